@@ -1,0 +1,109 @@
+//! Loads `dialects/`, `rewrites/` and `passes/`, and writes them out as static tables and as Rust.
+
+#[path = "build/meanings.rs"]
+mod meanings;
+#[path = "src/spec/mod.rs"]
+#[allow(dead_code, reason = "the queries on the tables are for the compiler")]
+mod spec;
+
+use spec::*;
+use std::error::Error;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::{env, fs, process};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// In this order, since a meaning may use the ops before it. The machine dialects follow.
+const SHARED_DIALECTS: [&str; 2] = ["dialects/generic.ron", "dialects/amdil.ron"];
+const CHIPS: &str = "dialects/chips.ron";
+
+fn main() {
+    println!("cargo::rerun-if-changed=dialects\ncargo::rerun-if-changed=rewrites\ncargo::rerun-if-changed=passes");
+    if let Err(error) = generate() {
+        eprintln!("{error}");
+        process::exit(1);
+    }
+}
+
+/// The `.ron` files of a folder by name, then those of its subfolders.
+fn table_files(folder: &Path) -> Result<Vec<String>> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<Result<_>>()?;
+    paths.sort_by_key(|path| (path.is_dir(), path.clone()));
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            files.extend(table_files(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "ron") {
+            files.push(path.to_string_lossy().replace('\\', "/"));
+        }
+    }
+    Ok(files)
+}
+
+fn load<T>(path: &str, loader: impl FnOnce(TableFile) -> std::result::Result<T, TableError>) -> Result<T> {
+    let text = fs::read_to_string(path)?;
+    Ok(loader(TableFile { path, text: text.trim_start_matches('\u{feff}') }).map_err(|error| error.to_string())?)
+}
+
+fn generate() -> Result<()> {
+    let (features, chips) = load(CHIPS, load_chips)?;
+
+    let mut ops = Vec::new();
+    let mut machine_dialects = table_files(Path::new("dialects"))?;
+    machine_dialects.retain(|path| path != CHIPS && !SHARED_DIALECTS.contains(&path.as_str()));
+    for path in SHARED_DIALECTS.into_iter().chain(machine_dialects.iter().map(String::as_str)) {
+        load(path, |file| load_ops(file, &features, &mut ops))?;
+    }
+
+    let (mut rules, mut rule_sets) = (Vec::<Rule>::new(), Vec::new());
+    for path in table_files(Path::new("rewrites"))? {
+        let loaded = load(&path, |file| load_rules(file, rule_sets.len() as u8, &ops, &features))?;
+        if let Some(rule) = loaded.iter().find(|rule| rules.iter().any(|other| other.name == rule.name)) {
+            return Err(format!("{path}:{}:1: error: another file has a rule '{}'", rule.line, rule.name).into());
+        }
+        rules.extend(loaded);
+        rule_sets.push(intern(path.trim_start_matches("rewrites/").trim_end_matches(".ron")));
+    }
+
+    let mut passes = Vec::new();
+    for path in table_files(Path::new("passes"))? {
+        load(&path, |file| load_passes(file, &rule_sets, &mut passes))?;
+    }
+    if let Some(chip) = chips.iter().find(|chip| passes.iter().all(|pass| pass.name != chip.pipeline)) {
+        return Err(format!("{CHIPS}:1:1: error: '{}' has the unknown pipeline '{}'", chip.name, chip.pipeline).into());
+    }
+
+    let mut tables = String::new();
+    writeln!(tables, "pub static FEATURES: &[&str] = &{:?};", features.0)?;
+    writeln!(tables, "pub static CHIPS: &[Chip] = &{:?};", chips.0)?;
+    writeln!(tables, "pub static OPS: [Op; {}] = {ops:?};", ops.len())?;
+    writeln!(tables, "pub static RULE_SETS: &[&str] = &{rule_sets:?};")?;
+    writeln!(tables, "pub static RULES: &[Rule] = &{rules:?};")?;
+    writeln!(tables, "pub static TRIE: &[List<Branch>] = &{:?};", build_trie(&rules, &ops).0)?;
+    writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
+
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    fs::write(out.join("tables.rs"), tables)?;
+    fs::write(out.join("names.rs"), names(&ops, &features)?)?;
+    fs::write(out.join("meanings.rs"), meanings::generate(&ops)?)?;
+    Ok(())
+}
+
+/// A constant for each op and feature, as in `generic::ADD`.
+fn names(ops: &[Op], features: &[&str]) -> Result<String> {
+    let mut code = String::new();
+    for dialect in [Dialect::Generic, Dialect::Amdil, Dialect::R600] {
+        writeln!(code, "pub mod {} {{ use crate::spec::OpCode;", dialect.name())?;
+        for (index, op) in ops.iter().enumerate().filter(|(_, op)| op.dialect == dialect) {
+            writeln!(code, "pub const {}: OpCode = OpCode({index});", op.mnemonic().to_uppercase())?;
+        }
+        writeln!(code, "}}")?;
+    }
+    writeln!(code, "pub mod feature {{")?;
+    for (bit, name) in features.iter().enumerate() {
+        writeln!(code, "pub const {}: crate::spec::Features = {};", name.to_uppercase(), 1u32 << bit)?;
+    }
+    writeln!(code, "}}")?;
+    Ok(code)
+}

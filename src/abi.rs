@@ -1,0 +1,56 @@
+//! Where a kernel finds its arguments and variables. The compiler and the launcher both follow this; see docs/abi.md.
+
+use crate::ir::{Function, Global, Key};
+
+/// The argument buffer starts with the number of groups, the global size and the local size, by axis.
+pub const FIRST_ARGUMENT: u32 = 36;
+
+/// A `constant` pointer that may point to more than one kind of memory says which in its top two bits.
+pub const TABLE_TAG: u32 = 0x8000_0000;
+pub const ARGUMENT_TAG: u32 = 0xc000_0000;
+
+/// The fetch buffer, and the RAT, that hold what returning atomics found. These are Mesa's numbers.
+pub const RETURN_BUFFER: u8 = 160;
+
+/// A size and an alignment, in bytes.
+pub type Shape = (u32, u32);
+
+/// Places things one after another from 0. Returns their offsets, and the end.
+pub fn pack(shapes: impl IntoIterator<Item = Shape>) -> (Vec<u32>, u32) {
+    let mut end = 0u32;
+    let place = |(size, align): Shape| {
+        let offset = end.checked_next_multiple_of(align.max(1)).unwrap_or(u32::MAX);
+        end = offset.saturating_add(size);
+        offset
+    };
+    (shapes.into_iter().map(place).collect(), end)
+}
+
+/// The offset of each argument, and of the implicit ones after them: the dimensions, then the global offset.
+/// Alignment counts from the first argument, not from the start of the buffer.
+pub fn argument_offsets(shapes: impl IntoIterator<Item = Shape>) -> (Vec<u32>, u32) {
+    let (offsets, end) = pack(shapes);
+    let absolute = |offset: u32| offset.saturating_add(FIRST_ARGUMENT);
+    (offsets.into_iter().map(absolute).collect(), absolute(end).saturating_add(3) & !3)
+}
+
+pub fn parameter_shapes(f: &Function) -> Vec<Shape> {
+    let shapes = f.params().iter().zip(&f.param_attrs).map(|(&param, attrs)| {
+        let natural = f.ty(param).bytes().next_power_of_two();
+        let align = if f.ty(param).is_vector() { natural } else { natural.min(8) };
+        attrs.get(Key::ByValue).map_or((natural, align), |size| (size, attrs.align()))
+    });
+    shapes.collect()
+}
+
+/// A table's bytes, given the address of each global.
+pub fn table_contents(table: &Global, addresses: &[u32]) -> Vec<u8> {
+    let mut bytes = table.data.clone();
+    bytes.resize(table.size as usize, 0);
+    for &(offset, target) in &table.pointers {
+        if let Some(dword) = bytes[offset as usize..].first_chunk_mut() {
+            *dword = u32::from_le_bytes(*dword).wrapping_add(addresses[target as usize]).to_le_bytes();
+        }
+    }
+    bytes
+}

@@ -1,0 +1,192 @@
+//! The flags.
+
+use crate::error::{Error, Result};
+use crate::import::{Clang, Source};
+use crate::isa::MAX_REGISTERS;
+use crate::pipeline::Compiler;
+use crate::spec::TableFile;
+use crate::tables::find_chip;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// A multi-level rewriting compiler for AMD's TeraScale GPUs.
+///
+/// Compiles LLVM IR (.ll), its own IR (.mlir) or OpenCL C (.cl), and prints assembly. Long flags take one dash or two.
+#[derive(Parser)]
+#[command(name = "amdopt", version, args_conflicts_with_subcommands = true, args_override_self = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub compile: CompileOptions,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile tests in piglit's program format, and run them on the simulator
+    Run(RunOptions),
+    /// Disassemble an r600 object, ours or llc's
+    Dis {
+        #[arg(default_value = "-")]
+        input: PathBuf,
+        #[arg(short)]
+        output: Option<PathBuf>,
+        /// Fail unless each kernel encodes back to the same bytes
+        #[arg(long)]
+        reencode: bool,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FileType {
+    Asm,
+    Obj,
+    Null,
+}
+
+/// What decides the code, in every command that compiles.
+#[derive(Args)]
+pub struct CodeOptions {
+    /// The chip, in place of the one that the input names; `help` lists them
+    #[arg(long, value_name = "CHIP")]
+    pub mcpu: Option<String>,
+    /// The optimization level
+    #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// Run these passes, as in 'a,b{option=1}', in place of the chip's pipeline
+    #[arg(long, value_name = "PASSES")]
+    pub pipeline: Option<String>,
+    /// Lower to amdil and then select, in place of doing both in one e-graph
+    #[arg(long)]
+    level_by_level: bool,
+    /// Spill rather than use more registers than this
+    #[arg(long, value_name = "N", default_value_t = MAX_REGISTERS, value_parser = clap::value_parser!(u32).range(4..=MAX_REGISTERS.into()))]
+    max_registers: u32,
+    /// Add the rules of a file, or replace those with the same names
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+    /// Turn a rule off
+    #[arg(long, value_name = "NAME")]
+    disable_rule: Vec<String>,
+    /// Add the passes and pipelines of a file
+    #[arg(long, value_name = "FILE")]
+    passes: Vec<PathBuf>,
+
+    /// The clang for OpenCL C; -cl-* flags pass through to it
+    #[arg(long, value_name = "PROGRAM", help_heading = "OpenCL C")]
+    clang: Option<PathBuf>,
+    /// The folder with libclc's bitcode
+    #[arg(long, value_name = "FOLDER", help_heading = "OpenCL C")]
+    libclc: Option<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "MACRO", help_heading = "OpenCL C")]
+    defines: Vec<String>,
+    /// Look for headers in a folder
+    #[arg(short = 'I', value_name = "FOLDER", help_heading = "OpenCL C")]
+    includes: Vec<String>,
+    #[arg(long = "cl", hide = true)]
+    cl_flags: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct CompileOptions {
+    /// The input; `-` is standard input
+    #[arg(default_value = "-")]
+    pub input: PathBuf,
+    /// Write to this file, not to standard output
+    #[arg(short, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// What to write [default: asm, or IR with --pipeline]
+    #[arg(long, value_enum)]
+    pub filetype: Option<FileType>,
+    /// List the passes and pipelines
+    #[arg(long)]
+    pub list_passes: bool,
+    /// Print the IR after each pass, on standard error
+    #[arg(long)]
+    pub print_after_all: bool,
+    /// Print each op's source location
+    #[arg(long)]
+    pub mlir_print_debuginfo: bool,
+    /// Verify the IR after each pass, and run the checkers of allocation and bundling
+    #[arg(long)]
+    pub verify_each: bool,
+    /// Print the time of each pass, on standard error
+    #[arg(long)]
+    pub time_passes: bool,
+    /// Print the rules that led to each op or, given a rule, why it did or did not apply
+    #[arg(long, value_name = "RULE", num_args = 0..=1, require_equals = true)]
+    pub explain: Option<Option<String>>,
+    /// Count how often each rule fired, and was extracted
+    #[arg(long)]
+    pub rule_stats: bool,
+    /// Draw the e-graphs for Graphviz, with the extracted nodes marked
+    #[arg(long, value_name = "FILE")]
+    pub dump_egraph: Option<PathBuf>,
+    #[command(flatten)]
+    pub code: CodeOptions,
+}
+
+#[derive(Args)]
+pub struct RunOptions {
+    #[arg(required = true)]
+    pub tests: Vec<PathBuf>,
+    /// Run this object, in place of compiling each test's program
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["interpret", "pipeline"])]
+    pub object: Option<PathBuf>,
+    /// With --object, tolerate none of llc's known faults
+    #[arg(long)]
+    pub strict: bool,
+    /// Run the IR on the interpreter: as it is read, or after --pipeline
+    #[arg(long)]
+    pub interpret: bool,
+    /// Move the results of approximate instructions within their assumed bounds
+    #[arg(long, value_name = "SEED", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    pub perturb: Option<u64>,
+    #[command(flatten)]
+    pub code: CodeOptions,
+}
+
+impl Arguments {
+    /// Takes `-mcpu=x` for `--mcpu=x`, as LLVM's tools do.
+    pub fn from_environment() -> Result<Arguments, clap::Error> {
+        let is_long = |name: &str| {
+            let command = Arguments::command();
+            let flags = command.get_subcommands().chain([&command]).flat_map(clap::Command::get_arguments);
+            matches!(name, "help" | "version") || flags.filter_map(clap::Arg::get_long).any(|long| long == name)
+        };
+        let normalize = |argument: OsString| match argument.to_str().and_then(|text| text.strip_prefix('-')) {
+            Some(flag) if let Some(rest) = flag.trim_start_matches('-').strip_prefix("cl-") => format!("--cl={rest}").into(),
+            Some(flag) if flag.len() > 2 && !flag.starts_with('-') && flag.split('=').next().is_some_and(is_long) => format!("--{flag}").into(),
+            _ => argument,
+        };
+        Arguments::try_parse_from(std::env::args_os().map(normalize))
+    }
+}
+
+impl CodeOptions {
+    pub fn compiler(&self) -> Result<Compiler> {
+        let chip = self.mcpu.as_deref().map(find_chip).transpose().map_err(Error::new)?;
+        let mut compiler = Compiler { chip, level: self.level, max_registers: self.max_registers, by_level: self.level_by_level, ..Compiler::default() };
+        for path in &self.rules {
+            let Source { path, text } = Source::read(path)?;
+            compiler.rules = compiler.rules.add(TableFile { path: &path, text: &text })?;
+        }
+        for name in &self.disable_rule {
+            compiler.rules = compiler.rules.without(name)?;
+        }
+        for path in &self.passes {
+            let Source { path, text } = Source::read(path)?;
+            compiler.add_passes(TableFile { path: &path, text: &text })?;
+        }
+        Ok(compiler)
+    }
+
+    pub fn clang(&self) -> Clang {
+        let prefixed = [("-D", &self.defines), ("-I", &self.includes), ("-cl-", &self.cl_flags)];
+        let options = prefixed.into_iter().flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}")));
+        let Clang { program, libclc, .. } = Clang::default();
+        Clang { program: self.clang.clone().unwrap_or(program), libclc: self.libclc.clone().unwrap_or(libclc), options: options.collect() }
+    }
+}

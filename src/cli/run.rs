@@ -1,0 +1,59 @@
+//! `amdopt run`.
+
+use super::arguments::RunOptions;
+use super::{output, read_object, report};
+use crate::error::Result;
+use crate::harness::{Backend, Outcome, TestRunner};
+use crate::meaning::Perturbation;
+use crate::pipeline::Compiler;
+use crate::sim::Conditions;
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::process::ExitCode;
+
+/// The convention of Automake and Meson.
+const SKIPPED: u8 = 77;
+/// Files run in parallel this many at a time, so that their lines appear in order and soon.
+const BATCH: usize = 16;
+
+pub fn run(options: RunOptions) -> Result<ExitCode> {
+    let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
+    let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
+    let backend = match options.object.as_deref().map(read_object).transpose()? {
+        Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip.name) => {
+            return loc.fail(format!("this object is for {}, not for the chip that --mcpu names", object.chip.name));
+        }
+        Some((_, object)) => Backend::Object(object),
+        None if options.interpret => Backend::Interpreter,
+        None => Backend::Simulator,
+    };
+    let perturbation = options.perturb.map_or(Perturbation::None, Perturbation::Seeded);
+    let conditions = Conditions { perturbation, is_lenient: options.object.is_some() && !options.strict, ..Conditions::default() };
+    let runner = TestRunner { compiler: &compiler, clang: &clang, pipeline: pipeline.as_deref(), backend, conditions };
+
+    let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
+    for paths in options.tests.chunks(BATCH) {
+        let results: Vec<_> = paths.par_iter().with_max_len(1).map(|path| runner.run_file(path)).collect();
+        for (path, result) in paths.iter().zip(results) {
+            let unbuilt = |error| {
+                report(&error, None);
+                vec![("build".to_owned(), Outcome::Fail(error.message().to_owned()))]
+            };
+            for (name, outcome) in result.unwrap_or_else(unbuilt) {
+                let (count, word, detail) = match outcome {
+                    Outcome::Pass(warnings) => {
+                        let new = warnings.into_iter().filter(|warning| warned.insert(warning.clone()));
+                        new.for_each(|warning| output::note(&format!("{}: warning: tolerated {warning}", path.display())));
+                        (&mut passed, "PASS", String::new())
+                    }
+                    Outcome::Fail(reason) => (&mut failed, "FAIL", format!(": {reason}")),
+                    Outcome::Skip(reason) => (&mut skipped, "SKIP", format!(": {reason}")),
+                };
+                *count += 1;
+                output::write(None, format!("{word} {}: {name}{detail}\n", path.display()).as_bytes())?;
+            }
+        }
+    }
+    output::write(None, format!("{passed} passed, {failed} failed, {skipped} skipped\n").as_bytes())?;
+    Ok(ExitCode::from(if failed > 0 { 1 } else if skipped > 0 { SKIPPED } else { 0 }))
+}

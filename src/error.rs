@@ -1,0 +1,122 @@
+//! Source locations, and the errors that point at them.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::fmt;
+use std::sync::{Mutex, PoisonError};
+
+/// An interned path, so that a location stays small and an error needs no context to be shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct FileId(u32);
+
+static PATHS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+impl FileId {
+    pub fn new(path: &str) -> Self {
+        let mut paths = PATHS.lock().unwrap_or_else(PoisonError::into_inner);
+        let index = paths.iter().position(|other| other == path).unwrap_or_else(|| {
+            paths.push(path.to_owned());
+            paths.len() - 1
+        });
+        FileId(index as u32 + 1)
+    }
+
+    pub fn path(self) -> String {
+        let paths = PATHS.lock().unwrap_or_else(PoisonError::into_inner);
+        paths.get((self.0 as usize).wrapping_sub(1)).cloned().unwrap_or_default()
+    }
+}
+
+/// Lines and columns count from 1; 0 means unknown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Loc {
+    pub file: FileId,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl Loc {
+    /// A whole file, with no place in it.
+    pub fn of_file(path: &str) -> Self {
+        Loc { file: FileId::new(path), line: 0, column: 0 }
+    }
+
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error(Box::new(Details { loc: self, message: message.into(), out_of_registers: false }))
+    }
+
+    pub fn fail<T>(self, message: impl Into<String>) -> Result<T> {
+        Err(self.error(message))
+    }
+}
+
+impl fmt::Display for Loc {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match (self.file.0, self.line) {
+            (0, _) => write!(f, "amdopt"),
+            (_, 0) => write!(f, "{}", self.file.path()),
+            _ => write!(f, "{}:{}:{}", self.file.path(), self.line, self.column.max(1)),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Details {
+    loc: Loc,
+    message: String,
+    out_of_registers: bool,
+}
+
+/// Why an input could not be compiled.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// An error with no place.
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Loc::default().error(message)
+    }
+
+    pub(crate) fn loc(&self) -> Loc {
+        self.0.loc
+    }
+
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Marks a failure that more spilling can cure.
+    pub(crate) fn for_lack_of_registers(mut self) -> Self {
+        self.0.out_of_registers = true;
+        self
+    }
+
+    pub(crate) fn is_for_lack_of_registers(&self) -> bool {
+        self.0.out_of_registers
+    }
+
+    /// The message, then its line of `text` with a caret.
+    pub(crate) fn render(&self, text: &str) -> String {
+        let loc = self.loc();
+        let Some(line) = text.lines().nth((loc.line as usize).wrapping_sub(1)) else { return self.to_string() };
+        let at = line.floor_char_boundary(loc.column.saturating_sub(1) as usize);
+        let caret = AnnotationKind::Primary.span(at..at);
+        let snippet = Snippet::source(line).line_start(loc.line as usize).annotation(caret);
+        format!("{self}\n{}", Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: error: {}", self.0.loc, self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<crate::spec::TableError> for Error {
+    fn from(error: crate::spec::TableError) -> Self {
+        Loc { file: FileId::new(&error.path), line: error.line, column: error.column }.error(error.message)
+    }
+}

@@ -1,0 +1,198 @@
+//! Runs the cases of a test file, and compares the buffers with what it expects.
+
+use super::piglit::{Case, TestArgument, TestFile};
+use crate::abi::{Shape, parameter_shapes};
+use crate::error::Result;
+use crate::import::{self, Clang, Source};
+use crate::ir::{Function, Key, Module};
+use crate::object::Object;
+use crate::pipeline::Compiler;
+use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, interpret, simulate};
+use crate::spec::{Chip, Invocation, Space};
+use bumpalo::Bump;
+use std::path::Path;
+
+/// OpenCL's default limit on these chips.
+const DEFAULT_GROUP_SIZE: u32 = 256;
+const MAX_ARGUMENTS: usize = 4096;
+/// How many wrong values a failure shows.
+const SHOWN: usize = 4;
+
+pub enum Backend {
+    Simulator,
+    /// Runs the IR as the pipeline leaves it.
+    Interpreter,
+    Object(Object),
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Outcome {
+    /// With any warnings.
+    Pass(Vec<String>),
+    Fail(String),
+    Skip(String),
+}
+
+pub struct TestRunner<'r> {
+    pub compiler: &'r Compiler,
+    pub clang: &'r Clang,
+    /// In place of the chip's own, or of none for the interpreter.
+    pub pipeline: Option<&'r [Invocation]>,
+    pub backend: Backend,
+    pub conditions: Conditions,
+}
+
+/// What the IR says about launching a kernel, which the ABI's lowering takes away.
+#[derive(Clone, Default)]
+pub struct Signature {
+    pub shapes: Option<Vec<Shape>>,
+    pub spaces: Vec<Option<Space>>,
+    pub required_size: Option<[u32; 3]>,
+    pub max_group_size: Option<u32>,
+}
+
+impl Signature {
+    pub fn of(f: &Function) -> Signature {
+        let required = Key::GROUP_SIZE.map(|key| f.attrs.get(key));
+        Signature {
+            shapes: (!f.params().is_empty()).then(|| parameter_shapes(f)),
+            spaces: f.param_attrs.iter().map(|attrs| attrs.space()).collect(),
+            required_size: required[0].map(|_| required.map(|size| size.unwrap_or(1))),
+            max_group_size: f.attrs.get(Key::MaxGroupSize),
+        }
+    }
+}
+
+impl TestRunner<'_> {
+    /// Each case's name and outcome. An error is one in the test or its program.
+    pub fn run_file(&self, path: &Path) -> Result<Vec<(String, Outcome)>> {
+        let test = TestFile::parse(Source::read(path)?)?;
+        let given_chip = if let Backend::Object(object) = &self.backend { Some(object.chip) } else { self.compiler.chip };
+        let for_all = |outcome: &dyn Fn() -> Outcome| match test.cases.is_empty() {
+            true => vec![("build".to_owned(), outcome())],
+            false => test.cases.iter().map(|case| (case.name.clone(), outcome())).collect(),
+        };
+        if let Some(missing) = given_chip.map(|chip| self.unmet(&test, chip)).transpose()?.flatten() {
+            return Ok(for_all(&|| Outcome::Skip(format!("needs {missing}"))));
+        }
+        let arena = Bump::new();
+        let (module, signatures, compiled) = match (self.build(&arena, &test), test.expects_build_failure) {
+            (Ok(_), true) => return Ok(for_all(&|| Outcome::Fail("the build was expected to fail".to_owned()))),
+            (Err(_), true) => return Ok(for_all(&|| Outcome::Pass(Vec::new()))),
+            (Ok(_), _) if test.cases.is_empty() => return Ok(for_all(&|| Outcome::Pass(Vec::new()))),
+            (built, _) => built?,
+        };
+        let execute = |kernel: &str, launch: &mut Launch| match (&self.backend, &compiled) {
+            (Backend::Object(object), _) | (_, Some(object)) => {
+                Ok(simulate(object, kernel, launch, self.conditions)?.iter().map(ToString::to_string).collect())
+            }
+            _ => {
+                let chip = self.compiler.chip_for(&module).map_err(|error| error.message().to_owned())?;
+                interpret(&module, kernel, chip, launch, self.conditions).map(|()| Vec::new())
+            }
+        };
+        let run = |case: &Case| {
+            let signature = signatures.iter().find(|(name, _)| *name == case.kernel).map(|(_, signature)| signature.clone());
+            match (run_case(case, &signature.unwrap_or_default(), &execute), case.expects_failure) {
+                (Outcome::Pass(_), true) => Outcome::Fail("the case was expected to fail".to_owned()),
+                (Outcome::Fail(_), true) => Outcome::Pass(Vec::new()),
+                (outcome, _) => outcome,
+            }
+        };
+        Ok(test.cases.iter().map(|case| (case.name.clone(), run(case))).collect())
+    }
+
+    fn unmet(&self, test: &TestFile, chip: &Chip) -> Result<Option<String>> {
+        let needs = &test.requirements;
+        let offered = if needs.extensions.is_empty() { Vec::new() } else { self.clang.extensions(chip)? };
+        let lacking = [
+            needs.extensions.iter().find(|extension| !offered.contains(extension)).cloned(),
+            needs.images.then(|| "images".to_owned()),
+            (needs.language_version >= 20).then(|| "OpenCL C 2.0".to_owned()),
+            needs.device.as_ref().filter(|device| !device.is_match(chip.name)).map(|device| format!("a device that matches {device}")),
+        ];
+        Ok(lacking.into_iter().flatten().next())
+    }
+
+    fn build<'a>(&self, arena: &'a Bump, test: &TestFile) -> Result<Built<'a>> {
+        if matches!(self.backend, Backend::Object(_)) {
+            return Ok(Built::default());
+        }
+        let mut clang = self.clang.clone();
+        clang.options.extend(test.build_options.iter().cloned().chain(["-Wno-incompatible-pointer-types".to_owned()]));
+        let mut module = import::read(arena, &test.program, self.compiler.chip, &clang)?;
+        let signatures = module.functions.iter().map(|f| (f.name, Signature::of(f))).collect();
+        let simulates = matches!(self.backend, Backend::Simulator);
+        match self.pipeline {
+            Some(pipeline) => self.compiler.run(&mut module, pipeline, &mut ())?,
+            None if simulates => self.compiler.default_pipeline(&module).and_then(|own| self.compiler.run(&mut module, &own, &mut ()))?,
+            None => {}
+        }
+        let object = simulates.then(|| self.compiler.emit(&module)).transpose()?;
+        Ok((module, signatures, object))
+    }
+}
+
+type Built<'a> = (Module<'a>, Vec<(&'a str, Signature)>, Option<Object>);
+type Execute<'e> = &'e dyn Fn(&str, &mut Launch) -> Result<Vec<String>, String>;
+
+fn run_case(case: &Case, signature: &Signature, execute: Execute) -> Outcome {
+    let used = |sizes: [u32; 3], unused: u32| [0, 1, 2].map(|axis| if axis < case.dimensions { sizes[axis as usize].max(unused) } else { unused });
+    let global_size = used(case.global_size, 1);
+    let most = signature.max_group_size.unwrap_or(DEFAULT_GROUP_SIZE).clamp(1, DEFAULT_GROUP_SIZE);
+    let local_size = case.local_size.map(|size| used(size, 1)).or(signature.required_size).unwrap_or_else(|| largest_group(global_size, most));
+    if local_size.iter().map(|&size| u128::from(size)).product::<u128>() > MAX_GROUP_SIZE.into() {
+        return Outcome::Skip(format!("needs work-groups of more than {MAX_GROUP_SIZE} work-items"));
+    }
+    let run = || {
+        let (arguments, global_offset, shapes) = (arguments(case, signature)?, used(case.global_offset, 0), signature.shapes.clone());
+        let mut launch = Launch { dimensions: case.dimensions, global_size, local_size, global_offset, arguments, shapes };
+        let warnings = execute(&case.kernel, &mut launch)?;
+        let wrong: Vec<String> = case.outputs.iter().flat_map(|output| mismatches(output, &launch.arguments[output.index])).collect();
+        match wrong.len() {
+            0 => Ok(warnings),
+            1..=SHOWN => Err(wrong.join("; ")),
+            count => Err(format!("{}; and {} more", wrong[..SHOWN].join("; "), count - SHOWN)),
+        }
+    };
+    run().map_or_else(Outcome::Fail, Outcome::Pass)
+}
+
+/// What a runtime would choose.
+fn largest_group(global_size: [u32; 3], mut room: u32) -> [u32; 3] {
+    global_size.map(|size| {
+        let divisor = (1..=room).rev().find(|&divisor| size.is_multiple_of(divisor)).unwrap_or(1);
+        room /= divisor;
+        divisor
+    })
+}
+
+fn arguments(case: &Case, signature: &Signature) -> Result<Vec<Argument>, String> {
+    let count = case.inputs.iter().chain(&case.outputs).map(|argument| argument.index + 1).max().unwrap_or(0);
+    let argument = |index: usize| {
+        let input = case.inputs.iter().find(|argument| argument.index == index);
+        let given = input.or(case.outputs.iter().find(|argument| argument.index == index)).ok_or(format!("argument {index} is not given"))?;
+        let bytes = given.length.unwrap_or(1) * given.ty.bytes();
+        let is_local = signature.spaces.get(index).map_or(input.is_some() && bytes > 0, |space| *space == Some(Space::Local));
+        Ok(match (&given.scalars, given.length) {
+            (None, _) if is_local => Argument::Local(bytes as u32),
+            (None, _) => Argument::Null,
+            (Some(scalars), None) => Argument::Value(given.ty.encode(scalars)),
+            (Some(scalars), _) if input.is_some() => Argument::Buffer(given.ty.encode(scalars)),
+            // So that a missing write cannot pass for a zero.
+            _ => Argument::Buffer(vec![0xcd; bytes]),
+        })
+    };
+    (0..count.min(MAX_ARGUMENTS)).map(argument).collect()
+}
+
+fn mismatches(output: &TestArgument, argument: &Argument) -> Vec<String> {
+    let bytes = if let Argument::Buffer(bytes) = argument { &bytes[..] } else { &[] };
+    let compare = |(index, &expected): (usize, &u64)| {
+        let actual = output.ty.decode(bytes, index);
+        let is_wrong = actual.is_none_or(|actual| !output.ty.matches(expected, actual, output.tolerance));
+        let actual = || actual.map_or("nothing".to_owned(), |actual| output.ty.show(actual));
+        is_wrong.then(|| format!("buffer {}, index {index}: expected {}, actual {}", output.index, output.ty.show(expected), actual()))
+    };
+    output.scalars.iter().flatten().enumerate().filter_map(compare).collect()
+}

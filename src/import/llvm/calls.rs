@@ -1,0 +1,268 @@
+//! Calls, and the intrinsics.
+
+use super::function::{FunctionReader, Parts, Passing};
+use super::memory::{Filling, Region};
+use super::space;
+use super::types::Ty;
+use crate::error::Result;
+use crate::ir::*;
+use crate::spec::{OpCode, mask, sign_bit};
+use crate::tables::amdil;
+use crate::tables::generic::*;
+use smallvec::smallvec;
+
+struct Argument<'a> {
+    ty: Ty<'a>,
+    parts: Parts,
+    passing: Passing<'a>,
+}
+
+/// Hints, whose calls do nothing.
+const IGNORED: [&str; 7] = ["lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect"];
+
+/// An intrinsic that is one op on its first operands. Those past the op's own only allow more results.
+fn as_op(name: &str) -> Option<OpCode> {
+    Some(match name {
+        "fshl" => FSHL,
+        "fshr" => FSHR,
+        "smin" => SMIN,
+        "smax" => SMAX,
+        "umin" => UMIN,
+        "umax" => UMAX,
+        "abs" => ABS,
+        "ctlz" => CTLZ,
+        "cttz" => CTTZ,
+        "ctpop" => CTPOP,
+        "bswap" => BSWAP,
+        "bitreverse" => BITREVERSE,
+        "uadd.sat" => UADD_SAT,
+        "usub.sat" => USUB_SAT,
+        "sadd.sat" => SADD_SAT,
+        "ssub.sat" => SSUB_SAT,
+        "fma" => FMA,
+        "fabs" => FABS,
+        "copysign" => COPYSIGN,
+        "sqrt" => SQRT,
+        "ldexp" => LDEXP,
+        "floor" => FLOOR,
+        "ceil" => CEIL,
+        "trunc" => FTRUNC,
+        "rint" | "nearbyint" | "roundeven" => RINT,
+        "round" => ROUND,
+        "canonicalize" => CANONICALIZE,
+        "minnum" | "minimumnum" => FMIN,
+        "maxnum" | "maximumnum" => FMAX,
+        "minimum" => FMINIMUM,
+        "maximum" => FMAXIMUM,
+        "exp2" | "amdgcn.exp2" => EXP2,
+        "log2" | "amdgcn.log" => LOG2,
+        "exp" => EXP,
+        "log" => LOG,
+        "exp10" => EXP10,
+        "log10" => LOG10,
+        "sin" => SIN,
+        "cos" => COS,
+        "r600.recipsqrt.ieee" | "amdgcn.rsq" => amdil::RSQ,
+        "amdgcn.rcp" => amdil::RCP,
+        "r600.group.barrier" => BARRIER,
+        "r600.kill" => KIL,
+        "expect" | "expect.with.probability" | "ssa.copy" | "arithmetic.fence" => FREEZE,
+        _ => return None,
+    })
+}
+
+fn launch_query(name: &str) -> Option<(OpCode, u32)> {
+    let (query, axis) = name.strip_prefix("r600.read.")?.rsplit_once('.')?;
+    let code = match query {
+        "tidig" => LOCAL_ID,
+        "tgid" => GROUP_ID,
+        "ngroups" => NUM_GROUPS,
+        "global.size" => GLOBAL_SIZE,
+        "local.size" => LOCAL_SIZE,
+        _ => return None,
+    };
+    Some((code, SLOT_NAMES[..3].iter().position(|name| *name == axis)? as u32))
+}
+
+/// `fshl` for `fshl.v4i32`.
+fn without_types(mut name: &str) -> &str {
+    let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..]);
+    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+        name = rest;
+    }
+    name
+}
+
+impl<'a> FunctionReader<'_, '_, 'a> {
+    pub fn call(&mut self, first_word: &str) -> Result<Parts> {
+        if first_word != "call" {
+            self.r.s.expect_word("call")?;
+        }
+        let mut flags = self.flags();
+        self.skip_to_type()?;
+        let result = self.r.ty()?;
+        if self.r.s.peek() == b'(' {
+            self.r.s.skip_brackets()?;
+        }
+        if self.r.s.peek() != b'@' {
+            return self.b.loc.fail("indirect calls and inline assembly are not supported");
+        }
+        let name = self.r.s.name(b'@')?;
+        let intrinsic = name.strip_prefix("llvm.").map(without_types);
+        let is_ignored = intrinsic.is_some_and(|name| IGNORED.iter().any(|hint| name.starts_with(hint)));
+        let arguments = if is_ignored { self.r.s.skip_brackets().map(|()| Vec::new())? } else { self.arguments()? };
+        flags.set(Flags::INEXACT, intrinsic == Some("sqrt") && self.r.is_inexact(self.r.s.rest_of_line()));
+        while self.r.s.on_same_line() && !b",}".contains(&self.r.s.peek()) {
+            self.r.s.skip_brackets()?;
+        }
+        match intrinsic {
+            _ if is_ignored => Ok(Parts::new()),
+            Some(intrinsic) => self.intrinsic(intrinsic, &arguments, result, flags)?.ok_or_else(|| {
+                self.b.loc.error(format!("the intrinsic '{name}' is unknown, or not supported with these arguments"))
+            }),
+            None => self.call_function(&name, &arguments, result),
+        }
+    }
+
+    fn arguments(&mut self) -> Result<Vec<Argument<'a>>> {
+        let (mut arguments, mut first) = (Vec::new(), true);
+        self.r.s.expect(b'(')?;
+        while self.r.s.more(b')', &mut first)? {
+            let (ty, passing) = (self.r.ty()?, self.passing(true)?);
+            arguments.push(Argument { ty, parts: self.parts(ty)?, passing });
+        }
+        Ok(arguments)
+    }
+
+    fn call_function(&mut self, name: &str, arguments: &[Argument], result: Ty) -> Result<Parts> {
+        let undefined = || self.b.loc.error(format!("'@{name}' is called, but not defined: link it into the module"));
+        let callee = self.r.function_index(name).ok_or_else(undefined)?;
+        let mut operands = Vec::new();
+        for Argument { ty, parts, passing } in arguments {
+            match (passing.by_value, *ty) {
+                (Some(copied), Ty::Pointer(_, number)) => {
+                    let space = space(number, self.b.loc)?;
+                    operands.push(self.private_copy(parts[0], space, copied, passing.align.unwrap_or(1)));
+                }
+                _ => operands.extend(parts),
+            }
+        }
+        let types: Vec<Type> = self.r.leaves(result)?.into_iter().map(|(ty, _)| ty).collect();
+        let op = self.b.op(CALL, &operands, &types);
+        self.b.attach(op, &[(Key::Callee, callee)]);
+        Ok(self.b.f.ops[op].results.iter().collect())
+    }
+
+    fn intrinsic(&mut self, name: &str, arguments: &[Argument], result: Ty, mut flags: Flags) -> Result<Option<Parts>> {
+        let values: Parts = arguments.iter().flat_map(|argument| argument.parts.iter().copied()).collect();
+        if let Some(code) = as_op(name) {
+            // These may return either zero.
+            flags.set(Flags::NSZ, flags.contains(Flags::NSZ) || matches!(name, "minnum" | "maxnum"));
+            let Some(operands) = values.get(..code.row().operands.len()) else { return Ok(None) };
+            let op = self.b.op(code, operands, result.as_type().as_slice());
+            self.b.f.ops[op].flags = flags;
+            return Ok(Some(self.b.f.ops[op].results.iter().collect()));
+        }
+        if let "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" = name {
+            return self.memory_intrinsic(name, arguments);
+        }
+        if let (Some(operation), &[a, b]) = (name.strip_suffix(".with.overflow"), &values[..]) {
+            return Ok(self.with_overflow(operation, a, b));
+        }
+        Ok(result.as_type().and_then(|ty| self.composite(name, &values, ty, flags)).map(|value| smallvec![value]))
+    }
+
+    fn composite(&mut self, name: &str, values: &[Value], ty: Type, flags: Flags) -> Option<Value> {
+        if let Some((code, axis)) = launch_query(name) {
+            let axis = self.b.f.int32(axis);
+            return Some(self.b.value(code, &[axis], ty));
+        }
+        Some(match (name, values) {
+            ("r600.implicitarg.ptr", []) => self.b.value(IMPLICIT_ARGUMENTS, &[], ty),
+            ("invariant.start", _) => self.b.poison(ty),
+            ("fmuladd", &[a, b, c]) => {
+                let product = self.flagged(FMUL, &[a, b], ty, flags | Flags::CONTRACT);
+                self.flagged(FADD, &[product, c], ty, flags | Flags::CONTRACT)
+            }
+            ("pow", &[base, exponent]) if flags.contains(Flags::AFN) => {
+                let logarithm = self.flagged(LOG2, &[base], ty, flags);
+                let scaled = self.flagged(FMUL, &[logarithm, exponent], ty, flags);
+                self.flagged(EXP2, &[scaled], ty, flags)
+            }
+            ("ucmp" | "scmp", &[a, b]) if ty.bits > 1 => {
+                let less = if name == "ucmp" { ULT } else { SLT };
+                let [above, below] = [self.b.compare(less, b, a), self.b.compare(less, a, b)];
+                let [above, below] = [above, below].map(|condition| self.b.resize(condition, ty.bits, ZEXT));
+                self.b.binary(SUB, above, below)
+            }
+            ("is.fpclass", &[value, classes]) if self.b.f.ty(value).is_float => {
+                self.float_class(value, self.b.f.as_constant(classes)?)
+            }
+            _ => self.reduction(name.strip_prefix("vector.reduce.")?, values, flags)?,
+        })
+    }
+
+    fn with_overflow(&mut self, operation: &str, a: Value, b: Value) -> Option<Parts> {
+        let (code, overflows) = match operation {
+            "uadd" => (ADD, UADD_OVERFLOWS),
+            "sadd" => (ADD, SADD_OVERFLOWS),
+            "usub" => (SUB, ULT),
+            "ssub" => (SUB, SSUB_OVERFLOWS),
+            "umul" => (MUL, UMUL_OVERFLOWS),
+            "smul" => (MUL, SMUL_OVERFLOWS),
+            _ => return None,
+        };
+        Some(smallvec![self.b.binary(code, a, b), self.b.compare(overflows, a, b)])
+    }
+
+    /// In the order of the lanes, as a float sum requires.
+    fn reduction(&mut self, operation: &str, values: &[Value], flags: Flags) -> Option<Value> {
+        let candidates = [ADD, MUL, AND, OR, XOR, SMIN, SMAX, UMIN, UMAX, FADD, FMUL, FMIN, FMAX, FMINIMUM, FMAXIMUM];
+        let code = super::instructions::generic_op("", operation, &candidates)?;
+        let (&vector, start) = values.split_last().filter(|(vector, _)| self.b.f.ty(**vector).is_vector())?;
+        let lanes: Vec<Value> = (0..self.b.f.ty(vector).lanes()).map(|lane| self.b.extract(vector, lane)).collect();
+        start.iter().copied().chain(lanes).reduce(|sum, lane| self.flagged(code, &[sum, lane], self.b.f.ty(lane), flags))
+    }
+
+    /// Each class is a range of bit patterns.
+    fn float_class(&mut self, value: Value, classes: u128) -> Value {
+        let ty = self.b.f.ty(value);
+        let bits = self.b.bitcast(value, ty.with_element(Type::int(ty.bits)));
+        let normal = 1 << [10, 23, 52][ty.bits.ilog2() as usize - 4];
+        let (sign, infinity) = (sign_bit(ty.bits), sign_bit(ty.bits) - normal);
+        let magnitude = self.b.with_constant(AND, bits, mask(ty.bits - 1));
+        let nans = [(magnitude, infinity + 1..infinity + normal / 2), (magnitude, infinity + normal / 2..sign)];
+        let sizes = [0..1, 1..normal, normal..infinity, infinity..infinity + 1];
+        let negative = sizes.iter().rev().map(|range| (bits, sign + range.start..sign + range.end));
+        let ranges = nans.into_iter().chain(negative).chain(sizes.iter().map(|range| (bits, range.clone())));
+        let mut result = self.b.splat_constant(ty.with_element(Type::I1), 0);
+        for (_, (tested, range)) in ranges.enumerate().filter(|(class, _)| classes >> class & 1 != 0) {
+            let distance = self.b.with_constant(SUB, tested, range.start);
+            let inside = self.b.compare_constant(ULT, distance, range.end - range.start);
+            result = self.b.binary(OR, result, inside);
+        }
+        result
+    }
+
+    fn memory_intrinsic(&mut self, name: &str, arguments: &[Argument]) -> Result<Option<Parts>> {
+        let region = |argument: &Argument| match argument.ty {
+            Ty::Pointer(Type::I32, number) => {
+                let align = argument.passing.align.unwrap_or(1);
+                space(number, self.b.loc).map(|space| Region { pointer: argument.parts[0], space, align })
+            }
+            _ => self.b.loc.fail(format!("'{name}' needs a pointer")),
+        };
+        let [target, source, length, volatile] = arguments else { return Ok(None) };
+        let (&[byte], &[length], &[volatile]) = (&source.parts[..], &length.parts[..], &volatile.parts[..]) else {
+            return Ok(None);
+        };
+        let filling = match name {
+            "memmove" => Filling::Move(region(source)?),
+            "memset" | "memset.inline" => Filling::Byte(byte),
+            _ => Filling::Copy(region(source)?),
+        };
+        let flags = if self.b.f.as_constant(volatile) == Some(0) { Flags::empty() } else { Flags::VOLATILE };
+        self.fill(region(target)?, filling, length, flags);
+        Ok(Some(Parts::new()))
+    }
+}

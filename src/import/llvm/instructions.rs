@@ -1,0 +1,325 @@
+//! The instructions, apart from calls and those on memory.
+
+use super::constants::Constant;
+use super::function::{FunctionReader, Parts};
+use super::types::Ty;
+use crate::error::Result;
+use crate::ir::*;
+use crate::spec::OpCode;
+use crate::tables::generic::{self, *};
+use smallvec::smallvec;
+
+fn binary_op(name: &str) -> Option<OpCode> {
+    Some(match name {
+        "add" => ADD,
+        "sub" => SUB,
+        "mul" => MUL,
+        "udiv" => UDIV,
+        "sdiv" => SDIV,
+        "urem" => UREM,
+        "srem" => SREM,
+        "and" => AND,
+        "or" => OR,
+        "xor" => XOR,
+        "shl" => SHL,
+        "lshr" => LSHR,
+        "ashr" => ASHR,
+        "fadd" => FADD,
+        "fsub" => FSUB,
+        "fmul" => FMUL,
+        "fdiv" => FDIV,
+        _ => return None,
+    })
+}
+
+/// The generic op with this name after a prefix: its conditions and most casts are named as LLVM's are.
+pub fn generic_op(prefix: &str, name: &str, among: &[OpCode]) -> Option<OpCode> {
+    among.iter().copied().find(|code| code.row().mnemonic().strip_prefix(prefix) == Some(name))
+}
+
+const INTEGER_CONDITIONS: [OpCode; 10] = [EQ, NE, ULT, SLT, SGT, UGT, ULE, UGE, SLE, SGE];
+const FLOAT_CONDITIONS: [OpCode; 14] = [FOEQ, FOLT, FOLE, FOGT, FOGE, FONE, FORD, FUNE, FUEQ, FULT, FULE, FUGT, FUGE, FUNO];
+const CASTS: [OpCode; 7] = [ZEXT, SEXT, TRUNC, SITOFP, UITOFP, FPTOSI, FPTOUI];
+
+impl FunctionReader<'_, '_, '_> {
+    pub fn flags(&mut self) -> Flags {
+        let mut flags = Flags::empty();
+        loop {
+            let word = self.r.s.peek_word();
+            flags |= match word {
+                "nuw" => Flags::NUW,
+                "nsw" => Flags::NSW,
+                "exact" => Flags::EXACT,
+                "disjoint" => Flags::DISJOINT,
+                "volatile" | "atomic" => Flags::VOLATILE,
+                "nnan" => Flags::NNAN,
+                "ninf" => Flags::NINF,
+                "nsz" => Flags::NSZ,
+                "arcp" => Flags::ARCP,
+                "contract" => Flags::CONTRACT,
+                "afn" => Flags::AFN,
+                "reassoc" => Flags::REASSOC,
+                "fast" => Flags::from_bits_truncate(Flags::INEXACT.bits() - 1),
+                "nneg" | "samesign" | "weak" => Flags::empty(),
+                _ => return flags,
+            };
+            self.r.s.consume(word);
+        }
+    }
+
+    pub fn flagged(&mut self, code: OpCode, operands: &[Value], ty: Type, flags: Flags) -> Value {
+        let op = self.b.op(code, operands, &[ty]);
+        self.b.f.ops[op].flags = flags;
+        self.b.f.ops[op].result()
+    }
+
+    /// Reads one instruction, and says whether it ends its block.
+    pub fn instruction(&mut self) -> Result<bool> {
+        if self.r.s.peek() == b'#' {
+            // A debug record, such as #dbg_value.
+            self.r.s.skip_line();
+            return Ok(false);
+        }
+        let name = if self.r.s.peek() == b'%' { Some(self.r.s.name(b'%')?) } else { None };
+        if name.is_some() {
+            self.r.s.expect(b'=')?;
+        }
+        let (start, loc) = (self.r.s, self.r.locate_line());
+        self.b.loc = if loc.line == 0 { self.b.loc } else { loc };
+        let opcode = self.r.s.word();
+        let ends_block = matches!(opcode, "br" | "switch" | "ret" | "unreachable");
+        let mut parts = Parts::new();
+        match opcode {
+            "" => return Err(start.expected("an instruction")),
+            _ if ends_block => self.terminator(opcode)?,
+            "tail" | "notail" | "musttail" | "call" => parts = self.call(opcode)?,
+            "alloca" | "load" | "store" | "getelementptr" | "atomicrmw" | "cmpxchg" | "fence" => parts = self.memory(opcode)?,
+            _ => parts = self.computation(opcode)?,
+        }
+        if name.is_some() || !parts.is_empty() {
+            self.define(name, parts, start.loc())?;
+        }
+        if self.r.s.eat(b',') {
+            self.r.s.expect(b'!')?;
+            self.r.s.skip_line();
+        }
+        Ok(ends_block)
+    }
+
+    fn computation(&mut self, opcode: &str) -> Result<Parts> {
+        let mut flags = self.flags();
+        if let Some(code) = binary_op(opcode) {
+            flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_line()));
+            let (a, b) = self.operand_pair()?;
+            return Ok(smallvec![self.flagged(code, &[a, b], self.b.f.ty(a), flags)]);
+        }
+        let value = match opcode {
+            "phi" | "freeze" | "select" | "extractvalue" | "insertvalue" => return self.on_any_type(opcode),
+            "icmp" | "fcmp" => self.comparison(opcode == "fcmp")?,
+            "fneg" => {
+                let a = self.operand()?;
+                self.b.value(FNEG, &[a], self.b.f.ty(a))
+            }
+            "extractelement" => {
+                let (vector, index) = (self.operand()?, self.next_operand()?);
+                self.b.value(EXTRACT, &[vector, index], self.b.f.ty(vector).scalar())
+            }
+            "insertelement" => {
+                let operands = [self.operand()?, self.next_operand()?, self.next_operand()?];
+                self.b.value(INSERT, &operands, self.b.f.ty(operands[0]))
+            }
+            "shufflevector" => self.shuffle()?,
+            "bitcast" | "fpext" | "fptrunc" | "ptrtoint" | "inttoptr" | "addrspacecast" => self.cast(opcode)?,
+            _ if generic_op("", opcode, &CASTS).is_some() => self.cast(opcode)?,
+            _ => return self.b.loc.fail(format!("the instruction '{opcode}' is unknown or not supported")),
+        };
+        Ok(smallvec![value])
+    }
+
+    fn operand_pair(&mut self) -> Result<(Value, Value)> {
+        let (ty, _) = self.r.first_class_type()?;
+        let a = self.value(ty)?;
+        self.r.s.expect(b',')?;
+        Ok((a, self.value(ty)?))
+    }
+
+    fn comparison(&mut self, is_float: bool) -> Result<Value> {
+        let (before, condition) = (self.r.s, self.r.s.word());
+        let (a, b) = self.operand_pair()?;
+        let code = if is_float { generic_op("f", condition, &FLOAT_CONDITIONS) } else { generic_op("", condition, &INTEGER_CONDITIONS) };
+        match (code, condition) {
+            (Some(code), _) => Ok(self.b.compare(code, a, b)),
+            (None, "true" | "false") => Ok(self.b.splat_constant(self.b.f.ty(a).with_element(Type::I1), (condition == "true").into())),
+            _ => Err(before.expected("a condition")),
+        }
+    }
+
+    fn cast(&mut self, opcode: &str) -> Result<Value> {
+        let (from, _) = self.r.first_class_type()?;
+        let value = self.value(from)?;
+        self.r.s.expect_word("to")?;
+        let (to, ty) = self.r.first_class_type()?;
+        Ok(match (opcode, from, to) {
+            ("bitcast", ..) => self.b.bitcast(value, ty),
+            ("ptrtoint" | "inttoptr", ..) => self.b.resize(value, ty.bits, ZEXT),
+            ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4)) | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
+            ("addrspacecast", ..) => return self.b.loc.fail("r600 has no generic address space to cast to or from"),
+            _ => self.b.value(generic_op("", opcode, &CASTS).unwrap_or(FCONVERT), &[value], ty),
+        })
+    }
+
+    fn shuffle(&mut self) -> Result<Value> {
+        let sources = [self.operand()?, self.next_operand()?];
+        self.r.s.expect(b',')?;
+        let (mask_ty, shape) = self.r.first_class_type()?;
+        let (mask, ty) = (self.r.constant(mask_ty)?, self.b.f.ty(sources[0]));
+        if !ty.is_vector() || !shape.is_vector() || self.b.f.ty(sources[1]) != ty {
+            return self.b.loc.fail("'shufflevector' takes two vectors of one type, and a mask");
+        }
+        let lane = |index: usize| {
+            let picked = match *mask.member(index as u64) {
+                Constant::Zero => 0,
+                Constant::Bits(picked) => picked as usize,
+                _ => usize::MAX,
+            };
+            match sources.get(picked / ty.lanes()) {
+                Some(&source) => self.b.extract(source, picked % ty.lanes()),
+                None => self.b.poison(ty.scalar()),
+            }
+        };
+        let lanes: Vec<Value> = (0..shape.lanes()).map(lane).collect();
+        Ok(self.b.value(BUILD, &lanes, shape.with_element(ty)))
+    }
+
+    fn on_any_type(&mut self, opcode: &str) -> Result<Parts> {
+        let ty = self.r.ty()?;
+        if opcode == "phi" {
+            return self.phi(ty);
+        }
+        let mut parts = self.parts(ty)?;
+        match opcode {
+            "select" => {
+                let [chosen, other] = [self.next_parts()?, self.next_parts()?];
+                let ([condition], true) = (&parts[..], chosen.len() == other.len()) else {
+                    return self.b.loc.fail("'select' takes a condition and two values of one type");
+                };
+                Ok(chosen.iter().zip(&other).map(|(&a, &b)| self.select(*condition, a, b)).collect())
+            }
+            "extractvalue" => Ok(parts[self.member_range(ty)?].into()),
+            "insertvalue" => {
+                let (member, range) = (self.next_parts()?, self.member_range(ty)?);
+                if member.len() != range.len() {
+                    return self.b.loc.fail("the inserted value does not have the member's type");
+                }
+                parts[range].copy_from_slice(&member);
+                Ok(parts)
+            }
+            _ => Ok(parts.iter().map(|&part| self.b.value(FREEZE, &[part], self.b.f.ty(part))).collect()),
+        }
+    }
+
+    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+        let shape = self.b.f.ty(a).with_element(Type::I1);
+        let condition = if self.b.f.ty(condition) == Type::I1 { self.b.splat(shape, condition) } else { condition };
+        self.b.select(condition, a, b)
+    }
+
+    fn next_parts(&mut self) -> Result<Parts> {
+        self.r.s.expect(b',')?;
+        let ty = self.r.ty()?;
+        self.parts(ty)
+    }
+
+    /// Reads `, 1, 0` and returns which of an aggregate's values that member has.
+    fn member_range(&mut self, mut ty: Ty) -> Result<std::ops::Range<usize>> {
+        let mut first = 0;
+        while let mut ahead = self.r.s
+            && ahead.eat(b',')
+            && ahead.peek().is_ascii_digit()
+        {
+            let index = ahead.number()?.into();
+            let member = ty.member(index).filter(|_| index < ty.member_count() && ty.as_type().is_none());
+            let (member, _) = member.ok_or_else(|| self.r.s.loc().error("this index names no member"))?;
+            first += match ty {
+                Ty::Array(_) => index * member.leaf_count(),
+                _ => (0..index).filter_map(|earlier| ty.member(earlier)).map(|(earlier, _)| earlier.leaf_count()).sum(),
+            };
+            (ty, self.r.s) = (member, ahead);
+        }
+        Ok(first as usize..(first + ty.leaf_count()) as usize)
+    }
+
+    fn labelled(&mut self) -> Result<BlockId> {
+        self.r.s.expect_word("label")?;
+        self.target()
+    }
+
+    fn next_label(&mut self) -> Result<BlockId> {
+        self.r.s.expect(b',')?;
+        self.labelled()
+    }
+
+    fn terminator(&mut self, opcode: &str) -> Result<()> {
+        match opcode {
+            "br" if self.r.s.peek_word() == "label" => {
+                let target = self.labelled()?;
+                self.jump(None, &[target]);
+            }
+            "br" => {
+                let (condition, targets) = (self.operand()?, [self.next_label()?, self.next_label()?]);
+                self.jump(Some(condition), &targets);
+            }
+            "switch" => self.switch()?,
+            "ret" => {
+                let ty = self.r.ty()?;
+                let values = if ty == Ty::Empty { Parts::new() } else { self.parts(ty)? };
+                self.b.op(generic::RETURN, &values, &[]);
+            }
+            _ => drop(self.b.op(UNREACHABLE, &[], &[])),
+        }
+        Ok(())
+    }
+
+    fn switch(&mut self) -> Result<()> {
+        let (value, default) = (self.operand()?, self.next_label()?);
+        self.r.s.expect(b'[')?;
+        let (mut arms, mut arm_of) = (Vec::<(BlockId, Vec<Value>)>::new(), hashbrown::HashMap::new());
+        while !self.r.s.eat(b']') {
+            let (case, target) = (self.operand()?, self.next_label()?);
+            if target != default {
+                let arm = *arm_of.entry(target).or_insert(arms.len());
+                arms.resize_with(arms.len().max(arm + 1), || (target, Vec::new()));
+                arms[arm].1.push(self.b.compare(EQ, value, case));
+            }
+        }
+        let mut arms: Vec<_> = arms.into_iter().map(|(target, cases)| (target, self.any(&cases))).collect();
+        arms.push((default, value));
+        self.dispatch(&arms);
+        Ok(())
+    }
+
+    fn any(&mut self, conditions: &[Value]) -> Value {
+        match conditions.split_at(conditions.len() / 2) {
+            ([], [only]) => *only,
+            (first, second) => {
+                let (first, second) = (self.any(first), self.any(second));
+                self.b.binary(OR, first, second)
+            }
+        }
+    }
+
+    /// A balanced tree of branches, in which each arm has one predecessor. The last arm's condition is never used.
+    fn dispatch(&mut self, arms: &[(BlockId, Value)]) {
+        if let [(only, _)] = arms {
+            return self.jump(None, &[*only]);
+        }
+        let halves = <[_; 2]>::from(arms.split_at(arms.len() / 2));
+        let condition = self.any(&Vec::from_iter(halves[0].iter().map(|(_, condition)| *condition)));
+        let targets = halves.map(|half| if let [(only, _)] = half { *only } else { self.b.f.new_block() });
+        self.jump(Some(condition), &targets);
+        for (half, block) in halves.into_iter().zip(targets).filter(|(half, _)| half.len() > 1) {
+            self.start_block(block);
+            self.dispatch(half);
+        }
+    }
+}

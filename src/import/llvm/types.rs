@@ -1,0 +1,226 @@
+//! LLVM's types, and their layout on r600.
+
+use super::{Lazy, Reader};
+use crate::error::Result;
+use crate::ir::{MAX_BITS, MAX_LANES, Type};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ty<'a> {
+    /// `void`, `metadata` or an opaque struct: no values.
+    Empty,
+    Number(Type),
+    /// A pointer or a vector of them, with its address space.
+    Pointer(Type, u32),
+    Array(&'a Aggregate<'a>),
+    Struct(&'a Aggregate<'a>),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Aggregate<'a> {
+    /// A struct's fields with their offsets, or an array's element.
+    fields: &'a [(Ty<'a>, u64)],
+    pub length: u64,
+    size: u64,
+    align: u64,
+    /// How many IR values it flattens to.
+    leaves: u64,
+}
+
+impl<'a> Aggregate<'a> {
+    /// A member's type and offset. The index is not checked for an array, as in `getelementptr`.
+    pub fn member(&self, is_array: bool, index: u64) -> Option<(Ty<'a>, u64)> {
+        match is_array {
+            true => Some((self.fields[0].0, self.fields[0].0.size().wrapping_mul(index))),
+            false => self.fields.get(index as usize).copied(),
+        }
+    }
+}
+
+impl<'a> Ty<'a> {
+    pub fn as_type(self) -> Option<Type> {
+        match self {
+            Ty::Number(ty) | Ty::Pointer(ty, _) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// The distance between elements of an array.
+    pub fn size(self) -> u64 {
+        match self {
+            Ty::Empty => 0,
+            Ty::Number(ty) | Ty::Pointer(ty, _) => u64::from(ty.bytes()).next_multiple_of(self.align()),
+            Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.size,
+        }
+    }
+
+    pub fn align(self) -> u64 {
+        match self {
+            Ty::Empty => 1,
+            Ty::Number(ty) | Ty::Pointer(ty, _) if ty.is_vector() => ty.bytes().next_power_of_two().into(),
+            Ty::Number(ty) | Ty::Pointer(ty, _) => ty.bytes().next_power_of_two().min(8).into(),
+            Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.align,
+        }
+    }
+
+    pub fn leaf_count(self) -> u64 {
+        match self {
+            Ty::Empty => 0,
+            Ty::Number(_) | Ty::Pointer(..) => 1,
+            Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.leaves,
+        }
+    }
+
+    pub fn member(self, index: u64) -> Option<(Ty<'a>, u64)> {
+        match self {
+            Ty::Array(array) => array.member(true, index),
+            Ty::Struct(record) => record.member(false, index),
+            Ty::Number(ty) if ty.is_vector() => Some((Ty::Number(ty.scalar()), index.wrapping_mul(ty.scalar().bytes().into()))),
+            Ty::Pointer(ty, space) if ty.is_vector() => Some((Ty::Pointer(ty.scalar(), space), index.wrapping_mul(4))),
+            _ => None,
+        }
+    }
+
+    pub fn member_count(self) -> u64 {
+        match self {
+            Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.length,
+            _ => self.as_type().filter(|ty| ty.is_vector()).map_or(0, |ty| ty.lanes() as u64),
+        }
+    }
+
+    fn collect_leaves(self, offset: u64, leaves: &mut Vec<(Type, u32)>) {
+        match self.as_type() {
+            Some(ty) => leaves.push((ty, offset as u32)),
+            None if self.leaf_count() == 0 => {}
+            None => (0..self.member_count())
+                .filter_map(|index| self.member(index))
+                .for_each(|(member, at)| member.collect_leaves(offset.wrapping_add(at), leaves)),
+        }
+    }
+}
+
+pub fn starts_type(byte: u8, word: &str) -> bool {
+    let is_integer = word.strip_prefix('i').is_some_and(|bits| bits.starts_with(|c: char| c.is_ascii_digit()));
+    b"<[{%".contains(&byte) || is_integer || matches!(word, "void" | "half" | "float" | "double" | "ptr" | "target")
+}
+
+impl<'a> Reader<'_, 'a> {
+    /// The IR values that one of this type flattens to, with their offsets in memory.
+    pub fn leaves(&self, ty: Ty) -> Result<Vec<(Type, u32)>> {
+        if ty.leaf_count() > MAX_LANES.into() {
+            return self.s.loc().fail(format!("a struct or array value has at most {MAX_LANES} members"));
+        }
+        let mut leaves = Vec::new();
+        ty.collect_leaves(0, &mut leaves);
+        Ok(leaves)
+    }
+
+    /// An optional `addrspace(N)`.
+    pub fn address_space(&mut self) -> Result<u32> {
+        if !self.s.eat_word("addrspace") {
+            return Ok(0);
+        }
+        self.s.expect(b'(')?;
+        let space = self.s.number()?;
+        self.s.expect(b')')?;
+        Ok(space)
+    }
+
+    pub fn ty(&mut self) -> Result<Ty<'a>> {
+        let mut ty = match self.s.peek() {
+            b'<' | b'[' | b'{' | b'%' => self.nested(Self::compound_type)?,
+            _ => self.simple_type()?,
+        };
+        // Before LLVM 15, a pointer named what it points to.
+        while self.s.peek() == b'*' || self.s.peek() == b'a' && self.s.peek_word() == "addrspace" {
+            ty = Ty::Pointer(Type::I32, self.address_space()?);
+            self.s.expect(b'*')?;
+        }
+        Ok(ty)
+    }
+
+    /// A type that is one value in the IR.
+    pub fn first_class_type(&mut self) -> Result<(Ty<'a>, Type)> {
+        let (loc, ty) = (self.s.loc(), self.ty()?);
+        Ok((ty, ty.as_type().ok_or_else(|| loc.error("expected a number, a pointer or a vector"))?))
+    }
+
+    fn simple_type(&mut self) -> Result<Ty<'a>> {
+        let (before, word) = (self.s, self.s.word());
+        Ok(match word {
+            "i32" => Ty::Number(Type::I32),
+            "float" => Ty::Number(Type::F32),
+            "half" => Ty::Number(Type::float(16)),
+            "double" => Ty::Number(Type::float(64)),
+            "ptr" => Ty::Pointer(Type::I32, self.address_space()?),
+            "void" | "opaque" | "metadata" => Ty::Empty,
+            "target" => return before.loc().fail("images and samplers are not supported"),
+            _ => match word.strip_prefix('i').and_then(|bits| bits.parse::<u32>().ok()) {
+                Some(bits @ 1..=MAX_BITS) => Ty::Number(Type::int(bits as u8)),
+                Some(_) => return before.loc().fail(format!("an integer has 1 to {MAX_BITS} bits")),
+                None => return Err(before.expected("a type")),
+            },
+        })
+    }
+
+    fn compound_type(&mut self) -> Result<Ty<'a>> {
+        let loc = self.s.loc();
+        if self.s.peek() == b'%' {
+            return self.named_type();
+        }
+        if self.s.eat(b'{') {
+            return self.struct_type(false);
+        }
+        let is_array = self.s.eat(b'[');
+        if !is_array && self.s.eat(b'<') && self.s.eat(b'{') {
+            let ty = self.struct_type(true)?;
+            self.s.expect(b'>')?;
+            return Ok(ty);
+        }
+        let length = self.s.number()?;
+        self.s.expect_word("x")?;
+        let element = self.ty()?;
+        self.s.expect(if is_array { b']' } else { b'>' })?;
+        let is_lane = |ty: Type| !ty.is_vector() && (1..=MAX_LANES).contains(&length);
+        match element {
+            _ if is_array => Ok(Ty::Array(self.arena.alloc(Aggregate {
+                fields: self.arena.alloc([(element, 0)]),
+                length: length.into(),
+                size: element.size().saturating_mul(length.into()).min(u32::MAX.into()),
+                align: element.align(),
+                leaves: element.leaf_count().saturating_mul(length.into()),
+            }))),
+            Ty::Number(ty) if is_lane(ty) => Ok(Ty::Number(ty.vector(length as usize))),
+            Ty::Pointer(ty, space) if is_lane(ty) => Ok(Ty::Pointer(ty.vector(length as usize), space)),
+            _ => loc.fail(format!("a vector has 1 to {MAX_LANES} numbers or pointers")),
+        }
+    }
+
+    fn struct_type(&mut self, is_packed: bool) -> Result<Ty<'a>> {
+        let (mut fields, mut size, mut align, mut leaves, mut first) = (Vec::new(), 0u64, 1, 0u64, true);
+        while self.s.more(b'}', &mut first)? {
+            let field = self.ty()?;
+            let field_align = if is_packed { 1 } else { field.align() };
+            let offset = size.next_multiple_of(field_align);
+            fields.push((field, offset));
+            (size, align) = (offset + field.size(), align.max(field_align));
+            leaves = leaves.saturating_add(field.leaf_count());
+        }
+        let (length, size) = (fields.len() as u64, size.next_multiple_of(align).min(u32::MAX.into()));
+        Ok(Ty::Struct(self.arena.alloc(Aggregate { fields: self.arena.alloc_slice_copy(&fields), length, size, align, leaves })))
+    }
+
+    fn named_type(&mut self) -> Result<Ty<'a>> {
+        let (loc, name) = (self.s.loc(), self.s.name(b'%')?);
+        match self.types.get(&name).copied() {
+            None => loc.fail(format!("the type '%{name}' is not defined")),
+            Some(Lazy::Read(ty)) => Ok(ty),
+            Some(Lazy::Unread(place)) => {
+                // Only a typed pointer can lead back here, and it ignores what it points to.
+                self.types.insert(name.clone(), Lazy::Read(Ty::Empty));
+                let ty = self.visit(place, Self::ty)?;
+                self.types.insert(name, Lazy::Read(ty));
+                Ok(ty)
+            }
+        }
+    }
+}

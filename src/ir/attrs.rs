@@ -1,0 +1,137 @@
+//! Flags and attributes.
+
+use crate::spec::Space;
+
+bitflags::bitflags! {
+    /// In text, a flag is its name in lower case.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Flags: u32 {
+        // The float freedoms, in the order of `spec::Freedom`.
+        const NNAN = 1 << 0;
+        const NINF = 1 << 1;
+        const NSZ = 1 << 2;
+        const ARCP = 1 << 3;
+        const CONTRACT = 1 << 4;
+        const AFN = 1 << 5;
+        const REASSOC = 1 << 6;
+        const INEXACT = 1 << 7;
+
+        const NSW = 1 << 8;
+        const NUW = 1 << 9;
+        const EXACT = 1 << 10;
+        const DISJOINT = 1 << 11;
+        const VOLATILE = 1 << 12;
+
+        // A machine op's modifiers, by operand. Abs comes before neg.
+        const NEG0 = 1 << 16;
+        const NEG1 = 1 << 17;
+        const NEG2 = 1 << 18;
+        const ABS0 = 1 << 19;
+        const ABS1 = 1 << 20;
+        const CLAMP = 1 << 22;
+        /// The write is acknowledged, so that it can be waited for.
+        const ACK = 1 << 23;
+    }
+}
+
+impl Flags {
+    pub fn freedoms(self) -> u8 {
+        self.bits() as u8
+    }
+
+    pub fn neg(operand: usize) -> Flags {
+        Flags::from_bits_truncate(Flags::NEG0.bits() << operand)
+    }
+
+    /// Empty for the third operand, which has no such modifier.
+    pub fn abs(operand: usize) -> Flags {
+        Flags::from_bits_truncate(Flags::ABS0.bits() << operand)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    /// Of an access, or of what a parameter points to.
+    Space,
+    Align,
+    Size,
+    /// The index of a function.
+    Callee,
+    /// The index of a global.
+    Global,
+    /// Accesses in different alias sets never overlap. One without a set may overlap any.
+    Alias,
+    /// Nothing else reaches the memory that this parameter points to.
+    NoAlias,
+    /// The parameter points to a copy of this many bytes: in the argument buffer for a kernel, else in private memory.
+    ByValue,
+    /// A slot of a bundle: 0 to 3 for x to w, and 4 for t.
+    Slot,
+    Swizzle,
+    // The rest are a kernel's.
+    MaxGroupSize,
+    GroupSizeX,
+    GroupSizeY,
+    GroupSizeZ,
+    LocalBytes,
+    IndexedDwords,
+    ScratchDwords,
+}
+
+impl Key {
+    pub const NAMES: [(Key, &str); 17] = [
+        (Key::Space, "space"),
+        (Key::Align, "align"),
+        (Key::Size, "size"),
+        (Key::Callee, "callee"),
+        (Key::Global, "global"),
+        (Key::Alias, "alias"),
+        (Key::NoAlias, "noalias"),
+        (Key::ByValue, "by_value"),
+        (Key::Slot, "slot"),
+        (Key::Swizzle, "swizzle"),
+        (Key::MaxGroupSize, "max_group_size"),
+        (Key::GroupSizeX, "group_size_x"),
+        (Key::GroupSizeY, "group_size_y"),
+        (Key::GroupSizeZ, "group_size_z"),
+        (Key::LocalBytes, "local_bytes"),
+        (Key::IndexedDwords, "indexed_dwords"),
+        (Key::ScratchDwords, "scratch_dwords"),
+    ];
+    pub const GROUP_SIZE: [Key; 3] = [Key::GroupSizeX, Key::GroupSizeY, Key::GroupSizeZ];
+
+    pub fn name(self) -> &'static str {
+        Key::NAMES[self as usize].1
+    }
+}
+
+/// The letters of the channels, then of slot t.
+pub const SLOT_NAMES: [&str; 5] = ["x", "y", "z", "w", "t"];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attrs<'a>(pub &'a [(Key, u32)]);
+
+impl<'a> Attrs<'a> {
+    #[inline]
+    pub fn get(self, key: Key) -> Option<u32> {
+        self.0.iter().find(|(other, _)| *other == key).map(|(_, value)| *value)
+    }
+
+    pub fn space(self) -> Option<Space> {
+        Space::from_number(self.get(Key::Space)?.into())
+    }
+
+    pub fn align(self) -> u32 {
+        self.get(Key::Align).unwrap_or(1)
+    }
+
+    pub fn with(self, arena: &'a bumpalo::Bump, key: Key, value: u32) -> Self {
+        let others = self.0.iter().copied().filter(|(other, _)| *other != key);
+        Attrs(bumpalo::collections::Vec::from_iter_in(others.chain([(key, value)]), arena).into_bump_slice())
+    }
+
+    /// Whether two accesses to one space can touch the same bytes.
+    pub fn may_alias(self, other: Attrs) -> bool {
+        self.get(Key::Alias).zip(other.get(Key::Alias)).is_none_or(|(a, b)| a == b)
+    }
+}

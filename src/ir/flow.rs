@@ -1,0 +1,56 @@
+//! How values flow into and out of regions.
+
+use super::*;
+use crate::tables::generic;
+use smallvec::SmallVec;
+
+/// An op whose operands become the parameters or results of an `if` or a `loop`.
+pub struct Handover {
+    /// A `yield`, `break` or `continue`, or the `loop` itself, with its first values.
+    pub op: OpId,
+    pub owner: OpId,
+    pub targets: SmallVec<[Value; 4]>,
+}
+
+impl Function<'_> {
+    /// In the order of the text.
+    pub fn handovers(&self) -> Vec<Handover> {
+        let mut found = Vec::new();
+        self.body.iter().for_each(|&block| self.collect_handovers(block, None, None, &mut found));
+        found
+    }
+
+    fn collect_handovers(&self, block: BlockId, parent: Option<OpId>, in_loop: Option<OpId>, found: &mut Vec<Handover>) {
+        for &id in &self.blocks[block].ops {
+            let op = &self.ops[id];
+            let inner_loop = if op.code == generic::LOOP { Some(id) } else { in_loop };
+            match (op.code, if op.code == generic::YIELD { parent } else { inner_loop }) {
+                (generic::YIELD | generic::BREAK, Some(owner)) => {
+                    found.push(Handover { op: id, owner, targets: self.ops[owner].results.iter().collect() });
+                }
+                (generic::LOOP | generic::CONTINUE, Some(owner)) => {
+                    found.push(Handover { op: id, owner, targets: self.blocks[self.ops[owner].blocks[0]].params[..].into() });
+                }
+                _ => {}
+            }
+            if matches!(op.code, generic::IF | generic::LOOP) {
+                op.blocks.iter().for_each(|&region| self.collect_handovers(region, Some(id), inner_loop, found));
+            }
+        }
+    }
+
+    /// Gives an op more results, and returns those.
+    pub fn add_results(&mut self, op: OpId, types: &[Type], renamed: &mut Substitution) -> Vec<Value> {
+        if types.is_empty() {
+            return Vec::new();
+        }
+        let old = self.ops[op].results;
+        let new = self.renew_results(op, &[&self.types_of(old.iter()), types].concat());
+        old.iter().zip(new.iter()).for_each(|(old, new)| renamed.insert(old, new));
+        new.iter().skip(old.len()).collect()
+    }
+
+    pub fn add_operands(&mut self, op: OpId, operands: &[Value]) {
+        self.set_operands(op, &[self.ops[op].operands, operands].concat());
+    }
+}

@@ -1,0 +1,338 @@
+//! Functions, with their blocks, ops and values.
+
+use super::*;
+use crate::spec::{OpCode, Width, Widths, mask};
+use crate::tables::{generic, r600};
+use bumpalo::Bump;
+use hashbrown::HashMap;
+
+/// How far a function has come. The verifier asks more at each stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// Blocks and branches.
+    Branching,
+    /// One block, with `if` and `loop` regions.
+    Structured,
+    /// No vectors, odd widths, parameters or shorthand.
+    Scalar,
+    /// Machine ops alone.
+    Selected,
+    /// Every operand is one that its instruction can take.
+    Folded,
+    /// What must share a register can.
+    Coalesced,
+    Bundled,
+    Allocated,
+}
+
+impl Stage {
+    pub const NAMES: [(Stage, &str); 8] = [
+        (Stage::Branching, "branching"),
+        (Stage::Structured, "structured"),
+        (Stage::Scalar, "scalar"),
+        (Stage::Selected, "selected"),
+        (Stage::Folded, "folded"),
+        (Stage::Coalesced, "coalesced"),
+        (Stage::Bundled, "bundled"),
+        (Stage::Allocated, "allocated"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Stage::NAMES[self as usize].1
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Op<'a> {
+    pub code: OpCode,
+    pub flags: Flags,
+    /// A branch's condition, then the arguments of each successor in turn.
+    pub operands: &'a [Value],
+    pub results: Results,
+    pub attrs: Attrs<'a>,
+    /// A branch's successors, or else the op's regions, which have one block each.
+    pub blocks: &'a [BlockId],
+    pub loc: Loc,
+}
+
+impl<'a> Op<'a> {
+    #[inline]
+    pub fn result(&self) -> Value {
+        self.results.at(0)
+    }
+
+    pub fn is_branch(&self) -> bool {
+        matches!(self.code, generic::BR | generic::COND_BR)
+    }
+
+    #[inline]
+    pub fn regions(&self) -> &'a [BlockId] {
+        if self.is_branch() { &[] } else { self.blocks }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.code.row().name
+    }
+}
+
+/// Whether an op only groups others, whose results stay in scope after it.
+pub fn is_grouping(code: OpCode) -> bool {
+    matches!(code, r600::BUNDLE | r600::ALU_CLAUSE | r600::FETCH_CLAUSE)
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub params: Vec<Value>,
+    pub ops: Vec<OpId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Definition {
+    Op(OpId),
+    Param,
+    /// Constants are pooled, and in scope everywhere.
+    Constant(u32),
+}
+
+/// Where a value lives. Its channel is chosen before its register.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub register: Option<u8>,
+    pub channel: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ValueData {
+    pub ty: Type,
+    pub definition: Definition,
+    pub place: Place,
+}
+
+#[derive(Clone)]
+pub struct Function<'a> {
+    pub arena: &'a Bump,
+    pub name: &'a str,
+    pub is_kernel: bool,
+    pub loc: Loc,
+    pub stage: Stage,
+    pub attrs: Attrs<'a>,
+    pub param_attrs: Vec<Attrs<'a>>,
+    pub result_types: Vec<Type>,
+    /// The top-level blocks, the entry first.
+    pub body: Vec<BlockId>,
+    /// Holds removed ops and blocks too: only what `body` reaches is part of the function.
+    pub ops: Table<OpId, Op<'a>>,
+    pub blocks: Table<BlockId, Block>,
+    pub values: Table<Value, ValueData>,
+    constants: Vec<u128>,
+    constant_pool: HashMap<(Type, u128), Value>,
+}
+
+impl<'a> Function<'a> {
+    /// A function with an empty entry block, and room for about `size` ops.
+    pub fn new(arena: &'a Bump, name: &'a str, loc: Loc, size: usize) -> Self {
+        let mut blocks = Table::default();
+        Function {
+            arena,
+            name,
+            is_kernel: true,
+            loc,
+            stage: Stage::Branching,
+            attrs: Attrs::default(),
+            param_attrs: Vec::new(),
+            result_types: Vec::new(),
+            body: vec![blocks.push(Block::default())],
+            ops: Table::with_capacity(size),
+            blocks,
+            values: Table::with_capacity(size),
+            constants: Vec::new(),
+            constant_pool: HashMap::new(),
+        }
+    }
+
+    /// The same kernel with no code, for a pass that builds it anew.
+    pub fn empty_like(&self, size: usize) -> Self {
+        Function { attrs: self.attrs, stage: self.stage, ..Function::new(self.arena, self.name, self.loc, size) }
+    }
+
+    pub fn entry(&self) -> BlockId {
+        self.body[0]
+    }
+
+    pub fn params(&self) -> &[Value] {
+        &self.blocks[self.entry()].params
+    }
+
+    pub fn set_attr(&mut self, key: Key, value: u32) {
+        self.attrs = self.attrs.with(self.arena, key, value);
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.values[value].ty
+    }
+
+    #[inline]
+    pub fn new_value(&mut self, ty: Type, definition: Definition) -> Value {
+        self.values.push(ValueData { ty, definition, place: Place::default() })
+    }
+
+    pub fn new_block(&mut self) -> BlockId {
+        self.blocks.push(Block::default())
+    }
+
+    pub fn add_param(&mut self, block: BlockId, ty: Type) -> Value {
+        let param = self.new_value(ty, Definition::Param);
+        self.blocks[block].params.push(param);
+        param
+    }
+
+    /// The scalar constant with these bits.
+    pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
+        let bits = bits & mask(ty.bits);
+        *self.constant_pool.entry((ty, bits)).or_insert_with(|| {
+            self.constants.push(bits);
+            let definition = Definition::Constant(self.constants.len() as u32 - 1);
+            self.values.push(ValueData { ty, definition, place: Place::default() })
+        })
+    }
+
+    pub fn int32(&mut self, bits: u32) -> Value {
+        self.constant(Type::I32, bits.into())
+    }
+
+    #[inline]
+    pub fn as_constant(&self, value: Value) -> Option<u128> {
+        match self.values[value].definition {
+            Definition::Constant(index) => Some(self.constants[index as usize]),
+            _ => None,
+        }
+    }
+
+    /// An operand that the verifier knows to be a constant.
+    pub fn immediate(&self, value: Value) -> u32 {
+        self.as_constant(value).unwrap_or(0) as u32
+    }
+
+    #[inline]
+    pub fn defining_op(&self, value: Value) -> Option<&Op<'a>> {
+        match self.values[value].definition {
+            Definition::Op(op) => Some(&self.ops[op]),
+            _ => None,
+        }
+    }
+
+    pub fn is_defined_by(&self, value: Value, code: OpCode) -> bool {
+        self.defining_op(value).is_some_and(|op| op.code == code)
+    }
+
+    /// An op that is in no block yet.
+    #[inline]
+    pub fn new_op(&mut self, code: OpCode, operands: &[Value], result_types: &[Type], loc: Loc) -> OpId {
+        let (operands, results) = (&*self.arena.alloc_slice_copy(operands), Results::default());
+        let op = Op { code, flags: Flags::empty(), operands, results, attrs: Attrs::default(), blocks: &[], loc };
+        let id = self.ops.push(op);
+        self.renew_results(id, result_types);
+        id
+    }
+
+    /// Gives an op fresh results in place of those it had.
+    #[inline]
+    pub fn renew_results(&mut self, op: OpId, types: &[Type]) -> Results {
+        let results = Results { first: self.values.len() as u32, count: types.len() as u32 };
+        for &ty in types {
+            self.new_value(ty, Definition::Op(op));
+        }
+        self.ops[op].results = results;
+        results
+    }
+
+    pub fn set_operands(&mut self, op: OpId, operands: &[Value]) {
+        self.ops[op].operands = self.arena.alloc_slice_copy(operands);
+    }
+
+    pub fn set_blocks(&mut self, op: OpId, blocks: &[BlockId]) {
+        self.ops[op].blocks = self.arena.alloc_slice_copy(blocks);
+    }
+
+    pub fn types_of(&self, values: impl IntoIterator<Item = Value>) -> Vec<Type> {
+        values.into_iter().map(|value| self.ty(value)).collect()
+    }
+
+    pub fn terminator(&self, block: BlockId) -> OpId {
+        *self.blocks[block].ops.last().expect("the verifier requires a terminator")
+    }
+
+    /// Each successor of a branch, with the range of operands that it receives.
+    pub fn edges(&self, branch: &Op<'a>) -> impl Iterator<Item = (BlockId, std::ops::Range<usize>)> {
+        let mut next = usize::from(branch.code == generic::COND_BR);
+        branch.blocks.iter().map(move |&target| {
+            let first = next;
+            next += self.blocks[target].params.len();
+            (target, first..next)
+        })
+    }
+
+    /// What an op's type variables stand for.
+    #[inline]
+    pub fn widths(&self, op: &Op) -> Widths {
+        let row = op.code.row();
+        let mut widths = [0, 0];
+        let operands = row.operands.iter().zip(op.operands.iter().copied());
+        for (port, value) in operands.chain(row.results.iter().zip(op.results.iter())) {
+            if let Width::Variable(index) = port.width {
+                widths[index as usize] = self.ty(value).bits;
+            }
+        }
+        widths
+    }
+
+    /// Every block, each region after the block that holds it.
+    pub fn all_blocks(&self) -> Vec<BlockId> {
+        let mut blocks = self.body.clone();
+        let mut next = 0;
+        while let Some(&block) = blocks.get(next) {
+            blocks.extend(self.blocks[block].ops.iter().flat_map(|&op| self.ops[op].regions()));
+            next += 1;
+        }
+        blocks
+    }
+
+    /// Every op in the order of the text, each before those in its regions.
+    pub fn all_ops(&self) -> Vec<OpId> {
+        let mut ops = Vec::with_capacity(self.ops.len());
+        self.body.iter().for_each(|&block| self.collect_ops(block, &mut ops));
+        ops
+    }
+
+    pub fn collect_ops(&self, block: BlockId, ops: &mut Vec<OpId>) {
+        for &op in &self.blocks[block].ops {
+            ops.push(op);
+            self.ops[op].regions().iter().for_each(|&region| self.collect_ops(region, ops));
+        }
+    }
+
+    pub fn use_counts(&self) -> Table<Value, u32> {
+        let mut counts = self.values.parallel(0);
+        for op in self.all_ops() {
+            self.ops[op].operands.iter().for_each(|&operand| counts[operand] += 1);
+        }
+        counts
+    }
+
+    #[inline]
+    pub fn map_operands(&mut self, op: OpId, mut map: impl FnMut(Value) -> Value) {
+        let operands = self.ops[op].operands;
+        if operands.iter().any(|&operand| map(operand) != operand) {
+            self.ops[op].operands = self.arena.alloc_slice_fill_iter(operands.iter().map(|&operand| map(operand)));
+        }
+    }
+
+    pub fn substitute(&mut self, substitution: &Substitution) {
+        if !substitution.is_empty() {
+            for op in self.all_ops() {
+                self.map_operands(op, |value| substitution.resolve(value));
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Dense ids, and the tables that they index.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+
+pub trait Id: Copy {
+    fn index(self) -> usize;
+    fn from_index(index: usize) -> Self;
+}
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl Id for $name {
+            #[inline]
+            fn index(self) -> usize {
+                self.0 as usize
+            }
+
+            #[inline]
+            fn from_index(index: usize) -> Self {
+                $name(index as u32)
+            }
+        }
+    )*};
+}
+
+ids!(Value, OpId, BlockId);
+
+/// A vector that only one kind of id indexes.
+#[derive(Clone, Debug)]
+pub struct Table<K, V>(Vec<V>, PhantomData<K>);
+
+impl<K, V> Default for Table<K, V> {
+    fn default() -> Self {
+        Table(Vec::new(), PhantomData)
+    }
+}
+
+impl<K: Id, V> Table<K, V> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Table(Vec::with_capacity(capacity), PhantomData)
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: V) -> K {
+        self.0.push(item);
+        K::from_index(self.0.len() - 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn get(&self, id: K) -> Option<&V> {
+        self.0.get(id.index())
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = K> + use<K, V> {
+        (0..self.0.len()).map(K::from_index)
+    }
+
+    /// A table with an entry for each of this one's.
+    pub fn parallel<W: Clone>(&self, fill: W) -> Table<K, W> {
+        Table(vec![fill; self.0.len()], PhantomData)
+    }
+}
+
+impl<K: Id, V: Clone + Default> Table<K, V> {
+    /// The entry for an id that may be newer than the table.
+    #[inline]
+    pub fn entry(&mut self, id: K) -> &mut V {
+        if id.index() >= self.0.len() {
+            self.0.resize(id.index() + 1, V::default());
+        }
+        &mut self.0[id.index()]
+    }
+}
+
+impl<K: Id, V> Index<K> for Table<K, V> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, id: K) -> &V {
+        &self.0[id.index()]
+    }
+}
+
+impl<K: Id, V> IndexMut<K> for Table<K, V> {
+    #[inline]
+    fn index_mut(&mut self, id: K) -> &mut V {
+        &mut self.0[id.index()]
+    }
+}
+
+/// The results of an op, which have consecutive ids.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Results {
+    pub(super) first: u32,
+    pub(super) count: u32,
+}
+
+impl Results {
+    pub fn len(self) -> usize {
+        self.count as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.count == 0
+    }
+
+    pub fn at(self, index: usize) -> Value {
+        debug_assert!(index < self.len());
+        Value(self.first + index as u32)
+    }
+
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        (self.first..self.first + self.count).map(Value)
+    }
+}
+
+/// Values that stand for others. A replacement may itself be replaced.
+#[derive(Default)]
+pub struct Substitution(Table<Value, Option<Value>>);
+
+impl Substitution {
+    pub fn insert(&mut self, old: Value, new: Value) {
+        let new = self.resolve(new);
+        if old != new {
+            *self.0.entry(old) = Some(new);
+        }
+    }
+
+    #[inline]
+    pub fn resolve(&self, mut value: Value) -> Value {
+        while let Some(&Some(next)) = self.0.get(value) {
+            value = next;
+        }
+        value
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.len() == 0
+    }
+}

@@ -1,0 +1,273 @@
+//! The verifier: scopes, types, and what each stage allows.
+
+use super::*;
+use crate::error::Result;
+use crate::spec::{Class, Dialect, Form, Port, Trait, Width};
+use crate::tables::{generic, r600};
+
+pub fn verify_module(module: &Module) -> Result<()> {
+    for global in &module.globals {
+        let inside = |&(offset, _): &(u32, u32)| offset as usize + 4 <= global.data.len();
+        if !global.align.is_power_of_two() || global.data.len() > global.size as usize {
+            return global.loc.fail("a global's alignment is a power of two, and its data fit its size");
+        }
+        if !matches!(global.space, Space::Local | Space::Constant | Space::Table) || !global.pointers.iter().all(inside) {
+            return global.loc.fail("a global is in local or constant memory, with its pointers inside its data");
+        }
+    }
+    for f in &module.functions {
+        verify(f, f.stage)?;
+        for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == generic::CALL) {
+            let callee = &module.functions[op.attrs.get(Key::Callee).unwrap_or(0) as usize];
+            let same_operands = f.types_of(op.operands.iter().copied()) == callee.types_of(callee.params().to_vec());
+            if !same_operands || f.types_of(op.results.iter()) != callee.result_types {
+                return op.loc.fail(format!("this call does not match the type of '@{}'", callee.name));
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Checks that a function meets the demands of `stage`.
+pub fn verify(f: &Function, stage: Stage) -> Result<()> {
+    if stage >= Stage::Structured && f.body.len() > 1 {
+        return f.ops[f.terminator(f.entry())].loc.fail("branches are not allowed here: run 'structurize' first");
+    }
+    if stage >= Stage::Scalar && (!f.params().is_empty() || !f.is_kernel) {
+        return f.loc.fail("only kernels without parameters are allowed here: run 'inline' and 'r600-abi' first");
+    }
+    let cfg = Cfg::new(f);
+    let mut verifier = Verifier { f, stage, cfg: &cfg, top: f.entry(), scope: f.values.parallel(None), loops: Vec::new() };
+    if let Some(&from) = cfg.predecessors[f.entry()].first() {
+        return f.ops[f.terminator(from)].loc.fail("a branch cannot go to the entry block");
+    }
+    for &block in &cfg.order {
+        verifier.top = block;
+        verifier.block(block, None)?;
+    }
+    Ok(())
+}
+
+struct Verifier<'v, 'a> {
+    f: &'v Function<'a>,
+    stage: Stage,
+    cfg: &'v Cfg,
+    /// The top-level block being checked.
+    top: BlockId,
+    /// The top-level block of each value that has been defined, and whose region is still open.
+    scope: Table<Value, Option<BlockId>>,
+    loops: Vec<&'v Op<'a>>,
+}
+
+impl<'v, 'a> Verifier<'v, 'a> {
+    fn block(&mut self, block: BlockId, parent: Option<&'v Op<'a>>) -> Result<()> {
+        let f = self.f;
+        let ops = &f.blocks[block].ops;
+        f.blocks[block].params.iter().for_each(|&param| self.scope[param] = Some(self.top));
+        for (index, op) in ops.iter().map(|&op| &f.ops[op]).enumerate() {
+            let ends_block = index + 1 == ops.len() && !parent.is_some_and(|op| is_grouping(op.code));
+            if op.code.row().is(Trait::Terminator) != ends_block {
+                return op.loc.fail("a block has one terminator, at its end");
+            }
+            self.op(op, parent)?;
+        }
+        if ops.is_empty() {
+            return parent.map_or(f.loc, |op| op.loc).fail("this block is empty");
+        }
+        if parent.is_some_and(|parent| !is_grouping(parent.code)) {
+            self.close(block);
+        }
+        Ok(())
+    }
+
+    fn close(&mut self, block: BlockId) {
+        let f = self.f;
+        f.blocks[block].params.iter().for_each(|&param| self.scope[param] = None);
+        for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
+            op.results.iter().for_each(|result| self.scope[result] = None);
+            if is_grouping(op.code) {
+                self.close(op.blocks[0]);
+            }
+        }
+    }
+
+    fn op(&mut self, op: &'v Op<'a>, parent: Option<&'v Op<'a>>) -> Result<()> {
+        let fail = |reason: &str| op.loc.fail(format!("'{}' {reason}", op.name()));
+        let in_scope = |&value: &Value| {
+            self.f.as_constant(value).is_some() || self.scope[value].is_some_and(|at| self.cfg.dominates(at, self.top))
+        };
+        if let Some(index) = op.operands.iter().position(|value| !in_scope(value)) {
+            return fail(&format!("uses, as operand {}, a value whose definition does not come before it", index + 1));
+        }
+        let typed = match op.code.row().is(Trait::Structural) {
+            true => self.structural(op, parent),
+            false => self.signature(op),
+        };
+        if let Err(reason) = typed.and_then(|()| self.allowed(op, parent).map_err(str::to_owned)) {
+            return fail(&reason);
+        }
+        self.loops.extend((op.code == generic::LOOP).then_some(op));
+        op.regions().iter().try_for_each(|&region| self.block(region, Some(op)))?;
+        self.loops.pop_if(|_| op.code == generic::LOOP);
+        op.results.iter().for_each(|result| self.scope[result] = Some(self.top));
+        Ok(())
+    }
+
+    /// From the scalar stage on, and outside `generic`, only widths count.
+    fn signature(&self, op: &Op) -> Result<(), String> {
+        let (f, row) = (self.f, op.code.row());
+        if op.operands.len() != row.operands.len() || op.results.len() != row.results.len() {
+            return Err(format!("takes {} operands and gives {} results", row.operands.len(), row.results.len()));
+        }
+        let strict = row.dialect == Dialect::Generic && self.stage < Stage::Scalar;
+        let values = op.operands.iter().copied().chain(op.results.iter());
+        let shape = values.clone().next().filter(|_| strict && !row.has_effect()).map_or(Type::I1, |value| f.ty(value));
+        let mut bound: [Option<Type>; 2] = [None, None];
+        for (port, value) in row.operands.iter().chain(row.results.iter()).zip(values) {
+            let ty = f.ty(value);
+            let element = match port.width {
+                Width::Bits(bits) => Type::int(bits),
+                Width::Variable(index) => *bound[index as usize].get_or_insert(ty.scalar()),
+            };
+            let is_float = if port.class == Class::Any { element.is_float } else { port.class == Class::Float };
+            let expected = shape.with_element(if is_float { Type::float(element.bits) } else { Type::int(element.bits) });
+            if ty != expected && (strict || ty.is_vector() || ty.bits != expected.bits) {
+                return Err(format!("needs {expected} for {}, not {ty}", describe(port)));
+            }
+            if port.immediate && f.as_constant(value).is_none() {
+                return Err(format!("needs a constant for {}", describe(port)));
+            }
+        }
+        Ok(row.accepts(f.widths(op))?)
+    }
+
+    fn carries(&self, values: &[Value], targets: impl IntoIterator<Item = Value>) -> bool {
+        let same = |a: Type, b: Type| a == b || self.stage >= Stage::Scalar && a.total_bits() == b.total_bits();
+        let targets = self.f.types_of(targets);
+        values.len() == targets.len() && values.iter().zip(targets).all(|(&value, ty)| same(self.f.ty(value), ty))
+    }
+
+    fn structural(&self, op: &Op<'a>, parent: Option<&Op>) -> Result<(), String> {
+        let f = self.f;
+        let (operands, results) = (f.types_of(op.operands.iter().copied()), f.types_of(op.results.iter()));
+        let params = |block: BlockId| f.blocks[block].params.iter().copied();
+        let plain_regions = |count: usize| op.blocks.len() == count && op.blocks.iter().all(|&at| params(at).len() == 0);
+        let has = |key: Key| op.attrs.get(key).is_some();
+        let is_access = op.attrs.space().is_some() && op.attrs.align().is_power_of_two();
+        let is_index = |ty: &Type| !ty.is_float && !ty.is_vector();
+        let (holds, form) = match op.code {
+            generic::IF => (operands == [Type::I1] && plain_regions(2), "an i1 and two regions without parameters"),
+            generic::LOOP => (
+                op.blocks.len() == 1 && self.carries(op.operands, params(op.blocks[0])),
+                "a first value for each parameter of its region",
+            ),
+            generic::YIELD => (
+                parent.is_some_and(|at| at.code == generic::IF && self.carries(op.operands, at.results.iter())),
+                "an `if` around it, and a value for each of its results",
+            ),
+            generic::BREAK => (
+                self.loops.last().is_some_and(|at| self.carries(op.operands, at.results.iter())),
+                "a loop around it, and a value for each of its results",
+            ),
+            generic::CONTINUE => (
+                self.loops.last().is_some_and(|at| self.carries(op.operands, params(at.blocks[0]))),
+                "a loop around it, and a value for each of its parameters",
+            ),
+            generic::RETURN => (parent.is_none() && operands == f.result_types, "the top level, and the function's results"),
+            generic::UNREACHABLE => (parent.is_none() && operands.is_empty(), "the top level"),
+            generic::BR | generic::COND_BR => {
+                let conditions = usize::from(op.code == generic::COND_BR);
+                let arguments = op.blocks.iter().flat_map(|&target| params(target));
+                let has_targets = parent.is_none() && op.blocks.len() == conditions + 1;
+                let has_condition = operands.starts_with(&[Type::I1][..conditions]);
+                let holds = has_targets && has_condition && self.carries(&op.operands[conditions..], arguments);
+                (holds, "the top level, an i1 if it has two targets, and a value for each of their parameters")
+            }
+            generic::CALL => (has(Key::Callee), "a 'callee'"),
+            generic::ALLOCA | generic::ADDRESS_OF | generic::IMPLICIT_ARGUMENTS => {
+                let described = match op.code {
+                    generic::ALLOCA => has(Key::Size) && op.attrs.align().is_power_of_two(),
+                    generic::ADDRESS_OF => has(Key::Global),
+                    _ => true,
+                };
+                (described && operands.is_empty() && results == [Type::I32], "its attributes, no operand and an i32 result")
+            }
+            generic::LOAD => (is_access && operands == [Type::I32] && results.len() == 1, "a 'space' and an i32 address"),
+            generic::STORE => (
+                is_access && matches!(operands[..], [Type::I32, _]) && results.is_empty(),
+                "a 'space', an i32 address and a value",
+            ),
+            generic::BUILD => (
+                matches!(results[..], [ty] if ty.is_vector() && operands == vec![ty.scalar(); ty.lanes()]),
+                "a scalar for each lane",
+            ),
+            generic::EXTRACT => (
+                matches!(&operands[..], [vector, index] if vector.is_vector() && is_index(index) && results == [vector.scalar()]),
+                "a vector and an index",
+            ),
+            generic::INSERT => (
+                matches!(&operands[..], [vector, lane, index]
+                    if vector.is_vector() && *lane == vector.scalar() && is_index(index) && results == [*vector]),
+                "a vector, a lane and an index",
+            ),
+            generic::BITCAST => (
+                matches!((&operands[..], &results[..]), ([from], [to]) if from.total_bits() == to.total_bits()),
+                "an operand of the size of its result",
+            ),
+            _ if is_grouping(op.code) => (plain_regions(1) && operands.is_empty() && results.is_empty(), "one region alone"),
+            _ => (false, "a place in a finished program, and cannot stand in IR"),
+        };
+        let spurious_results = op.code.row().is(Trait::Terminator) && !results.is_empty();
+        if holds && !spurious_results { Ok(()) } else { Err(format!("needs {form}")) }
+    }
+
+    fn allowed(&self, op: &Op, parent: Option<&Op>) -> Result<(), &'static str> {
+        let (f, row, stage) = (self.f, op.code.row(), self.stage);
+        let values = || op.operands.iter().copied().chain(op.results.iter());
+        let is_control = matches!(op.code, generic::IF | generic::LOOP) || row.is(Trait::Terminator);
+        if matches!(op.code, generic::READ | generic::WRITE | generic::EXCHANGE) {
+            return Err("is for the meanings of other ops");
+        }
+        if stage >= Stage::Structured && (op.is_branch() || op.code == generic::UNREACHABLE) {
+            return Err("is not allowed here: run 'structurize' first");
+        }
+        if stage >= Stage::Scalar {
+            let is_carried = |value: Value| is_control && !(op.code == generic::IF && value == op.operands[0]);
+            let legal = |value: Value| match f.ty(value) {
+                ty if is_carried(value) => !ty.is_vector() && ty.bits == 32,
+                ty => !ty.is_vector() && [1, 32, 64].contains(&ty.bits),
+            };
+            let is_abstract = row.is(Trait::Shorthand) || row.is(Trait::Structural) && !is_control && !is_grouping(op.code);
+            if is_abstract || !values().all(legal) {
+                return Err("is not allowed here with these types: run 'legalize' first");
+            }
+        }
+        if stage >= Stage::Selected && row.dialect != Dialect::R600 && !is_control {
+            return Err("is no machine op: select instructions first");
+        }
+        if stage < Stage::Bundled && is_grouping(op.code) {
+            return Err("needs a function at the stage 'bundled'");
+        }
+        if stage >= Stage::Folded && matches!(op.code, r600::NEG | r600::ABS | r600::CLAMP | r600::LOCAL_SIZE) {
+            return Err("is not allowed here: run 'r600-operands' first");
+        }
+        if stage >= Stage::Bundled {
+            let home = match row.form {
+                _ if op.code == r600::BUNDLE => Some(r600::ALU_CLAUSE),
+                _ if matches!(op.code, r600::INDEXED_READ | r600::INDEXED_WRITE) => Some(r600::BUNDLE),
+                Form::Alu | Form::Lds => Some(r600::BUNDLE),
+                Form::Fetch | Form::Scratch if !op.results.is_empty() => Some(r600::FETCH_CLAUSE),
+                _ => None,
+            };
+            let has_slot = op.attrs.get(Key::Slot).is_some_and(|slot| slot < 5);
+            if home != parent.filter(|op| is_grouping(op.code)).map(|op| op.code) || has_slot != (home == Some(r600::BUNDLE)) {
+                return Err("is not in the bundle, slot or clause that it needs: run 'r600-bundle' first");
+            }
+        }
+        Ok(())
+    }
+}
+
+fn describe(port: &Port) -> String {
+    if port.name.is_empty() { "its result".to_owned() } else { format!("operand '{}'", port.name) }
+}

@@ -1,0 +1,196 @@
+//! The rules of the hardware that can be checked without running a program.
+//!
+//! This sees only decoded bytes and shares no code with the bundler, so it is that pass's checker as well as the
+//! first half of the simulator. What depends on values or on the path taken is left to the other half.
+
+use super::group_rules::check_group;
+use super::*;
+use crate::object::Resources;
+use crate::spec::{Chip, Form, Storage};
+use crate::tables::{feature, r600};
+use std::fmt;
+
+#[derive(Clone, Debug)]
+pub struct Violation {
+    /// The rule's short name.
+    pub rule: &'static str,
+    pub reason: String,
+    /// The instruction, and where it is.
+    pub place: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "[{}] {}, at {}", self.rule, self.reason, self.place)
+    }
+}
+
+impl Cf {
+    pub fn place(&self, at: usize) -> String {
+        format!("CF {at} `{}`", self.describe())
+    }
+}
+
+impl AluClause {
+    pub fn place(&self, at: usize, group: usize, index: usize, chip: &Chip) -> String {
+        let ops = &self.groups[group];
+        let text = ops.slots(chip).nth(index).map(|(slot, alu)| alu.describe(slot, ops, self));
+        format!("CF {at}, group {group} `{}`", text.unwrap_or_default())
+    }
+}
+
+pub(super) struct Checker<'c> {
+    pub chip: &'c Chip,
+    pub resources: Resources,
+    /// What the instruction at hand breaks: its index in its group or clause, the rule and the reason.
+    broken: Vec<(usize, &'static str, &'static str)>,
+    pub index: usize,
+}
+
+impl Checker<'_> {
+    pub fn require(&mut self, holds: bool, rule: &'static str, reason: &'static str) {
+        if !holds {
+            self.broken.push((self.index, rule, reason));
+        }
+    }
+
+    pub fn register(&mut self, number: u8, in_alu: bool) {
+        let exists = u32::from(number) < self.resources.registers || in_alu && number >= FIRST_TEMPORARY;
+        self.require(exists, "register-count", "the register is past the kernel's count, or a temporary outside an ALU clause");
+    }
+
+    fn report(&mut self, violations: &mut Vec<Violation>, place: impl Fn(usize) -> String) {
+        violations.extend(self.broken.drain(..).map(|(index, rule, reason)| Violation { rule, reason: reason.to_owned(), place: place(index) }));
+    }
+}
+
+pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violation> {
+    let (mut c, mut violations) = (Checker { chip, resources, broken: Vec::new(), index: 0 }, Vec::new());
+    c.require(resources.registers <= MAX_REGISTERS, "register-count", "a kernel has at most 123 registers");
+    c.require(resources.lds_dwords <= chip.lds_dwords, "lds-size", "the kernel needs more local memory than the chip has");
+    let mut loops = Vec::new();
+    for (at, cf) in program.cf.iter().enumerate() {
+        let barrier = match cf {
+            Cf::Alu(clause) => clause.barrier,
+            Cf::Write(write) => {
+                check_write(&mut c, write);
+                write.barrier
+            }
+            Cf::Flow(flow) => {
+                check_flow(&mut c, program, at, flow, &mut loops);
+                flow.barrier
+            }
+        };
+        c.require(barrier, "barrier-bit", "without BARRIER, clauses may overlap");
+        c.report(&mut violations, |_| cf.place(at));
+        match cf {
+            Cf::Alu(clause) => {
+                let mut state = ClauseState::default();
+                for index in 0..clause.groups.len() {
+                    check_group(&mut c, clause, index);
+                    state.advance(&mut c, clause, index);
+                    c.report(&mut violations, |slot| clause.place(at, index, slot, chip));
+                }
+            }
+            Cf::Flow(flow) => {
+                check_fetches(&mut c, &flow.fetches);
+                c.report(&mut violations, |index| format!("CF {at} `{}`", flow.fetches[index].describe()));
+            }
+            Cf::Write(_) => {}
+        }
+    }
+    violations
+}
+
+fn check_write(c: &mut Checker, write: &Write) {
+    c.register(write.data, false);
+    c.register(write.index, false);
+    c.require(write.acknowledged == write.mark, "ack-mark", "a write that is acknowledged has both ACK and MARK");
+    if write.kind == r600::MEM_SCRATCH {
+        c.require(write.element_size == 3 && write.channel_mask == 1, "scratch-element", "scratch elements have four dwords, and we model x alone");
+        return;
+    }
+    c.require(write.base == 0 && write.indexed, "rat-id", "only RAT 0 is bound, and it takes an index");
+    let returns = write.op.row().storage == Storage::ReturnBuffer;
+    c.require(!returns || write.acknowledged, "returning-atomic-without-ack", "a returning atomic writes the return buffer, unacknowledged");
+}
+
+/// `loops` holds the open loops' starts.
+fn check_flow(c: &mut Checker, program: &Program, at: usize, flow: &Flow, loops: &mut Vec<usize>) {
+    let target = flow.address as usize;
+    let past_end = |start: Option<&usize>| match &program.cf[*start?] {
+        Cf::Flow(start) => Some(start.address as usize),
+        _ => None,
+    };
+    let is_right = match flow.op {
+        r600::LOOP_START_DX10 => {
+            loops.push(at);
+            program.cf.get(target.wrapping_sub(1)).is_some_and(|end| end.op() == r600::LOOP_END)
+        }
+        r600::LOOP_END => past_end(loops.last()) == Some(at + 1) && loops.pop() == target.checked_sub(1),
+        r600::LOOP_BREAK | r600::LOOP_CONTINUE => past_end(loops.last()) == Some(target + 1),
+        r600::JUMP | r600::ELSE => (at + 1..program.cf.len()).contains(&target),
+        _ => true,
+    };
+    c.require(is_right, "jump-target", "the target is not where the structure of the program needs it");
+    let may_end = !matches!(flow.op, r600::LOOP_END | r600::POP) && loops.is_empty();
+    c.require(may_end || !program.cf[at].ends_program(), "end-of-program", "the program cannot end on LOOP_END or POP, or in a loop");
+    c.require(flow.op != r600::VTX || c.chip.has(feature::VERTEX_CACHE), "vertex-cache", "this chip has no vertex cache");
+    c.require(flow.fetches.len() <= MAX_FETCH_CLAUSE, "fetch-clause-size", "a fetch clause holds at most 16 instructions");
+    c.require(flow.fetches.is_empty() || target.is_multiple_of(2), "fetch-clause-alignment", "a fetch clause starts on 16 bytes");
+}
+
+fn check_fetches(c: &mut Checker, fetches: &[Fetch]) {
+    for (index, fetch) in fetches.iter().enumerate() {
+        c.index = index;
+        c.register(fetch.register, false);
+        c.register(fetch.source, false);
+        let writes_address = |earlier: &Fetch| earlier.register == fetch.source && earlier.selects[fetch.source_channel as usize] != MASKED;
+        let is_dependent = fetch.op != r600::READ_SCRATCH_AT && fetches[..index].iter().any(writes_address);
+        c.require(!is_dependent, "fetch-address", "an earlier fetch of the clause writes this one's address");
+        let is_plain = match fetch.op.row().form {
+            Form::Scratch => fetch.uncached && fetch.element_size == 3,
+            _ => fetch.fetch_type == 2,
+        };
+        c.require(is_plain && fetch.number_format == 1 && !fetch.is_signed, "fetch-format", "a load fetches unsigned integers, with no index offset");
+    }
+}
+
+/// What lasts from one group of a clause to the next.
+#[derive(Default)]
+struct ClauseState {
+    has_address: bool,
+    queued: usize,
+    /// The channels of the clause temporaries that have been written, a bit each.
+    temporaries: u16,
+}
+
+impl ClauseState {
+    fn advance(&mut self, c: &mut Checker, clause: &AluClause, index: usize) {
+        let (group, is_last) = (&clause.groups[index], index + 1 == clause.groups.len());
+        let temporary = |register: u16, channel: u8| register.checked_sub(FIRST_TEMPORARY.into()).map_or(0, |number| 1 << (4 * number + u16::from(channel)));
+        let moves_address = group.ops.iter().any(|alu| alu.op == r600::MOVA_INT);
+        for (at, alu) in group.ops.iter().enumerate() {
+            c.index = at;
+            if alu.relative || alu.operands().iter().any(|source| source.relative) {
+                let is_loaded = self.has_address && !moves_address && alu.index_mode == 0;
+                c.require(is_loaded, "address-register", "AR needs a MOVA in an earlier group of the clause, and none in this one");
+            }
+            for source in alu.operands().iter().filter(|source| source.is_register()) {
+                let is_dead = temporary(source.select, source.channel) & !self.temporaries != 0;
+                c.require(!is_dead, "clause-temporary", "this clause has not written the temporary");
+            }
+            c.require(!alu.pops_queue() || self.queued > 0, "lds-queue", "no earlier group of the clause has filled the queue");
+            let kills = alu.op.row().mnemonic().starts_with("KILL");
+            let must_end = kills || alu.updates_mask || alu.op == r600::GROUP_BARRIER;
+            c.require(is_last || !must_end, "ends-clause", "a kill, a barrier or an update of the mask ends its clause");
+            c.require(!is_last || alu.op != r600::MOVA_INT, "address-register", "MOVA cannot end a clause");
+            c.require(!kills || c.resources.kills, "kill-enable", "a kill needs KILL_ENABLE");
+        }
+        self.has_address |= moves_address;
+        self.queued = self.queued.saturating_sub(group.ops.iter().filter(|alu| alu.pops_queue()).count());
+        self.queued += group.ops.iter().filter(|alu| alu.op.row().storage == Storage::LdsQueue).count();
+        self.temporaries |= group.ops.iter().filter(|alu| alu.writes).fold(0, |all, alu| all | temporary(alu.register.into(), alu.channel));
+        c.require(!is_last || self.queued == 0, "lds-queue", "the queue must be empty when its clause ends");
+    }
+}

@@ -1,0 +1,11 @@
+//! TeraScale's machine code, from Evergreen on: its fields, their encoding, its assembly, and the rules it must obey.
+
+mod check;
+mod codec;
+mod group_rules;
+mod print;
+mod program;
+
+pub use check::{Violation, check};
+pub use print::disassemble;
+pub use program::*;

@@ -1,0 +1,24 @@
+//! amdopt is a multi-level rewriting compiler for AMD's TeraScale GPUs.
+//!
+//! Its interface is the `amdopt` command. `docs/architecture.md` describes how the modules fit together.
+
+mod abi;
+mod cli;
+mod error;
+mod harness;
+mod import;
+mod ir;
+mod isa;
+mod meaning;
+mod object;
+mod pipeline;
+mod r600;
+mod rewrite;
+mod sim;
+mod spec;
+mod syntax;
+mod tables;
+mod transform;
+
+#[doc(hidden)]
+pub use cli::main;

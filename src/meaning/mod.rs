@@ -1,0 +1,145 @@
+//! What ops compute. All of it comes from the `means` of their rows, and from a closed list of primitives.
+
+mod known;
+mod primitive;
+
+pub use known::*;
+pub use primitive::{exact_value, to_f64};
+
+use crate::spec::{Chip, OpCode, Space, Step, StepId, Term, Widths, mask, sign_bit};
+use crate::tables::{feature, generic};
+use smallvec::SmallVec;
+
+/// What the ops with effects act on. An implementation records its own faults.
+pub trait Machine {
+    fn read(&mut self, space: Space, address: u32, bytes: u32) -> u128;
+    fn write(&mut self, space: Space, address: u32, bytes: u32, value: u128);
+    fn barrier(&mut self) {}
+    fn fence(&mut self) {}
+    fn discard(&mut self) {}
+}
+
+/// How approximate ops err, within the bounds that we assume of the hardware.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Perturbation {
+    #[default]
+    None,
+    Up,
+    Down,
+    /// Up, down or not at all, by a hash of this seed and the operand.
+    Seeded(u64),
+}
+
+pub struct Env<'m> {
+    pub flushes: bool,
+    pub perturbation: Perturbation,
+    /// What `poison` and an unspecified result are.
+    pub garbage: u128,
+    pub machine: Option<&'m mut dyn Machine>,
+    /// Set when a value came from outside the operands: from memory, or from `poison`.
+    pub is_opaque: bool,
+}
+
+impl Env<'_> {
+    pub fn new(chip: &Chip) -> Self {
+        Env { flushes: !chip.has(feature::DENORMALS), perturbation: Perturbation::None, garbage: GARBAGE, machine: None, is_opaque: false }
+    }
+}
+
+#[allow(unused_variables, clippy::all, reason = "generated")]
+mod generated {
+    use super::*;
+    include!(concat!(env!("OUT_DIR"), "/meanings.rs"));
+
+    /// The op's value, and whether it is specified.
+    #[inline]
+    pub fn evaluate(env: &mut Env, op: OpCode, widths: Widths, operands: &[u128]) -> (u128, bool) {
+        dispatch(env, op, widths, operands)
+    }
+
+    /// Runs an ALU instruction without effects on every lane. An unspecified result is garbage.
+    pub fn evaluate_lanes(env: &mut Env, op: OpCode, sources: [&[u32]; 3], results: &mut [u32]) {
+        dispatch_lanes(env, op, sources, results);
+    }
+}
+
+pub use generated::{evaluate, evaluate_lanes};
+
+/// What stands in for an unspecified value. It is unlike any plausible result, so that relying on it shows.
+pub const GARBAGE: u128 = 0xdead_beef_dead_beef_dead_beef_dead_beef;
+
+#[inline(always)]
+fn each_lane(garbage: u128, [a, b, c]: [&[u32]; 3], results: &mut [u32], mut op: impl FnMut([u128; 3]) -> (u128, bool)) {
+    for (result, ((&a, &b), &c)) in results.iter_mut().zip(a.iter().zip(b).zip(c)) {
+        let (value, is_specified) = op([a.into(), b.into(), c.into()]);
+        *result = if is_specified { value as u32 } else { garbage as u32 };
+    }
+}
+
+/// Something that terms can be evaluated into: facts about bits, IR, or a solver's formulas.
+pub trait Domain {
+    type Value: Copy;
+
+    fn constant(&mut self, value: u128, bits: u8) -> Self::Value;
+    fn apply(&mut self, op: OpCode, widths: Widths, operands: &[Self::Value]) -> Self::Value;
+
+    /// The value of a condition, if it is certain. The other arm of a select on it is then never built.
+    fn as_condition(&self, _: Self::Value) -> Option<bool> {
+        None
+    }
+}
+
+/// Evaluates steps on demand, each once.
+pub struct Unfolding<'s, V> {
+    steps: &'s [Step],
+    widths: Widths,
+    inputs: &'s [V],
+    values: SmallVec<[Option<V>; 16]>,
+}
+
+impl<'s, V: Copy> Unfolding<'s, V> {
+    pub fn new(steps: &'s [Step], widths: Widths, inputs: &'s [V]) -> Self {
+        Unfolding { steps, widths, inputs, values: SmallVec::from_elem(None, steps.len()) }
+    }
+
+    pub fn value(&mut self, domain: &mut impl Domain<Value = V>, step: StepId) -> V {
+        if let Some(value) = self.values[step as usize] {
+            return value;
+        }
+        let Step { term, width } = self.steps[step as usize];
+        let bits = width.resolve(self.widths);
+        let value = match term {
+            Term::Input(index) => self.inputs[index as usize],
+            Term::Literal(value) => domain.constant(value & mask(bits), bits),
+            Term::BitCount => domain.constant(bits.into(), bits),
+            Term::SignBit => domain.constant(sign_bit(bits), bits),
+            Term::Apply(generic::SELECT, _, operands)
+                if let condition = self.value(domain, operands[0])
+                    && let Some(holds) = domain.as_condition(condition) =>
+            {
+                self.value(domain, operands[if holds { 1 } else { 2 }])
+            }
+            Term::Apply(op, widths, operands) => {
+                let operands: SmallVec<[V; 6]> = operands.iter().map(|&operand| self.value(domain, operand)).collect();
+                domain.apply(op, widths.map(|width| width.resolve(self.widths)), &operands)
+            }
+        };
+        self.values[step as usize] = Some(value);
+        value
+    }
+}
+
+/// An op's meaning in a domain, or nothing for a primitive.
+pub fn unfold<D: Domain>(domain: &mut D, op: OpCode, widths: Widths, operands: &[D::Value]) -> Option<D::Value> {
+    let row = op.row();
+    Some(Unfolding::new(&row.steps, widths, operands).value(domain, row.means?))
+}
+
+/// Reads the low `bits` bits as a signed number.
+#[inline]
+pub fn signed(value: u128, bits: u8) -> i128 {
+    match bits {
+        32 => (value as i32).into(),
+        _ => (value << (128 - u32::from(bits))) as i128 >> (128 - u32::from(bits)),
+    }
+}

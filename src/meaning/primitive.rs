@@ -1,0 +1,228 @@
+//! The primitive ops, on concrete values. The generated code calls each by its name in the tables, and masks the result.
+//!
+//! All are total, and agree with SMT-LIB where an op's `defined` leaves the result open.
+
+use super::{Env, Perturbation, signed};
+use crate::spec::{OpCode, Space, Widths, mask, sign_bit};
+use crate::tables::{amdil, generic};
+use half::f16;
+use std::f64::consts::TAU;
+
+/// Declares `name(a, b) = value`, where `env` and the widths `w` are in scope.
+macro_rules! primitives {
+    ($env:ident, $w:ident: $($name:ident($($operand:ident),*) = $value:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(unused_variables, reason = "few primitives need both")]
+        pub fn $name($env: &mut Env, $w: Widths, $($operand: u128),*) -> u128 {
+            $value
+        }
+    )*};
+}
+
+primitives! { env, w:
+    poison() = { env.is_opaque = true; env.garbage };
+    add(a, b) = a.wrapping_add(b);
+    sub(a, b) = a.wrapping_sub(b);
+    mul(a, b) = a.wrapping_mul(b);
+    umulh(a, b) = high_product(a, b, w[0]);
+    udiv(a, b) = a.checked_div(b).unwrap_or(u128::MAX);
+    and(a, b) = a & b;
+    or(a, b) = a | b;
+    xor(a, b) = a ^ b;
+    eq(a, b) = (a == b).into();
+    ult(a, b) = (a < b).into();
+    slt(a, b) = (signed(a, w[0]) < signed(b, w[0])).into();
+    select(c, a, b) = if c != 0 { a } else { b };
+    shl(a, n) = if n >= w[0].into() { 0 } else if w[0] <= 64 { ((a as u64) << n).into() } else { a << n };
+    lshr(a, n) = if n >= w[0].into() { 0 } else if w[0] <= 64 { (a as u64 >> n).into() } else { a >> n };
+    ashr(a, n) = (signed(a, w[0]) >> n.min(u128::from(w[0]) - 1)) as u128;
+    zext(a) = a;
+    sext(a) = signed(a, w[0]) as u128;
+    trunc(a) = a;
+    ctlz(a) = (a.leading_zeros() - spare(w[0])).into();
+    ctpop(a) = a.count_ones().into();
+    bswap(a) = a.swap_bytes() >> spare(w[0]);
+    bitreverse(a) = a.reverse_bits() >> spare(w[0]);
+
+    denormal(a) = (a & infinity(w[0]) == 0 && a & mask(w[0] - 1) != 0).into();
+    canonicalize(a) = env.round(env.float(a, w[0]), w[0]);
+    // An f64 has more than twice the digits of an f32, so rounding these twice is the same as rounding them once.
+    fadd(a, b) = env.round(env.float(a, w[0]) + env.float(b, w[0]), w[0]);
+    fmul(a, b) = env.round(env.float(a, w[0]) * env.float(b, w[0]), w[0]);
+    fdiv(a, b) = env.round(env.float(a, w[0]) / env.float(b, w[0]), w[0]);
+    sqrt(a) = env.round(env.float(a, w[0]).sqrt(), w[0]);
+    fma(a, b, c) = {
+        let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
+        env.round(if w[0] == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }, w[0])
+    };
+    ldexp(a, n) = env.round(libm::ldexp(env.float(a, w[0]), (n as i32).clamp(-4096, 4096)), w[0]);
+    floor(a) = env.round(env.float(a, w[0]).floor(), w[0]);
+    ceil(a) = env.round(env.float(a, w[0]).ceil(), w[0]);
+    ftrunc(a) = env.round(env.float(a, w[0]).trunc(), w[0]);
+    rint(a) = env.round(env.float(a, w[0]).round_ties_even(), w[0]);
+    foeq(a, b) = (env.float(a, w[0]) == env.float(b, w[0])).into();
+    folt(a, b) = (env.float(a, w[0]) < env.float(b, w[0])).into();
+    fole(a, b) = (env.float(a, w[0]) <= env.float(b, w[0])).into();
+    fconvert(a) = env.round(env.float(a, w[0]), w[1]);
+    sitofp(a) = env.round(if w[1] == 32 { (signed(a, w[0]) as f32).into() } else { signed(a, w[0]) as f64 }, w[1]);
+    uitofp(a) = env.round(if w[1] == 32 { (a as f32).into() } else { a as f64 }, w[1]);
+    fptosi(a) = env.float(a, w[0]) as i128 as u128;
+    fptoui(a) = env.float(a, w[0]) as u128;
+    fits_signed(a, like) = (-power_of_two(w[1] - 1)..power_of_two(w[1] - 1)).contains(&env.float(a, w[0]).trunc()).into();
+    fits_unsigned(a, like) = (0.0..power_of_two(w[1])).contains(&env.float(a, w[0]).trunc()).into();
+
+    exp2(a) = env.within_an_ulp(generic::EXP2, a, w[0]);
+    log2(a) = env.within_an_ulp(generic::LOG2, a, w[0]);
+    exp(a) = env.within_an_ulp(generic::EXP, a, w[0]);
+    log(a) = env.within_an_ulp(generic::LOG, a, w[0]);
+    exp10(a) = env.within_an_ulp(generic::EXP10, a, w[0]);
+    log10(a) = env.within_an_ulp(generic::LOG10, a, w[0]);
+    sin(a) = env.within_an_ulp(generic::SIN, a, w[0]);
+    cos(a) = env.within_an_ulp(generic::COS, a, w[0]);
+    rcp(a) = env.within_an_ulp(amdil::RCP, a, 32);
+    rsq(a) = env.within_an_ulp(amdil::RSQ, a, 32);
+    root(a) = env.within_an_ulp(amdil::ROOT, a, 32);
+    sin_turns(a) = env.within_a_distance(amdil::SIN_TURNS, a);
+    cos_turns(a) = env.within_a_distance(amdil::COS_TURNS, a);
+
+    read(space, address) = env.on_machine(space, |machine, space| machine.read(space, address as u32, bytes(w[1])));
+    write(space, address, value) = env.on_machine(space, |machine, space| {
+        machine.write(space, address as u32, bytes(w[1]), value);
+        0
+    });
+    exchange(space, address, value) = {
+        let old = read(env, w, space, address);
+        write(env, w, space, address, value);
+        old
+    };
+    barrier() = env.signal(true, |machine| machine.barrier());
+    fence() = env.signal(true, |machine| machine.fence());
+    discard_if(c) = env.signal(c != 0, |machine| machine.discard());
+}
+
+/// The real function that a float op rounds or approximates, to the precision of an f64.
+pub fn exact_value(op: OpCode, operands: &[f64]) -> Option<f64> {
+    let &a = operands.first()?;
+    Some(match op {
+        generic::FDIV => a / operands[1],
+        generic::SQRT | amdil::ROOT => a.sqrt(),
+        generic::EXP2 => libm::exp2(a),
+        generic::LOG2 => libm::log2(a),
+        generic::EXP => libm::exp(a),
+        generic::LOG => libm::log(a),
+        generic::EXP10 => libm::exp10(a),
+        generic::LOG10 => libm::log10(a),
+        generic::SIN => libm::sin(a),
+        generic::COS => libm::cos(a),
+        amdil::RCP => a.recip(),
+        amdil::RSQ => a.sqrt().recip(),
+        amdil::SIN_TURNS => libm::sin(a * TAU),
+        amdil::COS_TURNS => libm::cos(a * TAU),
+        _ => return None,
+    })
+}
+
+/// The value of a float of 16, 32 or 64 bits.
+#[inline(always)]
+pub fn to_f64(bits: u128, width: u8) -> f64 {
+    match width {
+        16 => f16::from_bits(bits as u16).to_f64(),
+        32 => f32::from_bits(bits as u32).into(),
+        _ => f64::from_bits(bits as u64),
+    }
+}
+
+fn spare(bits: u8) -> u32 {
+    128 - u32::from(bits)
+}
+
+fn bytes(bits: u8) -> u32 {
+    u32::from(bits).div_ceil(8)
+}
+
+fn power_of_two(exponent: u8) -> f64 {
+    f64::from_bits((1023 + u64::from(exponent)) << 52)
+}
+
+#[inline(always)]
+fn infinity(bits: u8) -> u128 {
+    match bits {
+        16 => 0x7c00,
+        32 => 0x7f80_0000,
+        _ => 0x7ff << 52,
+    }
+}
+
+#[inline(always)]
+fn high_product(a: u128, b: u128, bits: u8) -> u128 {
+    if bits <= 64 {
+        return (a * b) >> bits;
+    }
+    let (low, high) = a.carrying_mul(b, 0);
+    high << spare(bits) | low.unbounded_shr(bits.into())
+}
+
+impl Env<'_> {
+    #[inline(always)]
+    fn flush(&self, bits: u128, width: u8) -> u128 {
+        if self.flushes && width == 32 && bits & infinity(32) == 0 { bits & sign_bit(32) } else { bits }
+    }
+
+    #[inline(always)]
+    pub fn float(&self, bits: u128, width: u8) -> f64 {
+        to_f64(self.flush(bits, width), width)
+    }
+
+    /// Every NaN becomes the positive quiet one without a payload.
+    #[inline(always)]
+    pub fn round(&self, value: f64, width: u8) -> u128 {
+        match width {
+            _ if value.is_nan() => (infinity(width) | infinity(width) >> 1) & mask(width - 1),
+            16 => f16::from_f64(value).to_bits().into(),
+            32 => self.flush((value as f32).to_bits().into(), 32),
+            _ => value.to_bits().into(),
+        }
+    }
+
+    /// -1, 0 or 1.
+    fn direction(&self, operand: u128) -> f64 {
+        match self.perturbation {
+            Perturbation::None => 0.0,
+            Perturbation::Up => 1.0,
+            Perturbation::Down => -1.0,
+            Perturbation::Seeded(seed) => fastrand::Rng::with_seed(seed ^ operand as u64).i8(-1..=1).into(),
+        }
+    }
+
+    fn within_an_ulp(&mut self, op: OpCode, operand: u128, width: u8) -> u128 {
+        let exact = exact_value(op, &[self.float(operand, width)]).unwrap_or(f64::NAN);
+        let (nearest, direction) = (exact as f32, self.direction(operand));
+        let moved = if direction > 0.0 { nearest.next_up() } else { nearest.next_down() };
+        // The neighbour is within an ulp unless rounding has already gone that way.
+        let may_move = width == 32 && direction != 0.0 && (f64::from(nearest) - exact) * direction <= 0.0;
+        self.round(if may_move && nearest.is_normal() && moved.is_normal() { moved.into() } else { exact }, width)
+    }
+
+    fn within_a_distance(&mut self, op: OpCode, operand: u128) -> u128 {
+        // 2^-20, less what rounding adds.
+        const DISTANCE: f64 = 15.0 / (1 << 24) as f64;
+        let exact = exact_value(op, &[self.float(operand, 32)]).unwrap_or(f64::NAN);
+        self.round(exact + self.direction(operand) * DISTANCE, 32)
+    }
+
+    fn on_machine(&mut self, space: u128, act: impl FnOnce(&mut dyn super::Machine, Space) -> u128) -> u128 {
+        self.is_opaque = true;
+        match (&mut self.machine, Space::from_number(space)) {
+            (Some(machine), Some(space)) => act(*machine, space),
+            _ => self.garbage,
+        }
+    }
+
+    fn signal(&mut self, happens: bool, act: impl FnOnce(&mut dyn super::Machine)) -> u128 {
+        self.is_opaque = true;
+        if let Some(machine) = self.machine.as_mut().filter(|_| happens) {
+            act(*machine);
+        }
+        0
+    }
+}

@@ -1,0 +1,215 @@
+//! Runs pipelines of passes, as `passes/` and the user define them.
+
+mod native;
+
+use crate::error::{Error, Result};
+use crate::ir::{Function, Module, Stage, verify};
+use crate::isa::MAX_REGISTERS;
+use crate::object::Object;
+use crate::r600::{self, Target};
+use crate::rewrite::{self, RuleBook, Trace};
+use crate::spec::{Action, Chip, Dialect, Invocation, List, Pass, TableFile, load_passes, parse_pipeline};
+use crate::tables::{PASSES, RULE_SETS, find_chip};
+use crate::transform::structurize;
+use native::{Native, Work};
+use std::borrow::Cow;
+
+/// By then, spilling has left nothing in registers but each op's own operands.
+const MAX_ATTEMPTS: u32 = 24;
+
+/// Everything that decides what code a module becomes.
+#[derive(Clone)]
+pub struct Compiler {
+    /// Overrides the chip that the input names.
+    pub chip: Option<&'static Chip>,
+    pub level: u8,
+    pub rules: RuleBook,
+    pub passes: Cow<'static, [Pass]>,
+    pub max_registers: u32,
+    /// Lowers one level at a time, in place of all in one e-graph.
+    pub by_level: bool,
+    /// Runs the verifier after each pass, and the back end's checkers.
+    pub verifies: bool,
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        let (rules, passes) = (RuleBook::default(), Cow::Borrowed(PASSES));
+        Compiler { chip: None, level: 2, rules, passes, max_registers: MAX_REGISTERS, by_level: false, verifies: false }
+    }
+}
+
+/// Watches a pipeline run.
+pub trait Observer {
+    fn after_pass(&mut self, _pass: &Pass, _module: &Module) -> Result<()> {
+        Ok(())
+    }
+
+    fn trace(&mut self) -> Option<&mut Trace> {
+        None
+    }
+}
+
+impl Observer for () {}
+
+impl Compiler {
+    pub fn add_passes(&mut self, file: TableFile) -> Result<()> {
+        let known = self.passes.len();
+        load_passes(file, RULE_SETS, self.passes.to_mut())?;
+        match self.passes[known..].iter().find(|pass| matches!(pass.action, Action::Native)) {
+            Some(pass) => crate::error::Loc::of_file(file.path).fail(format!("'{}' is Native, as only a built-in pass can be", pass.name)),
+            None => Ok(()),
+        }
+    }
+
+    pub fn parse_pipeline(&self, text: &str) -> Result<List<Invocation>> {
+        parse_pipeline(text, &self.passes).map_err(|error| Error::new(error.message))
+    }
+
+    pub fn chip_for(&self, module: &Module) -> Result<&'static Chip> {
+        match (self.chip, module.cpu) {
+            (Some(chip), _) => Ok(chip),
+            (_, Some(name)) => find_chip(name).map_err(Error::new),
+            _ => Err(Error::new("the input names no chip: pass --mcpu (--mcpu=help lists the chips)")),
+        }
+    }
+
+    /// The chip's named pipeline.
+    pub fn default_pipeline(&self, module: &Module) -> Result<List<Invocation>> {
+        self.parse_pipeline(&format!("{}{}", self.chip_for(module)?.pipeline, if self.by_level { "-by-level" } else { "" }))
+    }
+
+    pub fn run(&self, module: &mut Module, pipeline: &[Invocation], observer: &mut dyn Observer) -> Result<()> {
+        module.cpu = self.chip.map(|chip| chip.name).or(module.cpu);
+        let mut runner = Runner { compiler: self, observer, attempts: Vec::new(), function: 0 };
+        pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
+    }
+
+    /// Encodes a module that has been through its pipeline.
+    pub fn emit(&self, module: &Module) -> Result<Object> {
+        let _span = tracing::info_span!("pass", name = "encode").entered();
+        if let Some(f) = module.functions.iter().find(|f| f.stage != Stage::Allocated) {
+            return f.loc.fail(format!("'@{}' has no registers yet: the pipeline must end with 'r600-allocate'", f.name));
+        }
+        r600::emit(module, self.chip_for(module)?, self.verifies)
+    }
+
+    pub fn compile(&self, module: &mut Module, observer: &mut dyn Observer) -> Result<Object> {
+        self.run(module, &self.default_pipeline(module)?, observer)?;
+        self.emit(module)
+    }
+}
+
+struct Runner<'r> {
+    compiler: &'r Compiler,
+    observer: &'r mut dyn Observer,
+    /// For each function, how often it has run out of registers.
+    attempts: Vec<u32>,
+    /// The function that a pass worked on last.
+    function: usize,
+}
+
+/// What a pass knows besides its IR.
+struct Context<'c> {
+    /// Fails if no chip is known, which not every pass minds.
+    target: &'c dyn Fn() -> Result<Target<'static>>,
+    pass: &'c Pass,
+    invocation: &'c Invocation,
+}
+
+impl Context<'_> {
+    fn option(&self, name: &str) -> u32 {
+        let mut values = self.invocation.options.iter().rev().chain(self.pass.options.iter());
+        values.find(|(other, _)| *other == name).map_or(0, |(_, value)| *value)
+    }
+}
+
+impl Runner<'_> {
+    fn pass(&self, invocation: &Invocation) -> Pass {
+        *self.compiler.passes.iter().find(|pass| pass.name == invocation.pass).expect("the pipeline's parser has checked the name")
+    }
+
+    fn sequence(&mut self, module: &mut Module, steps: &[Invocation]) -> Result<()> {
+        let level = self.compiler.level;
+        steps.iter().try_for_each(|step| if self.pass(step).level <= level { self.invoke(module, step) } else { Ok(()) })
+    }
+
+    fn retry(&mut self, module: &mut Module, steps: &[Invocation]) -> Result<()> {
+        self.attempts = vec![0; module.functions.len()];
+        let before = module.functions.clone();
+        loop {
+            match self.sequence(module, steps) {
+                Err(error) if error.is_for_lack_of_registers() && self.attempts.get(self.function).is_some_and(|&made| made < MAX_ATTEMPTS) => {
+                    self.attempts[self.function] += 1;
+                    module.functions = before.clone();
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn invoke(&mut self, module: &mut Module, invocation: &Invocation) -> Result<()> {
+        let pass = self.pass(invocation);
+        match pass.action {
+            Action::Sequence(steps) => return self.sequence(module, &steps),
+            Action::Retry(steps) => return self.retry(module, &steps),
+            _ => tracing::info_span!("pass", name = pass.name).in_scope(|| self.transform(module, &pass, invocation))?,
+        }
+        for f in module.functions.iter().filter(|_| self.compiler.verifies) {
+            let blame = |error: Error| error.loc().error(format!("after '{}': {}", pass.name, error.message()));
+            verify(f, f.stage).map_err(blame)?;
+            if f.stage == Stage::Allocated {
+                r600::check_allocation(f, self.compiler.chip_for(module)?).map_err(blame)?;
+            }
+        }
+        self.observer.after_pass(&pass, module)
+    }
+
+    /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
+    fn transform(&mut self, module: &mut Module, pass: &Pass, invocation: &Invocation) -> Result<()> {
+        let (compiler, named) = (self.compiler, Module { cpu: module.cpu, ..Module::default() });
+        let target = |attempt: u32| Ok(Target { chip: compiler.chip_for(&named)?, registers: compiler.max_registers, attempt });
+        let Native { takes, gives, work } = match pass.action {
+            Action::Rewrite { keep, .. } if *keep == [Dialect::R600] => Native::rewrite(Stage::Selected),
+            Action::Rewrite { .. } => Native::rewrite(Stage::Scalar),
+            _ => native::find(pass.name).ok_or_else(|| Error::new(format!("no Rust code implements the pass '{}'", pass.name)))?,
+        };
+        module.functions.iter_mut().try_for_each(|f| advance(f, *takes.start(), pass))?;
+        if let Work::Module(run) = work {
+            let applies = module.functions.iter().all(|f| takes.contains(&f.stage));
+            return if applies { run(module, &Context { target: &|| target(0), pass, invocation }) } else { Ok(()) };
+        }
+        for (index, f) in module.functions.iter_mut().enumerate().filter(|(_, f)| takes.contains(&f.stage)) {
+            self.function = index;
+            let attempt = self.attempts.get(index).copied().unwrap_or(0);
+            let context = Context { target: &|| target(attempt), pass, invocation };
+            match (work, pass.action) {
+                (Work::Function(run), _) => run(f, &context)?,
+                (_, Action::Rewrite { sets, keep }) => {
+                    let fuel = [0, context.option("fuel").min(1), context.option("fuel"), context.option("fuel").saturating_mul(4)];
+                    let (chip, optimizes, fuel) = (target(0)?.chip, compiler.level > 0, fuel[compiler.level as usize]);
+                    let settings = rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };
+                    rewrite::rewrite(f, settings, self.observer.trace())?;
+                }
+                _ => {}
+            }
+            f.stage = f.stage.max(gives);
+        }
+        Ok(())
+    }
+}
+
+/// Brings a function to the stage that a pass needs. Text that names no stage may meet its demands already.
+fn advance(f: &mut Function, needed: Stage, pass: &Pass) -> Result<()> {
+    if needed >= Stage::Structured {
+        structurize(f)?;
+    }
+    if f.stage < needed {
+        verify(f, needed.min(Stage::Selected))?;
+        if needed > Stage::Selected {
+            return f.loc.fail(format!("'{}' needs a function at the stage '{}', but this one is '{}'", pass.name, needed.name(), f.stage.name()));
+        }
+        f.stage = needed;
+    }
+    Ok(())
+}

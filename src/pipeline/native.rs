@@ -1,0 +1,48 @@
+//! The passes that are written in Rust, with the stages that each takes and gives.
+
+use super::Context;
+use crate::error::Result;
+use crate::ir::Stage::*;
+use crate::ir::{Function, Module, Stage};
+use crate::{r600, transform};
+use std::ops::RangeInclusive;
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    Module(fn(&mut Module, &Context) -> Result<()>),
+    Function(fn(&mut Function, &Context) -> Result<()>),
+    Rewrite,
+}
+
+pub struct Native {
+    pub takes: RangeInclusive<Stage>,
+    pub gives: Stage,
+    pub work: Work,
+}
+
+impl Native {
+    pub fn rewrite(gives: Stage) -> Native {
+        Native { takes: Scalar..=Scalar, gives, work: Work::Rewrite }
+    }
+}
+
+#[allow(clippy::unit_arg, reason = "a pass on each line")]
+pub fn find(name: &str) -> Option<Native> {
+    let (takes, gives, work) = match name {
+        "structurize" => (Branching..=Branching, Structured, Work::Function(|f, _| transform::structurize(f))),
+        "inline" => (Structured..=Structured, Structured, Work::Module(|module, _| transform::inline(module))),
+        "promote-allocas" => (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::promote_allocas(f)))),
+        "if-convert" => (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost"))))),
+        "legalize" => (Structured..=Structured, Scalar, Work::Function(|f, _| transform::legalize(f))),
+        "dce" => (Structured..=Folded, Structured, Work::Function(|f, _| Ok(transform::dce(f)))),
+        "r600-abi" => (Structured..=Structured, Structured, Work::Module(|module, c| r600::lower_abi(module, (c.target)()?, c.option("indexed")))),
+        "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, _| r600::fold_operands(f))),
+        "r600-spill" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, (c.target)()?, c.option("values")))),
+        "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, _| Ok(r600::insert_waits(f)))),
+        "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, (c.target)()?))),
+        "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, (c.target)()?))),
+        "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, (c.target)()?))),
+        _ => return None,
+    };
+    Some(Native { takes, gives, work })
+}

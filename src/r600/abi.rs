@@ -1,0 +1,239 @@
+//! Gives arguments, globals and private variables their addresses, and each access its real space and alias set.
+
+use super::{MAX_SCRATCH_ARRAY, Target};
+use crate::abi::*;
+use crate::error::Result;
+use crate::ir::*;
+use crate::spec::Space;
+use crate::tables::generic;
+use crate::transform::{Origin, dce, origins};
+
+/// Objects for the provenance analysis, and alias sets. Any other object is numbered from `FIRST_OWN` on.
+const BUFFERS: u32 = 0;
+const TABLES: u32 = 1;
+const ARGUMENTS: u32 = 2;
+const FIRST_OWN: u32 = 3;
+
+/// Constant buffer 0 holds 4,096 vec4s.
+const MAX_ARGUMENT_BYTES: u32 = 65536;
+const MAX_TABLE_BYTES: u32 = 1 << 26;
+
+pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Result<()> {
+    if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {
+        return f.loc.fail("'r600-abi' takes kernels alone: run 'inline' first");
+    }
+    let all_origins: Vec<_> = module.functions.iter().map(|f| origins(f, &roots(f, &module.globals))).collect();
+    let is_tagged = module.functions.iter().zip(&all_origins).any(|(f, origins)| {
+        let is_unclear = |op: &Op| op.attrs.space() == Some(Space::Constant) && !matches!(origins[op.operands[0]], Origin::Object(_));
+        f.all_ops().into_iter().any(|op| f.ops[op].code == generic::LOAD && is_unclear(&f.ops[op]))
+    });
+
+    let table_shape = |global: &Global| if global.space == Space::Local { (0, 1) } else { (global.size, global.align.max(4)) };
+    let (offsets, size) = pack(module.globals.iter().map(table_shape));
+    if let Some(last) = module.globals.last().filter(|_| size > MAX_TABLE_BYTES) {
+        return last.loc.fail(format!("constant tables take at most {MAX_TABLE_BYTES} bytes in all"));
+    }
+    let addresses: Vec<u32> = offsets.iter().map(|offset| offset + if is_tagged { TABLE_TAG } else { 0 }).collect();
+    for (f, origins) in module.functions.iter_mut().zip(all_origins) {
+        let entry = f.entry();
+        let mut lowering = Lowering { b: Builder::new(f, entry), origins, is_tagged, renamed: Substitution::default(), indexed: Vec::new() };
+        lowering.place_variables(&module.globals, &addresses, target, indexed_dwords)?;
+        let implicit_offset = lowering.load_parameters()?;
+        lowering.block(entry, implicit_offset);
+        lowering.b.f.substitute(&lowering.renamed);
+        dce(f);
+    }
+
+    let mut data = vec![0; size.next_multiple_of(4) as usize];
+    for (table, offset) in module.globals.iter().zip(offsets).filter(|(global, _)| global.space != Space::Local) {
+        data[offset as usize..][..table.size as usize].copy_from_slice(&table_contents(table, &addresses));
+    }
+    let first_table = module.globals.iter().find(|global| global.space != Space::Local);
+    let tables = first_table.map(|first| Global { name: "tables", space: Space::Table, size: data.len() as u32, align: 256, data, pointers: Vec::new(), loc: first.loc });
+    module.globals = tables.into_iter().collect();
+    Ok(())
+}
+
+fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
+    let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
+    let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| match attrs.space() {
+        _ if attrs.get(Key::ByValue).is_some() => Some((param, ARGUMENTS)),
+        Some(Space::Global | Space::Local) if attrs.get(Key::NoAlias).is_some() => Some((param, own(param))),
+        space => space.map(|_| (param, BUFFERS)),
+    });
+    let ops = f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
+        (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
+        (generic::ADDRESS_OF, Some(index)) if globals[index as usize].space == Space::Local => Some((op.result(), FIRST_OWN + index)),
+        (generic::ADDRESS_OF, _) => Some((op.result(), TABLES)),
+        _ => None,
+    });
+    params.chain(ops).collect()
+}
+
+/// The space and the address of an access.
+fn accessed(f: &Function, op: &Op) -> Option<(Space, Value)> {
+    match op.code {
+        generic::LOAD | generic::STORE => Some((op.attrs.space()?, op.operands[0])),
+        code if code.row().has_effect() && code.row().operands.first()?.name == "s" => {
+            Some((Space::from_number(f.as_constant(op.operands[0])?)?, op.operands[1]))
+        }
+        _ => None,
+    }
+}
+
+struct Lowering<'l, 'a> {
+    b: Builder<'l, 'a>,
+    origins: Table<Value, Origin>,
+    /// Whether `constant` pointers say in their top bits what they point to.
+    is_tagged: bool,
+    renamed: Substitution,
+    /// The private variables that are kept in registers.
+    indexed: Vec<Origin>,
+}
+
+impl Lowering<'_, '_> {
+    fn replace(&mut self, value: Value, constant: u32) {
+        self.renamed.insert(value, self.b.f.int32(constant));
+    }
+
+    fn place_variables(&mut self, globals: &[Global], tables: &[u32], target: Target, indexed_dwords: u32) -> Result<()> {
+        let ops: Vec<Op> = self.b.f.all_ops().into_iter().map(|op| self.b.f.ops[op]).collect();
+        let global_of = |op: &Op| op.attrs.get(Key::Global).filter(|_| op.code == generic::ADDRESS_OF).map(|index| index as usize);
+        let mut shapes = vec![(0, 1); globals.len()];
+        for index in ops.iter().filter_map(global_of).filter(|&index| globals[index].space == Space::Local) {
+            shapes[index] = (globals[index].size, globals[index].align.max(4));
+        }
+        let (local, local_bytes) = pack(shapes);
+        if local_bytes > 4 * target.chip.lds_dwords {
+            let (name, limit) = (target.chip.name, 4 * target.chip.lds_dwords);
+            return self.b.f.loc.fail(format!("this kernel needs {local_bytes} bytes of local memory, and {name} has {limit}"));
+        }
+        self.record(Key::LocalBytes, local_bytes);
+        for (op, index) in ops.iter().filter_map(|op| Some((op, global_of(op)?))) {
+            self.replace(op.result(), if globals[index].space == Space::Local { local[index] } else { tables[index] });
+        }
+        // A register for each dword, and some left whole for four-channel loads and stores.
+        self.place_allocas(&ops, indexed_dwords.min(target.registers.saturating_sub(6)))
+    }
+
+    fn record(&mut self, key: Key, amount: u32) {
+        if amount != 0 {
+            self.b.f.set_attr(key, amount);
+        }
+    }
+
+    /// The smallest variables go in registers. If some access could be to any of them, they stay together.
+    fn place_allocas(&mut self, ops: &[Op], budget: u32) -> Result<()> {
+        let shape = |op: &&Op| (op.attrs.get(Key::Size).unwrap_or(0), op.attrs.align().max(4));
+        let mut allocas: Vec<&Op> = ops.iter().filter(|op| op.code == generic::ALLOCA).collect();
+        allocas.sort_by_key(shape);
+        let (offsets, _) = pack(allocas.iter().map(shape));
+        let fits = |&(op, &offset): &(&&Op, &u32)| offset.saturating_add(shape(op).0) <= 4 * budget;
+        let mut in_registers = allocas.iter().zip(&offsets).take_while(fits).count();
+        let is_unclear = |(space, pointer): (Space, Value)| space == Space::Private && !matches!(self.origins[pointer], Origin::Object(_));
+        if in_registers == allocas.len() && in_registers > 0 {
+            self.indexed.extend([Origin::Unknown, Origin::Nothing]);
+        } else if ops.iter().filter_map(|op| accessed(self.b.f, op)).any(is_unclear) {
+            in_registers = 0;
+        }
+        self.indexed.extend(allocas[..in_registers].iter().map(|op| self.origins[op.result()]));
+
+        // Two variables never share an address, so that comparing pointers works across the two kinds.
+        let (_, indexed_end) = pack(allocas[..in_registers].iter().map(shape));
+        let (_, end) = pack(allocas.iter().map(shape));
+        if let Some(largest) = allocas.last().filter(|_| end > 4 * MAX_SCRATCH_ARRAY) {
+            return largest.loc.fail(format!("private variables take {end} bytes, and scratch memory holds {}", 4 * MAX_SCRATCH_ARRAY));
+        }
+        allocas.iter().zip(offsets).for_each(|(op, offset)| self.replace(op.result(), offset));
+        self.record(Key::IndexedDwords, indexed_end.div_ceil(4));
+        self.record(Key::ScratchDwords, if in_registers < allocas.len() { end.div_ceil(4) } else { 0 });
+        Ok(())
+    }
+
+    /// Returns the offset of the implicit arguments.
+    fn load_parameters(&mut self) -> Result<u32> {
+        let (offsets, implicit_offset) = argument_offsets(parameter_shapes(self.b.f));
+        if implicit_offset > MAX_ARGUMENT_BYTES - 16 {
+            return self.b.f.loc.fail(format!("a kernel's arguments take at most {MAX_ARGUMENT_BYTES} bytes"));
+        }
+        let entry = self.b.f.entry();
+        let (params, attrs) = (std::mem::take(&mut self.b.f.blocks[entry].params), std::mem::take(&mut self.b.f.param_attrs));
+        let ops = self.b.refill(entry);
+        for ((param, attrs), offset) in params.into_iter().zip(attrs).zip(offsets) {
+            if attrs.get(Key::ByValue).is_some() {
+                self.replace(param, offset + if self.is_tagged { ARGUMENT_TAG } else { 0 });
+            } else {
+                let address = self.b.f.int32(offset);
+                let value = self.load(Space::Arguments, address, align_at(4, offset), self.b.f.ty(param));
+                self.renamed.insert(param, value);
+            }
+        }
+        self.b.f.blocks[entry].ops.extend(ops);
+        Ok(implicit_offset)
+    }
+
+    fn load(&mut self, space: Space, address: Value, align: u32, ty: Type) -> Value {
+        let op = self.b.op(generic::LOAD, &[address], &[ty]);
+        self.b.attach(op, &[(Key::Space, space as u32), (Key::Align, align), (Key::Alias, u32::MAX)]);
+        self.b.f.ops[op].result()
+    }
+
+    fn block(&mut self, block: BlockId, implicit_offset: u32) {
+        for id in self.b.refill(block) {
+            let op = self.b.f.ops[id];
+            op.regions().iter().for_each(|&region| self.block(region, implicit_offset));
+            (self.b.block, self.b.loc) = (block, op.loc);
+            let required_size = || self.b.f.attrs.get(*Key::GROUP_SIZE.get(self.b.f.immediate(op.operands[0]) as usize)?);
+            match (op.code, accessed(self.b.f, &op)) {
+                (generic::IMPLICIT_ARGUMENTS, _) => self.replace(op.result(), implicit_offset),
+                (generic::LOCAL_SIZE, _) if let Some(size) = required_size() => self.replace(op.result(), size),
+                (generic::LOCAL_ID, _) if required_size() == Some(1) => self.replace(op.result(), 0),
+                (generic::LOAD, Some((Space::Constant, pointer))) => {
+                    let value = self.load_constant(&op, pointer, self.origins[pointer]);
+                    self.renamed.insert(op.result(), value);
+                }
+                (_, access) => {
+                    access.into_iter().for_each(|(space, pointer)| self.classify(id, space, pointer));
+                    self.b.append(id);
+                }
+            }
+        }
+    }
+
+    fn classify(&mut self, id: OpId, space: Space, pointer: Value) {
+        let (origin, arena) = (self.origins.get(pointer).copied().unwrap_or(Origin::Unknown), self.b.f.arena);
+        let attrs = &mut self.b.f.ops[id].attrs;
+        if space == Space::Private && self.indexed.contains(&origin) {
+            *attrs = attrs.with(arena, Key::Space, Space::Indexed as u32);
+        }
+        if let Origin::Object(object) = origin {
+            *attrs = attrs.with(arena, Key::Alias, object);
+        }
+    }
+
+    /// A pointer of unknown origin is tested when the kernel runs.
+    fn load_constant(&mut self, op: &Op, pointer: Value, origin: Origin) -> Value {
+        let (ty, align) = (self.b.f.ty(op.result()), op.attrs.align());
+        let (space, tag) = match origin {
+            Origin::Object(TABLES) => (Space::Table, TABLE_TAG),
+            Origin::Object(ARGUMENTS) => (Space::Arguments, ARGUMENT_TAG),
+            Origin::Object(_) => (Space::Global, 0),
+            Origin::Nothing | Origin::Unknown => return self.load_any_constant(op, pointer, &[(ARGUMENTS, ARGUMENT_TAG), (TABLES, TABLE_TAG)]),
+        };
+        let address = self.b.offset(pointer, if self.is_tagged { tag.wrapping_neg() } else { 0 });
+        self.load(space, address, align, ty)
+    }
+
+    fn load_any_constant(&mut self, op: &Op, pointer: Value, kinds: &[(u32, u32)]) -> Value {
+        let Some((&(object, tag), others)) = kinds.split_first() else { return self.load_constant(op, pointer, Origin::Object(BUFFERS)) };
+        let is_tagged = self.b.compare_constant(generic::UGE, pointer, tag.into());
+        let (outer, (choice, arms)) = (self.b.block, self.b.empty_if(is_tagged, &[self.b.f.ty(op.result())]));
+        for arm in arms {
+            self.b.block = arm;
+            let value = if arm == arms[0] { self.load_constant(op, pointer, Origin::Object(object)) } else { self.load_any_constant(op, pointer, others) };
+            self.b.op(generic::YIELD, &[value], &[]);
+        }
+        self.b.block = outer;
+        self.b.f.ops[choice].result()
+    }
+}

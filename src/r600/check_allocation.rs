@@ -1,0 +1,168 @@
+//! The checker of register allocation. It shares no code with liveness, coalescing or allocation.
+//!
+//! It runs the kernel symbolically, noting which value each register channel holds, and requires that each read finds
+//! the value that it names. Control flow keeps only what holds on every path; a loop first forgets whatever it
+//! overwrites. So if it passes, every path through the allocated code computes what the SSA form does.
+
+use super::{Engine, INDEXED_CHANNEL, address_operand, data_operands, engine, is_in_register};
+use crate::error::Result;
+use crate::ir::*;
+use crate::isa::FIRST_TEMPORARY;
+use crate::spec::Chip;
+use crate::tables::{generic, r600};
+
+/// What each register channel holds, or nothing where control does not get to.
+type State = Option<Vec<Option<Value>>>;
+
+pub fn check_allocation(f: &Function, chip: &Chip) -> Result<()> {
+    let mut checker = Checker { f, chip, state: Some(vec![None; 512]), forwarded: Vec::new(), loops: Vec::new() };
+    for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == r600::INPUT) {
+        let [register, channel] = [0, 1].map(|index| Some(f.immediate(op.operands[index]) as u8));
+        if f.values[op.result()].place != (Place { register, channel }) {
+            return op.loc.fail("allocation: an input is not where the launch puts it");
+        }
+        checker.write(op, op.results.iter())?;
+    }
+    checker.block(f.entry(), None)
+}
+
+struct Checker<'c, 'a> {
+    f: &'c Function<'a>,
+    chip: &'c Chip,
+    state: State,
+    /// The results of the previous bundle of the clause.
+    forwarded: Vec<Value>,
+    /// The open loops, each with what holds at all of its breaks so far.
+    loops: Vec<(&'c Op<'a>, State)>,
+}
+
+fn meet(a: State, b: State) -> State {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.into_iter().zip(b).map(|(a, b)| a.filter(|_| a == b)).collect()),
+        (a, b) => a.or(b),
+    }
+}
+
+impl<'c, 'a> Checker<'c, 'a> {
+    fn index(&self, value: Value) -> Option<usize> {
+        let Place { register, channel } = self.f.values[value].place;
+        Some(4 * usize::from(register?) + usize::from(channel?))
+    }
+
+    /// A plain copy is the same value.
+    fn original(&self, mut value: Value) -> Value {
+        while let Some(copy) = self.f.defining_op(value).filter(|op| op.code == r600::MOV && op.flags.is_empty() && is_in_register(self.f, op.operands[0])) {
+            value = copy.operands[0];
+        }
+        value
+    }
+
+    fn read(&self, op: &Op) -> Result<()> {
+        let Some(state) = &self.state else { return Ok(()) };
+        let is_there = |value: Value| self.forwarded.contains(&value) || self.index(value).is_some_and(|index| state[index] == Some(self.original(value)));
+        match op.operands.iter().position(|&value| is_in_register(self.f, value) && !is_there(value)) {
+            Some(index) => op.loc.fail(format!("allocation: the register of operand {} of '{}' does not hold it", index + 1, op.name())),
+            None => Ok(()),
+        }
+    }
+
+    fn write(&mut self, op: &Op, values: impl IntoIterator<Item = Value>) -> Result<()> {
+        let indexed = self.f.attrs.get(Key::IndexedDwords).unwrap_or(0) as usize;
+        for (value, index) in Vec::from_iter(values.into_iter().filter_map(|value| Some((self.original(value), self.index(value)?)))) {
+            if index % 4 == INDEXED_CHANNEL.into() && index / 4 < indexed {
+                return op.loc.fail("allocation: this overwrites an indexed private variable");
+            }
+            self.state.iter_mut().for_each(|state| state[index] = Some(value));
+        }
+        Ok(())
+    }
+
+    fn hand_over(&self, op: &Op, targets: impl IntoIterator<Item = Value>) -> Result<()> {
+        let is_in_place = |(&value, target): (&Value, Value)| self.f.is_defined_by(value, r600::UNDEFINED) || self.index(value).is_some() && self.index(value) == self.index(target);
+        match op.operands.iter().zip(targets).all(is_in_place) {
+            true => Ok(()),
+            false => op.loc.fail("allocation: a value is not in the register that it is handed over in"),
+        }
+    }
+
+    /// A fetch's results and a write's data are in one register, and a write's index is in channel x.
+    fn check_tuples(&self, op: &Op) -> Result<()> {
+        let place = |value: Value| self.f.values[value].place;
+        let data = data_operands(op, self.chip).filter(|&(value, _)| !self.f.is_defined_by(value, r600::UNDEFINED));
+        let members: Vec<(Value, Option<u8>)> = match engine(op) {
+            Engine::Fetch => op.results.iter().map(|result| (result, place(result).channel)).collect(),
+            _ => data.map(|(value, channel)| (value, Some(channel))).collect(),
+        };
+        let register = members.first().and_then(|&(value, _)| place(value).register);
+        let is_together = members.iter().all(|&(value, channel)| register.is_some() && place(value) == Place { register, channel });
+        let is_addressed = address_operand(op).and_then(|index| Some((engine(op), self.index(op.operands[index])?)));
+        match is_together && address_operand(op).is_some() == is_addressed.is_some_and(|(engine, index)| engine == Engine::Fetch || index % 4 == 0) {
+            true => Ok(()),
+            false => op.loc.fail(format!("allocation: the operands or results of '{}' are not in the channels that it needs", op.name())),
+        }
+    }
+
+    fn block(&mut self, block: BlockId, parent: Option<&Op>) -> Result<()> {
+        let f = self.f;
+        for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
+            self.read(op)?;
+            match op.code {
+                r600::INPUT => continue,
+                r600::BUNDLE => {
+                    let ops = f.blocks[op.blocks[0]].ops.iter().map(|&op| &f.ops[op]);
+                    ops.clone().try_for_each(|op| self.read(op))?;
+                    self.forwarded = ops.flat_map(|op| op.results.iter()).collect();
+                    self.write(op, self.forwarded.clone())?;
+                }
+                r600::ALU_CLAUSE | r600::FETCH_CLAUSE => {
+                    self.block(op.blocks[0], None)?;
+                    self.forwarded.clear();
+                    self.state.iter_mut().for_each(|state| state[4 * usize::from(FIRST_TEMPORARY)..].fill(None));
+                }
+                generic::IF => {
+                    let before = self.state.clone();
+                    self.block(op.blocks[0], Some(op))?;
+                    let after_then = std::mem::replace(&mut self.state, before);
+                    self.block(op.blocks[1], Some(op))?;
+                    self.state = meet(after_then, self.state.take());
+                }
+                generic::LOOP => self.check_loop(op)?,
+                generic::YIELD => self.hand_over(op, parent.into_iter().flat_map(|owner| owner.results.iter()))?,
+                generic::BREAK | generic::CONTINUE => self.leave_iteration(op)?,
+                _ => self.check_tuples(op)?,
+            }
+            self.write(op, op.results.iter())?;
+        }
+        Ok(())
+    }
+
+    fn check_loop(&mut self, op: &'c Op<'a>) -> Result<()> {
+        let (f, mut inner) = (self.f, Vec::new());
+        let params = &f.blocks[op.blocks[0]].params;
+        self.hand_over(op, params.iter().copied())?;
+        f.collect_ops(op.blocks[0], &mut inner);
+        for value in inner.into_iter().flat_map(|op| f.ops[op].results.iter()) {
+            if let (Some(index), original) = (self.index(value), self.original(value)) {
+                self.state.iter_mut().for_each(|state| state[index] = state[index].filter(|&held| held == original));
+            }
+        }
+        self.write(op, params.iter().copied())?;
+        self.loops.push((op, None));
+        self.block(op.blocks[0], None)?;
+        self.state = self.loops.pop().and_then(|(_, at_breaks)| at_breaks);
+        Ok(())
+    }
+
+    fn leave_iteration(&mut self, op: &Op) -> Result<()> {
+        let Some((owner, mut at_breaks)) = self.loops.pop() else { return Ok(()) };
+        let state = self.state.take();
+        if op.code == generic::BREAK {
+            self.hand_over(op, owner.results.iter())?;
+            at_breaks = meet(at_breaks, state);
+        } else {
+            self.hand_over(op, self.f.blocks[owner.blocks[0]].params.iter().copied())?;
+        }
+        self.loops.push((owner, at_breaks));
+        Ok(())
+    }
+}

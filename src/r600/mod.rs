@@ -1,0 +1,123 @@
+//! The TeraScale back end: from the ABI, through bundles and registers, to an object.
+
+mod abi;
+mod allocate;
+mod bundle;
+mod cells;
+mod check_allocation;
+mod coalesce;
+mod emit;
+mod liveness;
+mod operands;
+mod spill;
+mod waits;
+
+pub use abi::lower_abi;
+pub use allocate::allocate;
+pub use bundle::bundle;
+pub use check_allocation::check_allocation;
+pub use coalesce::coalesce;
+pub use emit::emit;
+pub use operands::fold_operands;
+pub use spill::spill;
+pub use waits::insert_waits;
+
+use crate::ir::{Definition, Function, Op, Value};
+use crate::isa::select;
+use crate::spec::{Chip, Form, Storage};
+use crate::tables::r600;
+
+/// What a kernel has to fit into.
+#[derive(Clone, Copy)]
+pub struct Target<'t> {
+    pub chip: &'t Chip,
+    pub registers: u32,
+    /// How many times allocation has failed.
+    pub attempt: u32,
+}
+
+/// Indexed private memory takes this channel of the first registers. The launch leaves it free in T0 and T1.
+const INDEXED_CHANNEL: u8 = 3;
+/// An indexed scratch access reaches this many elements, and a direct one twice as many.
+const MAX_SCRATCH_ARRAY: u32 = 4096;
+
+/// Where an instruction finds an operand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Location {
+    Register,
+    /// An inline constant, or a selector of hardware state.
+    Selector(u16),
+    Literal(u32),
+    /// A dword of constant buffer 0.
+    Kcache(u32),
+    Undefined,
+    Special(Storage),
+}
+
+#[inline]
+fn location(f: &Function, value: Value) -> Location {
+    match f.values[value].definition {
+        Definition::Param => Location::Register,
+        Definition::Constant(_) => {
+            let bits = f.immediate(value);
+            select::INLINE.iter().find(|inline| inline.1 == bits).map_or(Location::Literal(bits), |inline| Location::Selector(inline.0))
+        }
+        Definition::Op(op) => match (&f.ops[op], f.ops[op].code.row().storage) {
+            (Op { code: r600::KCACHE, operands, .. }, _) => Location::Kcache(f.immediate(operands[0]) / 4),
+            (Op { code: r600::HARDWARE, operands, .. }, _) => Location::Selector(f.immediate(operands[0]) as u16),
+            (Op { code: r600::UNDEFINED, .. }, _) => Location::Undefined,
+            (_, Storage::Register) => Location::Register,
+            (_, storage) => Location::Special(storage),
+        },
+    }
+}
+
+fn is_in_register(f: &Function, value: Value) -> bool {
+    location(f, value) == Location::Register
+}
+
+/// Which part of the hardware runs an op.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Engine {
+    /// Sources, and structured control flow.
+    None,
+    Alu,
+    Fetch,
+    /// A write to memory, or a wait for one.
+    ControlFlow,
+}
+
+#[inline]
+fn engine(op: &Op) -> Engine {
+    match (op.code, op.code.row().form) {
+        (r600::INDEXED_READ | r600::INDEXED_WRITE, _) | (_, Form::Alu | Form::Lds) => Engine::Alu,
+        (r600::READ_SCRATCH | r600::READ_SCRATCH_AT, _) | (_, Form::Fetch) => Engine::Fetch,
+        (_, Form::Rat | Form::Scratch | Form::ControlFlow) => Engine::ControlFlow,
+        _ => Engine::None,
+    }
+}
+
+/// The operands that an ALU instruction has as sources.
+fn alu_sources<'a>(op: &Op<'a>) -> &'a [Value] {
+    match op.code {
+        r600::INDEXED_READ => &[],
+        r600::INDEXED_WRITE => &op.operands[2..],
+        _ => op.operands,
+    }
+}
+
+/// The index of the operand that a fetch or a write takes its address from, in a register.
+fn address_operand(op: &Op) -> Option<usize> {
+    match (op.code, op.code.row().form) {
+        (r600::READ_SCRATCH_AT | r600::WRITE_SCRATCH_AT, _) => None,
+        (_, Form::Fetch) => Some(1),
+        (_, Form::Rat | Form::Scratch) => Some(0),
+        _ => None,
+    }
+}
+
+/// A write's data, each with its channel of the data register.
+fn data_operands(op: &Op, chip: &Chip) -> impl Iterator<Item = (Value, u8)> {
+    let channels = op.code.row().channels[chip.generation as usize].chars();
+    op.operands.iter().skip(1).copied().zip(channels.map(|letter| "xyzw".find(letter).unwrap_or(0) as u8))
+}

@@ -1,0 +1,135 @@
+//! Places the extracted ops in the skeleton, and builds the new function.
+//!
+//! An op stays where its source was if that covers all of its users, and otherwise goes to the innermost region that
+//! does. From there it leaves every loop that it does not depend on.
+
+use super::extract::Extraction;
+use super::node::{Kind, Time};
+use super::skeleton::{Item, Skeleton};
+use crate::ir::*;
+use crate::spec::{Class, Trait};
+use egg::Language;
+
+pub fn emit<'a>(extraction: &Extraction, skeleton: &Skeleton, source: &Function<'a>) -> Function<'a> {
+    let schedule = place(extraction, skeleton);
+    let mut f = source.empty_like(schedule.iter().map(Vec::len).sum::<usize>() + skeleton.leaf_types.len());
+    let entry = f.entry();
+    let values = vec![Value::default(); extraction.classes.len()];
+    let leaves = vec![Value::default(); skeleton.leaf_types.len()];
+    Emitter { b: Builder::new(&mut f, entry), extraction, skeleton, source, schedule: &schedule, values, leaves }.scope(0);
+    f
+}
+
+/// For each scope, its ops as their time and class, in order.
+fn place(extraction: &Extraction, skeleton: &Skeleton) -> Vec<Vec<(Time, usize)>> {
+    let scopes = &skeleton.scopes;
+    let common = |mut a: usize, mut b: usize| {
+        while a != b {
+            if scopes[a].depth > scopes[b].depth { a = scopes[a].parent } else { b = scopes[b].parent }
+        }
+        a
+    };
+    // The scope that holds all of a class's users, and the time of the first.
+    let mut needs: Vec<Option<(usize, Time)>> = vec![None; extraction.classes.len()];
+    let need = |need: &mut Option<(usize, Time)>, scope: usize, time: Time| {
+        *need = Some(need.map_or((scope, time), |(other, first)| (common(scope, other), time.min(first))));
+    };
+    for (index, scope) in scopes.iter().enumerate() {
+        for item in &scope.items {
+            item.roots.iter().filter_map(|&root| extraction.index(root)).for_each(|root| need(&mut needs[root], index, item.end));
+        }
+    }
+    let mut schedule = vec![Vec::new(); scopes.len()];
+    for (index, class) in extraction.classes.iter().enumerate().rev() {
+        let (Some((users, first_use)), node) = (needs[index], extraction.node(index)) else { continue };
+        let home = skeleton.timeline[class.info.birth as usize].1;
+        let mut scope = if common(home, users) == home { home } else { users };
+        while let Some(body) = scopes[scope].in_loop.filter(|&body| scopes[body].start > class.info.anchor) {
+            scope = scopes[body].parent;
+        }
+        let time = class.info.birth.min(first_use);
+        node.children().iter().for_each(|&child| need(&mut needs[usize::from(child)], scope, time));
+        if node.kind == Kind::Op {
+            schedule[scope].push((time, index));
+        }
+    }
+    schedule.iter_mut().for_each(|ops| ops.sort_unstable());
+    schedule
+}
+
+struct Emitter<'e, 'a> {
+    b: Builder<'e, 'a>,
+    extraction: &'e Extraction,
+    skeleton: &'e Skeleton,
+    source: &'e Function<'a>,
+    schedule: &'e [Vec<(Time, usize)>],
+    /// The first result of each class's op.
+    values: Vec<Value>,
+    leaves: Vec<Value>,
+}
+
+impl Emitter<'_, '_> {
+    fn value(&mut self, class: usize, is_float: bool) -> Value {
+        let node = self.extraction.node(class);
+        match node.kind {
+            Kind::Constant if is_float => self.b.f.constant(Type::F32, node.constant_value().into()),
+            Kind::Constant => self.b.f.constant(Type::int(node.widths[0]), node.constant_value().into()),
+            Kind::Leaf => self.leaves[node.token as usize],
+            Kind::Edge => self.value(node.children()[0].into(), is_float),
+            Kind::Op | Kind::Relaxed => self.values[class],
+        }
+    }
+
+    fn scope(&mut self, index: usize) {
+        let (scope, mut ops) = (&self.skeleton.scopes[index], self.schedule[index].iter().peekable());
+        for leaf in scope.params.clone() {
+            self.leaves[leaf as usize] = self.b.f.add_param(self.b.block, self.skeleton.leaf_types[leaf as usize]);
+        }
+        for item in &scope.items {
+            while let Some(&(time, class)) = ops.next_if(|(time, _)| *time <= item.end) {
+                self.op(class, time);
+            }
+            self.item(item);
+        }
+    }
+
+    fn op(&mut self, class: usize, time: Time) {
+        let (node, source) = (self.extraction.node(class), &self.source.ops[self.skeleton.timeline[time as usize].0]);
+        let row = node.op.row();
+        let operand = |(port, &child): (&crate::spec::Port, &egg::Id)| self.value(child.into(), port.class == Class::Float);
+        let operands: smallvec::SmallVec<[Value; 6]> = row.operands.iter().zip(node.children()).map(operand).collect();
+        let ty = row.results.first().map_or(Type::I32, |port| match port.class {
+            Class::Float => Type::F32,
+            _ => Type::int(port.width.resolve(node.widths)),
+        });
+        self.b.loc = source.loc;
+        let op = self.b.op(node.op, &operands, &[ty; 4][..row.results.len()]);
+        let op = &mut self.b.f.ops[op];
+        if row.has_effect() {
+            (op.flags, op.attrs) = (source.flags, source.attrs);
+        } else if source.code.row().canonical == row.canonical {
+            op.flags = source.flags;
+        }
+        self.values[class] = op.results.iter().next().unwrap_or_default();
+    }
+
+    fn item(&mut self, item: &Item) {
+        let (source, leaves) = (&self.source.ops[item.source], item.leaves.start as usize..item.leaves.end as usize);
+        let roots = item.roots.iter().filter_map(|&root| self.extraction.index(root));
+        let operands: Vec<Value> = roots.map(|root| self.value(root, false)).collect();
+        let mut first_result = operands.first().copied().unwrap_or_default();
+        if source.code.row().is(Trait::Structural) {
+            self.b.loc = source.loc;
+            let (op, outer) = (self.b.op(source.code, &operands, &self.skeleton.leaf_types[leaves.clone()]), self.b.block);
+            let blocks: Vec<BlockId> = item.regions.iter().map(|_| self.b.f.new_block()).collect();
+            self.b.f.set_blocks(op, &blocks);
+            for (&block, &region) in blocks.iter().zip(&item.regions) {
+                self.b.block = block;
+                self.scope(region);
+            }
+            self.b.block = outer;
+            first_result = self.b.f.ops[op].results.iter().next().unwrap_or_default();
+        }
+        self.leaves[leaves].iter_mut().zip(first_result.0..).for_each(|(leaf, result)| *leaf = Value(result));
+    }
+}

@@ -1,0 +1,214 @@
+//! Chooses one node for each class that the skeleton needs.
+//!
+//! The first choice is the cheapest if whatever earlier source ops led to is free; tree costs would overflow on shared
+//! values. Then each live class tries its other nodes, and counts exactly the classes that come alive or die.
+
+use super::Settings;
+use super::graph::Graph;
+use super::node::{Info, Kind, Node};
+use super::skeleton::Skeleton;
+use crate::error::{Error, Result};
+use crate::ir::Function;
+use crate::spec::{Dialect, Form, OpCode, Unit};
+use crate::tables::amdil;
+use egg::{Id, Language};
+use std::ops::Range;
+
+/// A legal node, with its op in the dialect to keep and its children as indices of [`Extraction::classes`].
+#[derive(Clone, Copy)]
+pub struct Candidate {
+    pub node: Node,
+    cost: u32,
+    /// The longest chain of ops that ends in it.
+    depth: u32,
+}
+
+/// A class that can be extracted.
+pub struct Class {
+    pub id: Id,
+    pub info: Info,
+    candidates: Range<usize>,
+    chosen: usize,
+    /// With the classes that were born with it.
+    cost: u64,
+    pub references: u32,
+}
+
+pub struct Extraction {
+    /// Each comes after the children of all of its candidates.
+    pub classes: Vec<Class>,
+    candidates: Vec<Candidate>,
+    /// By e-graph id.
+    states: Vec<State>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    New,
+    Visiting,
+    Impossible,
+    Solved(u32),
+}
+
+impl Extraction {
+    pub fn node(&self, class: usize) -> &Node {
+        &self.candidates[self.classes[class].chosen].node
+    }
+
+    pub fn index(&self, id: Id) -> Option<usize> {
+        if let State::Solved(index) = self.states[usize::from(id)] { Some(index as usize) } else { None }
+    }
+
+    /// Counts one more, or one fewer, use of some classes. Returns the cost of those that come alive, or die.
+    fn count(&mut self, classes: &[Id], change: i32, work: &mut Vec<Id>) -> u64 {
+        let mut cost = 0;
+        work.extend(classes);
+        while let Some(index) = work.pop() {
+            let class = &mut self.classes[usize::from(index)];
+            let before = class.references;
+            class.references = before.wrapping_add_signed(change);
+            if before == 0 || class.references == 0 {
+                let chosen = &self.candidates[class.chosen];
+                cost += u64::from(chosen.cost);
+                work.extend(chosen.node.children());
+            }
+        }
+        cost
+    }
+
+    fn improve(&mut self, class: usize, work: &mut Vec<Id>) {
+        for other in self.classes[class].candidates.clone() {
+            let current = self.classes[class].chosen;
+            if other == current {
+                continue;
+            }
+            let (old, new) = (self.candidates[current], self.candidates[other]);
+            let gained = u64::from(new.cost) + self.count(new.node.children(), 1, work);
+            let freed = u64::from(old.cost) + self.count(old.node.children(), -1, work);
+            if (gained, new.depth) < (freed, old.depth) {
+                self.classes[class].chosen = other;
+            } else {
+                self.count(old.node.children(), 1, work);
+                self.count(new.node.children(), -1, work);
+            }
+        }
+    }
+}
+
+pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extraction> {
+    let count = graph.egraph.nodes().len();
+    let (classes, candidates) = (Vec::with_capacity(count / 2), Vec::with_capacity(count / 2));
+    let extraction = Extraction { classes, candidates, states: vec![State::New; count] };
+    let mut solver = Solver { graph, extraction, pending: Vec::new() };
+    // In the order of creation, which keeps the recursion as shallow as one rule's right side.
+    for id in (0..count).map(Id::from) {
+        solver.solve(graph.egraph.find(id));
+        solver.extraction.states[usize::from(id)] = solver.extraction.states[usize::from(graph.egraph.find(id))];
+    }
+    let (mut extraction, mut work) = (solver.extraction, Vec::new());
+    for &root in skeleton.scopes.iter().flat_map(|scope| &scope.items).flat_map(|item| &item.roots) {
+        let index = extraction.index(root).ok_or_else(|| blame(graph, skeleton, &extraction, root, f))?;
+        extraction.count(&[index.into()], 1, &mut work);
+    }
+    for class in (0..extraction.classes.len()).rev() {
+        if extraction.classes[class].references > 0 {
+            extraction.improve(class, &mut work);
+        }
+    }
+    Ok(extraction)
+}
+
+struct Solver<'s, 'g> {
+    graph: &'s Graph<'g>,
+    extraction: Extraction,
+    /// The candidates of the classes being visited, with their total costs.
+    pending: Vec<(Candidate, u64)>,
+}
+
+impl Solver<'_, '_> {
+    fn solve(&mut self, id: Id) -> State {
+        if self.extraction.states[usize::from(id)] != State::New {
+            return self.extraction.states[usize::from(id)];
+        }
+        self.extraction.states[usize::from(id)] = State::Visiting;
+        let (class, first, mut met_cycle) = (&self.graph.egraph[id], self.pending.len(), false);
+        for node in &class.nodes {
+            match self.candidate(node, class.data) {
+                Ok(candidate) => self.pending.push(candidate),
+                Err(state) => met_cycle |= state != State::Impossible,
+            }
+        }
+        let Extraction { classes, candidates, states } = &mut self.extraction;
+        let best = self.pending[first..].iter().enumerate().min_by_key(|(_, (candidate, cost))| (*cost, candidate.depth));
+        states[usize::from(id)] = match best.map(|(index, (_, cost))| (index, *cost)) {
+            // The class that closed the cycle may yet be solved in another way.
+            None if met_cycle => State::New,
+            None => State::Impossible,
+            Some((best, cost)) => {
+                let start = candidates.len();
+                candidates.extend(self.pending.drain(first..).map(|(candidate, _)| candidate));
+                let range = start..candidates.len();
+                classes.push(Class { id, info: class.data, candidates: range, chosen: start + best, cost, references: 0 });
+                State::Solved(classes.len() as u32 - 1)
+            }
+        };
+        states[usize::from(id)]
+    }
+
+    fn candidate(&mut self, node: &Node, info: Info) -> Result<(Candidate, u64), State> {
+        let (op, cost) = match node.kind {
+            Kind::Op => self.graph.settings.price(node).ok_or(State::Impossible)?,
+            Kind::Relaxed => return Err(State::Impossible),
+            Kind::Constant | Kind::Leaf | Kind::Edge => (node.op, 0),
+        };
+        let (mut candidate, mut total) = (Candidate { node: *node, cost, depth: 0 }, u64::from(cost));
+        candidate.node.op = op;
+        for child in candidate.node.children_mut() {
+            let index = match self.solve(self.graph.egraph.find(*child)) {
+                State::Solved(index) => index as usize,
+                unsolved => return Err(unsolved),
+            };
+            let class = &self.extraction.classes[index];
+            total = total.saturating_add(if class.info.birth >= info.birth { class.cost } else { 0 });
+            candidate.depth = candidate.depth.max(self.extraction.candidates[class.chosen].depth);
+            *child = index.into();
+        }
+        candidate.depth += u32::from(cost > 1);
+        Ok((candidate, total))
+    }
+}
+
+impl Settings<'_> {
+    /// The op under which a node may stay, and its cost.
+    fn price(&self, node: &Node) -> Option<(OpCode, u32)> {
+        let row = node.op.row();
+        let names = [Some(node.op), row.twin].into_iter().flatten();
+        let op = self.keep.iter().find_map(|&dialect| names.clone().find(|op| op.row().dialect == dialect))?;
+        let widths = row.operands.iter().chain(row.results.iter()).map(|port| port.width.resolve(node.widths));
+        let is_legal = |bits: u8| self.chip.widths.contains(&bits) || bits <= 64 && self.keep.contains(&Dialect::Generic);
+        if !row.exists_on(self.chip) || row.dialect != Dialect::R600 && !widths.into_iter().all(is_legal) {
+            return None;
+        }
+        // A group has four vector slots, and one t slot at most.
+        let slots = match (row.form, row.unit[self.chip.generation as usize]) {
+            (Form::Alu, Unit::Trans) => 2,
+            (Form::Alu, Unit::ThreeSlots) => 3,
+            (Form::Alu, Unit::FourSlots) => 4,
+            _ => 1,
+        };
+        Some((op, u32::from(row.cost) * slots))
+    }
+}
+
+/// Names the first source op that could not be lowered. An i64 is lowered once it is a pair.
+fn blame(graph: &Graph, skeleton: &Skeleton, extraction: &Extraction, root: Id, f: &Function) -> Error {
+    let is_stuck = |id: Id| match graph.egraph[id].data.bits {
+        64 => graph.egraph[id].nodes.iter().all(|node| node.op != amdil::PAIR),
+        _ => extraction.index(id).is_none(),
+    };
+    let stuck = skeleton.timeline.iter().find(|(_, _, class)| class.is_some_and(is_stuck));
+    let op = &f.ops[stuck.unwrap_or(&skeleton.timeline[graph.egraph[root].data.birth as usize]).0];
+    let typed = op.results.iter().chain(op.operands.iter().copied()).next();
+    let on_type = typed.map_or(String::new(), |value| format!(" on {}", f.ty(value)));
+    op.loc.error(format!("no rule lowers '{}'{on_type} for {}", op.name(), graph.settings.chip.name))
+}

@@ -1,0 +1,287 @@
+//! Adds nodes to the e-graph, and applies the rules to each as it arrives.
+//!
+//! A node's operands are complete before it is built, so one visit is enough and the graph is never rebuilt. Rules are
+//! matched before the node goes in, which keeps out those that fold or are replaced, and with them cycles like `x + 0`.
+
+use super::book::ADDED;
+use super::matcher::{Match, Matches, find_matches};
+use super::node::*;
+use super::{Settings, Trace};
+use crate::meaning::{Domain, Fact, Facts, Known, Unfolding};
+use crate::spec::{Claim, Dialect, MAX_OPERANDS, OpCode, Role, Rule, Term, Trait, Widths};
+use egg::Id;
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+
+/// How deep `Explore` rules apply to each other's results.
+const EXPLORE_DEPTH: u32 = 2;
+/// Past these, for one source op, some rule must be feeding itself.
+const MAX_DEPTH: u32 = 100;
+const MAX_FIRINGS: u32 = 100_000;
+
+/// A constant gets a class only once a node needs it, so the wide arithmetic in rules leaves no trace.
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Constant(u128, u8),
+    Class(Id),
+}
+
+pub struct Graph<'g> {
+    pub egraph: EGraph,
+    pub settings: Settings<'g>,
+    pub trace: Option<&'g mut Trace>,
+    /// What replaced each node that stayed out, and whether that only refines it.
+    replaced: HashMap<Node, (Operand, bool)>,
+    constants: HashMap<(u64, u8), Id>,
+    /// The time of the source op being added, and what is left of its budgets.
+    time: Time,
+    fuel: u32,
+    firings: u32,
+    depth: u32,
+    explore_depth: u32,
+    /// Whether the term being built has had a part replaced by a refinement.
+    is_refined: bool,
+    /// A rule that did not come to an end.
+    pub runaway: Option<&'g Rule>,
+}
+
+impl Domain for Graph<'_> {
+    type Value = Operand;
+
+    fn constant(&mut self, value: u128, bits: u8) -> Operand {
+        Operand::Constant(value, bits)
+    }
+
+    fn apply(&mut self, op: OpCode, widths: Widths, operands: &[Operand]) -> Operand {
+        self.add(op, widths, operands, 0)
+    }
+
+    fn as_condition(&self, value: Operand) -> Option<bool> {
+        if let Operand::Constant(value, _) = value { Some(value != 0) } else { None }
+    }
+}
+
+impl<'g> Graph<'g> {
+    pub fn new(settings: Settings<'g>, trace: Option<&'g mut Trace>) -> Self {
+        Graph {
+            egraph: EGraph::new(Analyzer { next: Info { known: Known::nothing(1), bits: 0, anchor: 0, birth: 0 } }),
+            settings,
+            trace,
+            replaced: HashMap::new(),
+            constants: HashMap::new(),
+            time: 0,
+            fuel: 0,
+            firings: 0,
+            depth: 0,
+            explore_depth: 0,
+            is_refined: false,
+            runaway: None,
+        }
+    }
+
+    pub fn time(&self) -> Time {
+ self.time
+ }
+
+    /// Moves on to the next source op, with fresh budgets.
+    pub fn tick(&mut self) -> Time {
+        (self.time, self.fuel, self.firings) = (self.time + 1, self.settings.fuel, 0);
+        self.time
+    }
+
+    fn insert(&mut self, node: Node, known: Known, bits: u8, anchor: Time) -> Id {
+        self.egraph.analysis.next = Info { known, bits, anchor, birth: self.time };
+        let id = self.egraph.add_uncanonical(node);
+        if let Some(trace) = &mut self.trace {
+            trace.record_node(node);
+        }
+        id
+    }
+
+    pub fn leaf(&mut self, number: u32, bits: u8, known: Known) -> Operand {
+        Operand::Class(self.insert(Node::leaf(number, bits), known, bits, self.time))
+    }
+
+    #[inline]
+    pub fn class(&mut self, operand: Operand) -> Id {
+        let (value, bits) = match operand {
+            Operand::Class(id) => return id,
+            Operand::Constant(value, bits) => (value as u64, bits),
+        };
+        self.constants.get(&(value, bits)).copied().unwrap_or_else(|| {
+            let id = self.insert(Node::constant(value, bits), Known::exactly(value), bits, 0);
+            self.constants.insert((value, bits), id);
+            id
+        })
+    }
+
+    /// The value of an op. One with an effect is the source op of the current time.
+    pub fn add(&mut self, op: OpCode, widths: Widths, operands: &[Operand], freedoms: u8) -> Operand {
+        let (row, count) = (op.row(), operands.len());
+        let (bits, token) = (row.result_width().resolve(widths), if row.has_effect() { self.time } else { 0 });
+        let (mut facts, mut anchor) = ([Fact::Constant(0); MAX_OPERANDS], token);
+        let mut children = [Id::from(0); MAX_OPERANDS];
+        for (index, &operand) in operands.iter().enumerate() {
+            facts[index] = match operand {
+                Operand::Constant(value, _) => Fact::Constant(value),
+                Operand::Class(id) => {
+                    let class = &self.egraph[id];
+                    (children[index], anchor) = (class.id, anchor.max(class.data.anchor));
+                    class.data.known.into()
+                }
+            };
+        }
+        // A machine op joins a class whose facts are known already.
+        let known = match row.dialect {
+            Dialect::R600 => Known::nothing(bits.max(1)),
+            _ => match Facts(self.settings.chip).of_op(op, widths, &facts[..count]) {
+                Fact::Constant(value) => return Operand::Constant(value, bits),
+                Fact::Bits(known) => known,
+            },
+        };
+
+        for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| matches!(operand, Operand::Constant(..))) {
+            children[index] = self.class(operand);
+        }
+        let order = |index: usize| (matches!(facts[index], Fact::Constant(_)), children[index]);
+        if row.is(Trait::Commutes) && order(0) > order(1) {
+            children.swap(0, 1);
+        }
+        let mut node = Node::op(op, widths, &children[..count]);
+        (node.token, node.freedoms) = (token, freedoms);
+        self.rewrite(node, Info { known, bits, anchor, birth: self.time })
+    }
+
+    fn rewrite(&mut self, node: Node, info: Info) -> Operand {
+        if let Some(id) = self.egraph.lookup(node) {
+            return Operand::Class(id);
+        }
+        if let Some(&(result, is_refined)) = self.replaced.get(&node) {
+            self.is_refined |= is_refined;
+            return result;
+        }
+        let settings = self.settings;
+        let is_enabled = |rule: u16| settings.enables(&settings.book.rules[rule as usize]);
+        let mut matches = find_matches(&self.egraph, &settings.book.trie[node.op.index()], &node, is_enabled);
+        if let Some(trace) = self.trace.take() {
+            trace.record_attempt(self, &node, &matches);
+            self.trace = Some(trace);
+        }
+        matches.retain(|found| self.rule(found).needs & !node.freedoms == 0);
+
+        let outer_is_refined = std::mem::take(&mut self.is_refined);
+        let replacement = matches.iter().find(|found| self.rule(found).role.replaces() && self.failing_guard(found).is_none());
+        let replacement = replacement.and_then(|found| self.fire(found, &node));
+        let result = replacement.unwrap_or_else(|| self.add_with_alternatives(node, info, matches));
+        if replacement.is_some() || node.freedoms != 0 {
+            self.replaced.insert(node, (result, self.is_refined));
+        }
+        self.is_refined |= outer_is_refined;
+        result
+    }
+
+    /// An op with freedoms gets a class of its own, so that what they allow never reaches the users of the plain op.
+    fn add_with_alternatives(&mut self, mut node: Node, info: Info, mut matches: Matches) -> Operand {
+        matches.retain(|found| !self.rule(found).role.replaces() && (node.freedoms == 0 || self.rule(found).needs != 0));
+        let mut known = info.known;
+        let mut plain = None;
+        if node.freedoms != 0 {
+            let mut strict = node;
+            strict.freedoms = 0;
+            let strict = self.rewrite(strict, info);
+            if matches.is_empty() {
+                return strict;
+            }
+            (node.kind, known, plain) = (Kind::Relaxed, Known::nothing(info.bits), Some(strict));
+        }
+        let id = self.insert(node, known, info.bits, info.anchor);
+        if let Some(plain) = plain {
+            self.link(id, plain, false);
+        }
+        for found in &matches {
+            let explores = self.rule(found).role == Role::Explore;
+            if explores && (self.fuel == 0 || self.explore_depth == EXPLORE_DEPTH) || self.failing_guard(found).is_some() {
+                continue;
+            }
+            (self.fuel, self.explore_depth) = (self.fuel - u32::from(explores), self.explore_depth + u32::from(explores));
+            self.is_refined = false;
+            if let Some(result) = self.fire(found, &node) {
+                self.link(id, result, !self.is_refined);
+            }
+            self.explore_depth -= u32::from(explores);
+        }
+        self.is_refined = false;
+        Operand::Class(id)
+    }
+
+    /// Unites the classes of an exact rule's two sides. Anything less is a one-way edge.
+    fn link(&mut self, id: Id, result: Operand, is_exact: bool) {
+        let other = self.class(result);
+        let is_class = matches!(result, Operand::Class(_));
+        if is_exact && is_class && self.egraph[id].data.anchor == self.egraph[other].data.anchor {
+            self.egraph.union(id, other);
+        } else {
+            self.egraph[id].nodes.push(Node::edge(other));
+        }
+    }
+
+    pub fn rule(&self, found: &Match) -> &'g Rule {
+        &self.settings.book.rules[found.rule as usize]
+    }
+
+    /// The text of the first guard that is not known to hold.
+    pub fn failing_guard(&self, found: &Match) -> Option<&'static str> {
+        let rule = self.rule(found);
+        if rule.guards.is_empty() {
+            return None;
+        }
+        let facts: SmallVec<[Fact; 6]> = found.variables.iter().map(|&id| self.egraph[id].data.known.into()).collect();
+        let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &facts);
+        let fails = |(step, _): &&(u16, &str)| !unfolding.value(&mut Facts(self.settings.chip), *step).is_true();
+        rule.guards.0.iter().find(fails).map(|(_, text)| *text)
+    }
+
+    /// Builds a rule's right side.
+    fn fire(&mut self, found: &Match, root: &Node) -> Option<Operand> {
+        let rule = self.rule(found);
+        if self.depth == MAX_DEPTH || self.firings == MAX_FIRINGS || self.runaway.is_some() {
+            self.runaway.get_or_insert(rule);
+            return None;
+        }
+        if let Some(trace) = &mut self.trace
+            && !trace.begin_firing(found.rule, root, self.time)
+            && matches!(rule.role, Role::Simplify | Role::Explore)
+        {
+            trace.end_firing(None);
+            return None;
+        }
+        let operand = |&id: &Id| {
+            let Info { known, bits, .. } = self.egraph[id].data;
+            known.value().map_or(Operand::Class(id), |value| Operand::Constant(value.into(), bits))
+        };
+        let variables: SmallVec<[Operand; 6]> = found.variables.iter().map(operand).collect();
+        (self.depth, self.firings) = (self.depth + 1, self.firings + 1);
+        let result = Unfolding::new(&rule.steps, [0, 0], &variables).value(self, rule.to);
+        self.depth -= 1;
+        self.is_refined |= rule.claim != Claim::Exact;
+        if let Some(trace) = &mut self.trace {
+            trace.end_firing(Some(result));
+        }
+        Some(result)
+    }
+}
+
+impl Settings<'_> {
+    #[inline]
+    pub(super) fn enables(&self, rule: &Rule) -> bool {
+        let is_in_pass = match rule.set {
+            ADDED => self.keep.contains(&Dialect::R600) || !mentions_machine_ops(rule),
+            set => self.sets >> set & 1 != 0,
+        };
+        is_in_pass && rule.applies_to(self.chip) && (self.optimizes || matches!(rule.role, Role::Lower | Role::Select))
+    }
+}
+
+fn mentions_machine_ops(rule: &Rule) -> bool {
+    rule.steps.iter().any(|step| matches!(step.term, Term::Apply(op, ..) if op.row().dialect == Dialect::R600))
+}

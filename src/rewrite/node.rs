@@ -1,0 +1,127 @@
+//! The e-graph's nodes, and what it knows about each class.
+
+use crate::meaning::Known;
+use crate::spec::{MAX_OPERANDS, OpCode, Widths};
+use crate::tables::generic;
+use egg::{Analysis, DidMerge, Id, Language};
+use std::hash::{Hash, Hasher};
+
+pub type EGraph = egg::EGraph<Node, Analyzer>;
+
+/// A point in the source function. Times grow in the order of the text.
+pub type Time = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Kind {
+    Op,
+    Constant,
+    /// A value that an effect or a region gives.
+    Leaf,
+    /// An op with float freedoms. No rule looks into it, since it may turn out to be any of its refinements.
+    Relaxed,
+    /// A one-way edge to a class that refines this one. Only extraction follows it.
+    Edge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Node {
+    pub kind: Kind,
+    pub op: OpCode,
+    pub widths: Widths,
+    pub freedoms: u8,
+    arity: u8,
+    /// A constant keeps its value in the first two.
+    children: [Id; MAX_OPERANDS],
+    /// An effect's time, which sets it apart from any other, or a leaf's number.
+    pub token: u32,
+}
+
+impl Node {
+    #[inline]
+    pub fn op(op: OpCode, widths: Widths, operands: &[Id]) -> Node {
+        let mut children = [Id::from(0); MAX_OPERANDS];
+        children[..operands.len()].copy_from_slice(operands);
+        Node { kind: Kind::Op, op, widths, freedoms: 0, arity: operands.len() as u8, children, token: 0 }
+    }
+
+    pub fn constant(value: u64, bits: u8) -> Node {
+        let halves = [value as u32, (value >> 32) as u32].map(|half| Id::from(half as usize));
+        Node { kind: Kind::Constant, arity: 0, ..Node::op(generic::CONST, [bits, 0], &halves) }
+    }
+
+    pub fn leaf(number: u32, bits: u8) -> Node {
+        Node { kind: Kind::Leaf, token: number, ..Node::op(generic::CONST, [bits, 0], &[]) }
+    }
+
+    pub fn edge(to: Id) -> Node {
+        Node { kind: Kind::Edge, ..Node::op(generic::FREEZE, [0, 0], &[to]) }
+    }
+
+    pub fn constant_value(&self) -> u64 {
+        usize::from(self.children[0]) as u64 | (usize::from(self.children[1]) as u64) << 32
+    }
+}
+
+impl Hash for Node {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(u64::from(self.op.0) << 48 | u64::from(self.widths[0]) << 32 | u64::from(self.token));
+        state.write_u64(self.constant_value());
+        self.children[2..self.arity.max(2) as usize].iter().for_each(|child| child.hash(state));
+    }
+}
+
+impl Language for Node {
+    type Discriminant = OpCode;
+
+    fn discriminant(&self) -> OpCode {
+        self.op
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        (self.kind, self.op, self.widths, self.token) == (other.kind, other.op, other.widths, other.token)
+    }
+
+    #[inline]
+    fn children(&self) -> &[Id] {
+        &self.children[..self.arity as usize]
+    }
+
+    #[inline]
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.children[..self.arity as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Info {
+    pub known: Known,
+    pub bits: u8,
+    /// The time of the latest leaf or effect that the class depends on.
+    ///
+    /// Only classes with one anchor are united. Every other leaf below them is in scope at that one, so wherever the
+    /// class is in scope, all of its nodes are.
+    pub anchor: Time,
+    /// The time of the source op that first led to it.
+    pub birth: Time,
+}
+
+/// The graph works out a node's [`Info`] before adding it, since it may fold the node instead.
+#[derive(Debug)]
+pub struct Analyzer {
+    pub next: Info,
+}
+
+impl Analysis<Node> for Analyzer {
+    type Data = Info;
+
+    fn make(egraph: &mut EGraph, _: &Node, _: Id) -> Info {
+        egraph.analysis.next
+    }
+
+    /// Reports no change: nodes are visited once, bottom up, so there are no users to tell yet.
+    fn merge(&mut self, to: &mut Info, from: Info) -> DidMerge {
+        (to.known, to.birth) = (to.known.both(from.known), to.birth.min(from.birth));
+        DidMerge(false, false)
+    }
+}

@@ -1,0 +1,147 @@
+//! What stays beside the e-graph: the regions, and the order of effects in them.
+
+use super::graph::{Graph, Operand};
+use super::node::Time;
+use crate::error::Result;
+use crate::ir::*;
+use crate::meaning::Known;
+use crate::tables::generic;
+use egg::Id;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// An effect or a control op.
+pub struct Item {
+    pub source: OpId,
+    /// The classes of a control op's operands, or the one class that performs an effect.
+    pub roots: SmallVec<[Id; 2]>,
+    pub regions: SmallVec<[usize; 2]>,
+    /// The numbers of the leaves that stand for its results.
+    pub leaves: Range<u32>,
+    /// When its last region ends.
+    pub end: Time,
+}
+
+/// A region. Scope 0 is the function's body.
+pub struct Scope {
+    pub parent: usize,
+    pub depth: u32,
+    /// The body of the innermost loop that it is, or is in.
+    pub in_loop: Option<usize>,
+    pub start: Time,
+    pub params: Range<u32>,
+    pub items: Vec<Item>,
+}
+
+#[derive(Default)]
+pub struct Skeleton {
+    pub scopes: Vec<Scope>,
+    pub leaf_types: Vec<Type>,
+    /// For each time: the source op, its scope, and its class if it has one.
+    pub timeline: Vec<(OpId, usize, Option<Id>)>,
+}
+
+impl Skeleton {
+    /// Adds a function to the graph.
+    pub fn build(f: &Function, graph: &mut Graph) -> Result<Skeleton> {
+        let mut skeleton = Skeleton::default();
+        skeleton.timeline.push((f.terminator(f.entry()), 0, None));
+        skeleton.scopes.push(Scope { parent: 0, depth: 0, in_loop: None, start: 0, params: 0..0, items: Vec::new() });
+        let mut walker = Walker { f, graph, skeleton, operands: f.values.parallel(Operand::Constant(0, 0)) };
+        walker.block(f.entry(), 0, None)?;
+        Ok(walker.skeleton)
+    }
+}
+
+struct Walker<'w, 'g, 'a> {
+    f: &'w Function<'a>,
+    graph: &'w mut Graph<'g>,
+    skeleton: Skeleton,
+    operands: Table<Value, Operand>,
+}
+
+impl Walker<'_, '_, '_> {
+    fn operand(&self, value: Value) -> Operand {
+        self.f.as_constant(value).map_or(self.operands[value], |bits| Operand::Constant(bits, self.f.ty(value).bits))
+    }
+
+    fn tick(&mut self, op: OpId, scope: usize) -> Time {
+        self.skeleton.timeline.push((op, scope, None));
+        self.graph.tick()
+    }
+
+    fn leaves(&mut self, values: impl Iterator<Item = Value>, known: Known) -> Range<u32> {
+        let first = self.skeleton.leaf_types.len() as u32;
+        for (value, number) in values.zip(first..) {
+            self.skeleton.leaf_types.push(self.f.ty(value));
+            self.operands[value] = self.graph.leaf(number, 32, known);
+        }
+        first..self.skeleton.leaf_types.len() as u32
+    }
+
+    /// Adds a block's ops to a scope. If the block is the taken arm of an `if` on a constant, `results` are that
+    /// `if`'s. Returns whether control goes on after it.
+    fn block(&mut self, block: BlockId, scope: usize, results: Option<Results>) -> Result<bool> {
+        let f = self.f;
+        for &id in &f.blocks[block].ops {
+            let op = &f.ops[id];
+            let operands: SmallVec<[Operand; 6]> = op.operands.iter().map(|&value| self.operand(value)).collect();
+            match (op.code, &operands[..], results) {
+                (generic::YIELD, _, Some(results)) => {
+                    results.iter().zip(operands).for_each(|(result, operand)| self.operands[result] = operand);
+                    return Ok(true);
+                }
+                (generic::IF, &[Operand::Constant(condition, _)], _) => {
+                    if !self.block(op.blocks[usize::from(condition == 0)], scope, Some(op.results))? {
+                        return Ok(false);
+                    }
+                }
+                _ if op.code.row().is(crate::spec::Trait::Structural) => self.control(id, scope, &operands)?,
+                _ => self.computation(id, scope, &operands)?,
+            }
+        }
+        Ok(false)
+    }
+
+    fn control(&mut self, id: OpId, scope: usize, operands: &[Operand]) -> Result<()> {
+        let (f, op) = (self.f, &self.f.ops[id]);
+        self.tick(id, scope);
+        let roots = operands.iter().map(|&operand| self.graph.class(operand)).collect();
+        let mut regions = SmallVec::new();
+        for &region in op.blocks {
+            let (inner, Scope { depth, in_loop, .. }) = (self.skeleton.scopes.len(), &self.skeleton.scopes[scope]);
+            let (depth, in_loop) = (depth + 1, if op.code == generic::LOOP { Some(inner) } else { *in_loop });
+            let start = self.tick(id, inner);
+            let params = self.leaves(f.blocks[region].params.iter().copied(), Known::nothing(32));
+            self.skeleton.scopes.push(Scope { parent: scope, depth, in_loop, start, params, items: Vec::new() });
+            self.block(region, inner, None)?;
+            regions.push(inner);
+        }
+        let end = self.tick(id, scope) - 1;
+        let leaves = self.leaves(op.results.iter(), Known::nothing(32));
+        self.skeleton.scopes[scope].items.push(Item { source: id, roots, regions, leaves, end });
+        Ok(())
+    }
+
+    fn computation(&mut self, id: OpId, scope: usize, operands: &[Operand]) -> Result<()> {
+        let (op, time) = (&self.f.ops[id], self.tick(id, scope));
+        let flags = if op.flags.contains(Flags::AFN) { op.flags | Flags::INEXACT } else { op.flags };
+        let result = self.graph.add(op.code.row().canonical, self.f.widths(op), operands, flags.freedoms());
+        if let Some(rule) = self.graph.runaway {
+            return op.loc.fail(format!("rewriting '{}' does not end: rule '{}' keeps firing", op.name(), rule.name));
+        }
+        let class = if let Operand::Class(class) = result { Some(class) } else { None };
+        self.skeleton.timeline[time as usize].2 = class;
+        // An effect's users see only leaves, so nothing else can reach its token and extract it a second time.
+        match class.map(|class| (class, self.graph.egraph[class].data)).filter(|(_, info)| info.anchor == time) {
+            Some((root, info)) => {
+                self.tick(id, scope);
+                let leaves = self.leaves(op.results.iter(), if info.bits == 32 { info.known } else { Known::nothing(32) });
+                let item = Item { source: id, roots: SmallVec::from_elem(root, 1), regions: SmallVec::new(), leaves, end: time };
+                self.skeleton.scopes[scope].items.push(item);
+            }
+            None => op.results.iter().for_each(|value| self.operands[value] = result),
+        }
+        Ok(())
+    }
+}

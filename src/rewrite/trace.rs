@@ -1,0 +1,203 @@
+//! Records what the engine does, for `--explain`, `--rule-stats`, `--dump-egraph` and bisection.
+
+use super::extract::Extraction;
+use super::graph::{Graph, Operand};
+use super::matcher::Matches;
+use super::node::{Kind, Node, Time};
+use super::skeleton::Skeleton;
+use crate::error::Loc;
+use crate::ir::{Flags, Function};
+use crate::spec::{Rule, StepId, Term};
+use egg::{Id, Language};
+use hashbrown::HashMap;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+struct Firing {
+    rule: u16,
+    root: Node,
+    time: Time,
+    /// The firing whose right side held the root.
+    parent: Option<usize>,
+    result: Option<Operand>,
+}
+
+#[derive(Default)]
+pub struct Trace {
+    /// The rule to explain.
+    pub watched: Option<String>,
+    pub draws: bool,
+    /// Optional rules stop once this many rules have fired.
+    pub limit: Option<usize>,
+
+    /// For each extracted op, the rules that led to it.
+    pub chains: String,
+    /// Why the watched rule did or did not apply, at each op that it might have.
+    pub verdicts: Vec<String>,
+    /// For each rule: how often it fired, and how often its result was extracted.
+    pub counts: BTreeMap<&'static str, (u32, u32)>,
+    /// In Graphviz's language.
+    pub drawing: String,
+    /// Every firing so far, in all functions and passes.
+    pub history: Vec<(&'static str, Loc)>,
+
+    firings: Vec<Firing>,
+    open: Vec<usize>,
+    creators: Vec<(Node, Option<usize>)>,
+    obstacles: Vec<(Time, String)>,
+}
+
+impl Trace {
+ pub fn new(watched: Option<String>, draws: bool) -> Trace {
+ Trace { watched, draws, ..Trace::default() }
+ }
+
+    pub(super) fn record_node(&mut self, node: Node) {
+        self.creators.push((node, self.open.last().copied()));
+    }
+
+    /// Returns whether the limit allows an optional rule.
+    pub(super) fn begin_firing(&mut self, rule: u16, root: &Node, time: Time) -> bool {
+        self.firings.push(Firing { rule, root: *root, time, parent: self.open.last().copied(), result: None });
+        self.open.push(self.firings.len() - 1);
+        self.limit.is_none_or(|limit| self.history.len() + self.firings.len() <= limit)
+    }
+
+    pub(super) fn end_firing(&mut self, result: Option<Operand>) {
+        if let Some(firing) = self.open.pop() {
+            self.firings[firing].result = result;
+        }
+    }
+
+    /// Notes what stands between the watched rule and a node.
+    pub(super) fn record_attempt(&mut self, graph: &Graph, node: &Node, matches: &Matches) {
+        let rules = graph.settings.book.rules.iter().enumerate().filter(|(_, rule)| Some(rule.name) == self.watched.as_deref());
+        for (index, rule) in rules {
+            if !matches!(rule.steps[rule.from as usize].term, Term::Apply(op, widths, _)
+                if op == node.op && widths.map(|width| width.resolve([0, 0])) == node.widths)
+            {
+                continue;
+            }
+            let own: Vec<_> = matches.iter().filter(|found| usize::from(found.rule) == index).collect();
+            let replaces = |found: &&super::matcher::Match| {
+                let other = graph.rule(found);
+                other.role.replaces() && other.needs & !node.freedoms == 0 && graph.failing_guard(found).is_none()
+            };
+            let obstacle = match (own.first(), matches.iter().find(replaces)) {
+                _ if !rule.applies_to(graph.settings.chip) => format!("its chip guard does not hold on {}", graph.settings.chip.name),
+                _ if !graph.settings.enables(rule) => "this pass or -O level does not use it".to_owned(),
+                (None, _) => mismatch(graph, rule, rule.from, node),
+                _ if rule.needs & !node.freedoms != 0 => {
+                    let missing = Flags::from_bits_truncate((rule.needs & !node.freedoms).into());
+                    format!("the op lacks the flags {}", Vec::from_iter(missing.iter_names().map(|(name, _)| name.to_lowercase())).join(", "))
+                }
+                (Some(found), _) if own.iter().all(|found| graph.failing_guard(found).is_some()) => {
+                    format!("the guard {} is not known to hold", graph.failing_guard(found).unwrap_or_default())
+                }
+                (_, Some(winner)) if usize::from(winner.rule) != index => format!("'{}' replaced the op first", graph.rule(winner).name),
+                _ => "the fuel ran out".to_owned(),
+            };
+            self.obstacles.push((graph.time(), obstacle));
+        }
+    }
+
+    pub(super) fn record_extraction(&mut self, graph: &Graph, extraction: &Extraction, skeleton: &Skeleton, f: &Function) {
+        let source = |time: Time| &f.ops[skeleton.timeline[time as usize].0];
+        let rule = |firing: &Firing| &graph.settings.book.rules[firing.rule as usize];
+        let canonical = |node: Node| node.map_children(|child| graph.egraph.find(child));
+        let creators: HashMap<Node, Option<usize>> = self.creators.drain(..).rev().map(|(node, by)| (canonical(node), by)).collect();
+        let mut is_extracted = vec![false; self.firings.len()];
+        let mut chosen = HashMap::new();
+
+        let live = extraction.classes.iter().enumerate().filter(|(_, class)| class.references > 0);
+        for (index, class) in live {
+            let mut node = extraction.node(index).map_children(|child| extraction.classes[usize::from(child)].id);
+            let name = node.op.row().name;
+            node.op = node.op.row().canonical;
+            chosen.insert(class.id, node);
+            let creator = creators.get(&node).copied().flatten();
+            let mut chain = Vec::from_iter(std::iter::successors(creator, |&firing| self.firings[firing].parent));
+            chain.reverse();
+            chain.iter().for_each(|&firing| is_extracted[firing] = true);
+            if node.kind == Kind::Op {
+                let origin = source(chain.first().map_or(class.info.birth, |&firing| self.firings[firing].time));
+                let rules: String = chain.iter().map(|&firing| format!(" -> {}", rule(&self.firings[firing]).name)).collect();
+                let _ = writeln!(self.chains, "{}: {name}: {}{rules}", origin.loc, origin.name());
+            }
+        }
+
+        let is_live = |id: Id| extraction.index(id).is_some_and(|index| extraction.classes[index].references > 0);
+        for (firing, mut is_extracted) in self.firings.drain(..).zip(is_extracted) {
+            let (rule, loc) = (rule(&firing), source(firing.time).loc);
+            self.history.push((rule.name, loc));
+            let Some(result) = firing.result else { continue };
+            is_extracted |= rule.role.replaces() && !matches!(result, Operand::Class(id) if !is_live(id));
+            let counts = self.counts.entry(rule.name).or_default();
+            *counts = (counts.0 + 1, counts.1 + u32::from(is_extracted));
+            if Some(rule.name) == self.watched.as_deref() {
+                self.obstacles.retain(|(time, _)| *time != firing.time);
+                let outcome = if is_extracted { "its result was extracted" } else { "its result lost on cost" };
+                self.verdicts.push(format!("{loc}: '{}' fired on {}: {outcome}", rule.name, firing.root.op.row().name));
+            }
+        }
+        self.obstacles.dedup();
+        for (time, obstacle) in self.obstacles.drain(..) {
+            let name = self.watched.as_deref().unwrap_or_default();
+            self.verdicts.push(format!("{}: '{name}' did not fire: {obstacle}", source(time).loc));
+        }
+        if self.draws {
+            self.drawing += &draw(graph, f.name, |class, node| chosen.get(&class) == Some(&canonical(*node)));
+        }
+    }
+}
+
+fn describe(node: &Node) -> String {
+    match node.kind {
+        Kind::Constant => format!("{:#x}", node.constant_value()),
+        Kind::Leaf => format!("value {}", node.token),
+        Kind::Edge => "refined by".to_owned(),
+        Kind::Op | Kind::Relaxed => node.op.row().name.to_owned(),
+    }
+}
+
+/// The first operand of `node` that differs from what the pattern at `step` wants.
+fn mismatch(graph: &Graph, rule: &Rule, step: StepId, node: &Node) -> String {
+    let Term::Apply(_, _, operands) = rule.steps[step as usize].term else { return String::new() };
+    for (index, (&operand, &child)) in operands.iter().zip(node.children()).enumerate() {
+        let class = &graph.egraph[child];
+        let wanted = match rule.steps[operand as usize].term {
+            Term::Literal(value) if class.data.known.value() != Some(value as u64) => format!("{value:#x}"),
+            Term::Input(variable) if rule.variables[variable as usize].starts_with('#') && class.data.known.value().is_none() => {
+                "a constant".to_owned()
+            }
+            Term::Apply(op, ..) => match class.nodes.iter().find(|inner| inner.op == op && inner.kind == Kind::Op) {
+                Some(inner) => return mismatch(graph, rule, operand, inner),
+                None => op.row().name.to_owned(),
+            },
+            _ => continue,
+        };
+        return format!("operand {} of {} is {}, not {wanted}", index + 1, describe(node), describe(&class.nodes[0]));
+    }
+    "operands that the pattern needs to be the same differ".to_owned()
+}
+
+/// A cluster for each class, with the extracted nodes filled.
+fn draw(graph: &Graph, name: &str, is_chosen: impl Fn(Id, &Node) -> bool) -> String {
+    let name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
+    let (mut nodes, mut edges) = (format!("digraph \"{name}\" {{\n  compound=true\n  node [shape=box]\n"), String::new());
+    let mut classes = Vec::from_iter(graph.egraph.classes());
+    classes.sort_by_key(|class| class.id);
+    for class in classes {
+        let _ = writeln!(nodes, "  subgraph cluster_{} {{\n    style=dotted", class.id);
+        for (index, node) in class.nodes.iter().enumerate() {
+            let style = if is_chosen(class.id, node) { ", style=filled, fillcolor=palegreen" } else { "" };
+            let _ = writeln!(nodes, "    n{}_{index} [label=\"{}\"{style}]", class.id, describe(node));
+            for child in node.children().iter().map(|&child| graph.egraph.find(child)) {
+                let line = if node.kind == Kind::Edge { "dashed" } else { "solid" };
+                let _ = writeln!(edges, "  n{}_{index} -> n{child}_0 [lhead=cluster_{child}, style={line}]", class.id);
+            }
+        }
+        nodes += "  }\n";
+    }
+    nodes + &edges + "}\n"
+}

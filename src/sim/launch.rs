@@ -1,0 +1,80 @@
+//! A kernel's launch: its sizes, its arguments, and the conditions that it runs under.
+
+use crate::abi::Shape;
+use crate::meaning::{GARBAGE, Perturbation};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    /// Global memory, which the run updates.
+    Buffer(Vec<u8>),
+    Null,
+    /// This many bytes of local memory.
+    Local(u32),
+    Value(Vec<u8>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub dimensions: u32,
+    pub global_size: [u32; 3],
+    pub local_size: [u32; 3],
+    pub global_offset: [u32; 3],
+    pub arguments: Vec<Argument>,
+    /// The parameters' shapes, where the IR gave them. Otherwise each argument is aligned to its size.
+    pub shapes: Option<Vec<Shape>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Conditions {
+    pub perturbation: Perturbation,
+    /// What unspecified values and uninitialized memory hold.
+    pub garbage: u128,
+    /// Runs work-items, waves and groups last to first, which shows up a race.
+    pub is_reversed: bool,
+    /// The most ops, or ALU groups and control-flow instructions, that one work-group may run.
+    pub max_steps: u64,
+    /// Lets the known faults of llc pass, with a warning.
+    pub is_lenient: bool,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Conditions { perturbation: Perturbation::None, garbage: GARBAGE, is_reversed: false, max_steps: 20_000_000, is_lenient: false }
+    }
+}
+
+pub const MAX_GROUP_SIZE: u64 = 1024;
+const MAX_WORK_ITEMS: u128 = 1 << 28;
+
+/// Every point of a box, with x changing fastest.
+pub(super) fn points([x, y, z]: [u32; 3]) -> impl DoubleEndedIterator<Item = [u32; 3]> {
+    (0..x * y * z).map(move |index| [index % x, index / x % y, index / (x * y)])
+}
+
+impl Launch {
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let volume = |size: [u32; 3]| size.into_iter().map(u128::from).product::<u128>();
+        let divides = self.global_size.iter().zip(self.local_size).all(|(&global, local)| local != 0 && global.is_multiple_of(local));
+        if !divides || volume(self.local_size) > MAX_GROUP_SIZE.into() {
+            return Err(format!("the local size must divide the global size, and have at most {MAX_GROUP_SIZE} work-items"));
+        }
+        if volume(self.global_size) > MAX_WORK_ITEMS {
+            return Err(format!("a launch has at most {MAX_WORK_ITEMS} work-items"));
+        }
+        match &self.shapes {
+            Some(shapes) if shapes.len() != self.arguments.len() => {
+                Err(format!("the kernel takes {} arguments, but {} are given", shapes.len(), self.arguments.len()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn group_counts(&self) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.global_size[axis] / self.local_size[axis])
+    }
+
+    pub(super) fn groups(&self, is_reversed: bool) -> Vec<[u32; 3]> {
+        let groups = points(self.group_counts());
+        if is_reversed { groups.rev().collect() } else { groups.collect() }
+    }
+}

@@ -1,0 +1,139 @@
+//! The memory of a launch. Every access must lie within one object.
+
+use super::{Argument, Launch};
+use crate::abi::{self, ARGUMENT_TAG, Shape};
+use crate::spec::Space;
+
+/// The distance between objects, so that an access past one does not land in the next.
+const GAP: u32 = 1 << 16;
+/// The constant cache reads whole lines of this many bytes.
+const LINE: usize = 256;
+
+/// The objects of an address space, by address.
+#[derive(Clone, Default)]
+pub struct Objects(Vec<(u32, Vec<u8>)>);
+
+/// Whole dwords, since a byte is stored through the dword around it.
+pub fn filled(bytes: u32, garbage: u128) -> Vec<u8> {
+    garbage.to_le_bytes().into_iter().cycle().take(bytes.next_multiple_of(4) as usize).collect()
+}
+
+impl Objects {
+    pub fn single(bytes: Vec<u8>) -> Objects {
+        Objects(vec![(0, bytes)])
+    }
+
+    /// Adds an object past the others, and past `least`. Returns its address.
+    pub fn add(&mut self, least: u32, bytes: Vec<u8>) -> u32 {
+        let end = self.0.last().map_or(0, |(base, bytes)| base.wrapping_add(bytes.len() as u32));
+        let base = end.max(least).wrapping_add(2 * GAP) & !(GAP - 1);
+        self.0.push((base, bytes));
+        base
+    }
+
+    #[inline]
+    pub fn bytes(&mut self, address: u32, count: u32) -> Option<&mut [u8]> {
+        let index = self.0.partition_point(|(base, _)| *base <= address).checked_sub(1)?;
+        let (base, bytes) = &mut self.0[index];
+        bytes.get_mut((address - *base) as usize..)?.get_mut(..count as usize)
+    }
+}
+
+/// Reads or, given a value, writes. `place` is nothing if the access is out of bounds.
+#[inline]
+pub fn access(place: Option<&mut [u8]>, space: Space, address: u32, count: u32, value: Option<u128>) -> Result<u128, String> {
+    let Some(place) = place else {
+        let kind = if value.is_some() { "write" } else { "read" };
+        return Err(format!("a {kind} of {count} bytes at {address:#x} is out of bounds in {} memory", space.name()));
+    };
+    let mut bytes = value.unwrap_or(0).to_le_bytes();
+    match value {
+        Some(_) => place.copy_from_slice(&bytes[..place.len()]),
+        None => bytes[..place.len()].copy_from_slice(place),
+    }
+    Ok(u128::from_le_bytes(bytes))
+}
+
+pub struct Memory {
+    pub global: Objects,
+    pub arguments: Objects,
+    pub tables: Objects,
+    pub local: Objects,
+    pub argument_offsets: Vec<u32>,
+    pub implicit_offset: u32,
+    /// The end of the local memory that arguments point to.
+    pub local_end: u32,
+    buffers: Vec<u32>,
+}
+
+impl Memory {
+    /// Sets up what a driver would. `static_local` bytes of local memory come before that of the arguments.
+    pub fn new(launch: &Launch, static_local: u32, garbage: u128) -> Result<Memory, String> {
+        launch.validate()?;
+        let (mut global, mut buffers, mut local_end) = (Objects::default(), Vec::new(), static_local);
+        let passed = launch.arguments.iter().map(|argument| match argument {
+            Argument::Value(bytes) => bytes.clone(),
+            Argument::Null => vec![0; 4],
+            Argument::Buffer(bytes) => {
+                let mut padded = filled(bytes.len() as u32, garbage);
+                padded[..bytes.len()].copy_from_slice(bytes);
+                buffers.push(global.add(0, padded));
+                buffers[buffers.len() - 1].to_le_bytes().to_vec()
+            }
+            Argument::Local(bytes) => {
+                let start = local_end.next_multiple_of(128);
+                local_end = start.saturating_add(*bytes).min(GAP);
+                start.to_le_bytes().to_vec()
+            }
+        });
+        let passed: Vec<Vec<u8>> = passed.collect();
+        let natural = |bytes: &Vec<u8>| -> Shape { (bytes.len() as u32, (bytes.len() as u32).next_power_of_two()) };
+        let shapes = launch.shapes.clone().unwrap_or_else(|| passed.iter().map(natural).collect());
+        if let Some(index) = shapes.iter().zip(&passed).position(|((size, _), bytes)| *size as usize != bytes.len()) {
+            return Err(format!("argument {index} takes {} bytes, but {} are given", shapes[index].0, passed[index].len()));
+        }
+
+        let (argument_offsets, implicit_offset) = abi::argument_offsets(shapes);
+        let mut arguments = filled((implicit_offset as usize + 16).next_multiple_of(LINE) as u32, garbage);
+        let dwords = |values: &[u32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
+        let sizes = dwords([launch.group_counts(), launch.global_size, launch.local_size].as_flattened());
+        let implicit = dwords(&[&[launch.dimensions][..], &launch.global_offset].concat());
+        for (&offset, bytes) in argument_offsets.iter().zip(&passed).chain([(&0, &sizes), (&implicit_offset, &implicit)]) {
+            arguments[offset as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+        let (arguments, local) = (Objects::single(arguments), Objects::single(filled(local_end, garbage)));
+        Ok(Memory { global, arguments, tables: Objects::default(), local, argument_offsets, implicit_offset, local_end, buffers })
+    }
+
+    /// The bytes of an access to a space that work-items share. Only global and local memory can be written.
+    #[inline]
+    pub fn shared(&mut self, space: Space, address: u32, count: u32, writes: bool) -> Option<&mut [u8]> {
+        match space {
+            Space::Global => self.global.bytes(address, count),
+            Space::Local => self.local.bytes(address, count),
+            _ if writes => None,
+            Space::Constant if address >= ARGUMENT_TAG => self.arguments.bytes(address - ARGUMENT_TAG, count),
+            Space::Constant if address < abi::TABLE_TAG => self.global.bytes(address, count),
+            Space::Constant | Space::Table => self.tables.bytes(address, count),
+            Space::Arguments => self.arguments.bytes(address, count),
+            Space::Private | Space::Indexed | Space::Dispatch => None,
+        }
+    }
+
+    /// Copies the buffers back, and checks that the bytes that padded them to dwords are as they were.
+    pub fn finish(mut self, launch: &mut Launch, garbage: u128) -> Result<(), String> {
+        let buffers = launch.arguments.iter_mut().enumerate().filter_map(|(index, argument)| match argument {
+            Argument::Buffer(bytes) => Some((index, bytes)),
+            _ => None,
+        });
+        for ((index, bytes), &address) in buffers.zip(&self.buffers) {
+            let before = filled(bytes.len() as u32, garbage);
+            let after = self.global.bytes(address, before.len() as u32).unwrap_or_default();
+            if after[bytes.len()..] != before[bytes.len()..] {
+                return Err(format!("a write is out of bounds, just past the end of argument {index}"));
+            }
+            *bytes = after[..bytes.len()].to_vec();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,193 @@
+//! The simulator's fetches and writes. A write has not arrived until it is acknowledged and waited for.
+
+use super::memory::access;
+use super::wave::{Core, Fault, Wave, lanes_of, require};
+use crate::abi::RETURN_BUFFER;
+use crate::isa::*;
+use crate::meaning::{Env, Machine, evaluate};
+use crate::spec::{Form, Generation, MAX_OPERANDS, OpCode, Space, Storage};
+use crate::tables::r600;
+use hashbrown::HashMap;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Dword {
+    Global(u32),
+    /// A wave, and an address in its scratch memory.
+    Scratch(u32, u32),
+    Returned(u32),
+}
+
+struct PendingWrite {
+    wave: u32,
+    is_acknowledged: bool,
+    /// How many barriers had been passed.
+    epoch: u32,
+}
+
+#[derive(Default)]
+pub(super) struct InFlight {
+    writes: HashMap<Dword, PendingWrite>,
+    /// The return buffer: each slot's value, and the wave and lane that it is for.
+    returned: HashMap<u32, (u32, (u32, usize))>,
+    epoch: u32,
+}
+
+impl InFlight {
+    pub fn pass_barrier(&mut self) {
+        self.epoch += 1;
+    }
+
+    pub fn acknowledge(&mut self, wave: u32) {
+        self.writes.retain(|_, write| write.wave != wave || !write.is_acknowledged);
+    }
+
+    fn start(&mut self, dword: Dword, wave: u32, is_acknowledged: bool) {
+        self.writes.insert(dword, PendingWrite { wave, is_acknowledged, epoch: self.epoch });
+    }
+
+    /// With no barrier since another wave's write, reading it is a race in the program, and no fault of the code.
+    fn check_arrived(&self, dword: Dword, wave: u32) -> Result<(), Fault> {
+        let is_late = self.writes.get(&dword).is_some_and(|write| write.wave == wave || write.epoch < self.epoch);
+        require(!is_late, "missing-wait-ack", "this reads a write that has not been acknowledged and waited for")
+    }
+}
+
+/// Memory as one lane sees it, during one instruction.
+struct LaneView<'v, 'c> {
+    core: &'v mut Core<'c>,
+    wave: &'v mut Wave,
+    lane: usize,
+    is_fetch: bool,
+    is_acknowledged: bool,
+    /// The address that the instruction gave. Meanings round it down, which the hardware need not do.
+    given: Option<u32>,
+    outcome: Result<(), Fault>,
+}
+
+impl LaneView<'_, '_> {
+    fn transfer(&mut self, space: Space, address: u32, count: u32, value: Option<u128>) -> Result<u128, Fault> {
+        require(self.given.is_none_or(|given| given == address), "alignment", "the address is not aligned to the access")?;
+        // A work-item's scratch elements have four dwords, and each holds one dword of its private memory.
+        let own_bytes = self.core.resources.scratch_dwords;
+        let scratch = Some(self.lane as u32 * own_bytes + address % own_bytes.max(1)).filter(|_| address < own_bytes);
+        let place = match space {
+            Space::Private => scratch.and_then(|address| self.wave.scratch.bytes(address, count)),
+            _ => self.core.memory.shared(space, address, count, value.is_some()),
+        };
+        let result = access(place, space, address, count, value).map_err(|reason| ("out-of-bounds", reason))?;
+        for offset in (0..count).step_by(4) {
+            let dword = match space {
+                Space::Global => Dword::Global((address + offset) & !3),
+                Space::Private => Dword::Scratch(self.wave.index, scratch.unwrap_or(0)),
+                _ => break,
+            };
+            if value.is_some() {
+                self.core.in_flight.start(dword, self.wave.index, self.is_acknowledged);
+            } else if self.is_fetch && self.outcome.is_ok() {
+                self.outcome = self.core.in_flight.check_arrived(dword, self.wave.index);
+            }
+        }
+        Ok(result)
+    }
+}
+
+impl Machine for LaneView<'_, '_> {
+    fn read(&mut self, space: Space, address: u32, bytes: u32) -> u128 {
+        self.transfer(space, address, bytes, None).map_err(|fault| self.outcome = Err(fault)).unwrap_or(0)
+    }
+
+    fn write(&mut self, space: Space, address: u32, bytes: u32, value: u128) {
+        if let Err(fault) = self.transfer(space, address, bytes, Some(value)) {
+            self.outcome = Err(fault);
+        }
+    }
+
+    fn discard(&mut self) {
+        self.wave.alive &= !(1 << self.lane);
+        self.wave.active &= self.wave.alive;
+    }
+}
+
+impl Wave {
+    /// Runs an op with an effect on one lane. A tolerated fault is kept for later, so that the op completes.
+    pub(super) fn perform(
+        &mut self,
+        core: &mut Core,
+        lane: usize,
+        op: OpCode,
+        operands: &[u128],
+        given: Option<u32>,
+        is_acknowledged: bool,
+    ) -> Result<u128, Fault> {
+        let (row, env) = (op.row(), Env::new(core.chip));
+        let is_fetch = matches!(row.form, Form::Fetch | Form::Scratch);
+        let mut view = LaneView { core, wave: self, lane, is_fetch, is_acknowledged, given, outcome: Ok(()) };
+        let (value, _) = evaluate(&mut Env { machine: Some(&mut view), ..env }, op, [0, 0], operands);
+        let outcome = view.outcome;
+ match outcome {
+            Err(fault) if core.tolerates(fault.0) => self.deferred = Some(fault),
+            outcome => outcome?,
+        }
+        Ok(value)
+    }
+
+    pub(super) fn fetch(&mut self, core: &mut Core, fetch: &Fetch) -> Result<(), Fault> {
+        for lane in lanes_of(self.active) {
+            let (source, offset) = (self.row(fetch.source, fetch.source_channel)[lane], u32::from(fetch.offset));
+            let value = match (fetch.op, fetch.buffer) {
+                (r600::READ_SCRATCH | r600::READ_SCRATCH_AT, _) => {
+                    let index = scratch_index((fetch.op == r600::READ_SCRATCH).then_some(source), offset, fetch.array_size)?;
+                    self.perform(core, lane, fetch.op, &[index.into()], None, false)?
+                }
+                (r600::VTX_READ_32, RETURN_BUFFER) => {
+                    core.in_flight.check_arrived(Dword::Returned(source), self.index)?;
+                    let own = core.in_flight.returned.get(&source).filter(|(_, owner)| *owner == (self.index, lane));
+                    own.ok_or(("return-buffer", "this slot holds nothing for this work-item".to_owned()))?.0.into()
+                }
+                (_, 1..=3) => {
+                    let operands = [fetch.buffer.into(), source.into(), offset.into()];
+                    self.perform(core, lane, fetch.op, &operands, Some(source.wrapping_add(offset)), false)?
+                }
+                _ => return require(false, "fetch-buffer", "no buffer is bound there"),
+            };
+            for (channel, select) in (0..).zip(fetch.selects).filter(|&(_, select)| select != MASKED) {
+                let is_fetched = usize::from(select) < fetch.op.row().results.len();
+                self.row_mut(fetch.register, channel)[lane] = if is_fetched { value >> (32 * select) } else { core.conditions.garbage } as u32;
+            }
+        }
+        self.deferred.take().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn write(&mut self, core: &mut Core, write: &Write) -> Result<(), Fault> {
+        let row = write.op.row();
+        let mut channels = row.channels[core.chip.generation as usize];
+        // llc never acknowledges an atomic, so this tells its compare-exchange from a right one.
+        if channels == "xzy" && row.storage == Storage::ReturnBuffer && !write.acknowledged {
+            channels = row.channels[Generation::Evergreen as usize];
+            self.deferred = Some(("compare-value-in-w", "Cayman takes the value to compare with in z".to_owned()));
+        }
+        for lane in lanes_of(self.active) {
+            let (index, mut operands) = (self.row(write.index, 0)[lane], [0; MAX_OPERANDS]);
+            operands[0] = match write.kind {
+                r600::MEM_SCRATCH => scratch_index(write.indexed.then_some(index), write.base.into(), write.array_size)?.into(),
+                _ => require(index < 1 << 30, "out-of-bounds", "the index is past the end of memory").map(|()| index.into())?,
+            };
+            for (operand, letter) in operands[1..].iter_mut().zip(channels.chars()) {
+                *operand = self.row(write.data, "xyzw".find(letter).unwrap_or(0) as u8)[lane].into();
+            }
+            let old = self.perform(core, lane, write.op, &operands, None, write.acknowledged)?;
+            if row.storage == Storage::ReturnBuffer {
+                let slot = operands[channels.len()] as u32;
+                core.in_flight.returned.insert(slot, (old as u32, (self.index, lane)));
+                core.in_flight.start(Dword::Returned(slot), self.index, write.acknowledged);
+            }
+        }
+        self.deferred.take().map_or(Ok(()), Err)
+    }
+}
+
+/// An indexed access may reach the elements up to `last`.
+fn scratch_index(index: Option<u32>, base: u32, last: u16) -> Result<u32, Fault> {
+    let is_inside = index.is_none_or(|index| index <= last.into());
+    require(is_inside, "out-of-bounds", "the index is past the scratch array").map(|()| base + index.unwrap_or(0))
+}

@@ -1,0 +1,259 @@
+//! The simulator's control flow: waves, their masks of active lanes, and the stack that saves them.
+
+use super::launch::points;
+use super::memory::{Memory, Objects, filled};
+use super::transfer::InFlight;
+use super::{Conditions, Launch};
+use crate::isa::*;
+use crate::object::{Object, Resources};
+use crate::spec::Chip;
+use crate::tables::r600;
+use std::collections::BTreeMap;
+
+/// The rules that llc is known to break. A lenient run lets these pass, with a warning.
+const TOLERATED: [&str; 6] =
+    ["flt-to-int-in-t", "recip-uint", "returning-atomic-without-ack", "compare-value-in-w", "missing-wait-ack", "llvm-stack-count"];
+
+/// A dword for each lane.
+pub(super) type Row = [u32; 64];
+
+/// Runs one kernel of an object. Returns the first violation of each tolerated rule.
+pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Vec<Violation>, String> {
+    let kernel = object.kernels.iter().find(|other| other.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
+    let (chip, resources) = (object.chip, kernel.resources);
+    let program = Program::decode(&object.text[kernel.code.clone()], chip).map_err(|reason| format!("[encoding] {reason}"))?;
+    let mut memory = Memory::new(launch, 4 * resources.lds_dwords, conditions.garbage)?;
+    if memory.local_end > 4 * chip.lds_dwords {
+        return Err(format!("[lds-size] the launch needs {} bytes of local memory", memory.local_end));
+    }
+    memory.tables = Objects::single(object.text.clone());
+    let mut core = Core { chip, resources, conditions, memory, in_flight: InFlight::default(), warnings: BTreeMap::new(), steps: 0 };
+    check(&program, resources, chip).into_iter().try_for_each(|violation| core.report(violation)).map_err(|fault| fault.to_string())?;
+
+    let ids: Vec<[u32; 3]> = points(launch.local_size).collect();
+    for group in launch.groups(conditions.is_reversed) {
+        (core.memory.local, core.steps) = (Objects::single(filled(core.memory.local_end, conditions.garbage)), 0);
+        let mut waves: Vec<Wave> = ids.chunks(chip.wave_size.into()).zip(0..).map(|(ids, index)| Wave::new(&core, index, ids, group)).collect();
+        if conditions.is_reversed {
+            waves.reverse();
+        }
+        while !waves.is_empty() {
+            waves.iter_mut().try_for_each(|wave| wave.run(&mut core, &program)).map_err(|fault| fault.to_string())?;
+            waves.retain(|wave| !wave.has_ended);
+            core.in_flight.pass_barrier();
+        }
+        core.in_flight = InFlight::default();
+    }
+    core.memory.finish(launch, conditions.garbage)?;
+    Ok(core.warnings.into_values().collect())
+}
+
+/// What the waves of a work-group share.
+pub(super) struct Core<'c> {
+    pub chip: &'c Chip,
+    pub resources: Resources,
+    pub conditions: Conditions,
+    pub memory: Memory,
+    pub in_flight: InFlight,
+    warnings: BTreeMap<&'static str, Violation>,
+    pub steps: u64,
+}
+
+/// A rule and the reason, for whoever knows the instruction to give it a place.
+pub(super) type Fault = (&'static str, String);
+
+impl Core<'_> {
+    pub fn tolerates(&self, rule: &str) -> bool {
+        self.conditions.is_lenient && TOLERATED.contains(&rule)
+    }
+
+    fn report(&mut self, violation: Violation) -> Result<(), Violation> {
+        if !self.tolerates(violation.rule) {
+            return Err(violation);
+        }
+        self.warnings.entry(violation.rule).or_insert(violation);
+        Ok(())
+    }
+
+    pub fn judge(&mut self, outcome: Result<(), Fault>, place: impl FnOnce() -> String) -> Result<(), Violation> {
+        outcome.or_else(|(rule, reason)| self.report(Violation { rule, reason, place: place() }))
+    }
+}
+
+enum Entry {
+    Push { saved: u64 },
+    /// `left` lanes have broken out; `waiting` ones have too, or wait for the next iteration.
+    Loop { entered: u64, left: u64, waiting: u64 },
+}
+
+pub(super) struct Wave {
+    pub index: u32,
+    pub lanes: usize,
+    /// Four rows for each register, the clause temporaries first.
+    rows: Vec<Row>,
+    pub scratch: Objects,
+    pub active: u64,
+    /// The lanes that exist and have not been killed.
+    pub alive: u64,
+    pub predicate: u64,
+    pub waits_at_barrier: bool,
+    /// A tolerated fault of the instruction at hand.
+ pub deferred: Option<Fault>,
+    has_ended: bool,
+    stack: Vec<Entry>,
+    next: usize,
+}
+
+/// The lanes of a mask.
+pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1))).take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+impl Wave {
+    fn new(core: &Core, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
+        let (alive, garbage) = (u64::MAX >> (64 - ids.len()), core.conditions.garbage);
+        let mut wave = Wave {
+            index,
+            lanes: ids.len(),
+            rows: vec![[garbage as u32; 64]; 4 * (4 + core.resources.registers.max(2) as usize)],
+            scratch: Objects::single(filled(core.resources.scratch_dwords * ids.len() as u32, garbage)),
+            active: alive,
+            alive,
+            predicate: garbage as u64,
+            waits_at_barrier: false,
+deferred: None,            has_ended: false,
+            stack: Vec::new(),
+            next: 0,
+        };
+        for axis in 0..3 {
+            ids.iter().enumerate().for_each(|(lane, id)| wave.row_mut(0, axis)[lane] = id[axis as usize]);
+            *wave.row_mut(1, axis) = [group[axis as usize]; 64];
+        }
+        wave
+    }
+
+    fn row_index(register: u8, channel: u8) -> usize {
+        4 * usize::from(register.wrapping_sub(FIRST_TEMPORARY) & 127) + usize::from(channel)
+    }
+
+    #[inline]
+    pub fn row(&self, register: u8, channel: u8) -> &Row {
+        &self.rows[Wave::row_index(register, channel)]
+    }
+
+    #[inline]
+    pub fn row_mut(&mut self, register: u8, channel: u8) -> &mut Row {
+        &mut self.rows[Wave::row_index(register, channel)]
+    }
+
+    /// Runs to the next barrier, or to the end.
+    fn run(&mut self, core: &mut Core, program: &Program) -> Result<(), Violation> {
+        self.waits_at_barrier = false;
+        while !self.waits_at_barrier && !self.has_ended {
+            let (at, cf) = (self.next, &program.cf[self.next]);
+            (self.next, self.has_ended, core.steps) = (at + 1, cf.ends_program(), core.steps + 1);
+            let outcome = match cf {
+                _ if core.steps > core.conditions.max_steps => {
+                    Err(("endless-loop", format!("the work-group has run {} instructions", core.conditions.max_steps)))
+                }
+                Cf::Alu(clause) => {
+                    if clause.op == r600::ALU_PUSH_BEFORE {
+                        let pushed = self.push(core, Entry::Push { saved: self.active }, true);
+                        core.judge(pushed, || cf.place(at))?;
+                    }
+                    self.alu_clause(core, clause, at)?;
+                    match clause.op {
+                        r600::ALU_POP_AFTER => self.pop(1),
+                        r600::ALU_POP2_AFTER => self.pop(2),
+                        r600::ALU_ELSE_AFTER => self.invert(),
+                        _ => Ok(()),
+                    }
+                }
+                Cf::Write(write) => self.write(core, write),
+                Cf::Flow(flow) => {
+                    for fetch in &flow.fetches {
+                        let fetched = self.fetch(core, fetch);
+                        core.judge(fetched, || format!("CF {at} `{}`", fetch.describe()))?;
+                    }
+                    self.flow(core, flow)
+                }
+            };
+            let is_balanced = !self.has_ended || self.stack.is_empty();
+            core.judge(outcome.and(require(is_balanced, "stack-balance", "the program ends with entries on the stack")), || cf.place(at))?;
+        }
+        Ok(())
+    }
+
+    fn push(&mut self, core: &Core, entry: Entry, is_in_clause: bool) -> Result<(), Fault> {
+        self.stack.push(entry);
+        let pushes = self.stack.iter().filter(|entry| matches!(entry, Entry::Push { .. })).count() as u32;
+        let (loops, room) = (self.stack.len() as u32 - pushes, 4 * core.resources.stack_size);
+        require(4 * loops + pushes <= room, "stack-overflow", "the stack outgrows STACK_SIZE")?;
+        require(!is_in_clause || !hits_push_bug(core.chip, loops, pushes), "push-bug", "ALU_PUSH_BEFORE fails at this depth: use PUSH, then ALU")?;
+        require(stack_elements(core.chip, loops, pushes) <= room, "llvm-stack-count", "the stack outgrows STACK_SIZE, counting its extra elements and whole rows")
+    }
+
+    /// The lanes that neither a kill nor the innermost loop has taken out.
+    fn running(&self) -> u64 {
+        let waiting = self.stack.iter().rev().find_map(|entry| if let Entry::Loop { waiting, .. } = entry { Some(*waiting) } else { None });
+        self.alive & !waiting.unwrap_or(0)
+    }
+
+    fn pop(&mut self, count: u8) -> Result<(), Fault> {
+        for _ in 0..count {
+            let Some(Entry::Push { saved }) = self.stack.pop() else { return require(false, "stack-balance", "there is no push to pop") };
+            self.active = saved & self.running();
+        }
+        Ok(())
+    }
+
+    fn invert(&mut self) -> Result<(), Fault> {
+        let Some(Entry::Push { saved }) = self.stack.last() else { return require(false, "stack-balance", "ELSE has no push") };
+        self.active = saved & self.running() & !self.active;
+        Ok(())
+    }
+
+    fn flow(&mut self, core: &mut Core, flow: &Flow) -> Result<(), Fault> {
+        match flow.op {
+            r600::PUSH => return self.push(core, Entry::Push { saved: self.active }, false),
+            r600::POP => return self.pop(flow.pop_count),
+            r600::JUMP | r600::ELSE => {
+                if flow.op == r600::ELSE {
+                    self.invert()?;
+                }
+                if self.active == 0 {
+                    self.next = flow.address as usize;
+                    return self.pop(flow.pop_count);
+                }
+            }
+            r600::LOOP_START_DX10 if self.active == 0 => self.next = flow.address as usize,
+            r600::LOOP_START_DX10 => return self.push(core, Entry::Loop { entered: self.active, left: 0, waiting: 0 }, false),
+            r600::LOOP_BREAK | r600::LOOP_CONTINUE => {
+                let active = std::mem::take(&mut self.active);
+                if let Some(Entry::Loop { left, waiting, .. }) = self.stack.iter_mut().rfind(|entry| matches!(entry, Entry::Loop { .. })) {
+                    *waiting |= active;
+                    *left |= if flow.op == r600::LOOP_BREAK { active } else { 0 };
+                }
+            }
+            r600::LOOP_END => {
+                let Some(Entry::Loop { entered, left, .. }) = self.stack.pop() else {
+                    return require(false, "stack-balance", "a push is still open at the end of the loop");
+                };
+                self.active = entered & self.alive & !left;
+                if self.active == 0 {
+                    self.active = entered & self.alive;
+                } else {
+                    self.stack.push(Entry::Loop { entered, left, waiting: left });
+                    self.next = flow.address as usize;
+                }
+            }
+            r600::WAIT_ACK => core.in_flight.acknowledge(self.index),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err((rule, reason.to_owned())) }
+}

@@ -1,0 +1,112 @@
+//! The chip table, `dialects/chips.ron`.
+
+use super::{List, RowError, TableError, TableFile, intern, unknown};
+use serde::Deserialize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub enum Generation {
+    R600,
+    R700,
+    Evergreen,
+    Cayman,
+}
+
+impl Generation {
+    pub const COUNT: usize = 4;
+    pub const ALL: [Generation; Self::COUNT] = [Self::R600, Self::R700, Self::Evergreen, Self::Cayman];
+}
+
+/// A set of chip features, a bit each.
+pub type Features = u32;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Chip {
+    pub name: &'static str,
+    pub aliases: List<&'static str>,
+    pub generation: Generation,
+    pub features: Features,
+    /// `e_flags` of its objects.
+    pub elf_flags: u32,
+    pub wave_size: u8,
+    /// Elements in a row of the control-flow stack.
+    pub stack_row: u8,
+    pub lds_dwords: u32,
+    /// The widths that `amdil` values may have.
+    pub widths: List<u8>,
+    pub pipeline: &'static str,
+}
+
+impl Chip {
+    #[inline]
+    pub fn has(&self, features: Features) -> bool {
+        self.features & features == features
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ChipFile {
+    #[serde(rename = "version")]
+    _version: u32,
+    features: Vec<String>,
+    families: Vec<Family>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Family {
+    generation: Generation,
+    has: Vec<String>,
+    lds_dwords: u32,
+    widths: Vec<u8>,
+    pipeline: String,
+    chips: Vec<Row>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Row {
+    chip: String,
+    #[serde(default)]
+    aliases: Vec<String>,
+    elf_flags: u32,
+    wave_size: u8,
+    stack_row: u8,
+    has: Vec<String>,
+}
+
+pub(super) fn parse_features(names: &[String], known: &[&str]) -> Result<Features, RowError> {
+    names.iter().try_fold(0, |all, name| match known.iter().position(|feature| feature == name) {
+        Some(bit) => Ok(all | 1 << bit),
+        None => Err(RowError::new(name, unknown("feature", name, known.iter().copied()))),
+    })
+}
+
+/// The names of the features, and the chips.
+pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), TableError> {
+    let parsed: ChipFile = file.parse()?;
+    let features: List<&str> = parsed.features.into_iter().map(intern).collect();
+    let mut chips = Vec::new();
+    for family in &parsed.families {
+        let common = parse_features(&family.has, &features).map_err(|error| file.locate(0, error))?;
+        for row in &family.chips {
+            let locate = |error| file.locate(file.find_row(0, "chip", &row.chip), error);
+            if ![16, 32, 64].contains(&row.wave_size) || ![4, 8].contains(&row.stack_row) {
+                return Err(locate(RowError::new("wave_size", "a wave has 16, 32 or 64 lanes, a row 4 or 8 elements")));
+            }
+            chips.push(Chip {
+                name: intern(&row.chip),
+                aliases: row.aliases.iter().map(intern).collect(),
+                generation: family.generation,
+                features: common | parse_features(&row.has, &features).map_err(locate)?,
+                elf_flags: row.elf_flags,
+                wave_size: row.wave_size,
+                stack_row: row.stack_row,
+                lds_dwords: family.lds_dwords,
+                widths: family.widths.iter().copied().collect(),
+                pipeline: intern(&family.pipeline),
+            });
+        }
+    }
+    Ok((features, chips.into_iter().collect()))
+}

@@ -1,0 +1,20 @@
+//! The RON files: their schema, the term language, their checks, and the tables made from them.
+//!
+//! This module imports nothing else from the crate, so the build script runs the same loader that `--rules` does.
+
+mod chips;
+mod file;
+mod ops;
+mod passes;
+mod rules;
+mod sexp;
+mod term;
+mod trie;
+
+pub use chips::*;
+pub use file::*;
+pub use ops::*;
+pub use passes::*;
+pub use rules::*;
+pub use term::*;
+pub use trie::*;

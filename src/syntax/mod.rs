@@ -1,0 +1,9 @@
+//! The text of the IR, in MLIR's style, and the scanner that the LLVM reader shares.
+
+mod parse;
+mod print;
+mod scanner;
+
+pub use parse::parse;
+pub use print::{PrintOptions, print, symbol};
+pub use scanner::Scanner;

@@ -1,0 +1,351 @@
+//! Turns a control-flow graph into `if` and `loop` regions, without copying code.
+//!
+//! The output follows the dominator tree. A block with one predecessor goes in that branch's arm. A merge follows its
+//! dominator, and a loop's exits follow the loop. Control that is on its way to such a block is *pending*: regions
+//! hand on the block's arguments and, where several blocks are pending, a label that says which one is meant.
+
+use super::dce;
+use super::irreducible::make_reducible;
+use crate::error::Result;
+use crate::ir::*;
+use crate::tables::generic;
+
+pub fn structurize(f: &mut Function) -> Result<()> {
+    if f.stage >= Stage::Structured {
+        return Ok(());
+    }
+    let cfg = make_reducible(f);
+    let (entry, exit, out) = (f.entry(), f.new_block(), f.new_block());
+    for ty in f.result_types.clone() {
+        f.add_param(exit, ty);
+    }
+    let plan = Plan::new(f, &cfg);
+    let params = f.params().to_vec();
+    f.blocks[out].params = params.clone();
+    let labels = f.blocks.parallel(None);
+    let b = Builder::new(f, out);
+    let mut s = Structurizer { b, plan, exit, current: Table::default(), labels, label_owners: Vec::new(), loops: Vec::new(), depth: 0 };
+    let end = s.sequence(Pending::only(entry, params), vec![entry])?;
+    let results = s.arguments_for(&end, exit);
+    s.b.op(generic::RETURN, &results, &[]);
+    (f.body, f.stage) = (vec![out], Stage::Structured);
+    dce(f);
+    Ok(())
+}
+
+/// Where each block goes.
+struct Plan<'c> {
+    cfg: &'c Cfg,
+    /// The header of the innermost loop around a block; a header's own.
+    loop_of: Table<BlockId, Option<BlockId>>,
+    outer_loop: Table<BlockId, Option<BlockId>>,
+    /// Goes in the arm of its only predecessor.
+    is_inline: Table<BlockId, bool>,
+    merges: Table<BlockId, Vec<BlockId>>,
+    exits: Table<BlockId, Vec<BlockId>>,
+    /// The values of a loop that are used after it, with their blocks.
+    escaping: Table<BlockId, Vec<(Value, BlockId)>>,
+}
+
+impl<'c> Plan<'c> {
+    fn new(f: &Function, cfg: &'c Cfg) -> Self {
+        let mut plan = Plan {
+            cfg,
+            loop_of: f.blocks.parallel(None),
+            outer_loop: f.blocks.parallel(None),
+            is_inline: f.blocks.parallel(false),
+            merges: f.blocks.parallel(Vec::new()),
+            exits: f.blocks.parallel(Vec::new()),
+            escaping: f.blocks.parallel(Vec::new()),
+        };
+        cfg.order.iter().rev().for_each(|&header| plan.find_loop(header));
+        // In reverse, so that popping gives a topological order.
+        for &block in cfg.order[1..].iter().rev() {
+            let forward_edges = cfg.predecessors[block].iter().filter(|&&from| !cfg.dominates(block, from)).count();
+            match plan.loops_left(cfg.idom[block], block).last() {
+                Some(header) => plan.exits[header].push(block),
+                None if forward_edges == 1 => plan.is_inline[block] = true,
+                None => plan.merges[cfg.idom[block]].push(block),
+            }
+        }
+        plan.find_escaping(f);
+        plan
+    }
+
+    /// Inner loops have been found already.
+    fn find_loop(&mut self, header: BlockId) {
+        let cfg = self.cfg;
+        let mut work: Vec<BlockId> = cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominates(header, from)).collect();
+        if !work.is_empty() {
+            self.loop_of[header] = Some(header);
+        }
+        while let Some(block) = work.pop() {
+            match self.loops_around(block).last() {
+                Some(outermost) if outermost == header => {}
+                Some(inner) => {
+                    self.outer_loop[inner] = Some(header);
+                    work.extend(&cfg.predecessors[inner]);
+                }
+                None => {
+                    self.loop_of[block] = Some(header);
+                    work.extend(&cfg.predecessors[block]);
+                }
+            }
+        }
+    }
+
+    fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(self.loop_of[block], |&header| self.outer_loop[header])
+    }
+
+    fn contains(&self, header: BlockId, block: BlockId) -> bool {
+        self.loops_around(block).any(|other| other == header)
+    }
+
+    /// The loops around `from` that are not around `to`, innermost first.
+    fn loops_left(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = BlockId> {
+        self.loops_around(from).take_while(move |&header| !self.contains(header, to))
+    }
+
+    fn find_escaping(&mut self, f: &Function) {
+        let mut homes = f.values.parallel(None);
+        let mut ops = Vec::new();
+        for &block in &self.cfg.order {
+            let home = self.loop_of[block].map(|_| block);
+            f.blocks[block].params.iter().for_each(|&param| homes[param] = home);
+            f.collect_ops(block, &mut ops);
+            for op in ops.drain(..).map(|op| &f.ops[op]) {
+                for (&value, from) in op.operands.iter().filter_map(|value| Some((value, homes[*value]?))) {
+                    Vec::from_iter(self.loops_left(from, block)).into_iter().for_each(|left| self.escaping[left].push((value, from)));
+                }
+                op.results.iter().for_each(|result| homes[result] = home);
+            }
+        }
+        for &block in &self.cfg.order {
+            self.escaping[block].sort_unstable();
+            self.escaping[block].dedup();
+        }
+    }
+}
+
+/// The blocks that control may be on its way to, with their arguments. There are none after `unreachable`.
+#[derive(Default)]
+struct Pending {
+    targets: Vec<(BlockId, Vec<Value>)>,
+    /// Says which, if there are several.
+    label: Option<Value>,
+}
+
+impl Pending {
+    fn only(target: BlockId, arguments: Vec<Value>) -> Self {
+        Pending { targets: vec![(target, arguments)], label: None }
+    }
+
+    /// Splits off the targets that `is_taken` picks.
+    fn take(&mut self, is_taken: impl Fn(BlockId) -> bool) -> Pending {
+        Pending { targets: self.targets.extract_if(.., |(target, _)| is_taken(*target)).collect(), label: self.label }
+    }
+}
+
+/// A region's last block, the control that leaves it, and the values that its terminator hands on as well.
+type Ending = (BlockId, Pending, Vec<Value>);
+
+struct Structurizer<'s, 'a> {
+    b: Builder<'s, 'a>,
+    plan: Plan<'s>,
+    /// Stands for the function's end. Its parameters are the results.
+    exit: BlockId,
+    /// What stands for a block's parameter, or for a value of a loop that has been closed.
+    current: Table<Value, Option<Value>>,
+    labels: Table<BlockId, Option<u32>>,
+    /// Numbers are used again, since rules know more about small ones.
+    label_owners: Vec<Option<BlockId>>,
+    /// The open loops, each with its breaks so far.
+    loops: Vec<(BlockId, Vec<Ending>)>,
+    depth: usize,
+}
+
+impl Structurizer<'_, '_> {
+    fn value(&self, value: Value) -> Value {
+        self.current.get(value).copied().flatten().unwrap_or(value)
+    }
+
+    fn label(&mut self, target: BlockId) -> Value {
+        let number = *self.labels[target].get_or_insert_with(|| {
+            let free = self.label_owners.iter().position(Option::is_none).unwrap_or(self.label_owners.len());
+            self.label_owners.resize(self.label_owners.len().max(free + 1), None);
+            self.label_owners[free] = Some(target);
+            free as u32
+        });
+        self.b.f.int32(number)
+    }
+
+    fn is_bound_for(&mut self, pending: &Pending) -> Value {
+        let label = pending.label.expect("several targets are pending");
+        let tests: Vec<Value> = pending.targets.iter().map(|&(target, _)| self.label(target)).collect();
+        let tests: Vec<Value> = tests.into_iter().map(|number| self.b.compare(generic::EQ, label, number)).collect();
+        tests.into_iter().reduce(|any, test| self.b.binary(generic::OR, any, test)).expect("some target was taken")
+    }
+
+    /// Emits the `waiting` blocks, last first, and what they dominate.
+    fn sequence(&mut self, mut pending: Pending, mut waiting: Vec<BlockId>) -> Result<Pending> {
+        self.depth += 1;
+        if self.depth > MAX_NESTING {
+            return self.b.loc.fail(format!("control flow nests at most {MAX_NESTING} deep"));
+        }
+        while let Some(block) = waiting.pop() {
+            let mut taken = pending.take(|target| target == block);
+            if taken.targets.is_empty() {
+                continue;
+            }
+            pending = match pending.targets.is_empty() {
+                true => self.enter(block, &taken.targets.remove(0).1, &mut waiting)?,
+                false => {
+                    let condition = self.is_bound_for(&taken);
+                    self.branch(condition, [(taken, vec![block]), (pending, Vec::new())])?
+                }
+            };
+        }
+        self.depth -= 1;
+        Ok(pending)
+    }
+
+    fn enter(&mut self, block: BlockId, arguments: &[Value], waiting: &mut Vec<BlockId>) -> Result<Pending> {
+        if let Some(number) = self.labels[block].take() {
+            self.label_owners[number as usize] = None;
+        }
+        if self.plan.loop_of[block] == Some(block) {
+            waiting.extend(&self.plan.exits[block]);
+            return self.emit_loop(block, arguments);
+        }
+        for (&param, &argument) in self.b.f.blocks[block].params.iter().zip(arguments) {
+            *self.current.entry(param) = Some(argument);
+        }
+        self.emit_block(block, waiting)
+    }
+
+    fn emit_block(&mut self, block: BlockId, waiting: &mut Vec<BlockId>) -> Result<Pending> {
+        let mut inner = Vec::new();
+        self.b.f.collect_ops(block, &mut inner);
+        for op in inner {
+            self.b.f.map_operands(op, |value| self.current.get(value).copied().flatten().unwrap_or(value));
+        }
+        let end = self.b.f.ops[self.b.f.terminator(block)];
+        let ops = std::mem::take(&mut self.b.f.blocks[block].ops);
+        self.b.f.blocks[self.b.block].ops.extend(&ops[..ops.len() - 1]);
+        self.b.loc = end.loc;
+        waiting.extend(&self.plan.merges[block]);
+
+        let edge = |(target, arguments): (BlockId, std::ops::Range<usize>)| {
+            let inline = Vec::from_iter(self.plan.is_inline[target].then_some(target).filter(|_| self.plan.cfg.idom[target] == block));
+            (Pending::only(target, end.operands[arguments].to_vec()), inline)
+        };
+        let mut edges: Vec<_> = self.b.f.edges(&end).map(edge).collect();
+        let leaves_loop = |target: &BlockId| self.loops.last().is_some_and(|&(header, _)| !self.plan.contains(header, *target));
+        match (end.code, end.blocks.iter().position(leaves_loop)) {
+            (generic::RETURN, _) => return Ok(Pending::only(self.exit, end.operands.to_vec())),
+            (generic::UNREACHABLE, _) => return Ok(Pending::default()),
+            (generic::COND_BR, None) => return self.branch(end.operands[0], [edges.remove(0), edges.remove(0)]),
+            (generic::COND_BR, Some(side)) => {
+                let condition = if side == 0 { end.operands[0] } else { self.b.value(generic::NOT, &end.operands[..1], Type::I1) };
+                self.break_if(condition, edges.remove(side).0, block);
+            }
+            _ => {}
+        }
+        let (pending, inline) = edges.remove(0);
+        waiting.extend(inline);
+        Ok(pending)
+    }
+
+    fn branch(&mut self, mut condition: Value, arms: [(Pending, Vec<BlockId>); 2]) -> Result<Pending> {
+        let (outer, loc, mut endings) = (self.b.block, self.b.loc, Vec::new());
+        for (pending, waiting) in arms {
+            self.b.block = self.b.f.new_block();
+            let pending = self.sequence(pending, waiting)?;
+            endings.push((self.b.block, pending, Vec::new()));
+        }
+        (self.b.block, self.b.loc) = (outer, loc);
+        let mut regions = [endings[0].0, endings[1].0];
+        if self.b.f.blocks[regions[0]].ops.is_empty() && !self.b.f.blocks[regions[1]].ops.is_empty() {
+            condition = self.b.value(generic::NOT, &[condition], Type::I1);
+            regions.swap(0, 1);
+        }
+        let op = self.b.op(generic::IF, &[condition], &[]);
+        self.b.f.set_blocks(op, &regions);
+        Ok(self.join(op, generic::YIELD, &endings, &[]).0)
+    }
+
+    /// `from` is the block that branches or, after an inner loop, that loop's header.
+    fn break_if(&mut self, condition: Value, pending: Pending, from: BlockId) {
+        let (_, arms) = self.b.empty_if(condition, &[]);
+        let outer = std::mem::replace(&mut self.b.block, arms[1]);
+        self.b.op(generic::YIELD, &[], &[]);
+        self.b.block = arms[0];
+        let Some((header, mut breaks)) = self.loops.pop() else { return };
+        let (mut escaping, is_after_loop) = (Vec::new(), from != header && self.plan.loop_of[from] == Some(from));
+        for &(value, home) in &self.plan.escaping[header] {
+            let is_defined = self.plan.cfg.dominates(home, from) || is_after_loop && self.plan.contains(from, home);
+            escaping.push(if is_defined { self.value(value) } else { self.b.poison(self.b.f.ty(value)) });
+        }
+        breaks.push((arms[0], pending, escaping));
+        self.loops.push((header, breaks));
+        self.b.block = outer;
+    }
+
+    fn emit_loop(&mut self, header: BlockId, arguments: &[Value]) -> Result<Pending> {
+        let (outer, op, body) = (self.b.block, self.b.op(generic::LOOP, arguments, &[]), self.b.f.new_block());
+        self.b.f.set_blocks(op, &[body]);
+        self.b.f.blocks[body].params = self.b.f.blocks[header].params.clone();
+        self.b.block = body;
+        self.loops.push((header, Vec::new()));
+        let mut waiting = Vec::new();
+        let pending = self.emit_block(header, &mut waiting)?;
+        let pending = self.sequence(pending, waiting)?;
+        let next = self.arguments_for(&pending, header);
+        self.b.op(generic::CONTINUE, &next, &[]);
+
+        self.b.block = outer;
+        let breaks = self.loops.pop().map_or(Vec::new(), |(_, breaks)| breaks);
+        let escaping: Vec<Value> = self.plan.escaping[header].iter().map(|&(value, _)| value).collect();
+        let (mut pending, results) = self.join(op, generic::BREAK, &breaks, &self.b.f.types_of(escaping.iter().copied()));
+        escaping.into_iter().zip(results).for_each(|(value, result)| *self.current.entry(value) = Some(result));
+        let leaving = pending.take(|target| self.loops.last().is_some_and(|&(outer, _)| !self.plan.contains(outer, target)));
+        if !leaving.targets.is_empty() {
+            let condition = self.is_bound_for(&leaving);
+            self.break_if(condition, leaving, header);
+        }
+        Ok(pending)
+    }
+
+    fn arguments_for(&mut self, pending: &Pending, target: BlockId) -> Vec<Value> {
+        match pending.targets.iter().find(|(other, _)| *other == target) {
+            Some((_, arguments)) => arguments.clone(),
+            None => self.b.f.blocks[target].params.clone().into_iter().map(|param| self.b.poison(self.b.f.ty(param))).collect(),
+        }
+    }
+
+    /// Ends each region with a terminator, and gives `op` the results that all of them hand on.
+    /// Returns what is pending after it, and the results for the extra values.
+    fn join(&mut self, op: OpId, terminator: crate::spec::OpCode, endings: &[Ending], extra: &[Type]) -> (Pending, Vec<Value>) {
+        let mut targets: Vec<BlockId> = endings.iter().flat_map(|(_, pending, _)| &pending.targets).map(|(at, _)| *at).collect();
+        targets.sort_unstable();
+        targets.dedup();
+        let (outer, has_label) = (self.b.block, targets.len() > 1);
+        for (block, pending, extra) in endings {
+            self.b.block = *block;
+            let mut operands = Vec::from_iter(has_label.then(|| match pending.targets[..] {
+                [(only, _)] => self.label(only),
+                _ => pending.label.unwrap_or_else(|| self.b.poison(Type::I32)),
+            }));
+            targets.iter().for_each(|&target| operands.extend(self.arguments_for(pending, target)));
+            self.b.op(terminator, &[&operands[..], extra].concat(), &[]);
+        }
+        self.b.block = outer;
+        let f = &mut *self.b.f;
+        let params = f.types_of(targets.iter().flat_map(|&target| f.blocks[target].params.iter().copied()));
+        let mut results = f.renew_results(op, &[&[Type::I32][..has_label.into()], &params, extra].concat()).iter();
+        let label = if has_label { results.next() } else { None };
+        let targets = targets.into_iter().map(|at| (at, results.by_ref().take(f.blocks[at].params.len()).collect())).collect();
+        (Pending { targets, label }, results.collect())
+    }
+}
