@@ -135,7 +135,7 @@ pub struct RunOptions {
     /// Run this object, in place of compiling each test's program
     #[arg(long, value_name = "FILE", conflicts_with_all = ["interpret", "pipeline"])]
     pub object: Option<PathBuf>,
-    /// With --object, tolerate none of llc's known faults
+    /// Tolerate neither llc's known faults nor an access just past the end of a buffer
     #[arg(long)]
     pub strict: bool,
     /// Run the IR on the interpreter: as it is read, or after --pipeline

@@ -56,6 +56,10 @@ fn translate(source: &Source, options: &CompileOptions, compiler: &Compiler, pip
             }
         }
     };
+    for (f, kernel) in module.functions.iter().zip(&object.kernels).filter(|(_, kernel)| kernel.resources.lds_dwords > object.chip.lds_dwords) {
+        let (needed, most) = (kernel.resources.lds_dwords, object.chip.lds_dwords);
+        output::note(&format!("{}: warning: this kernel needs {needed} dwords of local memory, and drivers give it {most}", f.loc));
+    }
     match options.filetype.unwrap_or(FileType::Asm) {
         FileType::Asm => disassemble(&object).map(|text| Some(text.into_bytes())).map_err(Error::new),
         FileType::Obj => object.to_elf().map(Some).map_err(|error| Error::new(error.to_string())),

@@ -28,7 +28,7 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         None => Backend::Simulator,
     };
     let perturbation = options.perturb.map_or(Perturbation::None, Perturbation::Seeded);
-    let conditions = Conditions { perturbation, is_lenient: options.object.is_some() && !options.strict, ..Conditions::default() };
+    let conditions = Conditions { perturbation, is_lenient: options.object.is_some() && !options.strict, allows_overrun: !options.strict, ..Conditions::default() };
     let runner = TestRunner { compiler: &compiler, clang: &clang, pipeline: pipeline.as_deref(), backend, conditions };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());

@@ -84,11 +84,11 @@ impl TestRunner<'_> {
         };
         let execute = |kernel: &str, launch: &mut Launch| match (&self.backend, &compiled) {
             (Backend::Object(object), _) | (_, Some(object)) => {
-                Ok(simulate(object, kernel, launch, self.conditions)?.iter().map(ToString::to_string).collect())
+                simulate(object, kernel, launch, self.conditions)
             }
             _ => {
                 let chip = self.compiler.chip_for(&module).map_err(|error| error.message().to_owned())?;
-                interpret(&module, kernel, chip, launch, self.conditions).map(|()| Vec::new())
+                interpret(&module, kernel, chip, launch, self.conditions)
             }
         };
         let run = |case: &Case| {

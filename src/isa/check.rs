@@ -67,7 +67,6 @@ impl Checker<'_> {
 pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violation> {
     let (mut c, mut violations) = (Checker { chip, resources, broken: Vec::new(), index: 0 }, Vec::new());
     c.require(resources.registers <= MAX_REGISTERS, "register-count", "a kernel has at most 123 registers");
-    c.require(resources.lds_dwords <= chip.lds_dwords, "lds-size", "the kernel needs more local memory than the chip has");
     let mut loops = Vec::new();
     for (at, cf) in program.cf.iter().enumerate() {
         let barrier = match cf {

@@ -284,7 +284,10 @@ impl Program {
     pub fn decode(bytes: &[u8], chip: &Chip) -> Result<Program, String> {
         let code: Vec<u64> = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
         let mut program = Program::default();
-        while !program.cf.last().is_some_and(Cf::ends_program) {
+        let mut first_clause = code.len();
+        // llc may put a second end after the first.
+        let has_more = |program: &Program, first_clause: usize| code[program.cf.len()..first_clause.max(program.cf.len())].iter().any(|&word| word != 0);
+        while !program.cf.last().is_some_and(Cf::ends_program) || has_more(&program, first_clause) {
             let at = program.cf.len();
             let &word = code.get(at).ok_or("the program has no end")?;
             let cf = match (bits(word, 61, 1), find(chip, Form::ControlFlow, bits(word, 54, 8), |_| true)) {
@@ -292,7 +295,11 @@ impl Program {
                 (_, Ok(kind @ (r600::MEM_RAT | r600::MEM_RAT_CACHELESS | r600::MEM_SCRATCH))) => Write::decode(kind, word, chip).map(Cf::Write),
                 (_, op) => op.and_then(|op| Flow::decode(op, word, &code, chip)).map(Cf::Flow),
             };
-            program.cf.push(cf.map_err(|reason| format!("at CF {at}: {reason}"))?);
+let cf = cf.map_err(|reason| format!("at CF {at}: {reason}"))?;
+if let Cf::Alu(AluClause { address, .. }) | Cf::Flow(Flow { op: r600::TEX | r600::VTX, address, .. }) = cf {
+first_clause = first_clause.min(address as usize);
+}
+program.cf.push(cf);
         }
         Ok(program)
     }

@@ -16,6 +16,8 @@ const FIRST_OWN: u32 = 3;
 
 /// Constant buffer 0 holds 4,096 vec4s.
 const MAX_ARGUMENT_BYTES: u32 = 65536;
+/// All of the local data share. A chip's `lds_dwords` is the part that its driver can hand out.
+const LDS_BYTES: u32 = 32768;
 const MAX_TABLE_BYTES: u32 = 1 << 26;
 
 pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Result<()> {
@@ -104,9 +106,8 @@ impl Lowering<'_, '_> {
             shapes[index] = (globals[index].size, globals[index].align.max(4));
         }
         let (local, local_bytes) = pack(shapes);
-        if local_bytes > 4 * target.chip.lds_dwords {
-            let (name, limit) = (target.chip.name, 4 * target.chip.lds_dwords);
-            return self.b.f.loc.fail(format!("this kernel needs {local_bytes} bytes of local memory, and {name} has {limit}"));
+        if local_bytes > LDS_BYTES {
+            return self.b.f.loc.fail(format!("this kernel needs {local_bytes} bytes of local memory, and there are {LDS_BYTES}"));
         }
         self.record(Key::LocalBytes, local_bytes);
         for (op, index) in ops.iter().filter_map(|op| Some((op, global_of(op)?))) {

@@ -88,7 +88,7 @@ impl Walker<'_, '_> {
         while spans.len() > 1 && spans[spans.len() - 2].1 >= start {
             spans.pop();
         }
-        if spans[spans.len() - 1].1 < start {
+        if spans[spans.len() - 1].1 < entered_from {
             self.extend(value, depth - 1, entered_from);
         }
         let spans = &mut self.result.spans[value];

@@ -3,8 +3,8 @@
 use super::memory::access;
 use super::wave::{Core, Fault, Row, Wave, lanes_of, require};
 use crate::isa::*;
-use crate::meaning::{Env, evaluate_lanes};
-use crate::spec::{Form, Space, Storage};
+use crate::meaning::{Env, evaluate, evaluate_lanes};
+use crate::spec::{Form, OpCode, Space, Storage};
 use crate::tables::r600;
 use std::collections::VecDeque;
 
@@ -97,6 +97,13 @@ impl Wave {
         }
         let mut env = Env { perturbation: core.conditions.perturbation, garbage: core.conditions.garbage, ..Env::new(core.chip) };
         evaluate_lanes(&mut env, alu.op, sources.each_ref().map(|row| &row[..lanes]), &mut result[..lanes]);
+        if let Some(rule) = unconfirmed_use(alu.op).filter(|rule| core.tolerates(rule)) {
+            for lane in lanes_of(instruction.mask) {
+                let (value, is_specified) = evaluate(&mut env, alu.op, [0, 0], &sources.each_ref().map(|row| row[lane].into()));
+                result[lane] = value as u32;
+                self.deferred = self.deferred.take().or((!is_specified).then(|| (rule, "the result is unconfirmed for these operands".to_owned())));
+            }
+        }
         // Whether a MOV with modifiers flushes a denormal is unconfirmed.
         let is_unsure = alu.op == r600::MOV && (alu.sources[0].neg || alu.sources[0].abs);
         if is_unsure && !core.conditions.is_lenient {
@@ -104,8 +111,8 @@ impl Wave {
         }
         if alu.output_modifier != 0 || alu.clamp {
             result[..lanes].iter_mut().for_each(|value| *value = modify_output(&env, alu, *value, core.resources.dx10_clamp));
-        }
-        Ok(())
+ }
+ self.deferred.take().map_or(Ok(()), Err)
     }
 
     fn commit(&mut self, core: &Core, state: &mut ClauseState, alu: &Alu, mask: u64, result: &Row) -> Result<(), Fault> {
@@ -149,4 +156,13 @@ fn modify_output(env: &Env, alu: &Alu, bits: u32, dx10_clamp: bool) -> u32 {
     let value = env.float(bits.into(), 32) * [1.0, 2.0, 4.0, 0.5][alu.output_modifier as usize];
     let clamped = if value > 0.0 { value.min(1.0) } else { 0.0 };
     env.round(if alu.clamp && (dx10_clamp || !value.is_nan()) { clamped } else { value }, 32) as u32
+}
+
+/// The ops whose unspecified results llc relies on, with the name of that fault.
+fn unconfirmed_use(op: OpCode) -> Option<&'static str> {
+    match op {
+        r600::CNDE | r600::CNDGT | r600::CNDGE => Some("float-select-of-bits"),
+        r600::FLT_TO_INT | r600::FLT_TO_UINT => Some("conversion-without-trunc"),
+        _ => None,
+    }
 }

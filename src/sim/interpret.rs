@@ -13,7 +13,8 @@ use smallvec::SmallVec;
 
 const MAX_CALL_DEPTH: usize = 1000;
 
-pub fn interpret(module: &Module, kernel: &str, chip: &Chip, launch: &mut Launch, conditions: Conditions) -> Result<(), String> {
+/// Returns any warnings.
+pub fn interpret(module: &Module, kernel: &str, chip: &Chip, launch: &mut Launch, conditions: Conditions) -> Result<Vec<String>, String> {
     let index = module.functions.iter().position(|f| f.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let f = &module.functions[index];
     let mut memory = Memory::new(launch, f.attrs.get(Key::LocalBytes).unwrap_or(0), conditions.garbage)?;
@@ -41,7 +42,7 @@ pub fn interpret(module: &Module, kernel: &str, chip: &Chip, launch: &mut Launch
             items.retain(|item| !item.frames.is_empty());
         }
     }
-    memory.finish(launch, conditions.garbage)
+    memory.finish(launch, conditions.allows_overrun).map(Vec::from_iter)
 }
 
 /// Before the ABI is lowered each global is an object of its own. After it, one holds all the tables.

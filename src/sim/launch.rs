@@ -35,11 +35,13 @@ pub struct Conditions {
     pub max_steps: u64,
     /// Lets the known faults of llc pass, with a warning.
     pub is_lenient: bool,
+    /// Lets an access to the slack after a buffer pass, with a warning.
+    pub allows_overrun: bool,
 }
 
 impl Default for Conditions {
     fn default() -> Self {
-        Conditions { perturbation: Perturbation::None, garbage: GARBAGE, is_reversed: false, max_steps: 20_000_000, is_lenient: false }
+        Conditions { perturbation: Perturbation::None, garbage: GARBAGE, is_reversed: false, max_steps: 20_000_000, is_lenient: false, allows_overrun: false }
     }
 }
 

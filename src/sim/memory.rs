@@ -6,6 +6,8 @@ use crate::spec::Space;
 
 /// The distance between objects, so that an access past one does not land in the next.
 const GAP: u32 = 1 << 16;
+/// A buffer's allocation ends on a multiple of this. Several of piglit's own tests run into that slack.
+const GRANULE: u32 = 64;
 /// The constant cache reads whole lines of this many bytes.
 const LINE: usize = 256;
 
@@ -63,7 +65,9 @@ pub struct Memory {
     pub implicit_offset: u32,
     /// The end of the local memory that arguments point to.
     pub local_end: u32,
-    buffers: Vec<u32>,
+    buffers: Vec<std::ops::Range<u32>>,
+    /// The first access to the slack after a buffer.
+    overrun: Option<u32>,
 }
 
 impl Memory {
@@ -75,10 +79,11 @@ impl Memory {
             Argument::Value(bytes) => bytes.clone(),
             Argument::Null => vec![0; 4],
             Argument::Buffer(bytes) => {
-                let mut padded = filled(bytes.len() as u32, garbage);
+                let mut padded = filled((bytes.len() as u32).next_multiple_of(GRANULE), garbage);
                 padded[..bytes.len()].copy_from_slice(bytes);
-                buffers.push(global.add(0, padded));
-                buffers[buffers.len() - 1].to_le_bytes().to_vec()
+                let address = global.add(0, padded);
+ buffers.push(address..address + bytes.len() as u32);
+ address.to_le_bytes().to_vec()
             }
             Argument::Local(bytes) => {
                 let start = local_end.next_multiple_of(128);
@@ -102,38 +107,41 @@ impl Memory {
             arguments[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         }
         let (arguments, local) = (Objects::single(arguments), Objects::single(filled(local_end, garbage)));
-        Ok(Memory { global, arguments, tables: Objects::default(), local, argument_offsets, implicit_offset, local_end, buffers })
+        Ok(Memory { global, arguments, tables: Objects::default(), local, argument_offsets, implicit_offset, local_end, buffers, overrun: None })
     }
 
     /// The bytes of an access to a space that work-items share. Only global and local memory can be written.
     #[inline]
     pub fn shared(&mut self, space: Space, address: u32, count: u32, writes: bool) -> Option<&mut [u8]> {
         match space {
-            Space::Global => self.global.bytes(address, count),
+            Space::Global => self.buffer(address, count),
             Space::Local => self.local.bytes(address, count),
             _ if writes => None,
             Space::Constant if address >= ARGUMENT_TAG => self.arguments.bytes(address - ARGUMENT_TAG, count),
-            Space::Constant if address < abi::TABLE_TAG => self.global.bytes(address, count),
+            Space::Constant if address < abi::TABLE_TAG => self.buffer(address, count),
             Space::Constant | Space::Table => self.tables.bytes(address, count),
             Space::Arguments => self.arguments.bytes(address, count),
             Space::Private | Space::Indexed | Space::Dispatch => None,
         }
     }
 
-    /// Copies the buffers back, and checks that the bytes that padded them to dwords are as they were.
-    pub fn finish(mut self, launch: &mut Launch, garbage: u128) -> Result<(), String> {
-        let buffers = launch.arguments.iter_mut().enumerate().filter_map(|(index, argument)| match argument {
-            Argument::Buffer(bytes) => Some((index, bytes)),
-            _ => None,
-        });
-        for ((index, bytes), &address) in buffers.zip(&self.buffers) {
-            let before = filled(bytes.len() as u32, garbage);
-            let after = self.global.bytes(address, before.len() as u32).unwrap_or_default();
-            if after[bytes.len()..] != before[bytes.len()..] {
-                return Err(format!("a write is out of bounds, just past the end of argument {index}"));
-            }
-            *bytes = after[..bytes.len()].to_vec();
+    fn buffer(&mut self, address: u32, count: u32) -> Option<&mut [u8]> {
+        let buffer = self.buffers.iter().rfind(|buffer| buffer.start <= address)?;
+        if address.saturating_add(count) > buffer.end.next_multiple_of(4) {
+            self.overrun.get_or_insert(address);
         }
-        Ok(())
+        self.global.bytes(address, count)
+    }
+
+    /// Copies the buffers back. An overrun into the slack is a warning, or a fault if it is not allowed.
+    pub fn finish(mut self, launch: &mut Launch, allows_overrun: bool) -> Result<Option<String>, String> {
+        let buffers = launch.arguments.iter_mut().filter_map(|argument| if let Argument::Buffer(bytes) = argument { Some(bytes) } else { None });
+        for (bytes, place) in buffers.zip(&self.buffers) {
+            *bytes = self.global.bytes(place.start, bytes.len() as u32).unwrap_or_default().to_vec();
+        }
+        match self.overrun.map(|address| format!("[buffer-slack] the access at {address:#x} is out of bounds, just past the end of its buffer")) {
+            Some(fault) if !allows_overrun => Err(fault),
+            warning => Ok(warning),
+        }
     }
 }

@@ -66,7 +66,11 @@ struct LaneView<'v, 'c> {
 
 impl LaneView<'_, '_> {
     fn transfer(&mut self, space: Space, address: u32, count: u32, value: Option<u128>) -> Result<u128, Fault> {
-        require(self.given.is_none_or(|given| given == address), "alignment", "the address is not aligned to the access")?;
+        let given = self.given.unwrap_or(address);
+        if given != address {
+            self.outcome = require(false, if self.is_fetch { "unaligned-fetch" } else { "alignment" }, "the address is not aligned to the access");
+        }
+        let address = given;
         // A work-item's scratch elements have four dwords, and each holds one dword of its private memory.
         let own_bytes = self.core.resources.scratch_dwords;
         let scratch = Some(self.lane as u32 * own_bytes + address % own_bytes.max(1)).filter(|_| address < own_bytes);

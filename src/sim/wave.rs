@@ -11,14 +11,16 @@ use crate::tables::r600;
 use std::collections::BTreeMap;
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
-const TOLERATED: [&str; 6] =
-    ["flt-to-int-in-t", "recip-uint", "returning-atomic-without-ack", "compare-value-in-w", "missing-wait-ack", "llvm-stack-count"];
+const TOLERATED: [&str; 10] = [
+    "flt-to-int-in-t", "recip-uint", "returning-atomic-without-ack", "compare-value-in-w", "missing-wait-ack", "llvm-stack-count",
+    "integer-modifier", "unaligned-fetch", "float-select-of-bits", "conversion-without-trunc",
+];
 
 /// A dword for each lane.
 pub(super) type Row = [u32; 64];
 
 /// Runs one kernel of an object. Returns the first violation of each tolerated rule.
-pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Vec<Violation>, String> {
+pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Vec<String>, String> {
     let kernel = object.kernels.iter().find(|other| other.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let (chip, resources) = (object.chip, kernel.resources);
     let program = Program::decode(&object.text[kernel.code.clone()], chip).map_err(|reason| format!("[encoding] {reason}"))?;
@@ -44,8 +46,8 @@ pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: 
         }
         core.in_flight = InFlight::default();
     }
-    core.memory.finish(launch, conditions.garbage)?;
-    Ok(core.warnings.into_values().collect())
+let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
+Ok(core.warnings.values().map(Violation::to_string).chain(overrun).collect())
 }
 
 /// What the waves of a work-group share.
