@@ -12,9 +12,11 @@ mod isa;
 mod meaning;
 mod object;
 mod pipeline;
+mod prove;
 mod r600;
 mod rewrite;
 mod sim;
+#[allow(dead_code, reason = "only the build script loads ops and chips")]
 mod spec;
 mod syntax;
 mod tables;

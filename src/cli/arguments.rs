@@ -26,6 +26,15 @@ pub struct Arguments {
 pub enum Command {
     /// Compile tests in piglit's program format, and run them on the simulator
     Run(RunOptions),
+    /// Prove the built-in rules, or those in the given files
+    Prove(ProveOptions),
+    /// Run kernels on generated inputs after every pass, and name the first that changes a result
+    Check(CheckOptions),
+    /// Print a random program
+    Generate {
+        #[arg(long, default_value_t = 1)]
+        seed: u64,
+    },
     /// Disassemble an r600 object, ours or llc's
     Dis {
         #[arg(default_value = "-")]
@@ -146,6 +155,56 @@ pub struct RunOptions {
     pub perturb: Option<u64>,
     #[command(flatten)]
     pub code: CodeOptions,
+}
+
+#[derive(Args)]
+pub struct CheckOptions {
+    #[arg(required_unless_present = "random")]
+    pub files: Vec<PathBuf>,
+    /// Check this many random programs too
+    #[arg(long, value_name = "COUNT")]
+    pub random: Option<u32>,
+    /// Chooses the inputs, and the first random program
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
+    /// Go pass by pass only if the simulator differs at the end
+    #[arg(long)]
+    pub quick: bool,
+    /// Shrink each failing program, and print it
+    #[arg(long)]
+    pub reduce: bool,
+    #[command(flatten)]
+    pub code: CodeOptions,
+}
+
+#[derive(Args)]
+pub struct ProveOptions {
+    #[arg(value_name = "RULES.ron")]
+    pub files: Vec<PathBuf>,
+    /// Prove only the rules with these names
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub only: Vec<String>,
+    /// The solver, which must take z3's flags
+    #[arg(long, value_name = "PROGRAM", default_value = "z3")]
+    pub solver: PathBuf,
+    /// The time that the solver gets for each query
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: u32,
+    /// Try all 2^32 inputs where the solver cannot finish; this takes up to hours for a rule
+    #[arg(long)]
+    pub exhaustive: bool,
+    /// Where verdicts are kept [default: amdopt/proofs in the user's cache folder]
+    #[arg(long, value_name = "FOLDER")]
+    pub cache: Option<PathBuf>,
+    /// Neither use nor keep verdicts
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Test the prover: judge this many rules with a mistake made in each
+    #[arg(long, value_name = "COUNT", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(..=100_000))]
+    pub mutants: Option<usize>,
+    /// Chooses the mutants
+    #[arg(long, default_value_t = 1)]
+    pub seed: u64,
 }
 
 impl Arguments {

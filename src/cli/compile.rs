@@ -73,12 +73,11 @@ struct Watcher {
     trace: Option<Trace>,
 }
 
-impl Observer for Watcher {
-    fn after_pass(&mut self, pass: &Pass, module: &Module) -> Result<()> {
+impl Observer<'_> for Watcher {
+    fn after_pass(&mut self, pass: &Pass, module: &Module) {
         if self.prints_after_all {
             output::note(&format!("// -----// IR Dump After {} //----- //\n{}", pass.name, print(module, self.printing)));
-        }
-        Ok(())
+ }
     }
 
     fn trace(&mut self) -> Option<&mut Trace> {

@@ -1,8 +1,10 @@
 //! The command line.
 
 mod arguments;
+mod check;
 mod compile;
 mod output;
+mod prove;
 mod run;
 mod timing;
 
@@ -11,8 +13,12 @@ use crate::import::read_bytes;
 use crate::isa::{Program, disassemble};
 use crate::object::Object;
 use arguments::{Arguments, Command};
+use rayon::prelude::*;
 use std::path::Path;
 use std::process::ExitCode;
+
+/// As much as the main thread has, since the passes recurse over regions.
+const STACK_BYTES: usize = 8 << 20;
 
 /// Runs the `amdopt` command.
 pub fn main() -> ExitCode {
@@ -24,6 +30,9 @@ pub fn main() -> ExitCode {
         Ok(Arguments { command: None, compile }) => compile::compile(compile),
         Ok(Arguments { command: Some(command), .. }) => match command {
             Command::Run(options) => run::run(options),
+            Command::Prove(options) => prove::prove(options),
+            Command::Check(options) => check::check(options),
+ Command::Generate { seed } => check::print_random(seed),
             Command::Dis { input, output, reencode } => dis(&input, output.as_deref(), reencode),
         },
     };
@@ -37,6 +46,21 @@ pub fn main() -> ExitCode {
 fn report(error: &Error, text: Option<&str>) {
     let file = || std::fs::read(error.loc().file.path()).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
     output::note(&error.render(&file().unwrap_or_else(|_| text.unwrap_or_default().to_owned())));
+}
+
+/// 77 for a skip is the convention of Automake and Meson.
+fn exit_code(failed: u32, skipped: u32) -> ExitCode {
+    ExitCode::from(if failed > 0 { 1 } else if skipped > 0 { 77 } else { 0 })
+}
+
+/// Works in parallel, a few items at a time, so that results are reported in order and soon.
+fn in_batches<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync, mut report: impl FnMut(&T, R) -> Result<()>) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(|error| Error::new(error.to_string()))?;
+    for batch in items.chunks(8 * pool.current_num_threads()) {
+        let results: Vec<R> = pool.install(|| batch.par_iter().with_max_len(1).map(&work).collect());
+        batch.iter().zip(results).try_for_each(|(item, result)| report(item, result))?;
+    }
+    Ok(())
 }
 
 fn read_object(path: &Path) -> Result<(Loc, Object)> {

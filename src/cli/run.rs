@@ -1,20 +1,14 @@
 //! `amdopt run`.
 
 use super::arguments::RunOptions;
-use super::{output, read_object, report};
+use super::{exit_code, in_batches, output, read_object, report};
 use crate::error::Result;
 use crate::harness::{Backend, Outcome, TestRunner};
 use crate::meaning::Perturbation;
 use crate::pipeline::Compiler;
 use crate::sim::Conditions;
-use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::process::ExitCode;
-
-/// The convention of Automake and Meson.
-const SKIPPED: u8 = 77;
-/// Files run in parallel this many at a time, so that their lines appear in order and soon.
-const BATCH: usize = 16;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
     let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
@@ -28,13 +22,11 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         None => Backend::Simulator,
     };
     let perturbation = options.perturb.map_or(Perturbation::None, Perturbation::Seeded);
-    let conditions = Conditions { perturbation, is_lenient: options.object.is_some() && !options.strict, allows_overrun: !options.strict, ..Conditions::default() };
+    let conditions = Conditions { perturbation, is_lenient: options.object.is_some() && !options.strict, allows_overrun: !options.strict, ..Conditions::STRICT };
     let runner = TestRunner { compiler: &compiler, clang: &clang, pipeline: pipeline.as_deref(), backend, conditions };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
-    for paths in options.tests.chunks(BATCH) {
-        let results: Vec<_> = paths.par_iter().with_max_len(1).map(|path| runner.run_file(path)).collect();
-        for (path, result) in paths.iter().zip(results) {
+    in_batches(&options.tests, |path| runner.run_file(path), |path, result| {
             let unbuilt = |error| {
                 report(&error, None);
                 vec![("build".to_owned(), Outcome::Fail(error.message().to_owned()))]
@@ -51,9 +43,9 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
                 };
                 *count += 1;
                 output::write(None, format!("{word} {}: {name}{detail}\n", path.display()).as_bytes())?;
-            }
-        }
-    }
+}
+Ok(())
+})?;
     output::write(None, format!("{passed} passed, {failed} failed, {skipped} skipped\n").as_bytes())?;
-    Ok(ExitCode::from(if failed > 0 { 1 } else if skipped > 0 { SKIPPED } else { 0 }))
+    Ok(exit_code(failed, skipped))
 }

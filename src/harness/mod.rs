@@ -1,7 +1,14 @@
 //! Tests of whole kernels: against expected values, and against the interpreter.
 
+mod check;
+mod generate;
+mod inputs;
 mod piglit;
+mod reduce;
 mod run;
 mod values;
 
+pub use check::{Checker, Conclusion};
+pub use generate::generate;
+pub use reduce::reduce;
 pub use run::{Backend, Outcome, TestRunner};

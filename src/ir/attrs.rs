@@ -129,9 +129,4 @@ impl<'a> Attrs<'a> {
         let others = self.0.iter().copied().filter(|(other, _)| *other != key);
         Attrs(bumpalo::collections::Vec::from_iter_in(others.chain([(key, value)]), arena).into_bump_slice())
     }
-
-    /// Whether two accesses to one space can touch the same bytes.
-    pub fn may_alias(self, other: Attrs) -> bool {
-        self.get(Key::Alias).zip(other.get(Key::Alias)).is_none_or(|(a, b)| a == b)
-    }
 }

@@ -214,7 +214,7 @@ impl Env<'_> {
         self.is_opaque = true;
         match (&mut self.machine, Space::from_number(space)) {
             (Some(machine), Some(space)) => act(*machine, space),
-            _ => self.garbage,
+            _ => 0,
         }
     }
 

@@ -40,17 +40,15 @@ impl Default for Compiler {
 }
 
 /// Watches a pipeline run.
-pub trait Observer {
-    fn after_pass(&mut self, _pass: &Pass, _module: &Module) -> Result<()> {
-        Ok(())
-    }
+pub trait Observer<'a> {
+ fn after_pass(&mut self, _pass: &Pass, _module: &Module<'a>) {}
 
     fn trace(&mut self) -> Option<&mut Trace> {
         None
     }
 }
 
-impl Observer for () {}
+impl Observer<'_> for () {}
 
 impl Compiler {
     pub fn add_passes(&mut self, file: TableFile) -> Result<()> {
@@ -79,7 +77,7 @@ impl Compiler {
         self.parse_pipeline(&format!("{}{}", self.chip_for(module)?.pipeline, if self.by_level { "-by-level" } else { "" }))
     }
 
-    pub fn run(&self, module: &mut Module, pipeline: &[Invocation], observer: &mut dyn Observer) -> Result<()> {
+    pub fn run<'a>(&self, module: &mut Module<'a>, pipeline: &[Invocation], observer: &mut dyn Observer<'a>) -> Result<()> {
         module.cpu = self.chip.map(|chip| chip.name).or(module.cpu);
         let mut runner = Runner { compiler: self, observer, attempts: Vec::new(), function: 0 };
         pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
@@ -94,15 +92,15 @@ impl Compiler {
         r600::emit(module, self.chip_for(module)?, self.verifies)
     }
 
-    pub fn compile(&self, module: &mut Module, observer: &mut dyn Observer) -> Result<Object> {
+    pub fn compile<'a>(&self, module: &mut Module<'a>, observer: &mut dyn Observer<'a>) -> Result<Object> {
         self.run(module, &self.default_pipeline(module)?, observer)?;
         self.emit(module)
     }
 }
 
-struct Runner<'r> {
+struct Runner<'r, 'a> {
     compiler: &'r Compiler,
-    observer: &'r mut dyn Observer,
+    observer: &'r mut dyn Observer<'a>,
     /// For each function, how often it has run out of registers.
     attempts: Vec<u32>,
     /// The function that a pass worked on last.
@@ -124,17 +122,17 @@ impl Context<'_> {
     }
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'_, 'a> {
     fn pass(&self, invocation: &Invocation) -> Pass {
         *self.compiler.passes.iter().find(|pass| pass.name == invocation.pass).expect("the pipeline's parser has checked the name")
     }
 
-    fn sequence(&mut self, module: &mut Module, steps: &[Invocation]) -> Result<()> {
+    fn sequence(&mut self, module: &mut Module<'a>, steps: &[Invocation]) -> Result<()> {
         let level = self.compiler.level;
         steps.iter().try_for_each(|step| if self.pass(step).level <= level { self.invoke(module, step) } else { Ok(()) })
     }
 
-    fn retry(&mut self, module: &mut Module, steps: &[Invocation]) -> Result<()> {
+    fn retry(&mut self, module: &mut Module<'a>, steps: &[Invocation]) -> Result<()> {
         self.attempts = vec![0; module.functions.len()];
         let before = module.functions.clone();
         loop {
@@ -148,7 +146,7 @@ impl Runner<'_> {
         }
     }
 
-    fn invoke(&mut self, module: &mut Module, invocation: &Invocation) -> Result<()> {
+    fn invoke(&mut self, module: &mut Module<'a>, invocation: &Invocation) -> Result<()> {
         let pass = self.pass(invocation);
         match pass.action {
             Action::Sequence(steps) => return self.sequence(module, &steps),
@@ -162,11 +160,12 @@ impl Runner<'_> {
                 r600::check_allocation(f, self.compiler.chip_for(module)?).map_err(blame)?;
             }
         }
-        self.observer.after_pass(&pass, module)
+        self.observer.after_pass(&pass, module);
+Ok(())
     }
 
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
-    fn transform(&mut self, module: &mut Module, pass: &Pass, invocation: &Invocation) -> Result<()> {
+    fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
         let (compiler, named) = (self.compiler, Module { cpu: module.cpu, ..Module::default() });
         let target = |attempt: u32| Ok(Target { chip: compiler.chip_for(&named)?, registers: compiler.max_registers, attempt });
         let Native { takes, gives, work } = match pass.action {

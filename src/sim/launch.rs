@@ -39,10 +39,8 @@ pub struct Conditions {
     pub allows_overrun: bool,
 }
 
-impl Default for Conditions {
-    fn default() -> Self {
-        Conditions { perturbation: Perturbation::None, garbage: GARBAGE, is_reversed: false, max_steps: 20_000_000, is_lenient: false, allows_overrun: false }
-    }
+impl Conditions {
+    pub const STRICT: Conditions = Conditions { perturbation: Perturbation::None, garbage: GARBAGE, is_reversed: false, max_steps: 20_000_000, is_lenient: false, allows_overrun: false };
 }
 
 pub const MAX_GROUP_SIZE: u64 = 1024;

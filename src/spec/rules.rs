@@ -79,6 +79,8 @@ pub struct Rule {
     pub over: Option<StepId>,
     /// Facts about named temporaries that the prover establishes in turn.
     pub lemmas: List<StepId>,
+    /// A small number, such as a shift count, for each of whose values the prover asks apart.
+    pub cases: Option<StepId>,
 }
 
 impl Rule {
@@ -118,6 +120,7 @@ struct Row {
     over: Option<String>,
     #[serde(default)]
     lemmas: Vec<String>,
+    cases: Option<String>,
 }
 
 /// The most variables, and the most operands in all, that a pattern may have.
@@ -194,6 +197,8 @@ impl Loader<'_> {
         let over = row.over.as_deref().map(&mut condition).transpose()?;
         let lemmas = row.lemmas.iter().map(|lemma| condition(lemma)).collect::<Result<_, _>>()?;
 
+        let cases = row.cases.as_deref().map(|text| typer.body(&sexp::parse(text, arguments)?)).transpose()?;
+
         let rule = Rule {
             name: intern(&row.name),
             instance: "",
@@ -211,6 +216,7 @@ impl Loader<'_> {
             guards: guards.into_iter().collect(),
             over,
             lemmas,
+ cases,
         };
         self.check(&rule).map_err(|(word, message)| RowError::new(word, message))?;
         Ok(rule)

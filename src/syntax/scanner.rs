@@ -42,10 +42,6 @@ impl<'t> Scanner<'t> {
         Loc { file: self.file, line: self.line, column: (self.at - self.line_start + 1) as u32 }
     }
 
-    pub fn offset(&self) -> usize {
-        self.at
-    }
-
     /// The next byte, or 0 at the end.
     #[inline]
     pub fn peek(&self) -> u8 {

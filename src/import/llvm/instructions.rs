@@ -275,7 +275,7 @@ impl FunctionReader<'_, '_, '_> {
                 let values = if ty == Ty::Empty { Parts::new() } else { self.parts(ty)? };
                 self.b.op(generic::RETURN, &values, &[]);
             }
-            _ => drop(self.b.op(UNREACHABLE, &[], &[])),
+            _ => _ = self.b.op(UNREACHABLE, &[], &[]),
         }
         Ok(())
     }

@@ -1,0 +1,66 @@
+//! `amdopt check` and `amdopt generate`.
+
+use super::arguments::CheckOptions;
+use super::{in_batches, output, report};
+use crate::error::Result;
+use crate::harness::{Checker, Conclusion, generate, reduce};
+use crate::import::{self, Source};
+use crate::ir::Module;
+use crate::pipeline::Compiler;
+use crate::syntax::{PrintOptions, print};
+use bumpalo::Bump;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+enum Input {
+    File(PathBuf),
+    Random(u64),
+}
+
+pub fn print_random(seed: u64) -> Result<ExitCode> {
+    output::write(None, print(&generate(&Bump::new(), seed), PrintOptions::default()).as_bytes()).map(|()| ExitCode::SUCCESS)
+}
+
+pub fn check(options: CheckOptions) -> Result<ExitCode> {
+    let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
+    let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
+    let checker = Checker { compiler: &compiler, pipeline: pipeline.as_deref(), seed: options.seed, is_quick: options.quick };
+    let seeds = (0..options.random.unwrap_or(0)).map(|index| Input::Random(options.seed.wrapping_add(index.into())));
+    let inputs: Vec<Input> = options.files.iter().cloned().map(Input::File).chain(seeds).collect();
+
+    let check_one = |input: &Input| -> Result<(Vec<(String, Conclusion)>, String)> {
+        let arena = Bump::new();
+        let module = match input {
+            Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &clang)?,
+            Input::Random(seed) => generate(&arena, *seed),
+        };
+        let differs = |conclusions: &[(String, Conclusion)]| conclusions.iter().any(|(_, conclusion)| matches!(conclusion, Conclusion::Differs(_)));
+        let conclusions = checker.check(&module)?;
+        let fails = |module: &Module| Checker { is_quick: true, ..checker }.check(module).is_ok_and(|conclusions| differs(&conclusions));
+        let reduced = (options.reduce && differs(&conclusions)).then(|| print(&reduce(module, fails), PrintOptions::default()));
+        Ok((conclusions, reduced.unwrap_or_default()))
+    };
+    let (mut agreed, mut differed, mut unexercised) = (0, 0, 0);
+    in_batches(&inputs, check_one, |input, result| {
+        let name = match input {
+            Input::File(path) => path.display().to_string(),
+            Input::Random(seed) => format!("<random {seed}>"),
+        };
+        let (conclusions, reduced) = result.unwrap_or_else(|error| {
+            report(&error, None);
+            (vec![("build".to_owned(), Conclusion::Differs(error.message().to_owned()))], String::new())
+        });
+        for (kernel, conclusion) in conclusions {
+            let (count, word, detail) = match conclusion {
+                Conclusion::Agrees => (&mut agreed, "PASS", String::new()),
+                Conclusion::Differs(reason) => (&mut differed, "FAIL", format!(": {reason}")),
+                Conclusion::NotExercised(reason) => (&mut unexercised, "NOT EXERCISED", format!(": {reason}")),
+            };
+            *count += 1;
+            output::write(None, format!("{word} {name}: {kernel}{detail}\n").as_bytes())?;
+        }
+        output::write(None, reduced.as_bytes())
+    })?;
+    output::write(None, format!("{agreed} passed, {differed} failed, {unexercised} not exercised\n").as_bytes())?;
+    Ok(super::exit_code(differed, unexercised))
+}

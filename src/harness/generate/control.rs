@@ -1,0 +1,87 @@
+//! Random control flow. Every cycle counts down, so all of it ends.
+
+use super::Generator;
+use crate::ir::*;
+use crate::spec::OpCode;
+use crate::tables::generic::*;
+
+impl Generator<'_, '_> {
+    fn condition(&mut self) -> Value {
+        self.computation(Type::I1)
+    }
+
+    /// Fills a region whose values go out of scope at its end.
+    fn region(&mut self, block: BlockId, fill: impl FnOnce(&mut Self)) {
+        let (outer, in_scope) = (std::mem::replace(&mut self.b.block, block), self.pool.len());
+        self.depth += 1;
+        self.pool.extend(self.b.f.blocks[block].params.clone());
+        fill(self);
+        self.depth -= 1;
+        self.pool.truncate(in_scope);
+        self.b.block = outer;
+    }
+
+    fn finish(&mut self, terminator: OpCode, first: Option<Value>, types: &[Type]) {
+        let length = self.rng.usize(..6);
+        self.statements(length);
+        let values = Vec::from_iter(first.into_iter().chain(self.values(types)));
+        self.b.op(terminator, &values, &[]);
+    }
+
+    pub(super) fn conditional(&mut self) {
+        let (condition, types) = (self.condition(), self.types(3));
+        let (op, arms) = self.b.empty_if(condition, &types);
+        arms.into_iter().for_each(|arm| self.region(arm, |this| this.finish(YIELD, None, &types)));
+        self.pool.extend(self.b.f.ops[op].results.iter());
+    }
+
+    pub(super) fn repeat(&mut self) {
+        let types = self.types(4);
+        let first = [vec![self.below(5)], self.values(&types)].concat();
+        let (op, body) = (self.b.op(LOOP, &first, &types), self.b.f.new_block());
+        self.b.f.set_blocks(op, &[body]);
+        let params: Vec<Value> = self.b.f.types_of(first).into_iter().map(|ty| self.b.f.add_param(body, ty)).collect();
+        self.region(body, |this| {
+            let is_done = this.b.compare_constant(EQ, params[0], 0);
+            this.b.break_if(is_done, &params[1..]);
+            let next = this.b.with_constant(SUB, params[0], 1);
+            this.loops.push((types.clone(), next));
+            this.finish(CONTINUE, Some(next), &types);
+            this.loops.pop();
+        });
+        self.pool.extend(self.b.f.ops[op].results.iter());
+    }
+
+    pub(super) fn early_exit(&mut self) {
+        let (Some((types, next)), condition) = (self.loops.last().cloned(), self.condition()) else { return };
+        let (_, mut arms) = self.b.empty_if(condition, &[]);
+        self.rng.shuffle(&mut arms);
+        let (terminator, counter) = self.pick(&[(BREAK, None), (CONTINUE, Some(next))]);
+        self.depth += 1;
+        let loops = if self.depth > 4 { std::mem::take(&mut self.loops) } else { self.loops.clone() };
+        self.region(arms[0], |this| this.finish(terminator, counter, &types));
+        self.region(arms[1], |this| _ = this.b.op(YIELD, &[], &[]));
+        (self.loops, self.depth) = (loops, self.depth - 1);
+    }
+
+    /// Blocks that jump to each other at random, which is most often irreducible. The last is the way out.
+    pub(super) fn tangle(&mut self) {
+        let (types, in_scope) = ([vec![Type::I32], self.types(3)].concat(), self.pool.len());
+        let blocks: Vec<BlockId> = (0..self.rng.usize(3..8)).map(|_| self.b.f.new_block()).collect();
+        let mut fuel = self.b.f.int32(self.rng.u32(2..8));
+        for (index, &block) in blocks.iter().enumerate() {
+            let (condition, next, back) = (self.condition(), self.b.with_constant(USUB_SAT, fuel, 1), self.rng.usize(..blocks.len()));
+            let may_jump = if back < index { self.b.compare_constant(NE, fuel, 0) } else { self.b.f.constant(Type::I1, 1) };
+            let condition = self.b.binary(AND, condition, may_jump);
+            let [taken, other] = [(); 2].map(|()| [vec![next], self.values(&types[1..])].concat());
+            self.b.branch_if(condition, (blocks[back], &taken), (block, &other));
+
+            self.pool.truncate(in_scope);
+            self.b.f.body.push(block);
+            self.b.block = block;
+            self.pool.extend(types.iter().map(|&ty| self.b.f.add_param(block, ty)));
+            fuel = self.pool[in_scope];
+            self.statements(3);
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Random accesses, each within an area that no other work-item writes at the time.
+
+use super::{Generator, LOCAL_SLICE_BYTES, SLICE_BYTES, TABLE_BYTES, WORK_ITEMS};
+use crate::ir::*;
+use crate::spec::{OpCode, Space};
+use crate::tables::generic::*;
+
+/// Initialized memory, aligned to 16 bytes.
+#[derive(Clone, Copy)]
+pub struct Area {
+    pointer: Value,
+    space: Space,
+    bytes: u32,
+}
+
+/// Those whose final result does not depend on the order of the work-items.
+const COMMUTING: [OpCode; 9] = [ATOMIC_ADD, ATOMIC_SUB, ATOMIC_AND, ATOMIC_OR, ATOMIC_XOR, ATOMIC_SMIN, ATOMIC_SMAX, ATOMIC_UMIN, ATOMIC_UMAX];
+const QUAD: u32 = 16;
+
+impl Generator<'_, '_> {
+    fn root(&mut self, code: OpCode, attrs: &[(Key, u32)]) -> Value {
+        let op = self.b.op(code, &[], &[Type::I32]);
+        self.b.attach(op, attrs);
+        self.b.f.ops[op].result()
+    }
+
+    fn element_of(&mut self, base: Value, index: Value, bytes: u32) -> Value {
+        let offset = self.b.with_constant(MUL, index, bytes.into());
+        self.b.binary(PTRADD, base, offset)
+    }
+
+    fn transfer(&mut self, pointer: Value, space: Space, align: u32, stored: Result<Value, Type>) -> Option<Value> {
+        let op = match stored {
+            Ok(value) => self.b.op(STORE, &[pointer, value], &[]),
+            Err(ty) => self.b.op(LOAD, &[pointer], &[ty]),
+        };
+        self.b.attach(op, &[(Key::Space, space as u32), (Key::Align, align)]);
+        self.b.f.ops[op].results.iter().next()
+    }
+
+    /// Returns the start of local memory.
+    pub(super) fn set_up_memory(&mut self, [output, input]: [Value; 2], [id, local_id]: [Value; 2]) -> Value {
+        let [table, shared] = [0, 1].map(|index| self.root(ADDRESS_OF, &[(Key::Global, index)]));
+        let slices = [(output, id, Space::Global, SLICE_BYTES), (input, id, Space::Constant, SLICE_BYTES), (shared, local_id, Space::Local, LOCAL_SLICE_BYTES)];
+        self.areas = slices.map(|(base, index, space, bytes)| Area { pointer: self.element_of(base, index, bytes), space, bytes }).into();
+        self.areas.push(Area { pointer: table, space: Space::Constant, bytes: TABLE_BYTES });
+        for _ in 0..self.rng.u8(..3) {
+            let bytes = QUAD * self.pick(&[1, 2, 4, 16]);
+            let pointer = self.root(ALLOCA, &[(Key::Size, bytes), (Key::Align, QUAD)]);
+            self.areas.push(Area { pointer, space: Space::Private, bytes });
+        }
+        let source = self.areas[1].pointer;
+        for area in self.areas.clone().into_iter().filter(|area| matches!(area.space, Space::Local | Space::Private)) {
+            for offset in (0..area.bytes).step_by(QUAD as usize) {
+                let [from, to] = [source, area.pointer].map(|pointer| self.b.offset(pointer, offset));
+                let quad = self.transfer(from, Space::Constant, QUAD, Err(Type::I32.vector(4)));
+                self.transfer(to, area.space, QUAD, quad.ok_or(Type::I32));
+            }
+        }
+        for offset in [0, 4, 8, 12] {
+            let (pointer, ty) = (self.b.offset(source, offset), self.pick(&[Type::I32, Type::F32]));
+            let value = self.transfer(pointer, Space::Constant, 4, Err(ty));
+            self.pool.extend(value);
+        }
+        shared
+    }
+
+    /// An area, or a choice between two of one space.
+    fn area(&mut self) -> Area {
+        let [first, second] = [(); 2].map(|()| self.areas[self.rng.usize(..self.areas.len())]);
+        if first.space != second.space || self.rng.bool() {
+            return first;
+        }
+        let condition = self.value(Type::I1);
+        Area { pointer: self.b.select(condition, first.pointer, second.pointer), bytes: first.bytes.min(second.bytes), ..first }
+    }
+
+    pub(super) fn access(&mut self) {
+        let (area, ty, align) = (self.area(), self.ty(), self.pick(&[1, 2, 4, 4, 4, 8, 16]));
+        let is_atomic = matches!(area.space, Space::Global | Space::Local) && self.rng.u8(..5) == 0;
+        let is_plain = ty.total_bits() % 8 == 0 && ty.bytes() <= area.bytes && !is_atomic;
+        let (ty, align) = if is_plain { (ty, align) } else { (Type::I32, 4) };
+        let index = self.below((area.bytes - ty.bytes()) / align + 1);
+        let pointer = self.element_of(area.pointer, index, align);
+        let result = if is_atomic {
+            let op = self.pick(&[&COMMUTING[..], &[ATOMIC_XCHG, ATOMIC_INC, ATOMIC_DEC, ATOMIC_CMPXCHG]].concat());
+            let operands = [vec![self.b.f.int32(area.space as u32), pointer], self.values(&[Type::I32; 2][..op.row().operands.len() - 2])];
+            Some(self.b.value(op, &operands.concat(), Type::I32)).filter(|_| self.rng.bool())
+        } else {
+            let stored = if area.space != Space::Constant && self.rng.bool() { Ok(self.value(ty)) } else { Err(ty) };
+            self.transfer(pointer, area.space, align, stored)
+        };
+        self.pool.extend(result);
+    }
+
+    /// Between two barriers, each work-item reads its neighbour's local memory.
+    pub(super) fn exchange(&mut self, shared: Value, [local_id, size]: [Value; 2]) {
+        self.b.op(BARRIER, &[], &[]);
+        let distance = self.rng.u128(1..70);
+        let ahead = self.b.with_constant(ADD, local_id, distance);
+        let neighbour = self.b.binary(UREM, ahead, size);
+        let pointer = self.element_of(shared, neighbour, LOCAL_SLICE_BYTES);
+        let value = self.transfer(pointer, Space::Local, 8, Err(Type::I64));
+        self.pool.extend(value);
+        self.b.op(BARRIER, &[], &[]);
+    }
+
+    /// All work-items update one dword, past their slices.
+    pub(super) fn count(&mut self, output: Value) {
+        let operands = [self.b.f.int32(Space::Global as u32), self.b.offset(output, WORK_ITEMS * SLICE_BYTES), self.value(Type::I32)];
+        let op = self.pick(&COMMUTING);
+        self.b.value(op, &operands, Type::I32);
+    }
+
+    /// Stores the newest values, which keeps many of them live to the end.
+    pub(super) fn observe(&mut self, count: usize) {
+        let mut offset = 0;
+        for value in self.pool.split_off(self.pool.len() - count).into_iter().rev() {
+            self.pool.push(value);
+            let bits = self.bits_of(value);
+            let whole = self.b.resize(bits, self.b.f.ty(bits).bits.next_multiple_of(32), ZEXT);
+            let (pointer, bytes) = (self.b.offset(self.areas[0].pointer, offset), self.b.f.ty(whole).bytes());
+            offset += bytes;
+            if offset <= SLICE_BYTES * 3 / 4 {
+                self.transfer(pointer, Space::Global, 4, Ok(whole));
+            }
+        }
+    }
+}

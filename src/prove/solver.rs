@@ -1,0 +1,65 @@
+//! Runs z3, or a program that takes its flags.
+
+use super::formula::Query;
+use crate::error::{Error, Result};
+use std::io::{Seek, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+pub struct Solver {
+    pub program: PathBuf,
+    /// For each query.
+    pub seconds: u32,
+}
+
+#[derive(PartialEq)]
+pub enum Answer {
+    Unsatisfiable,
+    /// With a value for each variable.
+    Satisfiable(Vec<u128>),
+    Unknown,
+}
+
+impl Solver {
+    fn run(&self, script: &str) -> Result<String> {
+        let run = || {
+            let mut input = tempfile::tempfile()?;
+            input.write_all(script.as_bytes())?;
+            input.rewind()?;
+            Command::new(&self.program).args(["-in", "-smt2", &format!("-T:{}", self.seconds)]).stdin(input).output()
+        };
+        let output = run().map_err(|error| {
+            let program = self.program.display();
+            Error::new(format!("cannot run {program}: {error}. Install z3 (pip install z3-solver), or name another with --solver"))
+        })?;
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+
+    /// Fails unless the solver can be run, and tells truth from falsehood.
+    pub fn check(&self) -> Result<()> {
+        match self.run("(check-sat)(assert false)(check-sat)")?.split_whitespace().eq(["sat", "unsat"]) {
+            true => Ok(()),
+            false => Err(Error::new(format!("{} does not answer as z3 does", self.program.display()))),
+        }
+    }
+
+    pub(super) fn ask(&self, query: &Query) -> Result<Answer> {
+        let evaluations: String = (0..query.variables).map(|index| format!("(eval v{index} :completion true)\n")).collect();
+        let reply = self.run(&format!("{}{evaluations}", query.text))?;
+        let number = |word: &str| match word.split_at_checked(2) {
+            Some(("#x", digits)) => u128::from_str_radix(digits, 16).ok(),
+            Some(("#b", digits)) => u128::from_str_radix(digits, 2).ok(),
+            _ => word.parse().ok(),
+        };
+        let mut lines = reply.lines().map(str::trim);
+        match lines.next() {
+            Some("unsat") => Ok(Answer::Unsatisfiable),
+            Some("sat") => {
+                let values: Vec<u128> = lines.map_while(number).collect();
+                Ok(if values.len() == query.variables { Answer::Satisfiable(values) } else { Answer::Unknown })
+            }
+            Some(complaint) if complaint.starts_with("(error") => Err(Error::new(format!("the solver rejects a query: {complaint}"))),
+            _ => Ok(Answer::Unknown),
+        }
+    }
+}
