@@ -31,6 +31,8 @@ pub struct Checker<'c> {
     pub compiler: &'c Compiler,
     pub pipeline: Option<&'c [Invocation]>,
     pub seed: u64,
+    /// How many inputs to try for each kernel, in search of two that exercise it.
+    pub attempts: usize,
     /// Goes pass by pass only if the simulator differs at the end.
     pub is_quick: bool,
 }
@@ -58,7 +60,7 @@ impl Checker<'_> {
         self.compiler.run(&mut module, self.pipeline.unwrap_or(&own), &mut snapshots)?;
         let object = self.pipeline.is_none().then(|| self.compiler.emit(&module)).transpose()?;
         let conclude = |kernel: &crate::ir::Function| {
-            let mut subject = match find_launches(source, kernel, chip, self.seed) {
+            let mut subject = match find_launches(source, kernel, chip, self.seed, self.attempts) {
                 Ok(trials) => Subject { compiler: self.compiler, chip, kernel: kernel.name, trials },
                 Err(reason) => return Conclusion::NotExercised(reason),
             };

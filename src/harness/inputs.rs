@@ -9,16 +9,15 @@ use crate::sim::{Argument, Conditions, Launch, interpret};
 use crate::spec::{Chip, Space};
 use fastrand::Rng;
 
-const ATTEMPTS: usize = 48;
 const WANTED: usize = 2;
 const BUFFER_DWORDS: usize = 1 << 15;
 const LOCAL_BYTES: u32 = 4096;
 const SEARCH: Conditions = Conditions { max_steps: 4_000_000, ..Conditions::STRICT };
 
 /// Fails with the reason why there are none.
-pub fn find_launches(module: &Module, kernel: &Function, chip: &Chip, seed: u64) -> Result<Vec<Trial>, String> {
+pub fn find_launches(module: &Module, kernel: &Function, chip: &Chip, seed: u64, attempts: usize) -> Result<Vec<Trial>, String> {
     let (mut rng, mut trials, mut reason) = (Rng::with_seed(seed), Vec::new(), None);
-    for attempt in 0..ATTEMPTS {
+    for attempt in 0..attempts {
         let launch = launch(kernel, &mut rng, attempt);
         let run = |conditions: Conditions| {
             let mut launch = launch.clone();

@@ -76,10 +76,12 @@ impl Formula {
 
     fn in_floats(&mut self, op: OpCode, widths: Widths, [first, second, third]: [Name; 3]) -> Option<String> {
         let ([a, b, c], [w, to]) = ([first, second, third].map(|operand| self.float(operand)), widths);
-        // In a double, where every power of two up to 2^128 is exact.
+        // A bound that is too large for an f32 becomes its infinity, which is right. In an f16 it would not be.
         let fits = |least: f64, limit: f64| {
-            let [least, limit] = [least, limit].map(|bound| format!("({} (_ bv{} 64))", to_fp(64), bound.to_bits()));
-            bit(format!("(let ((r (fp.roundToIntegral RTZ ({} RNE {a})))) (and (fp.leq {least} r) (fp.lt r {limit})))", to_fp(64)))
+            let wide = to_fp(w.max(32));
+            let [least, limit] = [least, limit].map(|bound| format!("({wide} RNE ({} (_ bv{} 64)))", to_fp(64), bound.to_bits()));
+            let value = if w == 16 { format!("({wide} RNE {a})") } else { a.clone() };
+            bit(format!("(let ((r (fp.roundToIntegral RTZ {value}))) (and (fp.leq {least} r) (fp.lt r {limit})))"))
         };
         let result = match op {
             DENORMAL => return Some(bit(format!("(fp.isSubnormal ({} {first}))", to_fp(w)))),

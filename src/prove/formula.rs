@@ -4,7 +4,7 @@ use super::claim::{Goal, Logic, obligation};
 use super::{Case, inputs};
 use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
 use crate::tables::amdil::{HI, LO, PAIR};
-use crate::spec::{Class, Port, OpCode, StepId, Term, Trait, Widths};
+use crate::spec::{Rule, Class, Port, OpCode, StepId, Term, Trait, Widths};
 use crate::tables::generic::*;
 use hashbrown::{HashMap, HashSet};
 use std::fmt::Write;
@@ -63,10 +63,16 @@ impl Query {
         let (nothing, (terms, functions, halves)) = (Name { id: 0, bits: 0, constant: None }, Default::default());
         let (text, probe) = (String::new(), [nothing; 2]);
         let mut f = Formula { theory, flushes: case.flushes, text, terms, functions, halves, is_precise: true, poison: None, probe, probed: None, signals: Vec::new() };
-        let variables: Vec<Name> = inputs::widths(case.rule).into_iter().zip(0..).map(|(bits, index)| f.variable(index, bits)).collect();
+        let mut variables: Vec<Name> = inputs::widths(case.rule).into_iter().zip(0..).map(|(bits, index)| f.variable(index, bits)).collect();
         if let Some((step, branch)) = case.rule.cases.zip(case.branch) {
             let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
             f.pin(term, branch);
+            f.solve_guards(case.rule, &mut variables);
+        }
+        if let Some(step) = assumed.last().and_then(|&lemma| subject_of(case.rule, lemma)).filter(|_| theory == Theory::Integers) {
+            let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
+            let any = f.function("subject", &[], term.bits);
+            f.rename(term, any);
         }
         f.probe = ["space", "address"].map(|name| f.function(name, &[], 32));
         let found = obligation(&mut f, case.rule, goal, assumed, &variables);
@@ -75,10 +81,20 @@ impl Query {
         // Multiplying out lets equal products meet.
         f.text += if theory == Theory::Integers { "(check-sat-using (then (using-params simplify :som true) smt))\n" } else { "(check-sat)\n" };
         let multiplies = case.rule.steps.iter().any(|step| matches!(step.term, Term::Apply(MUL | UMULH | SMULH | UDIV | SDIV | UREM | SREM, ..)));
-        let is_worth_asking = match theory { Theory::Abstract => !f.is_precise, Theory::BitVectors => true, Theory::Integers => multiplies };
+        let approximates = super::concrete::perturbations(case.rule).len() > 1;
+        let is_worth_asking = match theory { Theory::Abstract => !f.is_precise, Theory::BitVectors => !(multiplies && approximates), Theory::Integers => multiplies };
         let is_precise = f.is_precise && theory != Theory::Integers;
         Query { text: f.text, variables: variables.len(), is_trivial: found.holds == yes, is_precise, is_worth_asking }
     }
+}
+
+/// The last temporary of the right side that a lemma speaks of. What follows needs only the lemma, and not how it is made.
+fn subject_of(rule: &Rule, step: StepId) -> Option<StepId> {
+match rule.steps[step as usize].term {
+Term::Apply(..) if step <= rule.to => Some(step),
+Term::Apply(_, _, operands) => operands.iter().filter_map(|&operand| subject_of(rule, operand)).max(),
+_ => None,
+}
 }
 
 impl Formula {
@@ -125,8 +141,27 @@ impl Formula {
         let (constant, is_last) = (self.constant(branch.into(), term.bits), branch == term.bits);
         let (holds, yes) = (self.binary(if is_last { UGE } else { EQ }, term, constant), self.constant(1, 1));
         let _ = writeln!(self.text, "(assert (= {holds} {yes}))");
-        self.terms.values_mut().filter(|name| **name == term && !is_last).for_each(|name| *name = constant);
-    }
+if !is_last {
+self.rename(term, constant);
+}
+}
+
+fn rename(&mut self, old: Name, new: Name) {
+self.terms.values_mut().filter(|name| **name == old).for_each(|name| *name = new);
+}
+
+/// Where a guard says that a variable equals what is now a constant, the variable becomes that constant.
+fn solve_guards(&mut self, rule: &Rule, variables: &mut [Name]) {
+for &(guard, _) in rule.guards.iter() {
+if let Term::Apply(EQ, _, operands) = rule.steps[guard as usize].term
+&& let Term::Input(index) = rule.steps[operands[0] as usize].term
+&& let value = Unfolding::new(&rule.steps, [0, 0], variables).value(self, operands[1])
+&& value.constant.is_some()
+{
+let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut variables[index as usize], value));
+}
+}
+}
 
     /// Any function of the operands as arithmetic sees them, and in either order if the op commutes.
     fn abstracted(&mut self, op: OpCode, widths: Widths, operands: &[Name]) -> Name {

@@ -1,7 +1,7 @@
 //! The inputs that rules are tried on: edges, random values, and whole small spaces.
 
 use super::claim::Goal;
-use crate::spec::{Rule, StepId, Term, mask, sign_bit};
+use crate::spec::{Rule, Step, StepId, Term, mask, sign_bit};
 use fastrand::Rng;
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -51,21 +51,33 @@ pub fn samples(rule: &Rule, count: usize) -> impl Iterator<Item = Inputs> {
     })
 }
 
+fn inputs_below(steps: &[Step], mut work: Vec<StepId>) -> Vec<u8> {
+    let (mut is_seen, mut inputs) = (vec![false; steps.len()], Vec::new());
+    while let Some(step) = work.pop() {
+        match steps[step as usize].term {
+            _ if std::mem::replace(&mut is_seen[step as usize], true) => {}
+            Term::Input(index) => inputs.push(index),
+            Term::Apply(_, _, operands) => work.extend(operands.iter()),
+            _ => {}
+        }
+    }
+    inputs
+}
+
 /// The width of each variable that a goal depends on, and 0 for the others.
 pub struct Space(Vec<u8>);
 
 impl Space {
     pub fn of(rule: &Rule, goal: Goal) -> Space {
         let (Goal::Lemma(lemma), true) = (goal, rule.guards.is_empty()) else { return Space(widths(rule)) };
-        let mut is_used = vec![false; rule.steps.len()];
-        is_used[lemma as usize] = true;
-        for (index, step) in rule.steps.iter().enumerate().rev() {
-            if let (Term::Apply(_, _, operands), true) = (step.term, is_used[index]) {
-                operands.iter().for_each(|&operand: &StepId| is_used[operand as usize] = true);
-            }
+        // A lemma need only hold where the left side is specified.
+        let mut roots = vec![lemma];
+        if let Term::Apply(op, _, operands) = rule.steps[rule.from as usize].term {
+            let deciding = inputs_below(&op.row().steps, op.row().defined.into_iter().collect());
+            roots.extend(operands.iter().zip(0..).filter(|(_, index)| deciding.contains(index) || rule.needs != 0).map(|(&step, _)| step));
         }
-        let inputs = rule.steps.iter().zip(is_used).filter(|(step, _)| matches!(step.term, Term::Input(_)));
-        Space(inputs.map(|(step, is_used)| if is_used { step.width.resolve([0, 0]) } else { 0 }).collect())
+        let used = inputs_below(&rule.steps, roots);
+        Space(widths(rule).into_iter().zip(0..).map(|(bits, index)| if used.contains(&index) { bits } else { 0 }).collect())
     }
 
     pub fn bits(&self) -> u32 {

@@ -45,7 +45,7 @@ pub struct Demand {
     pub reads: [Read; 3],
     pub literals: Few<3>,
     pub kcache_dwords: Few<3>,
-    /// What a group has one of, a bit each: the LDS, AR and the predicate.
+    /// What a group has one of, a bit each: the LDS, AR, the predicate and a leader.
     pub exclusive: u8,
 }
 

@@ -24,10 +24,14 @@ const MAX_GROUP_WORDS: usize = 7;
 /// How many more values than in the source's order may be live, and how many always may.
 const SLACK: i32 = 8;
 const FREE_VALUES: i32 = 32;
+/// If allocation has failed this often, one channel is the bottleneck, and ops keep the source's order.
+const ATTEMPTS_OUT_OF_ORDER: u32 = 8;
 
 const USES_LDS: u8 = 1;
 const USES_ADDRESS_REGISTER: u8 = 2;
 const USES_PREDICATE: u8 = 4;
+/// Two followers might not fit in one group.
+const LEADS: u8 = 8;
 
 struct Clause {
     block: BlockId,
@@ -152,7 +156,8 @@ impl Bundler<'_, '_> {
     fn is_affordable(&self, run: &Run, index: u32, pending: i32) -> bool {
         let op = &self.b.f.ops[run.nodes[index as usize].op];
         let room = run.limit - self.pressure.total - pending;
-        room >= op.results.len() as i32 || (index as usize) < run.first_left + run.leeway || self.growth(op) <= 0
+        let may_overtake = self.target.attempt < ATTEMPTS_OUT_OF_ORDER && (room >= op.results.len() as i32 || self.growth(op) <= 0);
+ may_overtake || (index as usize) < run.first_left + run.leeway
     }
 
     fn fetch_batch(&self, run: &Run) -> SmallVec<[u32; MAX_FETCH_CLAUSE]> {
@@ -238,6 +243,9 @@ impl Bundler<'_, '_> {
         if row.form == Form::Abstract && f.as_constant(op.operands[0]).is_none() {
             demand.exclusive = USES_ADDRESS_REGISTER;
         }
+        if matches!(row.storage, Storage::LdsQueue | Storage::AddressRegister) {
+ demand.exclusive |= LEADS;
+ }
         if row.form == Form::Abstract || demand.reads[0] == Read::Queue {
             demand.unit = Unit::Vector;
         }

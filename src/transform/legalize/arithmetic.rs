@@ -29,6 +29,7 @@ impl Domain for Legalizer<'_, '_> {
             _ if row.is(Trait::Shorthand) || !is_native && !widens_well => {
                 unfold(self, op, widths, operands).expect("only primitives lack a meaning")
             }
+            FCONVERT if bits == widths[1] => self.apply(CANONICALIZE, [bits, 0], operands),
             ZEXT | SEXT | TRUNC => self.resize(op, operands[0], bits, widths[1]),
             _ if row.operands.iter().chain(row.results.iter()).any(is_float) => self.float(op, widths, operands),
             _ if matches!(bits, 0 | 32 | 64) || bits == 1 && matches!(op, AND | OR | XOR | SELECT | POISON) => {
