@@ -13,16 +13,19 @@ fn phases(module: &Path) -> Vec<(String, f64)> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_amdopt"));
         let output = command.args(["--mcpu=cypress", "--filetype=null", "--time-passes"]).arg(module).output().unwrap();
         assert!(output.status.success(), "{} does not compile", module.display());
-        let row = |line: &str| Some((line.split_once("%  ")?.1.to_owned(), line.split_whitespace().next()?.parse().ok()?));
+        let row =
+            |line: &str| Some((line.split_once("%  ")?.1.to_owned(), line.split_whitespace().next()?.parse().ok()?));
         String::from_utf8_lossy(&output.stderr).lines().filter_map(row).collect()
     };
     (0..RUNS).map(run).min_by(|a, b| a[a.len() - 1].1.total_cmp(&b[b.len() - 1].1)).unwrap()
 }
 
 fn main() {
-    let folder = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or("testdata/select".to_owned());
+    let folder =
+        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or("testdata/select".to_owned());
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let modules: Vec<PathBuf> = paths.filter(|path| path.extension().is_some_and(|extension| extension == "ll")).collect();
+    let modules: Vec<PathBuf> =
+        paths.filter(|path| path.extension().is_some_and(|extension| extension == "ll")).collect();
     let (mut totals, mut instructions) = (Vec::<(String, f64)>::new(), 0);
     for module in &modules {
         instructions += std::fs::read_to_string(module).unwrap().lines().filter(|line| line.starts_with("  ")).count();

@@ -57,7 +57,7 @@ fn expression(op: &Op, result: StepId) -> String {
             Term::Input(at) => format!("a{at}"),
             Term::Literal(value) => format!("{value:#x} & mask({})", width(step.width)),
             Term::BitCount => format!("{} as u128", width(step.width)),
-Term::SignBit => format!("sign_bit({})", width(step.width)),
+            Term::SignBit => format!("sign_bit({})", width(step.width)),
             Term::Apply(inner, [first, second], operands) => {
                 operands.iter().for_each(|&operand| needed[operand as usize] = true);
                 let operands: String = operands.iter().map(|operand| format!(", s{operand}")).collect();

@@ -20,6 +20,8 @@ mod sim;
 mod spec;
 mod syntax;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod transform;
 
 #[doc(hidden)]

@@ -188,7 +188,7 @@ pub struct ProveOptions {
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     pub solver: PathBuf,
     /// The time that the solver gets for each query
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 6, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
     /// Try all 2^32 inputs where the solver cannot finish; this takes up to hours for a rule
     #[arg(long)]
@@ -216,8 +216,12 @@ impl Arguments {
             matches!(name, "help" | "version") || flags.filter_map(clap::Arg::get_long).any(|long| long == name)
         };
         let normalize = |argument: OsString| match argument.to_str().and_then(|text| text.strip_prefix('-')) {
-            Some(flag) if let Some(rest) = flag.trim_start_matches('-').strip_prefix("cl-") => format!("--cl={rest}").into(),
-            Some(flag) if flag.len() > 2 && !flag.starts_with('-') && flag.split('=').next().is_some_and(is_long) => format!("--{flag}").into(),
+            Some(flag) if let Some(rest) = flag.trim_start_matches('-').strip_prefix("cl-") => {
+                format!("--cl={rest}").into()
+            }
+            Some(flag) if flag.len() > 2 && !flag.starts_with('-') && flag.split('=').next().is_some_and(is_long) => {
+                format!("--{flag}").into()
+            }
             _ => argument,
         };
         Arguments::try_parse_from(std::env::args_os().map(normalize))
@@ -227,7 +231,13 @@ impl Arguments {
 impl CodeOptions {
     pub fn compiler(&self) -> Result<Compiler> {
         let chip = self.mcpu.as_deref().map(find_chip).transpose().map_err(Error::new)?;
-        let mut compiler = Compiler { chip, level: self.level, max_registers: self.max_registers, by_level: self.level_by_level, ..Compiler::default() };
+        let mut compiler = Compiler {
+            chip,
+            level: self.level,
+            max_registers: self.max_registers,
+            by_level: self.level_by_level,
+            ..Compiler::default()
+        };
         for path in &self.rules {
             let Source { path, text } = Source::read(path)?;
             compiler.rules = compiler.rules.add(TableFile { path: &path, text: &text })?;
@@ -244,8 +254,14 @@ impl CodeOptions {
 
     pub fn clang(&self) -> Clang {
         let prefixed = [("-D", &self.defines), ("-I", &self.includes), ("-cl-", &self.cl_flags)];
-        let options = prefixed.into_iter().flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}")));
+        let options = prefixed
+            .into_iter()
+            .flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}")));
         let Clang { program, libclc, .. } = Clang::default();
-        Clang { program: self.clang.clone().unwrap_or(program), libclc: self.libclc.clone().unwrap_or(libclc), options: options.collect() }
+        Clang {
+            program: self.clang.clone().unwrap_or(program),
+            libclc: self.libclc.clone().unwrap_or(libclc),
+            options: options.collect(),
+        }
     }
 }

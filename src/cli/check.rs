@@ -20,13 +20,20 @@ enum Input {
 }
 
 pub fn print_random(seed: u64) -> Result<ExitCode> {
-    output::write(None, print(&generate(&Bump::new(), seed), PrintOptions::default()).as_bytes()).map(|()| ExitCode::SUCCESS)
+    output::write(None, print(&generate(&Bump::new(), seed), PrintOptions::default()).as_bytes())
+        .map(|()| ExitCode::SUCCESS)
 }
 
 pub fn check(options: CheckOptions) -> Result<ExitCode> {
     let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
-    let checker = Checker { compiler: &compiler, pipeline: pipeline.as_deref(), seed: options.seed, attempts: ATTEMPTS, is_quick: options.quick };
+    let checker = Checker {
+        compiler: &compiler,
+        pipeline: pipeline.as_deref(),
+        seed: options.seed,
+        attempts: ATTEMPTS,
+        is_quick: options.quick,
+    };
     let seeds = (0..options.random.unwrap_or(0)).map(|index| Input::Random(options.seed.wrapping_add(index.into())));
     let inputs: Vec<Input> = options.files.iter().cloned().map(Input::File).chain(seeds).collect();
 
@@ -36,14 +43,18 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
             Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &clang)?,
             Input::Random(seed) => generate(&arena, *seed),
         };
-        let differs = |conclusions: &[(String, Conclusion)]| conclusions.iter().any(|(_, conclusion)| matches!(conclusion, Conclusion::Differs(_)));
+        let differs = |conclusions: &[(String, Conclusion)]| {
+            conclusions.iter().any(|(_, conclusion)| matches!(conclusion, Conclusion::Differs(_)))
+        };
         let conclusions = checker.check(&module)?;
-        let fails_within = |attempts, module: &Module| Checker { is_quick: true, attempts, ..checker }.check(module).is_ok_and(|found| differs(&found));
+        let fails_within = |attempts, module: &Module| {
+            Checker { is_quick: true, attempts, ..checker }.check(module).is_ok_and(|found| differs(&found))
+        };
         // A shrunk program may loop for ever, so each gets as few inputs as the failure needs.
         let attempts = || [1, 2, 8].into_iter().find(|&attempts| fails_within(attempts, &module)).unwrap_or(ATTEMPTS);
         let reduced = (options.reduce && differs(&conclusions)).then(attempts).map(|attempts| {
-print(&reduce(module.clone(), |module| fails_within(attempts, module)), PrintOptions::default())
-});
+            print(&reduce(module.clone(), |module| fails_within(attempts, module)), PrintOptions::default())
+        });
         Ok((conclusions, reduced.unwrap_or_default()))
     };
     let (mut agreed, mut differed, mut unexercised) = (0, 0, 0);

@@ -39,7 +39,13 @@ pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     }
 }
 
-fn translate(source: &Source, options: &CompileOptions, compiler: &Compiler, pipeline: Option<&[Invocation]>, watcher: &mut Watcher) -> Result<Option<Vec<u8>>> {
+fn translate(
+    source: &Source,
+    options: &CompileOptions,
+    compiler: &Compiler,
+    pipeline: Option<&[Invocation]>,
+    watcher: &mut Watcher,
+) -> Result<Option<Vec<u8>>> {
     let arena = Bump::with_capacity(source.text.len());
     let mut module = import::read(&arena, source, compiler.chip, &options.code.clang())?;
     if module.functions.iter().all(|f| !f.is_kernel) && (pipeline.is_none() || options.filetype.is_some()) {
@@ -56,9 +62,17 @@ fn translate(source: &Source, options: &CompileOptions, compiler: &Compiler, pip
             }
         }
     };
-    for (f, kernel) in module.functions.iter().zip(&object.kernels).filter(|(_, kernel)| kernel.resources.lds_dwords > object.chip.lds_dwords) {
+    for (f, kernel) in module
+        .functions
+        .iter()
+        .zip(&object.kernels)
+        .filter(|(_, kernel)| kernel.resources.lds_dwords > object.chip.lds_dwords)
+    {
         let (needed, most) = (kernel.resources.lds_dwords, object.chip.lds_dwords);
-        output::note(&format!("{}: warning: this kernel needs {needed} dwords of local memory, and drivers give it {most}", f.loc));
+        output::note(&format!(
+            "{}: warning: this kernel needs {needed} dwords of local memory, and drivers give it {most}",
+            f.loc
+        ));
     }
     match options.filetype.unwrap_or(FileType::Asm) {
         FileType::Asm => disassemble(&object).map(|text| Some(text.into_bytes())).map_err(Error::new),
@@ -76,8 +90,12 @@ struct Watcher {
 impl Observer<'_> for Watcher {
     fn after_pass(&mut self, pass: &Pass, module: &Module) {
         if self.prints_after_all {
-            output::note(&format!("// -----// IR Dump After {} //----- //\n{}", pass.name, print(module, self.printing)));
- }
+            output::note(&format!(
+                "// -----// IR Dump After {} //----- //\n{}",
+                pass.name,
+                print(module, self.printing)
+            ));
+        }
     }
 
     fn trace(&mut self) -> Option<&mut Trace> {
@@ -91,19 +109,29 @@ impl Watcher {
         watched.iter().try_for_each(|name| compiler.rules.check_name(name))?;
         let traces = options.explain.is_some() || options.rule_stats || options.dump_egraph.is_some();
         let trace = traces.then(|| Trace::new(watched, options.dump_egraph.is_some()));
-        Ok(Watcher { printing: PrintOptions { locations: options.mlir_print_debuginfo }, prints_after_all: options.print_after_all, trace })
+        Ok(Watcher {
+            printing: PrintOptions { locations: options.mlir_print_debuginfo },
+            prints_after_all: options.print_after_all,
+            trace,
+        })
     }
 
     fn finish(self, options: &CompileOptions) -> Result<()> {
         let Some(trace) = self.trace else { return Ok(()) };
         match &options.explain {
-            Some(Some(rule)) if trace.verdicts.is_empty() => output::note(&format!("'{rule}' did not fire: no op has the name and type of its root")),
+            Some(Some(rule)) if trace.verdicts.is_empty() => {
+                output::note(&format!("'{rule}' did not fire: no op has the name and type of its root"))
+            }
             Some(Some(_)) => output::note(&trace.verdicts.join("\n")),
             Some(None) => output::note(trace.chains.trim_end()),
             None => {}
         }
         if options.rule_stats {
-            let rows: String = trace.counts.iter().map(|(name, (fired, extracted))| format!("\n{fired:>7} {extracted:>9}  {name}")).collect();
+            let rows: String = trace
+                .counts
+                .iter()
+                .map(|(name, (fired, extracted))| format!("\n{fired:>7} {extracted:>9}  {name}"))
+                .collect();
             output::note(&format!("matched extracted  rule{rows}"));
         }
         options.dump_egraph.as_deref().map_or(Ok(()), |path| output::write(Some(path), trace.drawing.as_bytes()))
@@ -123,7 +151,9 @@ fn list_passes(passes: &[Pass]) -> String {
     let row = |pass: &Pass| {
         let options: String = pass.options.iter().map(|(name, default)| format!("{{{name}={default}}}")).collect();
         let steps = match pass.action {
-            Action::Sequence(steps) | Action::Retry(steps) => format!(": {}", Vec::from_iter(steps.iter().map(|step| step.pass)).join(", ")),
+            Action::Sequence(steps) | Action::Retry(steps) => {
+                format!(": {}", Vec::from_iter(steps.iter().map(|step| step.pass)).join(", "))
+            }
             _ => String::new(),
         };
         format!("{:<26}{}{steps}\n", format!("{}{options}", pass.name), pass.summary)

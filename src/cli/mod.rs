@@ -32,7 +32,7 @@ pub fn main() -> ExitCode {
             Command::Run(options) => run::run(options),
             Command::Prove(options) => prove::prove(options),
             Command::Check(options) => check::check(options),
- Command::Generate { seed } => check::print_random(seed),
+            Command::Generate { seed } => check::print_random(seed),
             Command::Dis { input, output, reencode } => dis(&input, output.as_deref(), reencode),
         },
     };
@@ -50,12 +50,25 @@ fn report(error: &Error, text: Option<&str>) {
 
 /// 77 for a skip is the convention of Automake and Meson.
 fn exit_code(failed: u32, skipped: u32) -> ExitCode {
-    ExitCode::from(if failed > 0 { 1 } else if skipped > 0 { 77 } else { 0 })
+    ExitCode::from(if failed > 0 {
+        1
+    } else if skipped > 0 {
+        77
+    } else {
+        0
+    })
 }
 
 /// Works in parallel, a few items at a time, so that results are reported in order and soon.
-fn in_batches<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync, mut report: impl FnMut(&T, R) -> Result<()>) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build().map_err(|error| Error::new(error.to_string()))?;
+fn in_batches<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+    mut report: impl FnMut(&T, R) -> Result<()>,
+) -> Result<()> {
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build()
+        .map_err(|error| Error::new(error.to_string()))?;
     for batch in items.chunks(8 * pool.current_num_threads()) {
         let results: Vec<R> = pool.install(|| batch.par_iter().with_max_len(1).map(&work).collect());
         batch.iter().zip(results).try_for_each(|(item, result)| report(item, result))?;

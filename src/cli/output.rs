@@ -11,7 +11,9 @@ pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
         None => ("<stdout>".to_owned(), io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())),
     };
     match outcome {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Loc::of_file(&name).fail(format!("cannot write it: {error}")),
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Loc::of_file(&name).fail(format!("cannot write it: {error}"))
+        }
         _ => Ok(()),
     }
 }

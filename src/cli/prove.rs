@@ -24,25 +24,47 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
     }
     let mut rules: Vec<(&RuleBook, Rule)> = Vec::new();
     for book in &books {
-        let picked: Vec<Rule> = book.rules.iter().copied().filter(|rule| options.only.is_empty() || options.only.iter().any(|name| name == rule.name)).collect();
+        let picked: Vec<Rule> = book
+            .rules
+            .iter()
+            .copied()
+            .filter(|rule| options.only.is_empty() || options.only.iter().any(|name| name == rule.name))
+            .collect();
         let picked = options.mutants.map_or(picked.clone(), |count| mutants(&picked, count, options.seed));
         rules.extend(picked.into_iter().map(|rule| (book, rule)));
     }
 
     let cache = Cache(options.cache.or_else(Cache::default_folder).filter(|_| !options.no_cache));
-    let prover = Prover { solver: Solver { program: options.solver, seconds: options.timeout }, cache, is_exhaustive: options.exhaustive };
+    let prover = Prover {
+        solver: Solver { program: options.solver, seconds: options.timeout },
+        cache,
+        is_exhaustive: options.exhaustive,
+    };
     prover.solver.check()?;
-    let findings: Vec<_> = rules.par_iter().with_max_len(1).map(|(_, rule)| prover.prove(rule)).collect::<Result<_>>()?;
+    let findings: Vec<_> =
+        rules.par_iter().with_max_len(1).map(|(_, rule)| prover.prove(rule)).collect::<Result<_>>()?;
 
     let mut report = String::new();
     for ((book, rule), (verdict, detail)) in rules.iter().zip(&findings) {
         let instance = if rule.instance.is_empty() { String::new() } else { format!(" [{}]", rule.instance) };
-        let separator = if detail.is_empty() { "" } else if detail.starts_with("at ") { " " } else { ": " };
+        let separator = if detail.is_empty() {
+            ""
+        } else if detail.starts_with("at ") {
+            " "
+        } else {
+            ": "
+        };
         let article = if *verdict == Verdict::Rename { "a " } else { "" };
-        report += &format!("{}: '{}'{instance} is {article}{}{separator}{detail}\n", book.loc(rule), rule.name, verdict.name());
+        report += &format!(
+            "{}: '{}'{instance} is {article}{}{separator}{detail}\n",
+            book.loc(rule),
+            rule.name,
+            verdict.name()
+        );
     }
     let count = |wanted: Verdict| findings.iter().filter(|(verdict, _)| *verdict == wanted).count();
-    let counts = Vec::from_iter(Verdict::NAMES[1..].iter().map(|&(verdict, name)| format!("{} {name}", count(verdict))));
+    let counts =
+        Vec::from_iter(Verdict::NAMES[1..].iter().map(|&(verdict, name)| format!("{} {name}", count(verdict))));
     report += &format!("{}; {} renames\n", counts.join(", "), count(Verdict::Rename));
     output::write(None, report.as_bytes())?;
     Ok(ExitCode::from(match findings.iter().map(|(verdict, _)| *verdict).max().filter(|_| options.mutants.is_none()) {

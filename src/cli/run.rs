@@ -22,11 +22,19 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         None => Backend::Simulator,
     };
     let perturbation = options.perturb.map_or(Perturbation::None, Perturbation::Seeded);
-    let conditions = Conditions { perturbation, is_lenient: options.object.is_some() && !options.strict, allows_overrun: !options.strict, ..Conditions::STRICT };
+    let conditions = Conditions {
+        perturbation,
+        is_lenient: options.object.is_some() && !options.strict,
+        allows_overrun: !options.strict,
+        ..Conditions::STRICT
+    };
     let runner = TestRunner { compiler: &compiler, clang: &clang, pipeline: pipeline.as_deref(), backend, conditions };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
-    in_batches(&options.tests, |path| runner.run_file(path), |path, result| {
+    in_batches(
+        &options.tests,
+        |path| runner.run_file(path),
+        |path, result| {
             let unbuilt = |error| {
                 report(&error, None);
                 vec![("build".to_owned(), Outcome::Fail(error.message().to_owned()))]
@@ -35,7 +43,9 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
                 let (count, word, detail) = match outcome {
                     Outcome::Pass(warnings) => {
                         let new = warnings.into_iter().filter(|warning| warned.insert(warning.clone()));
-                        new.for_each(|warning| output::note(&format!("{}: warning: tolerated {warning}", path.display())));
+                        new.for_each(|warning| {
+                            output::note(&format!("{}: warning: tolerated {warning}", path.display()))
+                        });
                         (&mut passed, "PASS", String::new())
                     }
                     Outcome::Fail(reason) => (&mut failed, "FAIL", format!(": {reason}")),
@@ -43,9 +53,10 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
                 };
                 *count += 1;
                 output::write(None, format!("{word} {}: {name}{detail}\n", path.display()).as_bytes())?;
-}
-Ok(())
-})?;
+            }
+            Ok(())
+        },
+    )?;
     output::write(None, format!("{passed} passed, {failed} failed, {skipped} skipped\n").as_bytes())?;
     Ok(exit_code(failed, skipped))
 }

@@ -28,7 +28,12 @@ impl Timings {
         let rows = self.totals.0.lock().unwrap_or_else(PoisonError::into_inner);
         let total: Duration = rows.iter().filter(|(_, depth, _)| *depth == 0).map(|(.., time)| *time).sum();
         let line = |name: &str, depth: usize, time: Duration| {
-            format!("\n{:>10.3} {:>5.1}%  {}{name}", time.as_secs_f64() * 1e3, 100.0 * time.div_duration_f64(total), "  ".repeat(depth))
+            format!(
+                "\n{:>10.3} {:>5.1}%  {}{name}",
+                time.as_secs_f64() * 1e3,
+                100.0 * time.div_duration_f64(total),
+                "  ".repeat(depth)
+            )
         };
         let lines: String = rows.iter().map(|(name, depth, time)| line(name, *depth, *time)).collect();
         format!("        ms  share  pass{lines}{}", line("total", 0, total))
@@ -58,7 +63,9 @@ impl<S: tracing::Subscriber + for<'s> LookupSpan<'s>> Layer<S> for Totals {
     }
 
     fn on_close(&self, id: Id, context: Context<S>) {
-        if let Some((row, start)) = context.span(&id).and_then(|span| span.extensions().get::<(usize, Instant)>().copied()) {
+        if let Some((row, start)) =
+            context.span(&id).and_then(|span| span.extensions().get::<(usize, Instant)>().copied())
+        {
             self.0.lock().unwrap_or_else(PoisonError::into_inner)[row].2 += start.elapsed();
         }
     }

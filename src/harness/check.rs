@@ -55,7 +55,8 @@ impl Observer<'_> for Trace {
 impl Checker<'_> {
     /// Each kernel's name and conclusion.
     pub fn check(&self, source: &Module) -> Result<Vec<(String, Conclusion)>> {
-        let (chip, mut module, mut snapshots) = (self.compiler.chip_for(source)?, source.clone(), Snapshots(Vec::new()));
+        let (chip, mut module, mut snapshots) =
+            (self.compiler.chip_for(source)?, source.clone(), Snapshots(Vec::new()));
         let own = self.compiler.default_pipeline(source)?;
         self.compiler.run(&mut module, self.pipeline.unwrap_or(&own), &mut snapshots)?;
         let object = self.pipeline.is_none().then(|| self.compiler.emit(&module)).transpose()?;
@@ -73,7 +74,9 @@ impl Checker<'_> {
             }
             match (subject.follow(source, &snapshots.0), on_simulator(&subject)) {
                 (Conclusion::Differs(reason), _) => Conclusion::Differs(reason),
-                (_, Some(difference)) => Conclusion::Differs(format!("the machine code differs from the IR: {difference}")),
+                (_, Some(difference)) => {
+                    Conclusion::Differs(format!("the machine code differs from the IR: {difference}"))
+                }
                 (conclusion, None) => conclusion,
             }
         };
@@ -108,10 +111,23 @@ impl Subject<'_> {
         let (mut conclusion, mut before) = (Conclusion::Agrees, source);
         for (pass, after) in snapshots {
             if let Some(difference) = self.differs(after) {
-                let blame = if matches!(pass.action, Action::Rewrite { .. }) { self.blame(pass, before) } else { Ok(String::new()) };
+                let blame = if matches!(pass.action, Action::Rewrite { .. }) {
+                    self.blame(pass, before)
+                } else {
+                    Ok(String::new())
+                };
                 match blame {
-                    Ok(culprit) => return Conclusion::Differs(format!("pass '{}' changes a result{culprit}: {difference}", pass.name)),
-                    Err(rule) => conclusion = Conclusion::NotExercised(format!("an approximate result, from rule '{rule}'; the other passes agree")),
+                    Ok(culprit) => {
+                        return Conclusion::Differs(format!(
+                            "pass '{}' changes a result{culprit}: {difference}",
+                            pass.name
+                        ));
+                    }
+                    Err(rule) => {
+                        conclusion = Conclusion::NotExercised(format!(
+                            "an approximate result, from rule '{rule}'; the other passes agree"
+                        ))
+                    }
                 }
                 // The later passes must keep the approximation as it is.
                 for trial in &mut self.trials {
@@ -139,7 +155,8 @@ impl Subject<'_> {
     fn blame(&self, pass: &Pass, before: &Module) -> Result<String, &'static str> {
         let (_, trace) = self.rerun(self.compiler, pass, before, None);
         let fired = BTreeSet::from_iter(trace.history.iter().map(|(name, _)| *name));
-        let rules = || self.compiler.rules.rules.iter().filter(|rule| fired.contains(rule.name) && rule.applies_to(self.chip));
+        let rules =
+            || self.compiler.rules.rules.iter().filter(|rule| fired.contains(rule.name) && rule.applies_to(self.chip));
         let is_wrong_at = |limit: usize| self.rerun(self.compiler, pass, before, Some(limit)).0 == Some(true);
 
         // Without the optional rules it is right, so some one firing of theirs makes it wrong.
@@ -157,7 +174,8 @@ impl Subject<'_> {
             return Err(rule.name);
         }
         let is_right_without = |name: &&&str| {
-            let compiler = self.compiler.rules.clone().without(name).map(|rules| Compiler { rules, ..self.compiler.clone() });
+            let compiler =
+                self.compiler.rules.clone().without(name).map(|rules| Compiler { rules, ..self.compiler.clone() });
             compiler.is_ok_and(|compiler| self.rerun(&compiler, pass, before, None).0 == Some(false))
         };
         Ok(fired.iter().find(is_right_without).map_or(String::new(), |name| format!(", by rule '{name}'")))

@@ -15,7 +15,13 @@ const LOCAL_BYTES: u32 = 4096;
 const SEARCH: Conditions = Conditions { max_steps: 4_000_000, ..Conditions::STRICT };
 
 /// Fails with the reason why there are none.
-pub fn find_launches(module: &Module, kernel: &Function, chip: &Chip, seed: u64, attempts: usize) -> Result<Vec<Trial>, String> {
+pub fn find_launches(
+    module: &Module,
+    kernel: &Function,
+    chip: &Chip,
+    seed: u64,
+    attempts: usize,
+) -> Result<Vec<Trial>, String> {
     let (mut rng, mut trials, mut reason) = (Rng::with_seed(seed), Vec::new(), None);
     for attempt in 0..attempts {
         let launch = launch(kernel, &mut rng, attempt);
@@ -23,13 +29,19 @@ pub fn find_launches(module: &Module, kernel: &Function, chip: &Chip, seed: u64,
             let mut launch = launch.clone();
             interpret(module, kernel.name, chip, &mut launch, conditions).map(|_| launch.arguments)
         };
-        let varies = |expected: &[Argument], conditions| run(conditions).map_or(true, |other| first_difference(expected, &other).is_some());
+        let varies = |expected: &[Argument], conditions| {
+            run(conditions).map_or(true, |other| first_difference(expected, &other).is_some())
+        };
         // The further an input got, the more its reason says.
         let obstacle = match run(SEARCH) {
             Err(fault) => (0, format!("no in-bounds inputs found: {fault}")),
             Ok(expected) if expected == launch.arguments => (1, "it writes nothing on the inputs tried".to_owned()),
-            Ok(expected) if varies(&expected, Conditions { is_reversed: true, ..SEARCH }) => (3, "a data race: the order of work-items matters".to_owned()),
-            Ok(expected) if varies(&expected, Conditions { garbage: !SEARCH.garbage, ..SEARCH }) => (2, "it stores unspecified values".to_owned()),
+            Ok(expected) if varies(&expected, Conditions { is_reversed: true, ..SEARCH }) => {
+                (3, "a data race: the order of work-items matters".to_owned())
+            }
+            Ok(expected) if varies(&expected, Conditions { garbage: !SEARCH.garbage, ..SEARCH }) => {
+                (2, "it stores unspecified values".to_owned())
+            }
             Ok(expected) => {
                 trials.push(Trial { launch, expected });
                 match trials.len() {
@@ -50,20 +62,27 @@ fn launch(kernel: &Function, rng: &mut Rng, attempt: usize) -> Launch {
     let sizes = [[72, 1, 1], [8, 2, 1], [4, 1, 1], [1, 1, 1]];
     let local_size = signature.required_size.or(sizes.into_iter().skip(attempt / 4 % 4).find(fits)).unwrap_or([1; 3]);
     let groups = if attempt % 8 < 4 { 2 } else { 1 };
-    let (dimensions, global_size) = (if local_size[1] > 1 { 2 } else { 1 }, [local_size[0].saturating_mul(groups), local_size[1], local_size[2]]);
+    let (dimensions, global_size) =
+        (if local_size[1] > 1 { 2 } else { 1 }, [local_size[0].saturating_mul(groups), local_size[1], local_size[2]]);
 
     let common = rng.choice([1, 2, 4, 8, 16, 32, 64]).filter(|_| attempt % 3 == 0);
     let shapes = parameter_shapes(kernel);
-    let argument = |((&param, attrs), &(size, _)): ((&crate::ir::Value, &crate::ir::Attrs), &(u32, u32))| match (attrs.space(), kernel.ty(param)) {
+    let argument = |((&param, attrs), &(size, _)): ((&crate::ir::Value, &crate::ir::Attrs), &(u32, u32))| match (
+        attrs.space(),
+        kernel.ty(param),
+    ) {
         (Some(Space::Local), _) => Argument::Local(LOCAL_BYTES),
         (Some(_), _) => Argument::Buffer(dwords(rng, attempt, BUFFER_DWORDS)),
-        _ if attrs.get(Key::ByValue).is_some() => Argument::Value(dwords(rng, attempt, (size as usize).div_ceil(4))[..size as usize].to_vec()),
+        _ if attrs.get(Key::ByValue).is_some() => {
+            Argument::Value(dwords(rng, attempt, (size as usize).div_ceil(4))[..size as usize].to_vec())
+        }
         (_, ty) => {
             let mut lane = |_| match ty.is_float && ty.bits == 32 {
                 true => u128::from((0.25 + 2.0 * rng.f32()).to_bits()),
                 false => common.or(rng.choice([0, 1, 1, 2, 3, 4, 8, 16, 64])).unwrap_or(1),
             };
-            let lanes = (0..ty.lanes()).flat_map(|index| lane(index).to_le_bytes().into_iter().take(ty.scalar().bytes() as usize));
+            let lanes = (0..ty.lanes())
+                .flat_map(|index| lane(index).to_le_bytes().into_iter().take(ty.scalar().bytes() as usize));
             Argument::Value(lanes.chain(std::iter::repeat(0)).take(size as usize).collect())
         }
     };

@@ -15,7 +15,15 @@ enum Edit {
     Arm(usize),
 }
 
-const EDITS: [Edit; 7] = [Edit::Constant(0), Edit::Arm(0), Edit::Arm(1), Edit::Operand(0), Edit::Operand(1), Edit::Operand(2), Edit::Constant(1)];
+const EDITS: [Edit; 7] = [
+    Edit::Constant(0),
+    Edit::Arm(0),
+    Edit::Arm(1),
+    Edit::Operand(0),
+    Edit::Operand(1),
+    Edit::Operand(2),
+    Edit::Constant(1),
+];
 
 pub fn reduce<'a>(mut module: Module<'a>, fails: impl Fn(&Module) -> bool) -> Module<'a> {
     let mut flat = module.clone();
@@ -53,7 +61,9 @@ fn apply(f: &mut Function, id: OpId, edit: Edit) -> Option<()> {
             let constant = |result: Value| (!f.ty(result).is_vector()).then(|| f.constant(f.ty(result), bits));
             op.results.iter().map(constant).collect::<Option<_>>()?
         }
-        Edit::Operand(index) => vec![*op.operands.get(index).filter(|&&operand| op.results.len() == 1 && f.ty(operand) == f.ty(op.result()))?],
+        Edit::Operand(index) => vec![
+            *op.operands.get(index).filter(|&&operand| op.results.len() == 1 && f.ty(operand) == f.ty(op.result()))?,
+        ],
         Edit::Arm(arm) => {
             replacement = f.blocks[*op.blocks.get(arm).filter(|_| op.code == generic::IF)?].ops.clone();
             f.ops[replacement.pop_if(|end| f.ops[*end].code == generic::YIELD)?].operands.to_vec()

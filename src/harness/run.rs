@@ -67,7 +67,8 @@ impl TestRunner<'_> {
     /// Each case's name and outcome. An error is one in the test or its program.
     pub fn run_file(&self, path: &Path) -> Result<Vec<(String, Outcome)>> {
         let test = TestFile::parse(Source::read(path)?)?;
-        let given_chip = if let Backend::Object(object) = &self.backend { Some(object.chip) } else { self.compiler.chip };
+        let given_chip =
+            if let Backend::Object(object) = &self.backend { Some(object.chip) } else { self.compiler.chip };
         let for_all = |outcome: &dyn Fn() -> Outcome| match test.cases.is_empty() {
             true => vec![("build".to_owned(), outcome())],
             false => test.cases.iter().map(|case| (case.name.clone(), outcome())).collect(),
@@ -83,16 +84,15 @@ impl TestRunner<'_> {
             (built, _) => built?,
         };
         let execute = |kernel: &str, launch: &mut Launch| match (&self.backend, &compiled) {
-            (Backend::Object(object), _) | (_, Some(object)) => {
-                simulate(object, kernel, launch, self.conditions)
-            }
+            (Backend::Object(object), _) | (_, Some(object)) => simulate(object, kernel, launch, self.conditions),
             _ => {
                 let chip = self.compiler.chip_for(&module).map_err(|error| error.message().to_owned())?;
                 interpret(&module, kernel, chip, launch, self.conditions)
             }
         };
         let run = |case: &Case| {
-            let signature = signatures.iter().find(|(name, _)| *name == case.kernel).map(|(_, signature)| signature.clone());
+            let signature =
+                signatures.iter().find(|(name, _)| *name == case.kernel).map(|(_, signature)| signature.clone());
             match (run_case(case, &signature.unwrap_or_default(), &execute), case.expects_failure) {
                 (Outcome::Pass(_), true) => Outcome::Fail("the case was expected to fail".to_owned()),
                 (Outcome::Fail(_), true) => Outcome::Pass(Vec::new()),
@@ -109,7 +109,11 @@ impl TestRunner<'_> {
             needs.extensions.iter().find(|extension| !offered.contains(extension)).cloned(),
             needs.images.then(|| "images".to_owned()),
             (needs.language_version >= 20).then(|| "OpenCL C 2.0".to_owned()),
-            needs.device.as_ref().filter(|device| !device.is_match(chip.name)).map(|device| format!("a device that matches {device}")),
+            needs
+                .device
+                .as_ref()
+                .filter(|device| !device.is_match(chip.name))
+                .map(|device| format!("a device that matches {device}")),
         ];
         Ok(lacking.into_iter().flatten().next())
     }
@@ -125,7 +129,9 @@ impl TestRunner<'_> {
         let simulates = matches!(self.backend, Backend::Simulator);
         match self.pipeline {
             Some(pipeline) => self.compiler.run(&mut module, pipeline, &mut ())?,
-            None if simulates => self.compiler.default_pipeline(&module).and_then(|own| self.compiler.run(&mut module, &own, &mut ()))?,
+            None if simulates => {
+                self.compiler.default_pipeline(&module).and_then(|own| self.compiler.run(&mut module, &own, &mut ()))?
+            }
             None => {}
         }
         let object = simulates.then(|| self.compiler.emit(&module)).transpose()?;
@@ -137,18 +143,27 @@ type Built<'a> = (Module<'a>, Vec<(&'a str, Signature)>, Option<Object>);
 type Execute<'e> = &'e dyn Fn(&str, &mut Launch) -> Result<Vec<String>, String>;
 
 fn run_case(case: &Case, signature: &Signature, execute: Execute) -> Outcome {
-    let used = |sizes: [u32; 3], unused: u32| [0, 1, 2].map(|axis| if axis < case.dimensions { sizes[axis as usize].max(unused) } else { unused });
+    let used = |sizes: [u32; 3], unused: u32| {
+        [0, 1, 2].map(|axis| if axis < case.dimensions { sizes[axis as usize].max(unused) } else { unused })
+    };
     let global_size = used(case.global_size, 1);
     let most = signature.max_group_size.unwrap_or(DEFAULT_GROUP_SIZE).clamp(1, DEFAULT_GROUP_SIZE);
-    let local_size = case.local_size.map(|size| used(size, 1)).or(signature.required_size).unwrap_or_else(|| largest_group(global_size, most));
+    let local_size = case
+        .local_size
+        .map(|size| used(size, 1))
+        .or(signature.required_size)
+        .unwrap_or_else(|| largest_group(global_size, most));
     if local_size.iter().map(|&size| u128::from(size)).product::<u128>() > MAX_GROUP_SIZE.into() {
         return Outcome::Skip(format!("needs work-groups of more than {MAX_GROUP_SIZE} work-items"));
     }
     let run = || {
-        let (arguments, global_offset, shapes) = (arguments(case, signature)?, used(case.global_offset, 0), signature.shapes.clone());
-        let mut launch = Launch { dimensions: case.dimensions, global_size, local_size, global_offset, arguments, shapes };
+        let (arguments, global_offset, shapes) =
+            (arguments(case, signature)?, used(case.global_offset, 0), signature.shapes.clone());
+        let mut launch =
+            Launch { dimensions: case.dimensions, global_size, local_size, global_offset, arguments, shapes };
         let warnings = execute(&case.kernel, &mut launch)?;
-        let wrong: Vec<String> = case.outputs.iter().flat_map(|output| mismatches(output, &launch.arguments[output.index])).collect();
+        let wrong: Vec<String> =
+            case.outputs.iter().flat_map(|output| mismatches(output, &launch.arguments[output.index])).collect();
         match wrong.len() {
             0 => Ok(warnings),
             1..=SHOWN => Err(wrong.join("; ")),
@@ -171,9 +186,12 @@ fn arguments(case: &Case, signature: &Signature) -> Result<Vec<Argument>, String
     let count = case.inputs.iter().chain(&case.outputs).map(|argument| argument.index + 1).max().unwrap_or(0);
     let argument = |index: usize| {
         let input = case.inputs.iter().find(|argument| argument.index == index);
-        let given = input.or(case.outputs.iter().find(|argument| argument.index == index)).ok_or(format!("argument {index} is not given"))?;
+        let given = input
+            .or(case.outputs.iter().find(|argument| argument.index == index))
+            .ok_or(format!("argument {index} is not given"))?;
         let bytes = given.length.unwrap_or(1) * given.ty.bytes();
-        let is_local = signature.spaces.get(index).map_or(input.is_some() && bytes > 0, |space| *space == Some(Space::Local));
+        let is_local =
+            signature.spaces.get(index).map_or(input.is_some() && bytes > 0, |space| *space == Some(Space::Local));
         Ok(match (&given.scalars, given.length) {
             (None, _) if is_local => Argument::Local(bytes as u32),
             (None, _) => Argument::Null,
@@ -192,7 +210,14 @@ fn mismatches(output: &TestArgument, argument: &Argument) -> Vec<String> {
         let actual = output.ty.decode(bytes, index);
         let is_wrong = actual.is_none_or(|actual| !output.ty.matches(expected, actual, output.tolerance));
         let actual = || actual.map_or("nothing".to_owned(), |actual| output.ty.show(actual));
-        is_wrong.then(|| format!("buffer {}, index {index}: expected {}, actual {}", output.index, output.ty.show(expected), actual()))
+        is_wrong.then(|| {
+            format!(
+                "buffer {}, index {index}: expected {}, actual {}",
+                output.index,
+                output.ty.show(expected),
+                actual()
+            )
+        })
     };
     output.scalars.iter().flatten().enumerate().filter_map(compare).collect()
 }

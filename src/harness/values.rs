@@ -51,7 +51,8 @@ impl ClType {
     pub fn parse(name: &str) -> Option<ClType> {
         let (scalar, lanes) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len()));
         let &(_, kind, bits) = SCALARS.iter().find(|(other, ..)| *other == scalar)?;
-        let lanes = if lanes.is_empty() { 1 } else { lanes.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))? };
+        let lanes =
+            if lanes.is_empty() { 1 } else { lanes.parse().ok().filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))? };
         Some(ClType { kind, bits, lanes })
     }
 
@@ -90,13 +91,21 @@ impl ClType {
     pub fn encode(self, scalars: &[u64]) -> Vec<u8> {
         let mut bytes = vec![0; scalars.len() / self.lanes * self.bytes()];
         for (index, scalar) in scalars.iter().enumerate() {
-            bytes[self.offset(index)..][..self.scalar_bytes()].copy_from_slice(&scalar.to_le_bytes()[..self.scalar_bytes()]);
+            bytes[self.offset(index)..][..self.scalar_bytes()]
+                .copy_from_slice(&scalar.to_le_bytes()[..self.scalar_bytes()]);
         }
         bytes
     }
 
     pub fn decode(self, bytes: &[u8], index: usize) -> Option<u64> {
-        Some(bytes.get(self.offset(index)..)?.get(..self.scalar_bytes())?.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte)))
+        Some(
+            bytes
+                .get(self.offset(index)..)?
+                .get(..self.scalar_bytes())?
+                .iter()
+                .rev()
+                .fold(0, |value, &byte| value << 8 | u64::from(byte)),
+        )
     }
 
     /// Any NaN matches any other. An ulp is the step from the expected value away from zero.
@@ -104,7 +113,8 @@ impl ClType {
         if self.kind != Kind::Float {
             return self.integer(expected).abs_diff(self.integer(actual)) <= tolerance.amount as u128;
         }
-        let [wanted, got, next] = [expected, actual, expected.wrapping_add(1)].map(|bits| to_f64(bits.into(), self.bits));
+        let [wanted, got, next] =
+            [expected, actual, expected.wrapping_add(1)].map(|bits| to_f64(bits.into(), self.bits));
         let unit = if tolerance.in_ulps { (next - wanted).abs() } else { 1.0 };
         wanted == got || wanted.is_nan() && got.is_nan() || (got - wanted).abs() <= tolerance.amount * unit
     }

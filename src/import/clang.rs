@@ -54,7 +54,8 @@ impl Clang {
             Ok(copy)
         });
         let copy = copy.map_err(|error| Error::new(format!("cannot write a temporary file: {error}")))?;
-        let folder = Path::new(&source.path).parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
+        let folder =
+            Path::new(&source.path).parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
         let output = self.run(chip, |command| {
             command.args(["-O2", "-gline-tables-only", "-fdebug-compilation-dir=.", "-emit-llvm", "-S", "-o", "-"]);
             command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&library);

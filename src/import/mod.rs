@@ -71,7 +71,9 @@ pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, clang: &C
     match (source.language(), chip) {
         (Language::Mlir, _) => syntax::parse(arena, &source.text, file),
         (Language::Llvm, _) => llvm::read(arena, &source.text, file, llvm::Locations::InText),
-        (Language::OpenCl, Some(chip)) => llvm::read(arena, &clang.compile(source, chip)?, file, llvm::Locations::Debug),
+        (Language::OpenCl, Some(chip)) => {
+            llvm::read(arena, &clang.compile(source, chip)?, file, llvm::Locations::Debug)
+        }
         (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
     }
 }

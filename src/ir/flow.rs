@@ -20,7 +20,13 @@ impl Function<'_> {
         found
     }
 
-    fn collect_handovers(&self, block: BlockId, parent: Option<OpId>, in_loop: Option<OpId>, found: &mut Vec<Handover>) {
+    fn collect_handovers(
+        &self,
+        block: BlockId,
+        parent: Option<OpId>,
+        in_loop: Option<OpId>,
+        found: &mut Vec<Handover>,
+    ) {
         for &id in &self.blocks[block].ops {
             let op = &self.ops[id];
             let inner_loop = if op.code == generic::LOOP { Some(id) } else { in_loop };
@@ -29,7 +35,11 @@ impl Function<'_> {
                     found.push(Handover { op: id, owner, targets: self.ops[owner].results.iter().collect() });
                 }
                 (generic::LOOP | generic::CONTINUE, Some(owner)) => {
-                    found.push(Handover { op: id, owner, targets: self.blocks[self.ops[owner].blocks[0]].params[..].into() });
+                    found.push(Handover {
+                        op: id,
+                        owner,
+                        targets: self.blocks[self.ops[owner].blocks[0]].params[..].into(),
+                    });
                 }
                 _ => {}
             }

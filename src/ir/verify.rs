@@ -11,7 +11,8 @@ pub fn verify_module(module: &Module) -> Result<()> {
         if !global.align.is_power_of_two() || global.data.len() > global.size as usize {
             return global.loc.fail("a global's alignment is a power of two, and its data fit its size");
         }
-        if !matches!(global.space, Space::Local | Space::Constant | Space::Table) || !global.pointers.iter().all(inside) {
+        if !matches!(global.space, Space::Local | Space::Constant | Space::Table) || !global.pointers.iter().all(inside)
+        {
             return global.loc.fail("a global is in local or constant memory, with its pointers inside its data");
         }
     }
@@ -37,7 +38,8 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
         return f.loc.fail("only kernels without parameters are allowed here: run 'inline' and 'r600-abi' first");
     }
     let cfg = Cfg::new(f);
-    let mut verifier = Verifier { f, stage, cfg: &cfg, top: f.entry(), scope: f.values.parallel(None), loops: Vec::new() };
+    let mut verifier =
+        Verifier { f, stage, cfg: &cfg, top: f.entry(), scope: f.values.parallel(None), loops: Vec::new() };
     if let Some(&from) = cfg.predecessors[f.entry()].first() {
         return f.ops[f.terminator(from)].loc.fail("a branch cannot go to the entry block");
     }
@@ -130,7 +132,8 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 Width::Variable(index) => *bound[index as usize].get_or_insert(ty.scalar()),
             };
             let is_float = if port.class == Class::Any { element.is_float } else { port.class == Class::Float };
-            let expected = shape.with_element(if is_float { Type::float(element.bits) } else { Type::int(element.bits) });
+            let expected =
+                shape.with_element(if is_float { Type::float(element.bits) } else { Type::int(element.bits) });
             if ty != expected && (strict || ty.is_vector() || ty.bits != expected.bits) {
                 return Err(format!("needs {expected} for {}, not {ty}", describe(port)));
             }
@@ -151,7 +154,8 @@ impl<'v, 'a> Verifier<'v, 'a> {
         let f = self.f;
         let (operands, results) = (f.types_of(op.operands.iter().copied()), f.types_of(op.results.iter()));
         let params = |block: BlockId| f.blocks[block].params.iter().copied();
-        let plain_regions = |count: usize| op.blocks.len() == count && op.blocks.iter().all(|&at| params(at).len() == 0);
+        let plain_regions =
+            |count: usize| op.blocks.len() == count && op.blocks.iter().all(|&at| params(at).len() == 0);
         let has = |key: Key| op.attrs.get(key).is_some();
         let is_access = op.attrs.space().is_some() && op.attrs.align().is_power_of_two();
         let is_index = |ty: &Type| !ty.is_float && !ty.is_vector();
@@ -173,7 +177,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 self.loops.last().is_some_and(|at| self.carries(op.operands, params(at.blocks[0]))),
                 "a loop around it, and a value for each of its parameters",
             ),
-            generic::RETURN => (parent.is_none() && operands == f.result_types, "the top level, and the function's results"),
+            generic::RETURN => {
+                (parent.is_none() && operands == f.result_types, "the top level, and the function's results")
+            }
             generic::UNREACHABLE => (parent.is_none() && operands.is_empty(), "the top level"),
             generic::BR | generic::COND_BR => {
                 let conditions = usize::from(op.code == generic::COND_BR);
@@ -190,9 +196,14 @@ impl<'v, 'a> Verifier<'v, 'a> {
                     generic::ADDRESS_OF => has(Key::Global),
                     _ => true,
                 };
-                (described && operands.is_empty() && results == [Type::I32], "its attributes, no operand and an i32 result")
+                (
+                    described && operands.is_empty() && results == [Type::I32],
+                    "its attributes, no operand and an i32 result",
+                )
             }
-            generic::LOAD => (is_access && operands == [Type::I32] && results.len() == 1, "a 'space' and an i32 address"),
+            generic::LOAD => {
+                (is_access && operands == [Type::I32] && results.len() == 1, "a 'space' and an i32 address")
+            }
             generic::STORE => (
                 is_access && matches!(operands[..], [Type::I32, _]) && results.is_empty(),
                 "a 'space', an i32 address and a value",
@@ -214,7 +225,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 matches!((&operands[..], &results[..]), ([from], [to]) if from.total_bits() == to.total_bits()),
                 "an operand of the size of its result",
             ),
-            _ if is_grouping(op.code) => (plain_regions(1) && operands.is_empty() && results.is_empty(), "one region alone"),
+            _ if is_grouping(op.code) => {
+                (plain_regions(1) && operands.is_empty() && results.is_empty(), "one region alone")
+            }
             _ => (false, "a place in a finished program, and cannot stand in IR"),
         };
         let spurious_results = op.code.row().is(Trait::Terminator) && !results.is_empty();
@@ -237,7 +250,8 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 ty if is_carried(value) => !ty.is_vector() && ty.bits == 32,
                 ty => !ty.is_vector() && [1, 32, 64].contains(&ty.bits),
             };
-            let is_abstract = row.is(Trait::Shorthand) || row.is(Trait::Structural) && !is_control && !is_grouping(op.code);
+            let is_abstract =
+                row.is(Trait::Shorthand) || row.is(Trait::Structural) && !is_control && !is_grouping(op.code);
             if is_abstract || !values().all(legal) {
                 return Err("is not allowed here with these types: run 'legalize' first");
             }
@@ -260,7 +274,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 _ => None,
             };
             let has_slot = op.attrs.get(Key::Slot).is_some_and(|slot| slot < 5);
-            if home != parent.filter(|op| is_grouping(op.code)).map(|op| op.code) || has_slot != (home == Some(r600::BUNDLE)) {
+            if home != parent.filter(|op| is_grouping(op.code)).map(|op| op.code)
+                || has_slot != (home == Some(r600::BUNDLE))
+            {
                 return Err("is not in the bundle, slot or clause that it needs: run 'r600-bundle' first");
             }
         }

@@ -56,11 +56,19 @@ impl Checker<'_> {
 
     pub fn register(&mut self, number: u8, in_alu: bool) {
         let exists = u32::from(number) < self.resources.registers || in_alu && number >= FIRST_TEMPORARY;
-        self.require(exists, "register-count", "the register is past the kernel's count, or a temporary outside an ALU clause");
+        self.require(
+            exists,
+            "register-count",
+            "the register is past the kernel's count, or a temporary outside an ALU clause",
+        );
     }
 
     fn report(&mut self, violations: &mut Vec<Violation>, place: impl Fn(usize) -> String) {
-        violations.extend(self.broken.drain(..).map(|(index, rule, reason)| Violation { rule, reason: reason.to_owned(), place: place(index) }));
+        violations.extend(self.broken.drain(..).map(|(index, rule, reason)| Violation {
+            rule,
+            reason: reason.to_owned(),
+            place: place(index),
+        }));
     }
 }
 
@@ -106,12 +114,20 @@ fn check_write(c: &mut Checker, write: &Write) {
     c.register(write.index, false);
     c.require(write.acknowledged == write.mark, "ack-mark", "a write that is acknowledged has both ACK and MARK");
     if write.kind == r600::MEM_SCRATCH {
-        c.require(write.element_size == 3 && write.channel_mask == 1, "scratch-element", "scratch elements have four dwords, and we model x alone");
+        c.require(
+            write.element_size == 3 && write.channel_mask == 1,
+            "scratch-element",
+            "scratch elements have four dwords, and we model x alone",
+        );
         return;
     }
     c.require(write.base == 0 && write.indexed, "rat-id", "only RAT 0 is bound, and it takes an index");
     let returns = write.op.row().storage == Storage::ReturnBuffer;
-    c.require(!returns || write.acknowledged, "returning-atomic-without-ack", "a returning atomic writes the return buffer, unacknowledged");
+    c.require(
+        !returns || write.acknowledged,
+        "returning-atomic-without-ack",
+        "a returning atomic writes the return buffer, unacknowledged",
+    );
 }
 
 /// `loops` holds the open loops' starts.
@@ -133,10 +149,26 @@ fn check_flow(c: &mut Checker, program: &Program, at: usize, flow: &Flow, loops:
     };
     c.require(is_right, "jump-target", "the target is not where the structure of the program needs it");
     let may_end = !matches!(flow.op, r600::LOOP_END | r600::POP) && loops.is_empty();
-    c.require(may_end || !program.cf[at].ends_program(), "end-of-program", "the program cannot end on LOOP_END or POP, or in a loop");
-    c.require(flow.op != r600::VTX || c.chip.has(feature::VERTEX_CACHE), "vertex-cache", "this chip has no vertex cache");
-    c.require(flow.fetches.len() <= MAX_FETCH_CLAUSE, "fetch-clause-size", "a fetch clause holds at most 16 instructions");
-    c.require(flow.fetches.is_empty() || target.is_multiple_of(2), "fetch-clause-alignment", "a fetch clause starts on 16 bytes");
+    c.require(
+        may_end || !program.cf[at].ends_program(),
+        "end-of-program",
+        "the program cannot end on LOOP_END or POP, or in a loop",
+    );
+    c.require(
+        flow.op != r600::VTX || c.chip.has(feature::VERTEX_CACHE),
+        "vertex-cache",
+        "this chip has no vertex cache",
+    );
+    c.require(
+        flow.fetches.len() <= MAX_FETCH_CLAUSE,
+        "fetch-clause-size",
+        "a fetch clause holds at most 16 instructions",
+    );
+    c.require(
+        flow.fetches.is_empty() || target.is_multiple_of(2),
+        "fetch-clause-alignment",
+        "a fetch clause starts on 16 bytes",
+    );
 }
 
 fn check_fetches(c: &mut Checker, fetches: &[Fetch]) {
@@ -144,14 +176,20 @@ fn check_fetches(c: &mut Checker, fetches: &[Fetch]) {
         c.index = index;
         c.register(fetch.register, false);
         c.register(fetch.source, false);
-        let writes_address = |earlier: &Fetch| earlier.register == fetch.source && earlier.selects[fetch.source_channel as usize] != MASKED;
+        let writes_address = |earlier: &Fetch| {
+            earlier.register == fetch.source && earlier.selects[fetch.source_channel as usize] != MASKED
+        };
         let is_dependent = fetch.op != r600::READ_SCRATCH_AT && fetches[..index].iter().any(writes_address);
         c.require(!is_dependent, "fetch-address", "an earlier fetch of the clause writes this one's address");
         let is_plain = match fetch.op.row().form {
             Form::Scratch => fetch.uncached && fetch.element_size == 3,
             _ => fetch.fetch_type == 2,
         };
-        c.require(is_plain && fetch.number_format == 1 && !fetch.is_signed, "fetch-format", "a load fetches unsigned integers, with no index offset");
+        c.require(
+            is_plain && fetch.number_format == 1 && !fetch.is_signed,
+            "fetch-format",
+            "a load fetches unsigned integers, with no index offset",
+        );
     }
 }
 
@@ -167,29 +205,47 @@ struct ClauseState {
 impl ClauseState {
     fn advance(&mut self, c: &mut Checker, clause: &AluClause, index: usize) {
         let (group, is_last) = (&clause.groups[index], index + 1 == clause.groups.len());
-        let temporary = |register: u16, channel: u8| register.checked_sub(FIRST_TEMPORARY.into()).map_or(0, |number| 1 << (4 * number + u16::from(channel)));
+        let temporary = |register: u16, channel: u8| {
+            register.checked_sub(FIRST_TEMPORARY.into()).map_or(0, |number| 1 << (4 * number + u16::from(channel)))
+        };
         let moves_address = group.ops.iter().any(|alu| alu.op == r600::MOVA_INT);
         for (at, alu) in group.ops.iter().enumerate() {
             c.index = at;
             if alu.relative || alu.operands().iter().any(|source| source.relative) {
                 let is_loaded = self.has_address && !moves_address && alu.index_mode == 0;
-                c.require(is_loaded, "address-register", "AR needs a MOVA in an earlier group of the clause, and none in this one");
+                c.require(
+                    is_loaded,
+                    "address-register",
+                    "AR needs a MOVA in an earlier group of the clause, and none in this one",
+                );
             }
             for source in alu.operands().iter().filter(|source| source.is_register()) {
                 let is_dead = temporary(source.select, source.channel) & !self.temporaries != 0;
                 c.require(!is_dead, "clause-temporary", "this clause has not written the temporary");
             }
-            c.require(!alu.pops_queue() || self.queued > 0, "lds-queue", "no earlier group of the clause has filled the queue");
+            c.require(
+                !alu.pops_queue() || self.queued > 0,
+                "lds-queue",
+                "no earlier group of the clause has filled the queue",
+            );
             let kills = alu.op.row().mnemonic().starts_with("KILL");
             let must_end = kills || alu.updates_mask || alu.op == r600::GROUP_BARRIER;
-            c.require(is_last || !must_end, "ends-clause", "a kill, a barrier or an update of the mask ends its clause");
+            c.require(
+                is_last || !must_end,
+                "ends-clause",
+                "a kill, a barrier or an update of the mask ends its clause",
+            );
             c.require(!is_last || alu.op != r600::MOVA_INT, "address-register", "MOVA cannot end a clause");
             c.require(!kills || c.resources.kills, "kill-enable", "a kill needs KILL_ENABLE");
         }
         self.has_address |= moves_address;
         self.queued = self.queued.saturating_sub(group.ops.iter().filter(|alu| alu.pops_queue()).count());
         self.queued += group.ops.iter().filter(|alu| alu.op.row().storage == Storage::LdsQueue).count();
-        self.temporaries |= group.ops.iter().filter(|alu| alu.writes).fold(0, |all, alu| all | temporary(alu.register.into(), alu.channel));
+        self.temporaries |= group
+            .ops
+            .iter()
+            .filter(|alu| alu.writes)
+            .fold(0, |all, alu| all | temporary(alu.register.into(), alu.channel));
         c.require(!is_last || self.queued == 0, "lds-queue", "the queue must be empty when its clause ends");
     }
 }

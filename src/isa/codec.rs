@@ -78,8 +78,11 @@ fn code(op: OpCode, chip: &Chip) -> u16 {
 }
 
 fn find(chip: &Chip, form: Form, number: u16, fits: impl Fn(&Op) -> bool) -> Result<OpCode, String> {
-    let is_it = |op: &OpCode| op.row().form == form && op.row().exists_on(chip) && code(*op, chip) == number && fits(op.row());
-    OpCode::all().find(is_it).ok_or_else(|| format!("{} has no {form:?} instruction {number:#x} that we know", chip.name))
+    let is_it =
+        |op: &OpCode| op.row().form == form && op.row().exists_on(chip) && code(*op, chip) == number && fits(op.row());
+    OpCode::all()
+        .find(is_it)
+        .ok_or_else(|| format!("{} has no {form:?} instruction {number:#x} that we know", chip.name))
 }
 
 impl Alu {
@@ -87,7 +90,9 @@ impl Alu {
     fn layout(&mut self, c: &mut Codec, chip: &Chip, is_last: bool) {
         let (row, code) = (self.op.row(), code(self.op, chip));
         let has_third = row.form == Form::Lds || row.operands.len() == 3;
-        for (source, (dword, low)) in self.sources.iter_mut().zip([(0, 0), (0, 13), (1, 0)]).take(2 + usize::from(has_third)) {
+        for (source, (dword, low)) in
+            self.sources.iter_mut().zip([(0, 0), (0, 13), (1, 0)]).take(2 + usize::from(has_third))
+        {
             c.field(dword, low, 9, &mut source.select);
             c.field(dword, low + 9, 1, &mut source.relative);
             c.field(dword, low + 10, 2, &mut source.channel);
@@ -167,7 +172,8 @@ impl Fetch {
             (MEMORY_READ, _) => r600::READ_SCRATCH,
             _ => find(chip, Form::Fetch, bits(low, 54, 6), |_| true)?,
         };
-        let (mut fetch, mut c) = (Fetch { op, ..Fetch::default() }, Codec::decoder(u128::from(high) << 64 | u128::from(low)));
+        let (mut fetch, mut c) =
+            (Fetch { op, ..Fetch::default() }, Codec::decoder(u128::from(high) << 64 | u128::from(low)));
         fetch.layout(&mut c, chip);
         c.finish(fetch)
     }
@@ -187,7 +193,8 @@ impl AluClause {
     }
 
     fn decode(word: u64, code: &[u64], chip: &Chip) -> Result<AluClause, String> {
-        let (op, count) = (find(chip, Form::AluClause, bits(word, 58, 4), |_| true)?, usize::from(bits(word, 50, 7)) + 1);
+        let (op, count) =
+            (find(chip, Form::AluClause, bits(word, 58, 4), |_| true)?, usize::from(bits(word, 50, 7)) + 1);
         let (mut clause, mut c) = (AluClause { op, ..AluClause::default() }, Codec::decoder(word));
         clause.layout(&mut c, chip, count);
         let mut words = clause_words(code, clause.address, count)?.iter().copied();
@@ -201,7 +208,8 @@ impl AluClause {
                 }
             }
             // A literal selector counts even in a source that the op does not read.
-            let literals = group.ops.iter().flat_map(|alu| alu.sources).filter(|source| source.select == select::LITERAL);
+            let literals =
+                group.ops.iter().flat_map(|alu| alu.sources).filter(|source| source.select == select::LITERAL);
             for _ in 0..literals.map(|source| source.channel / 2 + 1).max().unwrap_or(0) {
                 let pair = next()?;
                 group.literals.extend([pair as u32, (pair >> 32) as u32]);
@@ -245,7 +253,8 @@ impl Write {
 
     fn decode(kind: OpCode, word: u64, chip: &Chip) -> Result<Write, String> {
         // The plain stores share an opcode, and differ in how many channels they write.
-        let fits_mask = |row: &Op| !row.mnemonic().starts_with("STORE") || 1 << (row.operands.len() - 1) == bits(word, 44, 4) + 1;
+        let fits_mask =
+            |row: &Op| !row.mnemonic().starts_with("STORE") || 1 << (row.operands.len() - 1) == bits(word, 44, 4) + 1;
         let op = match (kind, bits(word, 13, 1)) {
             (r600::MEM_SCRATCH, 0) => r600::WRITE_SCRATCH_AT,
             (r600::MEM_SCRATCH, _) => r600::WRITE_SCRATCH,
@@ -274,7 +283,8 @@ impl Flow {
         flow.layout(&mut c, chip);
         if matches!(op, r600::TEX | r600::VTX) {
             let words = clause_words(code, flow.address, 2 * usize::from(bits(word, 42, 6) + 1))?;
-            flow.fetches = words.as_chunks().0.iter().map(|&fetch| Fetch::decode(fetch, chip)).collect::<Result<_, _>>()?;
+            flow.fetches =
+                words.as_chunks().0.iter().map(|&fetch| Fetch::decode(fetch, chip)).collect::<Result<_, _>>()?;
         }
         c.finish(flow)
     }
@@ -286,20 +296,24 @@ impl Program {
         let mut program = Program::default();
         let mut first_clause = code.len();
         // llc may put a second end after the first.
-        let has_more = |program: &Program, first_clause: usize| code[program.cf.len()..first_clause.max(program.cf.len())].iter().any(|&word| word != 0);
+        let has_more = |program: &Program, first_clause: usize| {
+            code[program.cf.len()..first_clause.max(program.cf.len())].iter().any(|&word| word != 0)
+        };
         while !program.cf.last().is_some_and(Cf::ends_program) || has_more(&program, first_clause) {
             let at = program.cf.len();
             let &word = code.get(at).ok_or("the program has no end")?;
             let cf = match (bits(word, 61, 1), find(chip, Form::ControlFlow, bits(word, 54, 8), |_| true)) {
                 (1, _) => AluClause::decode(word, &code, chip).map(Cf::Alu),
-                (_, Ok(kind @ (r600::MEM_RAT | r600::MEM_RAT_CACHELESS | r600::MEM_SCRATCH))) => Write::decode(kind, word, chip).map(Cf::Write),
+                (_, Ok(kind @ (r600::MEM_RAT | r600::MEM_RAT_CACHELESS | r600::MEM_SCRATCH))) => {
+                    Write::decode(kind, word, chip).map(Cf::Write)
+                }
                 (_, op) => op.and_then(|op| Flow::decode(op, word, &code, chip)).map(Cf::Flow),
             };
-let cf = cf.map_err(|reason| format!("at CF {at}: {reason}"))?;
-if let Cf::Alu(AluClause { address, .. }) | Cf::Flow(Flow { op: r600::TEX | r600::VTX, address, .. }) = cf {
-first_clause = first_clause.min(address as usize);
-}
-program.cf.push(cf);
+            let cf = cf.map_err(|reason| format!("at CF {at}: {reason}"))?;
+            if let Cf::Alu(AluClause { address, .. }) | Cf::Flow(Flow { op: r600::TEX | r600::VTX, address, .. }) = cf {
+                first_clause = first_clause.min(address as usize);
+            }
+            program.cf.push(cf);
         }
         Ok(program)
     }

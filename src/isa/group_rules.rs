@@ -8,7 +8,8 @@ use crate::tables::r600;
 pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
     let (group, chip) = (&clause.groups[index], c.chip);
     let slots: Vec<(usize, &Alu)> = group.slots(chip).collect();
-    let previous: Vec<(usize, &Alu)> = index.checked_sub(1).into_iter().flat_map(|index| clause.groups[index].slots(chip)).collect();
+    let previous: Vec<(usize, &Alu)> =
+        index.checked_sub(1).into_iter().flat_map(|index| clause.groups[index].slots(chip)).collect();
     let mut ports = [[None; 4]; 3];
     for (at, &(slot, alu)) in slots.iter().enumerate() {
         c.index = at;
@@ -17,10 +18,18 @@ pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
         for (&source, port) in alu.operands().iter().zip(alu.op.row().operands.iter()) {
             check_source(c, source, clause, alu, &previous);
             let takes_modifiers = port.class == Class::Float || alu.op == r600::MOV;
-            c.require(takes_modifiers || !source.neg && !source.abs, "integer-modifier", "neg and abs are for float operands");
+            c.require(
+                takes_modifiers || !source.neg && !source.abs,
+                "integer-modifier",
+                "neg and abs are for float operands",
+            );
         }
         let gives_float = alu.op == r600::MOV || alu.op.row().results.iter().any(|port| port.class == Class::Float);
-        c.require(gives_float || !alu.clamp && alu.output_modifier == 0, "integer-modifier", "output modifiers are for float results");
+        c.require(
+            gives_float || !alu.clamp && alu.output_modifier == 0,
+            "integer-modifier",
+            "output modifiers are for float results",
+        );
         c.require(alu.op != r600::RECIP_UINT, "recip-uint", "how RECIP_UINT rounds is unconfirmed");
         if alu.writes {
             c.register(alu.register, true);
@@ -30,16 +39,22 @@ pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
     }
 
     let sources = group.ops.iter().flat_map(Alu::operands);
-    let mut halves: Vec<(u16, u8)> = sources.filter(|source| source.is_kcache()).map(|source| (source.select, source.channel / 2)).collect();
+    let mut halves: Vec<(u16, u8)> =
+        sources.filter(|source| source.is_kcache()).map(|source| (source.select, source.channel / 2)).collect();
     halves.sort_unstable();
     halves.dedup();
     c.require(halves.len() <= 2, "constant-ports", "a group reads at most two halves, xy or zw, of constants");
     let count = |counts: fn(&Alu) -> bool| group.ops.iter().filter(|alu| counts(alu)).count();
     let lds_uses = count(|alu| alu.op.row().form == Form::Lds) + count(Alu::pops_queue);
     c.require(lds_uses <= 1, "lds-per-group", "a group has one LDS access or one read of the queue");
-    let predicates = count(|alu| alu.op.row().storage == Storage::Predicate || alu.op.row().mnemonic().starts_with("KILL"));
+    let predicates =
+        count(|alu| alu.op.row().storage == Storage::Predicate || alu.op.row().mnemonic().starts_with("KILL"));
     c.require(predicates <= 1, "one-predicate", "a group has one PRED_SET or KILL");
-    c.require(count(|alu| alu.op == r600::GROUP_BARRIER) == 0 || group.ops.len() == 1, "barrier-alone", "a barrier is alone in its group");
+    c.require(
+        count(|alu| alu.op == r600::GROUP_BARRIER) == 0 || group.ops.len() == 1,
+        "barrier-alone",
+        "a barrier is alone in its group",
+    );
 }
 
 fn check_slot(c: &mut Checker, slots: &[(usize, &Alu)], at: usize) {
@@ -47,16 +62,26 @@ fn check_slot(c: &mut Checker, slots: &[(usize, &Alu)], at: usize) {
     let unit = alu.op.row().unit[c.chip.generation as usize];
     c.require(at == 0 || slots[at - 1].0 < slot, "slot-order", "slots go in the order x, y, z, w, t, each once");
     let is_taken = slots.iter().any(|&(other, _)| other == usize::from(alu.channel));
-    c.require(slot != TRANS || unit == Unit::Trans || is_taken, "slot-order", "an op goes to t only if its channel's slot is taken");
+    c.require(
+        slot != TRANS || unit == Unit::Trans || is_taken,
+        "slot-order",
+        "an op goes to t only if its channel's slot is taken",
+    );
     let fills = |count: usize| {
-        let is_copy = |(slot, (other_slot, other)): (usize, &(usize, &Alu))| slot == *other_slot && (other.op, other.sources) == (alu.op, alu.sources);
+        let is_copy = |(slot, (other_slot, other)): (usize, &(usize, &Alu))| {
+            slot == *other_slot && (other.op, other.sources) == (alu.op, alu.sources)
+        };
         slots.iter().enumerate().take_while(|&entry| is_copy(entry)).count() >= count.max(slot + 1)
     };
     match unit {
-        Unit::Vector if alu.op == r600::FLT_TO_INT => c.require(slot != TRANS, "flt-to-int-in-t", "FLT_TO_INT needs a vector slot"),
+        Unit::Vector if alu.op == r600::FLT_TO_INT => {
+            c.require(slot != TRANS, "flt-to-int-in-t", "FLT_TO_INT needs a vector slot")
+        }
         Unit::Vector => c.require(slot != TRANS, "vector-only", "this op needs a vector slot"),
         Unit::SlotX => c.require(slot == 0, "slot-x", "this op needs slot x"),
-        Unit::ThreeSlots => c.require(fills(3), "replicated", "this op is repeated in x, y and z, and in w if it writes that"),
+        Unit::ThreeSlots => {
+            c.require(fills(3), "replicated", "this op is repeated in x, y and z, and in w if it writes that")
+        }
         Unit::FourSlots => c.require(fills(4), "replicated", "this op is repeated in x, y, z and w"),
         Unit::AnySlot | Unit::Trans | Unit::Absent => {}
     }
@@ -65,17 +90,30 @@ fn check_slot(c: &mut Checker, slots: &[(usize, &Alu)], at: usize) {
 /// `ports` holds the register that each channel reads in each cycle.
 fn check_ports(c: &mut Checker, alu: &Alu, slot: usize, ports: &mut [[Option<(u16, bool)>; 4]; 3]) {
     let table = if slot == TRANS { &TRANS_CYCLES[..] } else { &VECTOR_CYCLES[..] };
-    let Some(cycles) = table.get(alu.swizzle as usize) else { return c.require(false, "bank-swizzle", "there is no such bank swizzle") };
-    let is_constant = |source: &&Source| source.is_kcache() || source.select == select::LITERAL || source.inline_constant().is_some();
+    let Some(cycles) = table.get(alu.swizzle as usize) else {
+        return c.require(false, "bank-swizzle", "there is no such bank swizzle");
+    };
+    let is_constant =
+        |source: &&Source| source.is_kcache() || source.select == select::LITERAL || source.inline_constant().is_some();
     let constants = if slot == TRANS { alu.operands().iter().filter(is_constant).count() } else { 0 };
     c.require(constants <= 2, "trans-constants", "slot t takes at most two constants");
     for (index, (source, &cycle)) in alu.operands().iter().zip(cycles).enumerate() {
         if source.is_register() || source.is_forwarded() {
-            c.require(usize::from(cycle) >= constants, "trans-constants", "slot t reads its constants in the first cycles");
+            c.require(
+                usize::from(cycle) >= constants,
+                "trans-constants",
+                "slot t reads its constants in the first cycles",
+            );
         }
-        c.require(source.select != select::LDS_QUEUE_POP || cycle == 0, "lds-queue", "the queue is readable in cycle 0 only");
+        c.require(
+            source.select != select::LDS_QUEUE_POP || cycle == 0,
+            "lds-queue",
+            "the queue is readable in cycle 0 only",
+        );
         let first = alu.sources[0];
-        let repeats_first = slot != TRANS && index == 1 && (first.select, first.channel, first.relative) == (source.select, source.channel, source.relative);
+        let repeats_first = slot != TRANS
+            && index == 1
+            && (first.select, first.channel, first.relative) == (source.select, source.channel, source.relative);
         if source.is_register() && !repeats_first {
             let read = (source.select, source.relative);
             let port = ports[cycle as usize][source.channel as usize].get_or_insert(read);
@@ -89,7 +127,8 @@ fn check_source(c: &mut Checker, source: Source, clause: &AluClause, alu: &Alu, 
         c.register(source.select as u8, true);
     } else if source.is_kcache() {
         let lock = clause.locks[usize::from(source.select - select::KCACHE) / 32];
-        let is_locked = source.select % 32 < 16 * u16::from(lock.lines) && lock.lines <= 2 && lock.buffer == 0 && !source.relative;
+        let is_locked =
+            source.select % 32 < 16 * u16::from(lock.lines) && lock.lines <= 2 && lock.buffer == 0 && !source.relative;
         c.require(is_locked, "kcache-lock", "the clause has not locked this line of constant buffer 0");
     } else if source.is_forwarded() {
         let slot = if source.select == select::PREVIOUS_SCALAR { TRANS } else { source.channel.into() };
@@ -97,9 +136,14 @@ fn check_source(c: &mut Checker, source: Source, clause: &AluClause, alu: &Alu, 
             let gives_value = from.op.row().storage == Storage::Register && !from.op.row().results.is_empty();
             other == slot && gives_value && !from.relative && from.predicate == alu.predicate
         };
-        c.require(previous.iter().any(forwards), "forwarding", "the previous group of this clause has no result in that slot to forward");
+        c.require(
+            previous.iter().any(forwards),
+            "forwarding",
+            "the previous group of this clause has no result in that slot to forward",
+        );
     } else {
-        let is_known = matches!(source.select, select::LITERAL | select::LDS_QUEUE_POP | select::WAVE_ID | select::ENGINE_ID);
+        let is_known =
+            matches!(source.select, select::LITERAL | select::LDS_QUEUE_POP | select::WAVE_ID | select::ENGINE_ID);
         c.require(is_known || source.inline_constant().is_some(), "selector", "this source selector is unknown");
     }
 }

@@ -15,19 +15,28 @@ pub fn disassemble(object: &Object) -> Result<String, String> {
     let tables = &object.text[..first_kernel];
     let rows = tables.chunks(32).enumerate().filter(|(_, row)| row.iter().any(|&byte| byte != 0));
     lines.extend(rows.map(|(index, row)| {
-        let dwords: String = row.as_chunks().0.iter().map(|&dword| format!(" {:#010x}", u32::from_le_bytes(dword))).collect();
+        let dwords: String =
+            row.as_chunks().0.iter().map(|&dword| format!(" {:#010x}", u32::from_le_bytes(dword))).collect();
         format!(".table {}:{dwords}", 32 * index)
     }));
     for kernel in &object.kernels {
         let (name, r) = (symbol(&kernel.name), kernel.resources);
-        let program = Program::decode(&object.text[kernel.code.clone()], object.chip).map_err(|reason| format!("{name}: {reason}"))?;
-        let sizes = format!("registers={} stack={} lds_dwords={} scratch_dwords={}", r.registers, r.stack_size, r.lds_dwords, r.scratch_dwords);
+        let program = Program::decode(&object.text[kernel.code.clone()], object.chip)
+            .map_err(|reason| format!("{name}: {reason}"))?;
+        let sizes = format!(
+            "registers={} stack={} lds_dwords={} scratch_dwords={}",
+            r.registers, r.stack_size, r.lds_dwords, r.scratch_dwords
+        );
         lines.push(format!("\n.kernel {name} {sizes}{}{}", flag(r.dx10_clamp, "dx10_clamp"), flag(r.kills, "kills")));
         for (at, cf) in program.cf.iter().enumerate() {
             lines.push(format!("{at:>4}  {}", cf.describe()));
             match cf {
-                Cf::Alu(clause) => lines.extend(clause.groups.iter().flat_map(|group| group_lines(group, clause, object.chip))),
-                Cf::Flow(flow) => lines.extend(flow.fetches.iter().map(|fetch| format!("        {}", fetch.describe()))),
+                Cf::Alu(clause) => {
+                    lines.extend(clause.groups.iter().flat_map(|group| group_lines(group, clause, object.chip)))
+                }
+                Cf::Flow(flow) => {
+                    lines.extend(flow.fetches.iter().map(|fetch| format!("        {}", fetch.describe())))
+                }
                 Cf::Write(_) => {}
             }
         }
@@ -66,7 +75,9 @@ impl Source {
                 format!("KC{}[{}].{channel}", lock.buffer, 16 * u16::from(lock.first_line) + index)
             }
             select::LITERAL => match group.literals.get(self.channel as usize).copied().unwrap_or(0) {
-                bits if class == Class::Float && f32::from_bits(bits).is_normal() => format!("{:?}", f32::from_bits(bits)),
+                bits if class == Class::Float && f32::from_bits(bits).is_normal() => {
+                    format!("{:?}", f32::from_bits(bits))
+                }
                 bits if (bits as i32).unsigned_abs() < 4096 => (bits as i32).to_string(),
                 bits => format!("{bits:#x}"),
             },
@@ -91,9 +102,14 @@ impl Alu {
             Storage::AddressRegister => Some("AR".to_owned()),
             _ => (!row.results.is_empty()).then(|| format!("_.{}", CHANNELS[self.channel as usize])),
         };
-        let sources = self.operands().iter().zip(row.operands.iter()).map(|(source, port)| source.describe(port.class, group, clause));
+        let sources = self
+            .operands()
+            .iter()
+            .zip(row.operands.iter())
+            .map(|(source, port)| source.describe(port.class, group, clause));
         let cycles = if slot == TRANS { &TRANS_CYCLES[..] } else { &VECTOR_CYCLES[..] }.get(self.swizzle as usize);
-        let swizzle = cycles.map_or("?".to_owned(), |[a, b, c]| format!("{}_{a}{b}{c}", if slot == TRANS { "SCL" } else { "VEC" }));
+        let swizzle = cycles
+            .map_or("?".to_owned(), |[a, b, c]| format!("{}_{a}{b}{c}", if slot == TRANS { "SCL" } else { "VEC" }));
         let flags = [
             (self.clamp, "CLAMP"),
             (self.output_modifier != 0, ["", "MUL2", "MUL4", "DIV2"][self.output_modifier as usize]),
@@ -132,16 +148,31 @@ impl Cf {
                 locks.collect()
             }
             Cf::Write(write) => {
-                let channel = |channel: usize| CHANNELS[if write.channel_mask >> channel & 1 != 0 { channel } else { 7 }];
+                let channel =
+                    |channel: usize| CHANNELS[if write.channel_mask >> channel & 1 != 0 { channel } else { 7 }];
                 let data = format!("T{}.{}", write.data, (0..4).map(channel).collect::<String>());
                 let index = if write.indexed { format!(", T{}.X", write.index) } else { String::new() };
                 let name = write.op.row().mnemonic().trim_start_matches("RAT_").trim_end_matches(['2', '4']);
                 let is_rat = write.op.row().form == Form::Rat;
-                format!("{} {data}{index}, {}{}{}", flag(is_rat, name), if is_rat { "#" } else { "" }, write.base, flag(write.acknowledged, "ACK"))
+                format!(
+                    "{} {data}{index}, {}{}{}",
+                    flag(is_rat, name),
+                    if is_rat { "#" } else { "" },
+                    write.base,
+                    flag(write.acknowledged, "ACK")
+                )
             }
-            Cf::Flow(Flow { op: r600::TEX | r600::VTX | r600::WAIT_ACK | r600::CF_NOP | r600::CF_END, .. }) => String::new(),
-            Cf::Flow(flow) => format!(" @{}{}", flow.address, flag(flow.pop_count != 0, &format!("POP:{}", flow.pop_count))),
+            Cf::Flow(Flow { op: r600::TEX | r600::VTX | r600::WAIT_ACK | r600::CF_NOP | r600::CF_END, .. }) => {
+                String::new()
+            }
+            Cf::Flow(flow) => {
+                format!(" @{}{}", flow.address, flag(flow.pop_count != 0, &format!("POP:{}", flow.pop_count)))
+            }
         };
-        format!("{}{operands}{}", self.op().row().mnemonic(), flag(self.ends_program() && self.op() != r600::CF_END, "END_OF_PROGRAM"))
+        format!(
+            "{}{operands}{}",
+            self.op().row().mnemonic(),
+            flag(self.ends_program() && self.op() != r600::CF_END, "END_OF_PROGRAM")
+        )
     }
 }

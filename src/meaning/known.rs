@@ -121,7 +121,9 @@ impl Facts<'_> {
         let row = op.row();
         let is_specified = match (op, operands) {
             (generic::SHL | generic::LSHR | generic::ASHR, [_, count]) => count.known().maybe < widths[0].into(),
-            _ => row.defined.is_none_or(|step| Unfolding::new(&row.steps, widths, operands).value(self, step).is_true()),
+            _ => {
+                row.defined.is_none_or(|step| Unfolding::new(&row.steps, widths, operands).value(self, step).is_true())
+            }
         };
         match is_specified {
             true => self.apply(op, widths, operands),
@@ -181,7 +183,8 @@ impl Facts<'_> {
             generic::DENORMAL if bits == 32 && a.is_flushed => Known::exactly(0),
             generic::CANONICAL if bits == 32 && a.is_canonical => Known::exactly(1),
             _ => {
-                let gives_f32 = |port: &crate::spec::Port| port.class == Class::Float && port.width.resolve(widths) == 32;
+                let gives_f32 =
+                    |port: &crate::spec::Port| port.class == Class::Float && port.width.resolve(widths) == 32;
                 let flushes = !self.0.has(feature::DENORMALS) && op.row().results.iter().any(gives_f32);
                 Known { is_canonical: flushes, is_flushed: flushes, ..Known::nothing(64) }
             }

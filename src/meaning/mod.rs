@@ -42,7 +42,13 @@ pub struct Env<'m> {
 
 impl Env<'_> {
     pub fn new(chip: &Chip) -> Self {
-        Env { flushes: !chip.has(feature::DENORMALS), perturbation: Perturbation::None, garbage: GARBAGE, machine: None, is_opaque: false }
+        Env {
+            flushes: !chip.has(feature::DENORMALS),
+            perturbation: Perturbation::None,
+            garbage: GARBAGE,
+            machine: None,
+            is_opaque: false,
+        }
     }
 }
 
@@ -69,7 +75,12 @@ pub use generated::{evaluate, evaluate_lanes};
 pub const GARBAGE: u128 = 0xdead_beef_dead_beef_dead_beef_dead_beef;
 
 #[inline(always)]
-fn each_lane(garbage: u128, [a, b, c]: [&[u32]; 3], results: &mut [u32], mut op: impl FnMut([u128; 3]) -> (u128, bool)) {
+fn each_lane(
+    garbage: u128,
+    [a, b, c]: [&[u32]; 3],
+    results: &mut [u32],
+    mut op: impl FnMut([u128; 3]) -> (u128, bool),
+) {
     for (result, ((&a, &b), &c)) in results.iter_mut().zip(a.iter().zip(b).zip(c)) {
         let (value, is_specified) = op([a.into(), b.into(), c.into()]);
         *result = if is_specified { value as u32 } else { garbage as u32 };

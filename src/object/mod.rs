@@ -34,14 +34,22 @@ impl Resources {
     /// Pairs of a register and its value. The one for scratch memory is left out where llc would have none.
     fn config(&self) -> Vec<(u32, u32)> {
         let program = self.registers | self.stack_size << 8 | u32::from(self.dx10_clamp) << DX10_CLAMP;
-        let always = [(SQ_PGM_RESOURCES_LS, program), (DB_SHADER_CONTROL, u32::from(self.kills) << KILL_ENABLE), (SQ_LDS_ALLOC, self.lds_dwords)];
-        always.into_iter().chain((self.scratch_dwords != 0).then_some((SQ_LSTMP_RING_ITEMSIZE, self.scratch_dwords))).collect()
+        let always = [
+            (SQ_PGM_RESOURCES_LS, program),
+            (DB_SHADER_CONTROL, u32::from(self.kills) << KILL_ENABLE),
+            (SQ_LDS_ALLOC, self.lds_dwords),
+        ];
+        always
+            .into_iter()
+            .chain((self.scratch_dwords != 0).then_some((SQ_LSTMP_RING_ITEMSIZE, self.scratch_dwords)))
+            .collect()
     }
 
     fn set(&mut self, register: u32, value: u32) {
         match register {
             SQ_PGM_RESOURCES_LS => {
-                (self.registers, self.stack_size, self.dx10_clamp) = (value & 255, value >> 8 & 255, value >> DX10_CLAMP & 1 != 0);
+                (self.registers, self.stack_size, self.dx10_clamp) =
+                    (value & 255, value >> 8 & 255, value >> DX10_CLAMP & 1 != 0);
             }
             DB_SHADER_CONTROL => self.kills = value >> KILL_ENABLE & 1 != 0,
             SQ_LDS_ALLOC => self.lds_dwords = value & 0x3fff,

@@ -10,7 +10,9 @@ impl Object {
         let malformed = |error: object::Error| format!("this is no r600 object: {error}");
         let file = ElfFile32::<LittleEndian>::parse(bytes).map_err(malformed)?;
         let header = file.elf_header();
-        let is_for = |chip: &&Chip| header.e_machine(LittleEndian) == elf::EM_AMDGPU && header.e_flags(LittleEndian).0 == chip.elf_flags;
+        let is_for = |chip: &&Chip| {
+            header.e_machine(LittleEndian) == elf::EM_AMDGPU && header.e_flags(LittleEndian).0 == chip.elf_flags
+        };
         let chip = CHIPS.iter().find(is_for).ok_or("this object is for none of the chips that --mcpu=help lists")?;
         let section = |name: &str| file.section_by_name(name).ok_or(format!("this object has no section {name}"));
 
@@ -18,7 +20,10 @@ impl Object {
         for (offset, relocation) in section(".text")?.relocations() {
             let RelocationTarget::Symbol(symbol) = relocation.target() else { continue };
             let address = file.symbol_by_index(symbol).map_err(malformed)?.address() as u32;
-            let dword = text.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut).ok_or("a relocation lies outside .text")?;
+            let dword = text
+                .get_mut(offset as usize..)
+                .and_then(<[u8]>::first_chunk_mut)
+                .ok_or("a relocation lies outside .text")?;
             *dword = u32::from_le_bytes(*dword).wrapping_add(address).to_le_bytes();
         }
 
@@ -26,11 +31,17 @@ impl Object {
         for pair in section(CONFIG_SECTION)?.data().map_err(malformed)?.as_chunks::<8>().0 {
             let pair = u64::from_le_bytes(*pair);
             resources.extend((pair as u32 == SQ_PGM_RESOURCES_LS).then(Resources::default));
-            resources.last_mut().ok_or("this object holds a shader, not a kernel")?.set(pair as u32, (pair >> 32) as u32);
+            resources
+                .last_mut()
+                .ok_or("this object holds a shader, not a kernel")?
+                .set(pair as u32, (pair >> 32) as u32);
         }
-        let mut symbols: Vec<_> = file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition()).collect();
+        let mut symbols: Vec<_> =
+            file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition()).collect();
         symbols.sort_by_key(ObjectSymbol::address);
-        if symbols.len() != resources.len() || symbols.iter().any(|symbol| symbol.address() + symbol.size() > text.len() as u64) {
+        if symbols.len() != resources.len()
+            || symbols.iter().any(|symbol| symbol.address() + symbol.size() > text.len() as u64)
+        {
             return Err(format!("the functions of this object do not match its .text and {CONFIG_SECTION}"));
         }
         let kernels = symbols.iter().zip(resources).map(|(symbol, resources)| Kernel {

@@ -17,7 +17,11 @@ impl Object {
 
         writer.reserve_file_header();
         let reserved = sections.map(|(name, contents, align, _)| {
-            (writer.reserve_section_index(), writer.add_section_name(name.as_bytes()), writer.reserve(contents.len() as u64, align))
+            (
+                writer.reserve_section_index(),
+                writer.add_section_name(name.as_bytes()),
+                writer.reserve(contents.len() as u64, align),
+            )
         });
         let text_index = reserved[0].0;
         let names = self.kernels.iter().map(|kernel| {
@@ -64,7 +68,15 @@ impl Object {
         for ((_, contents, sh_addralign, sh_flags), (_, name, sh_offset)) in sections.into_iter().zip(reserved) {
             let (sh_name, sh_size) = (writer.section_name_offset(Some(name)), contents.len() as u64);
             let rest = SectionHeader::default();
-            writer.write_section_header(&SectionHeader { sh_name, sh_type: elf::SHT_PROGBITS, sh_flags, sh_offset, sh_size, sh_addralign, ..rest });
+            writer.write_section_header(&SectionHeader {
+                sh_name,
+                sh_type: elf::SHT_PROGBITS,
+                sh_flags,
+                sh_offset,
+                sh_size,
+                sh_addralign,
+                ..rest
+            });
         }
         writer.write_symtab_section_header(1);
         writer.write_strtab_section_header();

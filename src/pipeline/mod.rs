@@ -41,7 +41,7 @@ impl Default for Compiler {
 
 /// Watches a pipeline run.
 pub trait Observer<'a> {
- fn after_pass(&mut self, _pass: &Pass, _module: &Module<'a>) {}
+    fn after_pass(&mut self, _pass: &Pass, _module: &Module<'a>) {}
 
     fn trace(&mut self) -> Option<&mut Trace> {
         None
@@ -55,7 +55,8 @@ impl Compiler {
         let known = self.passes.len();
         load_passes(file, RULE_SETS, self.passes.to_mut())?;
         match self.passes[known..].iter().find(|pass| matches!(pass.action, Action::Native)) {
-            Some(pass) => crate::error::Loc::of_file(file.path).fail(format!("'{}' is Native, as only a built-in pass can be", pass.name)),
+            Some(pass) => crate::error::Loc::of_file(file.path)
+                .fail(format!("'{}' is Native, as only a built-in pass can be", pass.name)),
             None => Ok(()),
         }
     }
@@ -74,10 +75,19 @@ impl Compiler {
 
     /// The chip's named pipeline.
     pub fn default_pipeline(&self, module: &Module) -> Result<List<Invocation>> {
-        self.parse_pipeline(&format!("{}{}", self.chip_for(module)?.pipeline, if self.by_level { "-by-level" } else { "" }))
+        self.parse_pipeline(&format!(
+            "{}{}",
+            self.chip_for(module)?.pipeline,
+            if self.by_level { "-by-level" } else { "" }
+        ))
     }
 
-    pub fn run<'a>(&self, module: &mut Module<'a>, pipeline: &[Invocation], observer: &mut dyn Observer<'a>) -> Result<()> {
+    pub fn run<'a>(
+        &self,
+        module: &mut Module<'a>,
+        pipeline: &[Invocation],
+        observer: &mut dyn Observer<'a>,
+    ) -> Result<()> {
         module.cpu = self.chip.map(|chip| chip.name).or(module.cpu);
         let mut runner = Runner { compiler: self, observer, attempts: Vec::new(), function: 0 };
         pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
@@ -87,7 +97,9 @@ impl Compiler {
     pub fn emit(&self, module: &Module) -> Result<Object> {
         let _span = tracing::info_span!("pass", name = "encode").entered();
         if let Some(f) = module.functions.iter().find(|f| f.stage != Stage::Allocated) {
-            return f.loc.fail(format!("'@{}' has no registers yet: the pipeline must end with 'r600-allocate'", f.name));
+            return f
+                .loc
+                .fail(format!("'@{}' has no registers yet: the pipeline must end with 'r600-allocate'", f.name));
         }
         r600::emit(module, self.chip_for(module)?, self.verifies)
     }
@@ -124,12 +136,19 @@ impl Context<'_> {
 
 impl<'a> Runner<'_, 'a> {
     fn pass(&self, invocation: &Invocation) -> Pass {
-        *self.compiler.passes.iter().find(|pass| pass.name == invocation.pass).expect("the pipeline's parser has checked the name")
+        *self
+            .compiler
+            .passes
+            .iter()
+            .find(|pass| pass.name == invocation.pass)
+            .expect("the pipeline's parser has checked the name")
     }
 
     fn sequence(&mut self, module: &mut Module<'a>, steps: &[Invocation]) -> Result<()> {
         let level = self.compiler.level;
-        steps.iter().try_for_each(|step| if self.pass(step).level <= level { self.invoke(module, step) } else { Ok(()) })
+        steps
+            .iter()
+            .try_for_each(|step| if self.pass(step).level <= level { self.invoke(module, step) } else { Ok(()) })
     }
 
     fn retry(&mut self, module: &mut Module<'a>, steps: &[Invocation]) -> Result<()> {
@@ -137,7 +156,10 @@ impl<'a> Runner<'_, 'a> {
         let before = module.functions.clone();
         loop {
             match self.sequence(module, steps) {
-                Err(error) if error.is_for_lack_of_registers() && self.attempts.get(self.function).is_some_and(|&made| made < MAX_ATTEMPTS) => {
+                Err(error)
+                    if error.is_for_lack_of_registers()
+                        && self.attempts.get(self.function).is_some_and(|&made| made < MAX_ATTEMPTS) =>
+                {
                     self.attempts[self.function] += 1;
                     module.functions = before.clone();
                 }
@@ -151,7 +173,9 @@ impl<'a> Runner<'_, 'a> {
         match pass.action {
             Action::Sequence(steps) => return self.sequence(module, &steps),
             Action::Retry(steps) => return self.retry(module, &steps),
-            _ => tracing::info_span!("pass", name = pass.name).in_scope(|| self.transform(module, &pass, invocation))?,
+            _ => {
+                tracing::info_span!("pass", name = pass.name).in_scope(|| self.transform(module, &pass, invocation))?
+            }
         }
         for f in module.functions.iter().filter(|_| self.compiler.verifies) {
             let blame = |error: Error| error.loc().error(format!("after '{}': {}", pass.name, error.message()));
@@ -161,17 +185,19 @@ impl<'a> Runner<'_, 'a> {
             }
         }
         self.observer.after_pass(&pass, module);
-Ok(())
+        Ok(())
     }
 
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
         let (compiler, named) = (self.compiler, Module { cpu: module.cpu, ..Module::default() });
-        let target = |attempt: u32| Ok(Target { chip: compiler.chip_for(&named)?, registers: compiler.max_registers, attempt });
+        let target =
+            |attempt: u32| Ok(Target { chip: compiler.chip_for(&named)?, registers: compiler.max_registers, attempt });
         let Native { takes, gives, work } = match pass.action {
             Action::Rewrite { keep, .. } if *keep == [Dialect::R600] => Native::rewrite(Stage::Selected),
             Action::Rewrite { .. } => Native::rewrite(Stage::Scalar),
-            _ => native::find(pass.name).ok_or_else(|| Error::new(format!("no Rust code implements the pass '{}'", pass.name)))?,
+            _ => native::find(pass.name)
+                .ok_or_else(|| Error::new(format!("no Rust code implements the pass '{}'", pass.name)))?,
         };
         module.functions.iter_mut().try_for_each(|f| advance(f, *takes.start(), pass))?;
         if let Work::Module(run) = work {
@@ -185,9 +211,15 @@ Ok(())
             match (work, pass.action) {
                 (Work::Function(run), _) => run(f, &context)?,
                 (_, Action::Rewrite { sets, keep }) => {
-                    let fuel = [0, context.option("fuel").min(1), context.option("fuel"), context.option("fuel").saturating_mul(4)];
+                    let fuel = [
+                        0,
+                        context.option("fuel").min(1),
+                        context.option("fuel"),
+                        context.option("fuel").saturating_mul(4),
+                    ];
                     let (chip, optimizes, fuel) = (target(0)?.chip, compiler.level > 0, fuel[compiler.level as usize]);
-                    let settings = rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };
+                    let settings =
+                        rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };
                     rewrite::rewrite(f, settings, self.observer.trace())?;
                 }
                 _ => {}
@@ -206,7 +238,12 @@ fn advance(f: &mut Function, needed: Stage, pass: &Pass) -> Result<()> {
     if f.stage < needed {
         verify(f, needed.min(Stage::Selected))?;
         if needed > Stage::Selected {
-            return f.loc.fail(format!("'{}' needs a function at the stage '{}', but this one is '{}'", pass.name, needed.name(), f.stage.name()));
+            return f.loc.fail(format!(
+                "'{}' needs a function at the stage '{}', but this one is '{}'",
+                pass.name,
+                needed.name(),
+                f.stage.name()
+            ));
         }
         f.stage = needed;
     }

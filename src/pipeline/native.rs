@@ -31,13 +31,23 @@ pub fn find(name: &str) -> Option<Native> {
     let (takes, gives, work) = match name {
         "structurize" => (Branching..=Branching, Structured, Work::Function(|f, _| transform::structurize(f))),
         "inline" => (Structured..=Structured, Structured, Work::Module(|module, _| transform::inline(module))),
-        "promote-allocas" => (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::promote_allocas(f)))),
-        "if-convert" => (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost"))))),
+        "promote-allocas" => {
+            (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::promote_allocas(f))))
+        }
+        "if-convert" => {
+            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost")))))
+        }
         "legalize" => (Structured..=Structured, Scalar, Work::Function(|f, _| transform::legalize(f))),
         "dce" => (Structured..=Folded, Structured, Work::Function(|f, _| Ok(transform::dce(f)))),
-        "r600-abi" => (Structured..=Structured, Structured, Work::Module(|module, c| r600::lower_abi(module, (c.target)()?, c.option("indexed")))),
+        "r600-abi" => (
+            Structured..=Structured,
+            Structured,
+            Work::Module(|module, c| r600::lower_abi(module, (c.target)()?, c.option("indexed"))),
+        ),
         "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, _| r600::fold_operands(f))),
-        "r600-spill" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, (c.target)()?, c.option("values")))),
+        "r600-spill" => {
+            (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, (c.target)()?, c.option("values"))))
+        }
         "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, _| Ok(r600::insert_waits(f)))),
         "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, (c.target)()?))),
         "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, (c.target)()?))),

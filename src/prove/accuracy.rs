@@ -36,14 +36,21 @@ pub fn measure(case: Case, is_exhaustive: bool) -> Finding {
         || needs(rule, Freedom::Afn)
         || needs(rule, Freedom::Inexact) && matches!(rule.claim, Claim::Ulps(..=INEXACT_ULPS));
     if !is_allowed || root.width.resolve([0, 0]) != 32 {
-        return (Verdict::False, "an approximation gives an f32, and needs 'afn', or 'inexact' with at most 2.5 ulp".to_owned());
+        return (
+            Verdict::False,
+            "an approximation gives an f32, and needs 'afn', or 'inexact' with at most 2.5 ulp".to_owned(),
+        );
     }
     let space = Space::of(rule, Goal::Claim);
     let worst = match is_exhaustive && space.bits() <= 32 {
         true => space.exhaust(|inputs| worst_of(case, inputs), Worst::join),
         false => worst_of(case, &mut samples(rule, 2 * THOROUGH_SAMPLES).chain(space.narrowed(SMALL_INPUTS))),
     };
-    let summary = format!("error {:.digits$}{unit}, bound {bound}{unit}", worst.error, digits = if unit.is_empty() { 8 } else { 3 });
+    let summary = format!(
+        "error {:.digits$}{unit}, bound {bound}{unit}",
+        worst.error,
+        digits = if unit.is_empty() { 8 } else { 3 }
+    );
     match worst.count {
         _ if worst.error > bound => (Verdict::False, format!("at {}; {summary}", worst.at)),
         0..ENOUGH_SAMPLES => (Verdict::Unknown, format!("only {} inputs pass the guards", worst.count)),
@@ -66,7 +73,11 @@ fn worst_of(case: Case, inputs: &mut dyn Iterator<Item = Inputs>) -> Worst {
                 break;
             }
             worst.count += u64::from(perturbation == Perturbation::None);
-            let error = if right.is_specified != 0 { distance(rule.claim, real, to_f64(right.value, 32)) } else { f64::INFINITY };
+            let error = if right.is_specified != 0 {
+                distance(rule.claim, real, to_f64(right.value, 32))
+            } else {
+                f64::INFINITY
+            };
             if error > worst.error {
                 let values = format!("left {:#x}, right {:#x}", (real as f32).to_bits(), right.value);
                 worst = Worst { error, at: format!("{}: {values}", describe(rule, &inputs)), ..worst };
@@ -79,7 +90,9 @@ fn worst_of(case: Case, inputs: &mut dyn Iterator<Item = Inputs>) -> Worst {
 /// The left side without rounding, as far as its ops are real functions.
 fn real_value(case: Case, inputs: &[u128], step: StepId) -> f64 {
     let real = match case.rule.steps[step as usize].term {
-        Term::Apply(op, _, operands) => exact_value(op, &Vec::from_iter(operands.iter().map(|&operand| real_value(case, inputs, operand)))),
+        Term::Apply(op, _, operands) => {
+            exact_value(op, &Vec::from_iter(operands.iter().map(|&operand| real_value(case, inputs, operand))))
+        }
         _ => None,
     };
     real.unwrap_or_else(|| {

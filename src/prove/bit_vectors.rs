@@ -36,7 +36,11 @@ impl Formula {
 
     fn bits_of(&mut self, float: String, bits: u8) -> String {
         let nan = mask(format_of(bits).0 + 1) << (format_of(bits).1 - 2);
-        let value = self.term(format!("(let ((r {float})) (ite (fp.isNaN r) (_ bv{nan} {bits}) (fp.to_ieee_bv r)))"), bits, None);
+        let value = self.term(
+            format!("(let ((r {float})) (ite (fp.isNaN r) (_ bv{nan} {bits}) (fp.to_ieee_bv r)))"),
+            bits,
+            None,
+        );
         self.flushed(value)
     }
 
@@ -46,7 +50,11 @@ impl Formula {
         let (b, c) = (operands.get(1).copied().unwrap_or(a), operands.get(2).copied().unwrap_or(a));
         let binary = |name: &str| format!("({name} {a} {b})");
         let slice = |high: u8, low: u8| format!("((_ extract {high} {low}) {a})");
-        let reversed = |step: u8| (0..w / step).map(|at| slice(at * step + step - 1, at * step)).reduce(|all, one| format!("(concat {all} {one})"));
+        let reversed = |step: u8| {
+            (0..w / step)
+                .map(|at| slice(at * step + step - 1, at * step))
+                .reduce(|all, one| format!("(concat {all} {one})"))
+        };
         Some(match op {
             ADD => binary("bvadd"),
             SUB => binary("bvsub"),
@@ -61,13 +69,20 @@ impl Formula {
             EQ => bit(binary("=")),
             ULT => bit(binary("bvult")),
             SLT => bit(binary("bvslt")),
-            UMULH => format!("((_ extract {} {w}) (bvmul ((_ zero_extend {w}) {a}) ((_ zero_extend {w}) {b})))", 2 * u32::from(w) - 1),
+            UMULH => format!(
+                "((_ extract {} {w}) (bvmul ((_ zero_extend {w}) {a}) ((_ zero_extend {w}) {b})))",
+                2 * u32::from(w) - 1
+            ),
             SELECT => format!("(ite (= {a} #b1) {b} {c})"),
             ZEXT => format!("((_ zero_extend {}) {a})", to - w),
             SEXT => format!("((_ sign_extend {}) {a})", to - w),
             TRUNC => slice(to - 1, 0),
-            CTLZ => (0..w).fold(format!("(_ bv{w} {w})"), |rest, at| format!("(ite (= {} #b1) (_ bv{} {w}) {rest})", slice(at, at), w - 1 - at)),
-            CTPOP => (0..w).fold(format!("(_ bv0 {w})"), |sum, at| format!("(bvadd {sum} ((_ zero_extend {}) {}))", w - 1, slice(at, at))),
+            CTLZ => (0..w).fold(format!("(_ bv{w} {w})"), |rest, at| {
+                format!("(ite (= {} #b1) (_ bv{} {w}) {rest})", slice(at, at), w - 1 - at)
+            }),
+            CTPOP => (0..w).fold(format!("(_ bv0 {w})"), |sum, at| {
+                format!("(bvadd {sum} ((_ zero_extend {}) {}))", w - 1, slice(at, at))
+            }),
             BSWAP => reversed(8).filter(|_| w % 8 == 0)?,
             BITREVERSE => reversed(1)?,
             _ => return self.in_floats(op, widths, [a, b, c]),
@@ -79,7 +94,8 @@ impl Formula {
         // A bound that is too large for an f32 becomes its infinity, which is right. In an f16 it would not be.
         let fits = |least: f64, limit: f64| {
             let wide = to_fp(w.max(32));
-            let [least, limit] = [least, limit].map(|bound| format!("({wide} RNE ({} (_ bv{} 64)))", to_fp(64), bound.to_bits()));
+            let [least, limit] =
+                [least, limit].map(|bound| format!("({wide} RNE ({} (_ bv{} 64)))", to_fp(64), bound.to_bits()));
             let value = if w == 16 { format!("({wide} RNE {a})") } else { a.clone() };
             bit(format!("(let ((r (fp.roundToIntegral RTZ {value}))) (and (fp.leq {least} r) (fp.lt r {limit})))"))
         };

@@ -9,7 +9,9 @@ pub struct Cache(pub Option<PathBuf>);
 
 impl Cache {
     pub fn default_folder() -> Option<PathBuf> {
-        let base = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
+        let base = std::env::var_os("XDG_CACHE_HOME")
+            .map(PathBuf::from)
+            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
         Some(base.join("amdopt").join("proofs"))
     }
 
@@ -25,8 +27,11 @@ impl Cache {
 
     /// A rule that is false or unknown is looked at again each time.
     pub(super) fn put(&self, key: &str, (verdict, detail): &Finding) {
-        if let (Some(folder), Some(path)) = (&self.0, self.path(key).filter(|path| *verdict < Verdict::Unknown && !path.exists())) {
-            let _ = std::fs::create_dir_all(folder).and_then(|()| std::fs::write(path, format!("{}\t{detail}\n", verdict.name())));
+        if let (Some(folder), Some(path)) =
+            (&self.0, self.path(key).filter(|path| *verdict < Verdict::Unknown && !path.exists()))
+        {
+            let _ = std::fs::create_dir_all(folder)
+                .and_then(|()| std::fs::write(path, format!("{}\t{detail}\n", verdict.name())));
         }
     }
 }

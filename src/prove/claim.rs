@@ -81,7 +81,13 @@ pub fn needs(rule: &Rule, freedom: Freedom) -> bool {
     rule.needs >> freedom as u8 & 1 != 0
 }
 
-pub fn obligation<L: Logic>(logic: &mut L, rule: &Rule, goal: Goal, assumed: &[StepId], inputs: &[L::Value]) -> Obligation<L::Value> {
+pub fn obligation<L: Logic>(
+    logic: &mut L,
+    rule: &Rule,
+    goal: Goal,
+    assumed: &[StepId],
+    inputs: &[L::Value],
+) -> Obligation<L::Value> {
     // Guards and lemmas take ops as total, as the engine does.
     let mut total = Unfolding::new(&rule.steps, [0, 0], inputs);
     let conditions = rule.guards.iter().map(|&(guard, _)| guard).chain(assumed.iter().copied());
@@ -145,7 +151,8 @@ fn allowed_values<L: Logic>(logic: &mut L, rule: &Rule, inputs: &[L::Value], val
     let Term::Apply(op, _, operands) = step(rule.from).term else { return values };
     if rule.claim != Claim::Exact && rule.steps[..=rule.from as usize].iter().any(|step| can_be_poison(step.term)) {
         let alike = rule.steps.iter().filter(|other| other.width == step(rule.from).width);
-        let variables = alike.filter_map(|other| if let Term::Input(index) = other.term { Some(inputs[index as usize]) } else { None });
+        let variables = alike
+            .filter_map(|other| if let Term::Input(index) = other.term { Some(inputs[index as usize]) } else { None });
         for witness in Vec::from_iter(variables.chain([logic.constant(0, bits)])) {
             logic.set_poison(Some(witness));
             values.push(side(logic, rule, inputs, rule.from).0.value);

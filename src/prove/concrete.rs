@@ -74,7 +74,13 @@ impl Domain for Concrete {
 
     fn apply(&mut self, op: OpCode, widths: Widths, operands: &[u128]) -> u128 {
         let (flushes, perturbation, garbage) = (self.flushes, self.perturbation, self.poison.unwrap_or(GARBAGE));
-        evaluate(&mut Env { flushes, perturbation, garbage, machine: Some(&mut self.world), is_opaque: false }, op, widths, operands).0
+        evaluate(
+            &mut Env { flushes, perturbation, garbage, machine: Some(&mut self.world), is_opaque: false },
+            op,
+            widths,
+            operands,
+        )
+        .0
     }
 }
 
@@ -95,7 +101,8 @@ impl Logic for Concrete {
 
 /// The ways in which a rule's approximate ops are made to err.
 pub fn perturbations(rule: &Rule) -> &'static [Perturbation] {
-    let approximates = rule.steps.iter().any(|step| matches!(step.term, Term::Apply(op, ..) if op.row().is(Trait::Approximate)));
+    let approximates =
+        rule.steps.iter().any(|step| matches!(step.term, Term::Apply(op, ..) if op.row().is(Trait::Approximate)));
     if approximates { &[Perturbation::None, Perturbation::Up, Perturbation::Down] } else { &[Perturbation::None] }
 }
 
@@ -140,11 +147,14 @@ impl Trial {
 
 fn explain(rule: &Rule, goal: Goal, inputs: &[u128], found: &Obligation<u128>) -> String {
     let ([left, right], inputs) = (found.sides, describe(rule, inputs));
-    let show = |side: Side<u128>| if side.is_specified != 0 { format!("{:#x}", side.value) } else { "unspecified".to_owned() };
+    let show =
+        |side: Side<u128>| if side.is_specified != 0 { format!("{:#x}", side.value) } else { "unspecified".to_owned() };
     let values = format!("left {}, right {}", show(left), show(right));
     match goal {
         Goal::Lemma(_) => format!("at {inputs}: it does not hold"),
-        _ if left.is_specified == 0 => format!("at {inputs}: {values}; the sides differ in what they leave unspecified, so claim Refines"),
+        _ if left.is_specified == 0 => {
+            format!("at {inputs}: {values}; the sides differ in what they leave unspecified, so claim Refines")
+        }
         _ if left.effects != right.effects => format!("at {inputs}: the sides have different effects"),
         _ => format!("at {inputs}: {values}"),
     }

@@ -3,8 +3,8 @@
 use super::claim::{Goal, Logic, obligation};
 use super::{Case, inputs};
 use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
+use crate::spec::{Class, OpCode, Port, Rule, StepId, Term, Trait, Widths};
 use crate::tables::amdil::{HI, LO, PAIR};
-use crate::spec::{Rule, Class, Port, OpCode, StepId, Term, Trait, Widths};
 use crate::tables::generic::*;
 use hashbrown::{HashMap, HashSet};
 use std::fmt::Write;
@@ -62,14 +62,29 @@ impl Query {
     pub fn new(case: Case, goal: Goal, assumed: &[StepId], theory: Theory) -> Query {
         let (nothing, (terms, functions, halves)) = (Name { id: 0, bits: 0, constant: None }, Default::default());
         let (text, probe) = (String::new(), [nothing; 2]);
-        let mut f = Formula { theory, flushes: case.flushes, text, terms, functions, halves, is_precise: true, poison: None, probe, probed: None, signals: Vec::new() };
-        let mut variables: Vec<Name> = inputs::widths(case.rule).into_iter().zip(0..).map(|(bits, index)| f.variable(index, bits)).collect();
+        let mut f = Formula {
+            theory,
+            flushes: case.flushes,
+            text,
+            terms,
+            functions,
+            halves,
+            is_precise: true,
+            poison: None,
+            probe,
+            probed: None,
+            signals: Vec::new(),
+        };
+        let mut variables: Vec<Name> =
+            inputs::widths(case.rule).into_iter().zip(0..).map(|(bits, index)| f.variable(index, bits)).collect();
         if let Some((step, branch)) = case.rule.cases.zip(case.branch) {
             let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
             f.pin(term, branch);
             f.solve_guards(case.rule, &mut variables);
         }
-        if let Some(step) = assumed.last().and_then(|&lemma| subject_of(case.rule, lemma)).filter(|_| theory == Theory::Integers) {
+        if let Some(step) =
+            assumed.last().and_then(|&lemma| subject_of(case.rule, lemma)).filter(|_| theory == Theory::Integers)
+        {
             let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
             let any = f.function("subject", &[], term.bits);
             f.rename(term, any);
@@ -79,10 +94,22 @@ impl Query {
         let (yes, no) = (f.constant(1, 1), f.constant(0, 1));
         let _ = writeln!(f.text, "(assert (= {} {yes}))\n(assert (= {} {no}))", found.applies, found.holds);
         // Multiplying out lets equal products meet.
-        f.text += if theory == Theory::Integers { "(check-sat-using (then (using-params simplify :som true) smt))\n" } else { "(check-sat)\n" };
-        let multiplies = case.rule.steps.iter().any(|step| matches!(step.term, Term::Apply(MUL | UMULH | SMULH | UDIV | SDIV | UREM | SREM, ..)));
+        f.text += if theory == Theory::Integers {
+            "(check-sat-using (then (using-params simplify :som true) smt))\n"
+        } else {
+            "(check-sat)\n"
+        };
+        let multiplies = case
+            .rule
+            .steps
+            .iter()
+            .any(|step| matches!(step.term, Term::Apply(MUL | UMULH | SMULH | UDIV | SDIV | UREM | SREM, ..)));
         let approximates = super::concrete::perturbations(case.rule).len() > 1;
-        let is_worth_asking = match theory { Theory::Abstract => !f.is_precise, Theory::BitVectors => !(multiplies && approximates), Theory::Integers => multiplies };
+        let is_worth_asking = match theory {
+            Theory::Abstract => !f.is_precise,
+            Theory::BitVectors => !(multiplies && approximates),
+            Theory::Integers => multiplies,
+        };
         let is_precise = f.is_precise && theory != Theory::Integers;
         Query { text: f.text, variables: variables.len(), is_trivial: found.holds == yes, is_precise, is_worth_asking }
     }
@@ -90,11 +117,11 @@ impl Query {
 
 /// The last temporary of the right side that a lemma speaks of. What follows needs only the lemma, and not how it is made.
 fn subject_of(rule: &Rule, step: StepId) -> Option<StepId> {
-match rule.steps[step as usize].term {
-Term::Apply(..) if step <= rule.to => Some(step),
-Term::Apply(_, _, operands) => operands.iter().filter_map(|&operand| subject_of(rule, operand)).max(),
-_ => None,
-}
+    match rule.steps[step as usize].term {
+        Term::Apply(..) if step <= rule.to => Some(step),
+        Term::Apply(_, _, operands) => operands.iter().filter_map(|&operand| subject_of(rule, operand)).max(),
+        _ => None,
+    }
 }
 
 impl Formula {
@@ -118,7 +145,11 @@ impl Formula {
             let _ = writeln!(self.text, "(declare-fun {function} ({sorts}) {})", self.sort(bits));
         }
         let arguments: String = operands.iter().map(|operand| format!(" {operand}")).collect();
-        let name = self.term(if operands.is_empty() { function.to_owned() } else { format!("({function}{arguments})") }, bits, None);
+        let name = self.term(
+            if operands.is_empty() { function.to_owned() } else { format!("({function}{arguments})") },
+            bits,
+            None,
+        );
         if self.theory == Theory::Integers {
             let _ = writeln!(self.text, "(assert (<= 0 {name} {}))", crate::spec::mask(bits));
         }
@@ -141,31 +172,37 @@ impl Formula {
         let (constant, is_last) = (self.constant(branch.into(), term.bits), branch == term.bits);
         let (holds, yes) = (self.binary(if is_last { UGE } else { EQ }, term, constant), self.constant(1, 1));
         let _ = writeln!(self.text, "(assert (= {holds} {yes}))");
-if !is_last {
-self.rename(term, constant);
-}
-}
+        if !is_last {
+            self.rename(term, constant);
+        }
+    }
 
-fn rename(&mut self, old: Name, new: Name) {
-self.terms.values_mut().filter(|name| **name == old).for_each(|name| *name = new);
-}
+    fn rename(&mut self, old: Name, new: Name) {
+        self.terms.values_mut().filter(|name| **name == old).for_each(|name| *name = new);
+    }
 
-/// Where a guard says that a variable equals what is now a constant, the variable becomes that constant.
-fn solve_guards(&mut self, rule: &Rule, variables: &mut [Name]) {
-for &(guard, _) in rule.guards.iter() {
-if let Term::Apply(EQ, _, operands) = rule.steps[guard as usize].term
-&& let Term::Input(index) = rule.steps[operands[0] as usize].term
-&& let value = Unfolding::new(&rule.steps, [0, 0], variables).value(self, operands[1])
-&& value.constant.is_some()
-{
-let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut variables[index as usize], value));
-}
-}
-}
+    /// Where a guard says that a variable equals what is now a constant, the variable becomes that constant.
+    fn solve_guards(&mut self, rule: &Rule, variables: &mut [Name]) {
+        for &(guard, _) in rule.guards.iter() {
+            if let Term::Apply(EQ, _, operands) = rule.steps[guard as usize].term
+                && let Term::Input(index) = rule.steps[operands[0] as usize].term
+                && let value = Unfolding::new(&rule.steps, [0, 0], variables).value(self, operands[1])
+                && value.constant.is_some()
+            {
+                let _ = writeln!(
+                    self.text,
+                    "(assert (= {} {value}))",
+                    std::mem::replace(&mut variables[index as usize], value)
+                );
+            }
+        }
+    }
 
     /// Any function of the operands as arithmetic sees them, and in either order if the op commutes.
     fn abstracted(&mut self, op: OpCode, widths: Widths, operands: &[Name]) -> Name {
-        let seen = |(port, &operand): (&Port, &Name)| if port.class == Class::Float { self.apply(CANONICALIZE, [operand.bits, 0], &[operand]) } else { operand };
+        let seen = |(port, &operand): (&Port, &Name)| {
+            if port.class == Class::Float { self.apply(CANONICALIZE, [operand.bits, 0], &[operand]) } else { operand }
+        };
         let mut operands: Vec<Name> = op.row().operands.iter().zip(operands).map(seen).collect();
         if let ([a, b, ..], true) = (&mut operands[..], op.row().is(Trait::Commutes)) {
             (*a, *b) = (self.binary(UMIN, *a, *b), self.binary(UMAX, *a, *b));
@@ -178,7 +215,11 @@ let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut va
 
     pub fn opaque(&mut self, op: OpCode, widths: Widths, operands: &[Name]) -> Name {
         self.is_precise = false;
-        self.function(&format!("op_{}_{}_{}", op.0, widths[0], widths[1]), operands, op.row().result_width().resolve(widths))
+        self.function(
+            &format!("op_{}_{}_{}", op.0, widths[0], widths[1]),
+            operands,
+            op.row().result_width().resolve(widths),
+        )
     }
 
     fn binary(&mut self, op: OpCode, a: Name, b: Name) -> Name {
@@ -186,7 +227,11 @@ let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut va
     }
 
     fn resize(&mut self, value: Name, bits: u8) -> Name {
-        if value.bits == bits { value } else { self.apply(if value.bits < bits { ZEXT } else { TRUNC }, [value.bits, bits], &[value]) }
+        if value.bits == bits {
+            value
+        } else {
+            self.apply(if value.bits < bits { ZEXT } else { TRUNC }, [value.bits, bits], &[value])
+        }
     }
 
     fn byte(&mut self, space: Name, address: Name) -> Name {
@@ -196,7 +241,8 @@ let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut va
     fn read(&mut self, space: Name, address: Name, bits: u8) -> Name {
         let (address, wide) = (self.resize(address, 32), bits.next_multiple_of(8));
         let bytes = (0..wide / 8).map(|index| {
-            let [offset, shift] = [(index, 32), (8 * index, wide)].map(|(value, bits)| self.constant(value.into(), bits));
+            let [offset, shift] =
+                [(index, 32), (8 * index, wide)].map(|(value, bits)| self.constant(value.into(), bits));
             let at = self.binary(ADD, address, offset);
             let byte = self.byte(space, at);
             let byte = self.resize(byte, wide);
@@ -208,7 +254,10 @@ let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut va
 
     fn write(&mut self, space: Name, address: Name, value: Name) {
         let ([probe_space, probe_address], address) = (self.probe, self.resize(address, 32));
-        let (before, offset) = (self.probed.unwrap_or_else(|| self.byte(probe_space, probe_address)), self.binary(SUB, probe_address, address));
+        let (before, offset) = (
+            self.probed.unwrap_or_else(|| self.byte(probe_space, probe_address)),
+            self.binary(SUB, probe_address, address),
+        );
         let [size, three] = [value.bits.div_ceil(8), 3].map(|number| self.constant(number.into(), 32));
         let [in_space, in_range] = [self.binary(EQ, space, probe_space), self.binary(ULT, offset, size)];
         let (is_hit, shift) = (self.binary(AND, in_space, in_range), self.binary(SHL, offset, three));
@@ -222,7 +271,13 @@ let _ = writeln!(self.text, "(assert (= {} {value}))", std::mem::replace(&mut va
     fn fold(&mut self, op: OpCode, widths: Widths, operands: &[Name]) -> Option<Name> {
         let constants: Option<Vec<u128>> = operands.iter().map(|operand| operand.constant).collect();
         if let Some(constants) = constants.filter(|_| !op.row().is(Trait::Approximate)) {
-            let mut env = Env { flushes: self.flushes, perturbation: Perturbation::None, garbage: GARBAGE, machine: None, is_opaque: false };
+            let mut env = Env {
+                flushes: self.flushes,
+                perturbation: Perturbation::None,
+                garbage: GARBAGE,
+                machine: None,
+                is_opaque: false,
+            };
             let (value, _) = evaluate(&mut env, op, widths, &constants);
             return (!env.is_opaque).then(|| self.constant(value, op.row().result_width().resolve(widths)));
         }
@@ -256,13 +311,20 @@ impl Domain for Formula {
             return folded;
         }
         match (op, &operands[..]) {
-            (POISON, _) => return self.poison.filter(|poison| poison.bits == bits).unwrap_or_else(|| self.function(&format!("poison_{bits}"), &[], bits)),
+            (POISON, _) => {
+                return self
+                    .poison
+                    .filter(|poison| poison.bits == bits)
+                    .unwrap_or_else(|| self.function(&format!("poison_{bits}"), &[], bits));
+            }
             (READ, &[space, address]) => return self.read(space, address, bits),
             (EXCHANGE, &[space, address, value]) => {
                 self.write(space, address, value);
                 return self.read(space, address, bits);
             }
-            (MUL | UMULH | UDIV | FADD | FMUL | FDIV | FMA | FPTOSI | FPTOUI, _) if self.theory == Theory::Abstract => return self.abstracted(op, widths, &operands),
+            (MUL | UMULH | UDIV | FADD | FMUL | FDIV | FMA | FPTOSI | FPTOUI, _) if self.theory == Theory::Abstract => {
+                return self.abstracted(op, widths, &operands);
+            }
             (WRITE, &[space, address, value]) => self.write(space, address, value),
             (BARRIER | FENCE | DISCARD_IF, _) => {
                 let happens = operands.first().copied().unwrap_or_else(|| self.constant(1, 1));
@@ -276,9 +338,11 @@ impl Domain for Formula {
                     Theory::Integers => super::integers::encode(op, widths, &operands),
                 };
                 let known = text.map(|text| self.term(text, bits, None));
-let value = known.or_else(|| unfold(self, op, widths, &operands)).unwrap_or_else(|| self.opaque(op, widths, &operands));
-self.halves.extend((op == PAIR).then(|| (value, [operands[0], operands[1]])));
-return value;
+                let value = known
+                    .or_else(|| unfold(self, op, widths, &operands))
+                    .unwrap_or_else(|| self.opaque(op, widths, &operands));
+                self.halves.extend((op == PAIR).then(|| (value, [operands[0], operands[1]])));
+                return value;
             }
         }
         self.constant(0, 1)
@@ -287,7 +351,11 @@ return value;
 
 impl Logic for Formula {
     fn unspecified(&mut self, op: OpCode, widths: Widths, operands: &[Name]) -> Name {
-        self.function(&format!("open_{}_{}_{}", op.0, widths[0], widths[1]), operands, op.row().result_width().resolve(widths))
+        self.function(
+            &format!("open_{}_{}_{}", op.0, widths[0], widths[1]),
+            operands,
+            op.row().result_width().resolve(widths),
+        )
     }
 
     fn set_poison(&mut self, value: Option<Name>) {

@@ -10,11 +10,27 @@ use smallvec::SmallVec;
 pub type Inputs = SmallVec<[u128; 4]>;
 
 pub fn widths(rule: &Rule) -> Vec<u8> {
-    rule.steps.iter().filter(|step| matches!(step.term, Term::Input(_))).map(|step| step.width.resolve([0, 0])).collect()
+    rule.steps
+        .iter()
+        .filter(|step| matches!(step.term, Term::Input(_)))
+        .map(|step| step.width.resolve([0, 0]))
+        .collect()
 }
 
-const FLOAT_EDGES: [f32; 12] =
-    [0.0, 1.0, 0.5, 2.0, 3.0, 10.0, f32::MIN_POSITIVE, f32::MAX, f32::INFINITY, f32::NAN, 2_147_483_648.0, 4_294_967_296.0];
+const FLOAT_EDGES: [f32; 12] = [
+    0.0,
+    1.0,
+    0.5,
+    2.0,
+    3.0,
+    10.0,
+    f32::MIN_POSITIVE,
+    f32::MAX,
+    f32::INFINITY,
+    f32::NAN,
+    2_147_483_648.0,
+    4_294_967_296.0,
+];
 
 /// Mostly values at which some op changes its behaviour, and those that relate to the `earlier` ones.
 pub fn interesting(rng: &mut Rng, bits: u8, earlier: &[u128]) -> u128 {
@@ -26,7 +42,9 @@ pub fn interesting(rng: &mut Rng, bits: u8, earlier: &[u128]) -> u128 {
         (2, _) => (1u128 << rng.u8(..bits)).wrapping_add(nudge),
         (3, _) => rng.u128(..) >> (128 - rng.u8(1..=bits)),
         (4, _) => !(rng.u128(..) >> (128 - rng.u8(1..=bits))),
-        (5, _) if bits == 32 => u128::from(FLOAT_EDGES[rng.usize(..FLOAT_EDGES.len())].to_bits()).wrapping_add(nudge) ^ sign,
+        (5, _) if bits == 32 => {
+            u128::from(FLOAT_EDGES[rng.usize(..FLOAT_EDGES.len())].to_bits()).wrapping_add(nudge) ^ sign
+        }
         (6, _) if bits == 32 => rng.u128(0x3a00_0000..0x4400_0000) ^ sign,
         (7, _) if bits == 32 => (rng.u128(..256) << 23).wrapping_add(nudge) ^ sign,
         (5..=7, _) if bits == 64 => interesting(rng, 32, &[]) << 32 | interesting(rng, 32, &[]),
@@ -39,7 +57,11 @@ pub fn interesting(rng: &mut Rng, bits: u8, earlier: &[u128]) -> u128 {
 
 /// The same ones on every run. The rule's own constants count as edges.
 pub fn samples(rule: &Rule, count: usize) -> impl Iterator<Item = Inputs> {
-    let literals: Vec<u128> = rule.steps.iter().filter_map(|step| if let Term::Literal(value) = step.term { Some(value) } else { None }).collect();
+    let literals: Vec<u128> = rule
+        .steps
+        .iter()
+        .filter_map(|step| if let Term::Literal(value) = step.term { Some(value) } else { None })
+        .collect();
     let (mut rng, widths) = (Rng::with_seed(1), widths(rule));
     (0..count).map(move |_| {
         let mut inputs = Inputs::new();
@@ -74,10 +96,22 @@ impl Space {
         let mut roots = vec![lemma];
         if let Term::Apply(op, _, operands) = rule.steps[rule.from as usize].term {
             let deciding = inputs_below(&op.row().steps, op.row().defined.into_iter().collect());
-            roots.extend(operands.iter().zip(0..).filter(|(_, index)| deciding.contains(index) || rule.needs != 0).map(|(&step, _)| step));
+            roots.extend(
+                operands
+                    .iter()
+                    .zip(0..)
+                    .filter(|(_, index)| deciding.contains(index) || rule.needs != 0)
+                    .map(|(&step, _)| step),
+            );
         }
         let used = inputs_below(&rule.steps, roots);
-        Space(widths(rule).into_iter().zip(0..).map(|(bits, index)| if used.contains(&index) { bits } else { 0 }).collect())
+        Space(
+            widths(rule)
+                .into_iter()
+                .zip(0..)
+                .map(|(bits, index)| if used.contains(&index) { bits } else { 0 })
+                .collect(),
+        )
     }
 
     pub fn bits(&self) -> u32 {
@@ -94,7 +128,11 @@ impl Space {
     }
 
     /// Visits every input, in parallel.
-    pub fn exhaust<T: Default + Send>(&self, visit: impl Fn(&mut dyn Iterator<Item = Inputs>) -> T + Sync, join: fn(T, T) -> T) -> T {
+    pub fn exhaust<T: Default + Send>(
+        &self,
+        visit: impl Fn(&mut dyn Iterator<Item = Inputs>) -> T + Sync,
+        join: fn(T, T) -> T,
+    ) -> T {
         let (all, chunk) = (1u64 << self.bits(), 1 << 16);
         let part = |part: u64| visit(&mut (part * chunk..all.min((part + 1) * chunk)).map(|index| self.point(index)));
         (0..all.div_ceil(chunk)).into_par_iter().map(part).reduce(T::default, join)

@@ -45,12 +45,16 @@ pub fn encode(op: OpCode, [w, to]: Widths, operands: &[Name]) -> Option<String> 
         (LO, _) => format!("(mod {a} {})", power(32)),
         (HI, _) => format!("(div {a} {})", power(32)),
         (PAIR, _) => format!("(+ {a} (* {b} {}))", power(32)),
-        (CTLZ, _) => (0..w).fold(w.to_string(), |rest, at| format!("(ite (>= {a} {}) {} {rest})", power(at), w - 1 - at)),
+        (CTLZ, _) => {
+            (0..w).fold(w.to_string(), |rest, at| format!("(ite (>= {a} {}) {} {rest})", power(at), w - 1 - at))
+        }
         (AND, _) if w == 1 => bit(format!("(= (+ {a} {b}) 2)")),
         (OR, _) if w == 1 => bit(format!("(> (+ {a} {b}) 0)")),
         (XOR, _) if w == 1 => bit(format!("(distinct {a} {b})")),
         (XOR, Some(ones)) if ones == mask(w) => format!("(- {ones} {a})"),
-        (AND, Some(ones)) if ones & ones.wrapping_add(1) == 0 => format!("(mod {a} {})", power(ones.count_ones() as u8)),
+        (AND, Some(ones)) if ones & ones.wrapping_add(1) == 0 => {
+            format!("(mod {a} {})", power(ones.count_ones() as u8))
+        }
         _ => return None,
     })
 }

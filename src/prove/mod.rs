@@ -85,16 +85,17 @@ struct Case<'r> {
 }
 
 enum Attempt {
- Proved,
- Refuted(String),
- /// The solver and the interpreter disagree.
- Doubtful,
- Undecided,
+    Proved,
+    Refuted(String),
+    /// The solver and the interpreter disagree.
+    Doubtful,
+    Undecided,
 }
 
 impl Prover {
     pub fn prove(&self, rule: &Rule) -> Result<Finding> {
-        let mut modes: Vec<bool> = CHIPS.iter().filter(|chip| rule.applies_to(chip)).map(|chip| !chip.has(feature::DENORMALS)).collect();
+        let mut modes: Vec<bool> =
+            CHIPS.iter().filter(|chip| rule.applies_to(chip)).map(|chip| !chip.has(feature::DENORMALS)).collect();
         modes.sort_unstable();
         modes.dedup();
         let mut worst = None;
@@ -111,8 +112,10 @@ impl Prover {
     /// All that a verdict depends on. The queries hold the meanings of the ops.
     fn key(&self, case: Case) -> String {
         let whole = Query::new(case, Goal::Claim, &[], Theory::BitVectors).text;
-let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal::Claim]);
-        let queries: String = goals.map(|goal| Query::new(Case { branch: Some(0), ..case }, goal, &[], Theory::BitVectors).text).collect();
+        let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal::Claim]);
+        let queries: String = goals
+            .map(|goal| Query::new(Case { branch: Some(0), ..case }, goal, &[], Theory::BitVectors).text)
+            .collect();
         let (Rule { claim, needs, .. }, version) = (case.rule, env!("CARGO_PKG_VERSION"));
         format!("{version} {claim:?} {needs} {} {} {whole} {queries}", self.is_exhaustive, self.solver.seconds)
     }
@@ -125,13 +128,16 @@ let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal
         if let Some(counterexample) = quick.counterexample {
             return Ok((Verdict::False, counterexample));
         }
-        if quick.passed == 0 && self.solver.ask(&Query::new(case, Goal::NeverApplies, &[], Theory::BitVectors))? == Answer::Unsatisfiable {
+        if quick.passed == 0
+            && self.solver.ask(&Query::new(case, Goal::NeverApplies, &[], Theory::BitVectors))? == Answer::Unsatisfiable
+        {
             return Ok((Verdict::False, "its guards can never hold".to_owned()));
         }
         let mut worst = (Verdict::Rename, String::new());
         for (index, &lemma) in case.rule.lemmas.iter().enumerate() {
             let (verdict, detail) = self.establish(case, Goal::Lemma(lemma), &case.rule.lemmas[..index])?;
-            worst = worst.max((verdict, if detail.is_empty() { detail } else { format!("lemma {}: {detail}", index + 1) }));
+            worst =
+                worst.max((verdict, if detail.is_empty() { detail } else { format!("lemma {}: {detail}", index + 1) }));
         }
         Ok(worst.max(self.establish(case, Goal::Claim, &case.rule.lemmas)?))
     }
@@ -161,9 +167,13 @@ let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal
         if Query::new(case, goal, assumed, Theory::BitVectors).is_trivial {
             return Ok((if is_rename(case.rule) { Verdict::Rename } else { Verdict::Proved }, String::new()));
         }
-        let branches = case.rule.cases.map_or(vec![None], |step| (0..=case.rule.steps[step as usize].width.resolve([0, 0])).map(Some).collect());
+        let branches = case
+            .rule
+            .cases
+            .map_or(vec![None], |step| (0..=case.rule.steps[step as usize].width.resolve([0, 0])).map(Some).collect());
         let mut theories = [Theory::Abstract, Theory::BitVectors, Theory::Integers];
-        let mut attempts = branches.into_iter().map(|branch| self.solve(Case { branch, ..case }, goal, assumed, &mut theories));
+        let mut attempts =
+            branches.into_iter().map(|branch| self.solve(Case { branch, ..case }, goal, assumed, &mut theories));
         let is_doubtful = match attempts.find(|attempt| !matches!(attempt, Ok(Attempt::Proved))).transpose()? {
             None => return Ok((Verdict::Proved, String::new())),
             Some(Attempt::Refuted(counterexample)) => return Ok((Verdict::False, counterexample)),
@@ -174,14 +184,23 @@ let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal
         let is_whole = free.bits() <= if self.is_exhaustive { 32 } else { SMALL_INPUTS };
         let trial = match is_whole {
             true => free.exhaust(|inputs| Trial::run(case, goal, inputs), Trial::join),
-            false => Trial::run(case, goal, inputs::samples(case.rule, THOROUGH_SAMPLES).chain(free.narrowed(SMALL_INPUTS))),
+            false => {
+                Trial::run(case, goal, inputs::samples(case.rule, THOROUGH_SAMPLES).chain(free.narrowed(SMALL_INPUTS)))
+            }
         };
         Ok(match trial.counterexample {
             Some(counterexample) => (Verdict::False, counterexample),
-            None if is_doubtful => (Verdict::Unknown, "the solver has a counterexample that the interpreter does not confirm".to_owned()),
+            None if is_doubtful => {
+                (Verdict::Unknown, "the solver has a counterexample that the interpreter does not confirm".to_owned())
+            }
             None if is_whole => (Verdict::Exhausted, format!("{} inputs", trial.passed)),
-            None if trial.passed < ENOUGH_SAMPLES => (Verdict::Unknown, format!("no proof, and only {} inputs pass the guards", trial.passed)),
-            None => (Verdict::Tested, format!("no proof at full width; {} inputs, with all those of a small width", trial.passed)),
+            None if trial.passed < ENOUGH_SAMPLES => {
+                (Verdict::Unknown, format!("no proof, and only {} inputs pass the guards", trial.passed))
+            }
+            None => (
+                Verdict::Tested,
+                format!("no proof at full width; {} inputs, with all those of a small width", trial.passed),
+            ),
         })
     }
 }
@@ -200,9 +219,11 @@ fn is_rename(rule: &Rule) -> bool {
     };
     let variables = |root: StepId| {
         let is_leaf = |step: &&StepId| !matches!(rule.steps[**step as usize].term, Term::Literal(_));
-        operands(root).map(|operands| Vec::from_iter(operands.iter().filter(is_leaf).map(|&step| rule.steps[step as usize].term)))
+        operands(root)
+            .map(|operands| Vec::from_iter(operands.iter().filter(is_leaf).map(|&step| rule.steps[step as usize].term)))
     };
-    rule.guards.is_empty() && variables(rule.from).zip(variables(rule.to)).is_some_and(|(left, right)| {
-        left.iter().chain(&right).all(|term| matches!(term, Term::Input(_)))
-    })
+    rule.guards.is_empty()
+        && variables(rule.from)
+            .zip(variables(rule.to))
+            .is_some_and(|(left, right)| left.iter().chain(&right).all(|term| matches!(term, Term::Input(_))))
 }

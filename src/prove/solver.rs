@@ -30,7 +30,9 @@ impl Solver {
         };
         let output = run().map_err(|error| {
             let program = self.program.display();
-            Error::new(format!("cannot run {program}: {error}. Install z3 (pip install z3-solver), or name another with --solver"))
+            Error::new(format!(
+                "cannot run {program}: {error}. Install z3 (pip install z3-solver), or name another with --solver"
+            ))
         })?;
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
@@ -44,7 +46,8 @@ impl Solver {
     }
 
     pub(super) fn ask(&self, query: &Query) -> Result<Answer> {
-        let evaluations: String = (0..query.variables).map(|index| format!("(eval v{index} :completion true)\n")).collect();
+        let evaluations: String =
+            (0..query.variables).map(|index| format!("(eval v{index} :completion true)\n")).collect();
         let reply = self.run(&format!("{}{evaluations}", query.text))?;
         let number = |word: &str| match word.split_at_checked(2) {
             Some(("#x", digits)) => u128::from_str_radix(digits, 16).ok(),
@@ -58,7 +61,9 @@ impl Solver {
                 let values: Vec<u128> = lines.map_while(number).collect();
                 Ok(if values.len() == query.variables { Answer::Satisfiable(values) } else { Answer::Unknown })
             }
-            Some(complaint) if complaint.starts_with("(error") => Err(Error::new(format!("the solver rejects a query: {complaint}"))),
+            Some(complaint) if complaint.starts_with("(error") => {
+                Err(Error::new(format!("the solver rejects a query: {complaint}")))
+            }
             _ => Ok(Answer::Unknown),
         }
     }

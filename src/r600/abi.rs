@@ -26,11 +26,14 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
     }
     let all_origins: Vec<_> = module.functions.iter().map(|f| origins(f, &roots(f, &module.globals))).collect();
     let is_tagged = module.functions.iter().zip(&all_origins).any(|(f, origins)| {
-        let is_unclear = |op: &Op| op.attrs.space() == Some(Space::Constant) && !matches!(origins[op.operands[0]], Origin::Object(_));
+        let is_unclear = |op: &Op| {
+            op.attrs.space() == Some(Space::Constant) && !matches!(origins[op.operands[0]], Origin::Object(_))
+        };
         f.all_ops().into_iter().any(|op| f.ops[op].code == generic::LOAD && is_unclear(&f.ops[op]))
     });
 
-    let table_shape = |global: &Global| if global.space == Space::Local { (0, 1) } else { (global.size, global.align.max(4)) };
+    let table_shape =
+        |global: &Global| if global.space == Space::Local { (0, 1) } else { (global.size, global.align.max(4)) };
     let (offsets, size) = pack(module.globals.iter().map(table_shape));
     if let Some(last) = module.globals.last().filter(|_| size > MAX_TABLE_BYTES) {
         return last.loc.fail(format!("constant tables take at most {MAX_TABLE_BYTES} bytes in all"));
@@ -38,7 +41,13 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
     let addresses: Vec<u32> = offsets.iter().map(|offset| offset + if is_tagged { TABLE_TAG } else { 0 }).collect();
     for (f, origins) in module.functions.iter_mut().zip(all_origins) {
         let entry = f.entry();
-        let mut lowering = Lowering { b: Builder::new(f, entry), origins, is_tagged, renamed: Substitution::default(), indexed: Vec::new() };
+        let mut lowering = Lowering {
+            b: Builder::new(f, entry),
+            origins,
+            is_tagged,
+            renamed: Substitution::default(),
+            indexed: Vec::new(),
+        };
         lowering.place_variables(&module.globals, &addresses, target, indexed_dwords)?;
         let implicit_offset = lowering.load_parameters()?;
         lowering.block(entry, implicit_offset);
@@ -51,7 +60,15 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
         data[offset as usize..][..table.size as usize].copy_from_slice(&table_contents(table, &addresses));
     }
     let first_table = module.globals.iter().find(|global| global.space != Space::Local);
-    let tables = first_table.map(|first| Global { name: "tables", space: Space::Table, size: data.len() as u32, align: 256, data, pointers: Vec::new(), loc: first.loc });
+    let tables = first_table.map(|first| Global {
+        name: "tables",
+        space: Space::Table,
+        size: data.len() as u32,
+        align: 256,
+        data,
+        pointers: Vec::new(),
+        loc: first.loc,
+    });
     module.globals = tables.into_iter().collect();
     Ok(())
 }
@@ -63,12 +80,15 @@ fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
         Some(Space::Global | Space::Local) if attrs.get(Key::NoAlias).is_some() => Some((param, own(param))),
         space => space.map(|_| (param, BUFFERS)),
     });
-    let ops = f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
-        (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
-        (generic::ADDRESS_OF, Some(index)) if globals[index as usize].space == Space::Local => Some((op.result(), FIRST_OWN + index)),
-        (generic::ADDRESS_OF, _) => Some((op.result(), TABLES)),
-        _ => None,
-    });
+    let ops =
+        f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
+            (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
+            (generic::ADDRESS_OF, Some(index)) if globals[index as usize].space == Space::Local => {
+                Some((op.result(), FIRST_OWN + index))
+            }
+            (generic::ADDRESS_OF, _) => Some((op.result(), TABLES)),
+            _ => None,
+        });
     params.chain(ops).collect()
 }
 
@@ -98,16 +118,27 @@ impl Lowering<'_, '_> {
         self.renamed.insert(value, self.b.f.int32(constant));
     }
 
-    fn place_variables(&mut self, globals: &[Global], tables: &[u32], target: Target, indexed_dwords: u32) -> Result<()> {
+    fn place_variables(
+        &mut self,
+        globals: &[Global],
+        tables: &[u32],
+        target: Target,
+        indexed_dwords: u32,
+    ) -> Result<()> {
         let ops: Vec<Op> = self.b.f.all_ops().into_iter().map(|op| self.b.f.ops[op]).collect();
-        let global_of = |op: &Op| op.attrs.get(Key::Global).filter(|_| op.code == generic::ADDRESS_OF).map(|index| index as usize);
+        let global_of =
+            |op: &Op| op.attrs.get(Key::Global).filter(|_| op.code == generic::ADDRESS_OF).map(|index| index as usize);
         let mut shapes = vec![(0, 1); globals.len()];
         for index in ops.iter().filter_map(global_of).filter(|&index| globals[index].space == Space::Local) {
             shapes[index] = (globals[index].size, globals[index].align.max(4));
         }
         let (local, local_bytes) = pack(shapes);
         if local_bytes > LDS_BYTES {
-            return self.b.f.loc.fail(format!("this kernel needs {local_bytes} bytes of local memory, and there are {LDS_BYTES}"));
+            return self
+                .b
+                .f
+                .loc
+                .fail(format!("this kernel needs {local_bytes} bytes of local memory, and there are {LDS_BYTES}"));
         }
         self.record(Key::LocalBytes, local_bytes);
         for (op, index) in ops.iter().filter_map(|op| Some((op, global_of(op)?))) {
@@ -131,7 +162,9 @@ impl Lowering<'_, '_> {
         let (offsets, _) = pack(allocas.iter().map(shape));
         let fits = |&(op, &offset): &(&&Op, &u32)| offset.saturating_add(shape(op).0) <= 4 * budget;
         let mut in_registers = allocas.iter().zip(&offsets).take_while(fits).count();
-        let is_unclear = |(space, pointer): (Space, Value)| space == Space::Private && !matches!(self.origins[pointer], Origin::Object(_));
+        let is_unclear = |(space, pointer): (Space, Value)| {
+            space == Space::Private && !matches!(self.origins[pointer], Origin::Object(_))
+        };
         if in_registers == allocas.len() && in_registers > 0 {
             self.indexed.extend([Origin::Unknown, Origin::Nothing]);
         } else if ops.iter().filter_map(|op| accessed(self.b.f, op)).any(is_unclear) {
@@ -143,7 +176,10 @@ impl Lowering<'_, '_> {
         let (_, indexed_end) = pack(allocas[..in_registers].iter().map(shape));
         let (_, end) = pack(allocas.iter().map(shape));
         if let Some(largest) = allocas.last().filter(|_| end > 4 * MAX_SCRATCH_ARRAY) {
-            return largest.loc.fail(format!("private variables take {end} bytes, and scratch memory holds {}", 4 * MAX_SCRATCH_ARRAY));
+            return largest.loc.fail(format!(
+                "private variables take {end} bytes, and scratch memory holds {}",
+                4 * MAX_SCRATCH_ARRAY
+            ));
         }
         allocas.iter().zip(offsets).for_each(|(op, offset)| self.replace(op.result(), offset));
         self.record(Key::IndexedDwords, indexed_end.div_ceil(4));
@@ -158,7 +194,8 @@ impl Lowering<'_, '_> {
             return self.b.f.loc.fail(format!("a kernel's arguments take at most {MAX_ARGUMENT_BYTES} bytes"));
         }
         let entry = self.b.f.entry();
-        let (params, attrs) = (std::mem::take(&mut self.b.f.blocks[entry].params), std::mem::take(&mut self.b.f.param_attrs));
+        let (params, attrs) =
+            (std::mem::take(&mut self.b.f.blocks[entry].params), std::mem::take(&mut self.b.f.param_attrs));
         let ops = self.b.refill(entry);
         for ((param, attrs), offset) in params.into_iter().zip(attrs).zip(offsets) {
             if attrs.get(Key::ByValue).is_some() {
@@ -184,7 +221,8 @@ impl Lowering<'_, '_> {
             let op = self.b.f.ops[id];
             op.regions().iter().for_each(|&region| self.block(region, implicit_offset));
             (self.b.block, self.b.loc) = (block, op.loc);
-            let required_size = || self.b.f.attrs.get(*Key::GROUP_SIZE.get(self.b.f.immediate(op.operands[0]) as usize)?);
+            let required_size =
+                || self.b.f.attrs.get(*Key::GROUP_SIZE.get(self.b.f.immediate(op.operands[0]) as usize)?);
             match (op.code, accessed(self.b.f, &op)) {
                 (generic::IMPLICIT_ARGUMENTS, _) => self.replace(op.result(), implicit_offset),
                 (generic::LOCAL_SIZE, _) if let Some(size) = required_size() => self.replace(op.result(), size),
@@ -219,19 +257,27 @@ impl Lowering<'_, '_> {
             Origin::Object(TABLES) => (Space::Table, TABLE_TAG),
             Origin::Object(ARGUMENTS) => (Space::Arguments, ARGUMENT_TAG),
             Origin::Object(_) => (Space::Global, 0),
-            Origin::Nothing | Origin::Unknown => return self.load_any_constant(op, pointer, &[(ARGUMENTS, ARGUMENT_TAG), (TABLES, TABLE_TAG)]),
+            Origin::Nothing | Origin::Unknown => {
+                return self.load_any_constant(op, pointer, &[(ARGUMENTS, ARGUMENT_TAG), (TABLES, TABLE_TAG)]);
+            }
         };
         let address = self.b.offset(pointer, if self.is_tagged { tag.wrapping_neg() } else { 0 });
         self.load(space, address, align, ty)
     }
 
     fn load_any_constant(&mut self, op: &Op, pointer: Value, kinds: &[(u32, u32)]) -> Value {
-        let Some((&(object, tag), others)) = kinds.split_first() else { return self.load_constant(op, pointer, Origin::Object(BUFFERS)) };
+        let Some((&(object, tag), others)) = kinds.split_first() else {
+            return self.load_constant(op, pointer, Origin::Object(BUFFERS));
+        };
         let is_tagged = self.b.compare_constant(generic::UGE, pointer, tag.into());
         let (outer, (choice, arms)) = (self.b.block, self.b.empty_if(is_tagged, &[self.b.f.ty(op.result())]));
         for arm in arms {
             self.b.block = arm;
-            let value = if arm == arms[0] { self.load_constant(op, pointer, Origin::Object(object)) } else { self.load_any_constant(op, pointer, others) };
+            let value = if arm == arms[0] {
+                self.load_constant(op, pointer, Origin::Object(object))
+            } else {
+                self.load_any_constant(op, pointer, others)
+            };
             self.b.op(generic::YIELD, &[value], &[]);
         }
         self.b.block = outer;

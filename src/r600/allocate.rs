@@ -20,7 +20,9 @@ struct Registers(Vec<[Vec<Span>; 4]>);
 impl Registers {
     fn is_free(&self, register: u8, channel: u8, spans: &[Span]) -> bool {
         let taken = &self.0[register as usize][channel as usize];
-        spans.iter().all(|&(start, end)| taken.get(taken.partition_point(|other| other.1 <= start)).is_none_or(|next| next.0 >= end))
+        spans.iter().all(|&(start, end)| {
+            taken.get(taken.partition_point(|other| other.1 <= start)).is_none_or(|next| next.0 >= end)
+        })
     }
 
     fn take(&mut self, register: u8, channel: u8, spans: &[Span]) {
@@ -45,7 +47,8 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
             None => singles.push(Unit { cells: SmallVec::from_elem((cell, channel), 1), fixed: None }),
             Some((index, tuple)) => {
                 let unit = *unit_of.entry(index).or_insert(tuples.len());
-                tuples.resize_with(tuples.len().max(unit + 1), || Unit { cells: SmallVec::new(), fixed: tuple.register });
+                tuples
+                    .resize_with(tuples.len().max(unit + 1), || Unit { cells: SmallVec::new(), fixed: tuple.register });
                 tuples[unit].cells.push((cell, channel));
             }
         }
@@ -62,11 +65,17 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     for unit in tuples.iter().chain(&singles) {
         unit.cells.iter().for_each(|&(cell, _)| normalize(&mut spans[cell]));
         let own = &spans[unit.cells[0].0];
-        let is_temporary = cells.tuple(unit.cells[0].0).is_none() && is_within_one(&liveness.alu_clauses, (own[0].0, own[own.len() - 1].1));
+        let is_temporary = cells.tuple(unit.cells[0].0).is_none()
+            && is_within_one(&liveness.alu_clauses, (own[0].0, own[own.len() - 1].1));
         let temporaries = (FIRST_TEMPORARY..128).filter(|_| is_temporary);
         let mut choices = temporaries.chain(unit.fixed.map_or(0..target.registers as u8, |fixed| fixed..fixed + 1));
-        let Some(register) = choices.find(|&register| unit.cells.iter().all(|&(cell, channel)| registers.is_free(register, channel, &spans[cell]))) else {
-            return Err(f.loc.error(format!("this kernel does not fit in {} registers", target.registers)).for_lack_of_registers());
+        let Some(register) = choices.find(|&register| {
+            unit.cells.iter().all(|&(cell, channel)| registers.is_free(register, channel, &spans[cell]))
+        }) else {
+            return Err(f
+                .loc
+                .error(format!("this kernel does not fit in {} registers", target.registers))
+                .for_lack_of_registers());
         };
         for &(cell, channel) in &unit.cells {
             registers.take(register, channel, &spans[cell]);
@@ -74,7 +83,8 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
         }
     }
     for value in values {
-        f.values[value].place = Place { register: assigned[cells.find(value)], channel: cells.channel(value).or(Some(0)) };
+        f.values[value].place =
+            Place { register: assigned[cells.find(value)], channel: cells.channel(value).or(Some(0)) };
     }
     Ok(())
 }
@@ -90,5 +100,7 @@ fn normalize(spans: &mut Spans) {
 }
 
 fn is_within_one(clauses: &[Span], (start, end): Span) -> bool {
-    clauses.get(clauses.partition_point(|clause| clause.1 <= start)).is_some_and(|clause| clause.0 <= start && end <= clause.1)
+    clauses
+        .get(clauses.partition_point(|clause| clause.1 <= start))
+        .is_some_and(|clause| clause.0 <= start && end <= clause.1)
 }

@@ -43,7 +43,9 @@ impl Cells {
         // The inputs come first, before anything can have merged with their tuples.
         for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
             match engine(op) {
-                Engine::None if op.code == r600::INPUT => cells.enrol(op.result(), f.immediate(op.operands[0]) & 1, f.immediate(op.operands[1]) as u8 & 3)?,
+                Engine::None if op.code == r600::INPUT => {
+                    cells.enrol(op.result(), f.immediate(op.operands[0]) & 1, f.immediate(op.operands[1]) as u8 & 3)?
+                }
                 Engine::Fetch if op.results.len() > 1 => cells.add_tuple(op.results.iter().zip(0..))?,
                 Engine::ControlFlow => {
                     cells.add_tuple(data_operands(op, chip).filter(|&(value, _)| is_in_register(f, value)))?;
@@ -53,7 +55,9 @@ impl Cells {
             }
         }
         for handover in f.handovers() {
-            for (&value, target) in f.ops[handover.op].operands.iter().zip(handover.targets).filter(|(value, _)| is_in_register(f, **value)) {
+            for (&value, target) in
+                f.ops[handover.op].operands.iter().zip(handover.targets).filter(|(value, _)| is_in_register(f, **value))
+            {
                 cells.merge(&cells.plan(value, target)?);
             }
         }
@@ -61,7 +65,8 @@ impl Cells {
     }
 
     pub fn of(f: &Function, chip: &Chip) -> crate::error::Result<Cells> {
-        Cells::new(f, chip).ok_or_else(|| f.loc.error("a value is needed in two register channels: run 'r600-coalesce' first"))
+        Cells::new(f, chip)
+            .ok_or_else(|| f.loc.error("a value is needed in two register channels: run 'r600-coalesce' first"))
     }
 
     /// The value that stands for a cell.
@@ -80,8 +85,8 @@ impl Cells {
 
     #[inline]
     pub fn is_shared(&self, value: Value) -> bool {
- self.entries[self.find(value)].size > 1
- }
+        self.entries[self.find(value)].size > 1
+    }
 
     pub fn pin(&mut self, value: Value, channel: u8) -> Option<()> {
         let cell = self.find(value);
@@ -105,7 +110,12 @@ impl Cells {
     /// Puts a value in a tuple, by way of a new cell that is in it from the start.
     fn enrol(&mut self, value: Value, tuple: u32, channel: u8) -> Option<()> {
         let seat = *self.tuples[tuple as usize].members[channel as usize].get_or_insert_with(|| {
-            self.entries.push(Entry { parent: Value(self.entries.len() as u32), channel: Some(channel), tuple: Some(tuple), size: 0 })
+            self.entries.push(Entry {
+                parent: Value(self.entries.len() as u32),
+                channel: Some(channel),
+                tuple: Some(tuple),
+                size: 0,
+            })
         });
         self.merge(&self.plan(value, seat)?);
         Some(())
@@ -120,7 +130,11 @@ impl Cells {
         match (self.tuple(a), self.tuple(b)) {
             _ if a == b => Some(Merges::new()),
             (Some((_, first)), Some((_, second))) => {
-                let pairs = first.members.iter().zip(second.members).filter_map(|(a, b)| Some((self.find((*a)?), self.find(b?))));
+                let pairs = first
+                    .members
+                    .iter()
+                    .zip(second.members)
+                    .filter_map(|(a, b)| Some((self.find((*a)?), self.find(b?))));
                 (first.register.is_none() || second.register.is_none()).then(|| pairs.collect())
             }
             _ => Some(smallvec![(a, b)]),
@@ -133,7 +147,12 @@ impl Cells {
             let (kept, gone) = if self.entries[a].size >= self.entries[b].size { (a, b) } else { (b, a) };
             let (first, second) = (self.entries[kept], self.entries[gone]);
             self.entries[gone].parent = kept;
-            self.entries[kept] = Entry { parent: kept, channel: first.channel.or(second.channel), tuple: first.tuple.or(second.tuple), size: first.size + second.size };
+            self.entries[kept] = Entry {
+                parent: kept,
+                channel: first.channel.or(second.channel),
+                tuple: first.tuple.or(second.tuple),
+                size: first.size + second.size,
+            };
             if let Some((into, from)) = first.tuple.zip(second.tuple).filter(|(into, from)| into != from) {
                 self.absorb(into, from);
             }

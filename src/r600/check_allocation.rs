@@ -51,7 +51,11 @@ impl<'c, 'a> Checker<'c, 'a> {
 
     /// A plain copy is the same value.
     fn original(&self, mut value: Value) -> Value {
-        while let Some(copy) = self.f.defining_op(value).filter(|op| op.code == r600::MOV && op.flags.is_empty() && is_in_register(self.f, op.operands[0])) {
+        while let Some(copy) = self
+            .f
+            .defining_op(value)
+            .filter(|op| op.code == r600::MOV && op.flags.is_empty() && is_in_register(self.f, op.operands[0]))
+        {
             value = copy.operands[0];
         }
         value
@@ -59,16 +63,25 @@ impl<'c, 'a> Checker<'c, 'a> {
 
     fn read(&self, op: &Op) -> Result<()> {
         let Some(state) = &self.state else { return Ok(()) };
-        let is_there = |value: Value| self.forwarded.contains(&value) || self.index(value).is_some_and(|index| state[index] == Some(self.original(value)));
+        let is_there = |value: Value| {
+            self.forwarded.contains(&value)
+                || self.index(value).is_some_and(|index| state[index] == Some(self.original(value)))
+        };
         match op.operands.iter().position(|&value| is_in_register(self.f, value) && !is_there(value)) {
-            Some(index) => op.loc.fail(format!("allocation: the register of operand {} of '{}' does not hold it", index + 1, op.name())),
+            Some(index) => op.loc.fail(format!(
+                "allocation: the register of operand {} of '{}' does not hold it",
+                index + 1,
+                op.name()
+            )),
             None => Ok(()),
         }
     }
 
     fn write(&mut self, op: &Op, values: impl IntoIterator<Item = Value>) -> Result<()> {
         let indexed = self.f.attrs.get(Key::IndexedDwords).unwrap_or(0) as usize;
-        for (value, index) in Vec::from_iter(values.into_iter().filter_map(|value| Some((self.original(value), self.index(value)?)))) {
+        for (value, index) in
+            Vec::from_iter(values.into_iter().filter_map(|value| Some((self.original(value), self.index(value)?))))
+        {
             if index % 4 == INDEXED_CHANNEL.into() && index / 4 < indexed {
                 return op.loc.fail("allocation: this overwrites an indexed private variable");
             }
@@ -78,7 +91,10 @@ impl<'c, 'a> Checker<'c, 'a> {
     }
 
     fn hand_over(&self, op: &Op, targets: impl IntoIterator<Item = Value>) -> Result<()> {
-        let is_in_place = |(&value, target): (&Value, Value)| self.f.is_defined_by(value, r600::UNDEFINED) || self.index(value).is_some() && self.index(value) == self.index(target);
+        let is_in_place = |(&value, target): (&Value, Value)| {
+            self.f.is_defined_by(value, r600::UNDEFINED)
+                || self.index(value).is_some() && self.index(value) == self.index(target)
+        };
         match op.operands.iter().zip(targets).all(is_in_place) {
             true => Ok(()),
             false => op.loc.fail("allocation: a value is not in the register that it is handed over in"),
@@ -94,11 +110,18 @@ impl<'c, 'a> Checker<'c, 'a> {
             _ => data.map(|(value, channel)| (value, Some(channel))).collect(),
         };
         let register = members.first().and_then(|&(value, _)| place(value).register);
-        let is_together = members.iter().all(|&(value, channel)| register.is_some() && place(value) == Place { register, channel });
+        let is_together =
+            members.iter().all(|&(value, channel)| register.is_some() && place(value) == Place { register, channel });
         let is_addressed = address_operand(op).and_then(|index| Some((engine(op), self.index(op.operands[index])?)));
-        match is_together && address_operand(op).is_some() == is_addressed.is_some_and(|(engine, index)| engine == Engine::Fetch || index % 4 == 0) {
+        match is_together
+            && address_operand(op).is_some()
+                == is_addressed.is_some_and(|(engine, index)| engine == Engine::Fetch || index % 4 == 0)
+        {
             true => Ok(()),
-            false => op.loc.fail(format!("allocation: the operands or results of '{}' are not in the channels that it needs", op.name())),
+            false => op.loc.fail(format!(
+                "allocation: the operands or results of '{}' are not in the channels that it needs",
+                op.name()
+            )),
         }
     }
 

@@ -27,12 +27,15 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     let (mut cells, liveness) = (Cells::of(f, target.chip)?, Liveness::new(f));
     let mut members: Table<Value, smallvec::SmallVec<[Value; 2]>> = Table::default();
     let sources = copies.iter().flat_map(|&copy| <[Value; 2]>::from(ends(copy)));
-    let constrained = liveness.values.iter().copied().filter(|&value| cells.is_shared(value) || cells.tuple(value).is_some());
+    let constrained =
+        liveness.values.iter().copied().filter(|&value| cells.is_shared(value) || cells.tuple(value).is_some());
     sources.chain(constrained).for_each(|value| members.entry(cells.find(value)).push(value));
     let mut tenancies: Table<Value, Vec<Tenancy>> = f.values.parallel(Vec::new());
     for cell in members.ids().filter(|&cell| !members[cell].is_empty()) {
         for &value in members[cell].iter().chain([&cell]) {
-            liveness.spans[value].iter().for_each(|&(start, end)| occupy(&mut tenancies[cell], (start, end, originals.resolve(value))));
+            liveness.spans[value]
+                .iter()
+                .for_each(|&(start, end)| occupy(&mut tenancies[cell], (start, end, originals.resolve(value))));
         }
     }
 
@@ -43,8 +46,11 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
         let (source, result) = ends(copy);
         // When registers are short, a value that lives on is not tied to the channel of one write.
         let lives_on = liveness.extent(source).1 > liveness.extent(result).1;
-        let merges = cells.plan(source, result).filter(|_| target.attempt < 2 || !lives_on || cells.channel(result).is_none());
-        if let Some(merges) = merges.filter(|merges| merges.iter().all(|&(a, b)| !conflict(&tenancies[a], &tenancies[b]))) {
+        let merges =
+            cells.plan(source, result).filter(|_| target.attempt < 2 || !lives_on || cells.channel(result).is_none());
+        if let Some(merges) =
+            merges.filter(|merges| merges.iter().all(|&(a, b)| !conflict(&tenancies[a], &tenancies[b])))
+        {
             cells.merge(&merges);
             for (a, b) in merges {
                 let (mut larger, mut smaller) = (std::mem::take(&mut tenancies[a]), std::mem::take(&mut tenancies[b]));
@@ -79,7 +85,8 @@ fn conflict(a: &[Tenancy], b: &[Tenancy]) -> bool {
 /// Keeps the list in order, and joins the spans that overlap, which hold the same value.
 fn occupy(tenancies: &mut Vec<Tenancy>, tenancy: Tenancy) {
     let range = overlapping(tenancies, tenancy);
-    let joined = tenancies[range.clone()].iter().fold(tenancy, |all, other| (all.0.min(other.0), all.1.max(other.1), all.2));
+    let joined =
+        tenancies[range.clone()].iter().fold(tenancy, |all, other| (all.0.min(other.0), all.1.max(other.1), all.2));
     tenancies.splice(range, [joined]);
 }
 

@@ -4,7 +4,7 @@ use super::bundle::DWORDS_PER_LOCK;
 use super::*;
 use crate::abi::RETURN_BUFFER;
 use crate::error::Result;
-use crate::ir::{Flags, Key, Module, Place, BlockId};
+use crate::ir::{BlockId, Flags, Key, Module, Place};
 use crate::isa::*;
 use crate::object::{CODE_ALIGN, Kernel, Object, Resources};
 use crate::spec::{Generation, OpCode, Space, Trait, Unit};
@@ -13,13 +13,16 @@ use crate::tables::{feature, generic};
 /// With `checks`, each program must pass the rules of the hardware.
 pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object> {
     let tables = module.globals.iter().find(|global| global.space == Space::Table);
-    let mut object = Object { chip, text: tables.map_or(Vec::new(), |tables| tables.data.clone()), kernels: Vec::new() };
+    let mut object =
+        Object { chip, text: tables.map_or(Vec::new(), |tables| tables.data.clone()), kernels: Vec::new() };
     for f in &module.functions {
         let (program, resources) = emit_kernel(f, chip)?;
         let code = program.encode(chip);
         if checks {
             let decoded = Program::decode(&code, chip).map_err(|reason| f.loc.error(format!("encoding: {reason}")))?;
-            check(&decoded, resources, chip).first().map_or(Ok(()), |violation| f.loc.fail(format!("bundling: {violation}")))?;
+            check(&decoded, resources, chip)
+                .first()
+                .map_or(Ok(()), |violation| f.loc.fail(format!("bundling: {violation}")))?;
         }
         let start = object.text.len().next_multiple_of(CODE_ALIGN);
         object.text.resize(start, 0);
@@ -106,7 +109,8 @@ impl Emitter<'_, '_> {
     /// Mesa's count, or LLVM's where that is larger: it has one more element inside loops.
     fn note_stack(&mut self) {
         let extra = u32::from(self.loops > 0 && self.pushes > 0 && self.chip.generation < Generation::Cayman);
-        self.resources.stack_size = self.resources.stack_size.max((stack_elements(self.chip, self.loops, self.pushes) + extra).div_ceil(4));
+        self.resources.stack_size =
+            self.resources.stack_size.max((stack_elements(self.chip, self.loops, self.pushes) + extra).div_ceil(4));
     }
 
     /// Returns the instruction that ends it, as `repeat` does.
@@ -161,7 +165,12 @@ impl Emitter<'_, '_> {
 
     fn alu_clause(&mut self, block: BlockId) -> AluClause {
         let f = self.f;
-        let mut clause = AluClause { op: r600::ALU, barrier: true, groups: Vec::with_capacity(f.blocks[block].ops.len()), ..AluClause::default() };
+        let mut clause = AluClause {
+            op: r600::ALU,
+            barrier: true,
+            groups: Vec::with_capacity(f.blocks[block].ops.len()),
+            ..AluClause::default()
+        };
         let mut previous = [None; 5];
         for bundle in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
             let (mut group, mut results) = (Group::default(), [None; 5]);
@@ -179,7 +188,11 @@ impl Emitter<'_, '_> {
                     Unit::FourSlots => 0..4,
                     _ => alu.channel..alu.channel + 1,
                 };
-                group.ops.extend(copies.map(|channel| Alu { channel, writes: alu.writes && channel == alu.channel, ..alu }));
+                group.ops.extend(copies.map(|channel| Alu {
+                    channel,
+                    writes: alu.writes && channel == alu.channel,
+                    ..alu
+                }));
             }
             group.literals.resize(group.literals.len().next_multiple_of(2), 0);
             clause.groups.push(group);
@@ -207,17 +220,27 @@ impl Emitter<'_, '_> {
         self.resources.dx10_clamp |= alu.clamp;
         self.resources.kills |= row.form == Form::Alu && row.has_effect() && op.code != r600::GROUP_BARRIER;
         if let r600::INDEXED_READ | r600::INDEXED_WRITE = op.code {
-            let (base, relative) = (self.f.immediate(op.operands[1]) as u8, self.f.as_constant(op.operands[0]).is_none());
+            let (base, relative) =
+                (self.f.immediate(op.operands[1]) as u8, self.f.as_constant(op.operands[0]).is_none());
             alu.op = r600::MOV;
             match result {
-                Some(_) => alu.sources[0] = Source { select: base.into(), channel: INDEXED_CHANNEL, relative, ..Source::default() },
+                Some(_) => {
+                    alu.sources[0] =
+                        Source { select: base.into(), channel: INDEXED_CHANNEL, relative, ..Source::default() }
+                }
                 None => (alu.register, alu.relative, alu.writes) = (base, relative, true),
             }
         }
         alu
     }
 
-    fn source(&mut self, value: Value, previous: &[Option<Value>; 5], group: &mut Group, locks: &mut [Lock; 2]) -> (u16, u8) {
+    fn source(
+        &mut self,
+        value: Value,
+        previous: &[Option<Value>; 5],
+        group: &mut Group,
+        locks: &mut [Lock; 2],
+    ) -> (u16, u8) {
         match (location(self.f, value), previous.iter().position(|&result| result == Some(value))) {
             (_, Some(TRANS)) => (select::PREVIOUS_SCALAR, 0),
             (_, Some(slot)) => (select::PREVIOUS_VECTOR, slot as u8),
@@ -236,7 +259,11 @@ impl Emitter<'_, '_> {
             (Location::Kcache(dword), _) => {
                 let (first_line, within) = ((dword / DWORDS_PER_LOCK * 2) as u8, dword % DWORDS_PER_LOCK);
                 let set = locks.iter().position(|lock| lock.lines == 0 || lock.first_line == first_line).unwrap_or(0);
-                locks[set] = Lock { buffer: 0, first_line, lines: locks[set].lines.max(1 + (2 * within / DWORDS_PER_LOCK) as u8) };
+                locks[set] = Lock {
+                    buffer: 0,
+                    first_line,
+                    lines: locks[set].lines.max(1 + (2 * within / DWORDS_PER_LOCK) as u8),
+                };
                 (select::KCACHE + 32 * set as u16 + (within / 4) as u16, (dword % 4) as u8)
             }
         }
@@ -248,19 +275,27 @@ impl Emitter<'_, '_> {
 
     fn fetch(&mut self, op: &Op) -> Fetch {
         let (source, source_channel) = address_operand(op).map_or((0, 0), |index| self.place(op.operands[index]));
-        let mut fetch = Fetch { op: op.code, source, source_channel, selects: [MASKED; 4], number_format: 1, ..Fetch::default() };
+        let mut fetch =
+            Fetch { op: op.code, source, source_channel, selects: [MASKED; 4], number_format: 1, ..Fetch::default() };
         for (result, dword) in op.results.iter().zip(0..) {
             let (register, channel) = self.place(result);
             (fetch.register, fetch.selects[channel as usize]) = (register, dword);
         }
         let immediate = |index: usize| self.f.immediate(op.operands[index]);
-        let vertex_fetch = Fetch { fetch_type: 2, mega_fetch: true, mega_fetch_count: 4 * op.results.len() as u8, ..fetch };
+        let vertex_fetch =
+            Fetch { fetch_type: 2, mega_fetch: true, mega_fetch_count: 4 * op.results.len() as u8, ..fetch };
         match op.code {
             r600::READ_SCRATCH | r600::READ_SCRATCH_AT => {
                 let offset = if op.code == r600::READ_SCRATCH_AT { immediate(0) as u16 } else { 0 };
                 Fetch { offset, element_size: 3, uncached: true, array_size: self.last_scratch_element(), ..fetch }
             }
-            r600::VTX_READ_RETURN => Fetch { op: r600::VTX_READ_32, buffer: RETURN_BUFFER, no_zero_clamp: true, mega_fetch_count: 15, ..vertex_fetch },
+            r600::VTX_READ_RETURN => Fetch {
+                op: r600::VTX_READ_32,
+                buffer: RETURN_BUFFER,
+                no_zero_clamp: true,
+                mega_fetch_count: 15,
+                ..vertex_fetch
+            },
             _ => Fetch { buffer: immediate(0) as u8, offset: immediate(2) as u16, ..vertex_fetch },
         }
     }
@@ -274,15 +309,25 @@ impl Emitter<'_, '_> {
             indexed: address_operand(op).is_some(),
             acknowledged: is_acknowledged,
             mark: is_acknowledged,
-            data: data.iter().find(|&&(value, _)| is_in_register(self.f, value)).map_or(0, |&(value, _)| self.place(value).0),
+            data: data
+                .iter()
+                .find(|&&(value, _)| is_in_register(self.f, value))
+                .map_or(0, |&(value, _)| self.place(value).0),
             index: address_operand(op).map_or(0, |index| self.place(op.operands[index]).0),
             channel_mask: data.iter().fold(0, |mask, (_, channel)| mask | 1 << channel),
             barrier: true,
             ..Write::default()
         };
         match (op.code, row.is(Trait::Reads)) {
-            (r600::WRITE_SCRATCH, _) => Write { kind: r600::MEM_SCRATCH, element_size: 3, array_size: self.last_scratch_element(), ..write },
-            (r600::WRITE_SCRATCH_AT, _) => Write { kind: r600::MEM_SCRATCH, element_size: 3, base: self.f.immediate(op.operands[0]) as u16, ..write },
+            (r600::WRITE_SCRATCH, _) => {
+                Write { kind: r600::MEM_SCRATCH, element_size: 3, array_size: self.last_scratch_element(), ..write }
+            }
+            (r600::WRITE_SCRATCH_AT, _) => Write {
+                kind: r600::MEM_SCRATCH,
+                element_size: 3,
+                base: self.f.immediate(op.operands[0]) as u16,
+                ..write
+            },
             (_, true) => Write { kind: r600::MEM_RAT, channel_mask: 0b1111, ..write },
             _ => write,
         }

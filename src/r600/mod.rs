@@ -60,7 +60,10 @@ fn location(f: &Function, value: Value) -> Location {
         Definition::Param => Location::Register,
         Definition::Constant(_) => {
             let bits = f.immediate(value);
-            select::INLINE.iter().find(|inline| inline.1 == bits).map_or(Location::Literal(bits), |inline| Location::Selector(inline.0))
+            select::INLINE
+                .iter()
+                .find(|inline| inline.1 == bits)
+                .map_or(Location::Literal(bits), |inline| Location::Selector(inline.0))
         }
         Definition::Op(op) => match (&f.ops[op], f.ops[op].code.row().storage) {
             (Op { code: r600::KCACHE, operands, .. }, _) => Location::Kcache(f.immediate(operands[0]) / 4),

@@ -16,7 +16,13 @@ const SIGN: u32 = 0x8000_0000;
 
 pub fn fold_operands(f: &mut Function) -> Result<()> {
     let (entry, uses) = (f.entry(), f.use_counts());
-    let mut folder = Folder { b: Builder::new(f, entry), uses, renamed: Substitution::default(), sources: HashMap::new(), prologue: Vec::new() };
+    let mut folder = Folder {
+        b: Builder::new(f, entry),
+        uses,
+        renamed: Substitution::default(),
+        sources: HashMap::new(),
+        prologue: Vec::new(),
+    };
     folder.block(entry)?;
     folder.b.f.blocks[entry].ops.splice(0..0, folder.prologue);
     dce(f);
@@ -74,8 +80,12 @@ impl Folder<'_, '_> {
         let immediates: SmallVec<[u32; 2]> = op.operands.iter().map(|&operand| self.b.f.immediate(operand)).collect();
         let value = match (op.code, &immediates[..]) {
             (r600::LOCAL_SIZE, &[axis @ 0..3]) => self.source(r600::KCACHE, SmallVec::from_elem(24 + 4 * axis, 1)),
-            (r600::INPUT, [0..2, 0..3]) | (r600::KCACHE, [0..65536]) | (r600::UNDEFINED, []) => self.source(op.code, immediates),
-            (r600::HARDWARE, &[selector]) if [select::WAVE_ID, select::ENGINE_ID].contains(&(selector as u16)) => self.source(op.code, immediates),
+            (r600::INPUT, [0..2, 0..3]) | (r600::KCACHE, [0..65536]) | (r600::UNDEFINED, []) => {
+                self.source(op.code, immediates)
+            }
+            (r600::HARDWARE, &[selector]) if [select::WAVE_ID, select::ENGINE_ID].contains(&(selector as u16)) => {
+                self.source(op.code, immediates)
+            }
             _ => return op.loc.fail(format!("the hardware has no such '{}'", op.name())),
         };
         self.renamed.insert(op.result(), value);
@@ -84,7 +94,8 @@ impl Folder<'_, '_> {
 
     fn clamp(&mut self, id: OpId) {
         let (op, f) = (self.b.f.ops[id], &mut *self.b.f);
-        let gives_float = |producer: &Op| engine(producer) == Engine::Alu && producer.code.row().results[0].class == Class::Float;
+        let gives_float =
+            |producer: &Op| engine(producer) == Engine::Alu && producer.code.row().results[0].class == Class::Float;
         match f.values[op.operands[0]].definition {
             Definition::Op(producer) if gives_float(&f.ops[producer]) && self.uses.get(op.operands[0]) == Some(&1) => {
                 f.ops[producer].flags |= Flags::CLAMP;
@@ -111,7 +122,9 @@ impl Folder<'_, '_> {
         }
         let negated = self.b.f.immediate(value) ^ SIGN;
         match location(self.b.f, value) {
-            Location::Literal(_) if !abs && [0.0, 0.5, 1.0].map(f32::to_bits).contains(&negated) => (self.b.f.constant(Type::F32, negated.into()), abs, !neg),
+            Location::Literal(_) if !abs && [0.0, 0.5, 1.0].map(f32::to_bits).contains(&negated) => {
+                (self.b.f.constant(Type::F32, negated.into()), abs, !neg)
+            }
             _ => (value, abs, neg),
         }
     }
@@ -145,7 +158,9 @@ impl Folder<'_, '_> {
     fn indexed(&mut self, id: OpId) {
         let mut operands = self.b.f.ops[id].operands.to_vec();
         // A constant that the clause has not locked would end the clause, and AR with it.
-        if let Some(value) = operands.get_mut(2).filter(|value| matches!(location(self.b.f, **value), Location::Kcache(_))) {
+        if let Some(value) =
+            operands.get_mut(2).filter(|value| matches!(location(self.b.f, **value), Location::Kcache(_)))
+        {
             *value = self.b.value(r600::MOV, &[*value], Type::I32);
         }
         match self.b.f.as_constant(operands[0]) {
@@ -191,7 +206,8 @@ impl Folder<'_, '_> {
             (Storage::LdsQueue, _) => {
                 // The queue must be emptied even if the value is not needed.
                 let pop = self.b.op(r600::MOV, &[op.result()], &[Type::I32]);
-                self.b.f.ops[pop].flags = if is_used && !row.is(crate::spec::Trait::Writes) { Flags::empty() } else { Flags::VOLATILE };
+                self.b.f.ops[pop].flags =
+                    if is_used && !row.is(crate::spec::Trait::Writes) { Flags::empty() } else { Flags::VOLATILE };
                 self.renamed.insert(op.result(), self.b.f.ops[pop].result());
             }
             _ => self.renamed.insert(op.result(), self.b.value(r600::VTX_READ_RETURN, &[op.result(), slot], Type::I32)),

@@ -34,12 +34,22 @@ pub fn spill(f: &mut Function, target: Target, most: u32) -> Result<()> {
         targets.insert(handover.op, handover.targets);
     }
     if next > 2 * MAX_SCRATCH_ARRAY - 1 {
-        return f.loc.fail(format!("this kernel needs {next} dwords of scratch memory, and there are {}", 2 * MAX_SCRATCH_ARRAY - 1));
+        return f.loc.fail(format!(
+            "this kernel needs {next} dwords of scratch memory, and there are {}",
+            2 * MAX_SCRATCH_ARRAY - 1
+        ));
     }
     if !homes.is_empty() {
         f.set_attr(Key::ScratchDwords, next);
         let (entry, reuse_distance) = (f.entry(), if most < 16 { 0 } else { REUSE_DISTANCE });
-        let mut spiller = Spiller { b: Builder::new(f, entry), homes, transfers, targets, reuse_distance, renamed: Substitution::default() };
+        let mut spiller = Spiller {
+            b: Builder::new(f, entry),
+            homes,
+            transfers,
+            targets,
+            reuse_distance,
+            renamed: Substitution::default(),
+        };
         spiller.block(entry);
         spiller.b.f.substitute(&spiller.renamed);
     }

@@ -31,7 +31,10 @@ fn touched(f: &Function, op: &Op) -> (Kinds, Kinds) {
         (_, Form::Scratch) => (SCRATCH, 0),
         (_, Form::Rat) => {
             let is_atomic = row.is(Trait::Reads) && op.code != r600::MSKOR;
-            (if is_atomic { global() } else { 0 }, global() | if row.storage == Storage::ReturnBuffer { RETURN_BUFFER } else { 0 })
+            (
+                if is_atomic { global() } else { 0 },
+                global() | if row.storage == Storage::ReturnBuffer { RETURN_BUFFER } else { 0 },
+            )
         }
         _ => (0, 0),
     }

@@ -38,7 +38,8 @@ impl RuleBook {
         self.files.splice(0..0, loaded.iter().map(|rule| (rule.name, path)));
         for instances in self.rules.chunk_by(|a, b| a.name == b.name) {
             let old = instances[0];
-            let new: Vec<Rule> = loaded.extract_if(.., |new| new.name == old.name).map(|new| Rule { set: old.set, ..new }).collect();
+            let new: Vec<Rule> =
+                loaded.extract_if(.., |new| new.name == old.name).map(|new| Rule { set: old.set, ..new }).collect();
             rules.extend(if new.is_empty() { instances } else { &new });
         }
         if loaded.len() + rules.len() > u16::MAX.into() {

@@ -16,7 +16,8 @@ pub fn emit<'a>(extraction: &Extraction, skeleton: &Skeleton, source: &Function<
     let entry = f.entry();
     let values = vec![Value::default(); extraction.classes.len()];
     let leaves = vec![Value::default(); skeleton.leaf_types.len()];
-    Emitter { b: Builder::new(&mut f, entry), extraction, skeleton, source, schedule: &schedule, values, leaves }.scope(0);
+    Emitter { b: Builder::new(&mut f, entry), extraction, skeleton, source, schedule: &schedule, values, leaves }
+        .scope(0);
     f
 }
 
@@ -36,7 +37,10 @@ fn place(extraction: &Extraction, skeleton: &Skeleton) -> Vec<Vec<(Time, usize)>
     };
     for (index, scope) in scopes.iter().enumerate() {
         for item in &scope.items {
-            item.roots.iter().filter_map(|&root| extraction.index(root)).for_each(|root| need(&mut needs[root], index, item.end));
+            item.roots
+                .iter()
+                .filter_map(|&root| extraction.index(root))
+                .for_each(|root| need(&mut needs[root], index, item.end));
         }
     }
     let mut schedule = vec![Vec::new(); scopes.len()];
@@ -96,7 +100,8 @@ impl Emitter<'_, '_> {
     fn op(&mut self, class: usize, time: Time) {
         let (node, source) = (self.extraction.node(class), &self.source.ops[self.skeleton.timeline[time as usize].0]);
         let row = node.op.row();
-        let operand = |(port, &child): (&crate::spec::Port, &egg::Id)| self.value(child.into(), port.class == Class::Float);
+        let operand =
+            |(port, &child): (&crate::spec::Port, &egg::Id)| self.value(child.into(), port.class == Class::Float);
         let operands: smallvec::SmallVec<[Value; 6]> = row.operands.iter().zip(node.children()).map(operand).collect();
         let ty = row.results.first().map_or(Type::I32, |port| match port.class {
             Class::Float => Type::F32,
@@ -120,7 +125,8 @@ impl Emitter<'_, '_> {
         let mut first_result = operands.first().copied().unwrap_or_default();
         if source.code.row().is(Trait::Structural) {
             self.b.loc = source.loc;
-            let (op, outer) = (self.b.op(source.code, &operands, &self.skeleton.leaf_types[leaves.clone()]), self.b.block);
+            let (op, outer) =
+                (self.b.op(source.code, &operands, &self.skeleton.leaf_types[leaves.clone()]), self.b.block);
             let blocks: Vec<BlockId> = item.regions.iter().map(|_| self.b.f.new_block()).collect();
             self.b.f.set_blocks(op, &blocks);
             for (&block, &region) in blocks.iter().zip(&item.regions) {

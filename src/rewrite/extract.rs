@@ -139,7 +139,8 @@ impl Solver<'_, '_> {
             }
         }
         let Extraction { classes, candidates, states } = &mut self.extraction;
-        let best = self.pending[first..].iter().enumerate().min_by_key(|(_, (candidate, cost))| (*cost, candidate.depth));
+        let best =
+            self.pending[first..].iter().enumerate().min_by_key(|(_, (candidate, cost))| (*cost, candidate.depth));
         states[usize::from(id)] = match best.map(|(index, (_, cost))| (index, *cost)) {
             // The class that closed the cycle may yet be solved in another way.
             None if met_cycle => State::New,
@@ -148,7 +149,14 @@ impl Solver<'_, '_> {
                 let start = candidates.len();
                 candidates.extend(self.pending.drain(first..).map(|(candidate, _)| candidate));
                 let range = start..candidates.len();
-                classes.push(Class { id, info: class.data, candidates: range, chosen: start + best, cost, references: 0 });
+                classes.push(Class {
+                    id,
+                    info: class.data,
+                    candidates: range,
+                    chosen: start + best,
+                    cost,
+                    references: 0,
+                });
                 State::Solved(classes.len() as u32 - 1)
             }
         };
@@ -185,7 +193,8 @@ impl Settings<'_> {
         let names = [Some(node.op), row.twin].into_iter().flatten();
         let op = self.keep.iter().find_map(|&dialect| names.clone().find(|op| op.row().dialect == dialect))?;
         let widths = row.operands.iter().chain(row.results.iter()).map(|port| port.width.resolve(node.widths));
-        let is_legal = |bits: u8| self.chip.widths.contains(&bits) || bits <= 64 && self.keep.contains(&Dialect::Generic);
+        let is_legal =
+            |bits: u8| self.chip.widths.contains(&bits) || bits <= 64 && self.keep.contains(&Dialect::Generic);
         if !row.exists_on(self.chip) || row.dialect != Dialect::R600 && !widths.into_iter().all(is_legal) {
             return None;
         }

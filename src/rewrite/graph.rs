@@ -80,8 +80,8 @@ impl<'g> Graph<'g> {
     }
 
     pub fn time(&self) -> Time {
- self.time
- }
+        self.time
+    }
 
     /// Moves on to the next source op, with fresh budgets.
     pub fn tick(&mut self) -> Time {
@@ -140,7 +140,9 @@ impl<'g> Graph<'g> {
             },
         };
 
-        for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| matches!(operand, Operand::Constant(..))) {
+        for (index, &operand) in
+            operands.iter().enumerate().filter(|(_, operand)| matches!(operand, Operand::Constant(..)))
+        {
             children[index] = self.class(operand);
         }
         let order = |index: usize| (matches!(facts[index], Fact::Constant(_)), children[index]);
@@ -170,7 +172,8 @@ impl<'g> Graph<'g> {
         matches.retain(|found| self.rule(found).needs & !node.freedoms == 0);
 
         let outer_is_refined = std::mem::take(&mut self.is_refined);
-        let replacement = matches.iter().find(|found| self.rule(found).role.replaces() && self.failing_guard(found).is_none());
+        let replacement =
+            matches.iter().find(|found| self.rule(found).role.replaces() && self.failing_guard(found).is_none());
         let replacement = replacement.and_then(|found| self.fire(found, &node));
         let result = replacement.unwrap_or_else(|| self.add_with_alternatives(node, info, matches));
         if replacement.is_some() || node.freedoms != 0 {
@@ -182,7 +185,8 @@ impl<'g> Graph<'g> {
 
     /// An op with freedoms gets a class of its own, so that what they allow never reaches the users of the plain op.
     fn add_with_alternatives(&mut self, mut node: Node, info: Info, mut matches: Matches) -> Operand {
-        matches.retain(|found| !self.rule(found).role.replaces() && (node.freedoms == 0 || self.rule(found).needs != 0));
+        matches
+            .retain(|found| !self.rule(found).role.replaces() && (node.freedoms == 0 || self.rule(found).needs != 0));
         let mut known = info.known;
         let mut plain = None;
         if node.freedoms != 0 {
@@ -200,10 +204,13 @@ impl<'g> Graph<'g> {
         }
         for found in &matches {
             let explores = self.rule(found).role == Role::Explore;
-            if explores && (self.fuel == 0 || self.explore_depth == EXPLORE_DEPTH) || self.failing_guard(found).is_some() {
+            if explores && (self.fuel == 0 || self.explore_depth == EXPLORE_DEPTH)
+                || self.failing_guard(found).is_some()
+            {
                 continue;
             }
-            (self.fuel, self.explore_depth) = (self.fuel - u32::from(explores), self.explore_depth + u32::from(explores));
+            (self.fuel, self.explore_depth) =
+                (self.fuel - u32::from(explores), self.explore_depth + u32::from(explores));
             self.is_refined = false;
             if let Some(result) = self.fire(found, &node) {
                 self.link(id, result, !self.is_refined);

@@ -136,8 +136,15 @@ impl Walker<'_, '_, '_> {
         match class.map(|class| (class, self.graph.egraph[class].data)).filter(|(_, info)| info.anchor == time) {
             Some((root, info)) => {
                 self.tick(id, scope);
-                let leaves = self.leaves(op.results.iter(), if info.bits == 32 { info.known } else { Known::nothing(32) });
-                let item = Item { source: id, roots: SmallVec::from_elem(root, 1), regions: SmallVec::new(), leaves, end: time };
+                let leaves =
+                    self.leaves(op.results.iter(), if info.bits == 32 { info.known } else { Known::nothing(32) });
+                let item = Item {
+                    source: id,
+                    roots: SmallVec::from_elem(root, 1),
+                    regions: SmallVec::new(),
+                    leaves,
+                    end: time,
+                };
                 self.skeleton.scopes[scope].items.push(item);
             }
             None => op.results.iter().for_each(|value| self.operands[value] = result),

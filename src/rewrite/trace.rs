@@ -48,9 +48,9 @@ pub struct Trace {
 }
 
 impl Trace {
- pub fn new(watched: Option<String>, draws: bool) -> Trace {
- Trace { watched, draws, ..Trace::default() }
- }
+    pub fn new(watched: Option<String>, draws: bool) -> Trace {
+        Trace { watched, draws, ..Trace::default() }
+    }
 
     pub(super) fn record_node(&mut self, node: Node) {
         self.creators.push((node, self.open.last().copied()));
@@ -71,7 +71,8 @@ impl Trace {
 
     /// Notes what stands between the watched rule and a node.
     pub(super) fn record_attempt(&mut self, graph: &Graph, node: &Node, matches: &Matches) {
-        let rules = graph.settings.book.rules.iter().enumerate().filter(|(_, rule)| Some(rule.name) == self.watched.as_deref());
+        let rules =
+            graph.settings.book.rules.iter().enumerate().filter(|(_, rule)| Some(rule.name) == self.watched.as_deref());
         for (index, rule) in rules {
             if !matches!(rule.steps[rule.from as usize].term, Term::Apply(op, widths, _)
                 if op == node.op && widths.map(|width| width.resolve([0, 0])) == node.widths)
@@ -84,28 +85,42 @@ impl Trace {
                 other.role.replaces() && other.needs & !node.freedoms == 0 && graph.failing_guard(found).is_none()
             };
             let obstacle = match (own.first(), matches.iter().find(replaces)) {
-                _ if !rule.applies_to(graph.settings.chip) => format!("its chip guard does not hold on {}", graph.settings.chip.name),
+                _ if !rule.applies_to(graph.settings.chip) => {
+                    format!("its chip guard does not hold on {}", graph.settings.chip.name)
+                }
                 _ if !graph.settings.enables(rule) => "this pass or -O level does not use it".to_owned(),
                 (None, _) => mismatch(graph, rule, rule.from, node),
                 _ if rule.needs & !node.freedoms != 0 => {
                     let missing = Flags::from_bits_truncate((rule.needs & !node.freedoms).into());
-                    format!("the op lacks the flags {}", Vec::from_iter(missing.iter_names().map(|(name, _)| name.to_lowercase())).join(", "))
+                    format!(
+                        "the op lacks the flags {}",
+                        Vec::from_iter(missing.iter_names().map(|(name, _)| name.to_lowercase())).join(", ")
+                    )
                 }
                 (Some(found), _) if own.iter().all(|found| graph.failing_guard(found).is_some()) => {
                     format!("the guard {} is not known to hold", graph.failing_guard(found).unwrap_or_default())
                 }
-                (_, Some(winner)) if usize::from(winner.rule) != index => format!("'{}' replaced the op first", graph.rule(winner).name),
+                (_, Some(winner)) if usize::from(winner.rule) != index => {
+                    format!("'{}' replaced the op first", graph.rule(winner).name)
+                }
                 _ => "the fuel ran out".to_owned(),
             };
             self.obstacles.push((graph.time(), obstacle));
         }
     }
 
-    pub(super) fn record_extraction(&mut self, graph: &Graph, extraction: &Extraction, skeleton: &Skeleton, f: &Function) {
+    pub(super) fn record_extraction(
+        &mut self,
+        graph: &Graph,
+        extraction: &Extraction,
+        skeleton: &Skeleton,
+        f: &Function,
+    ) {
         let source = |time: Time| &f.ops[skeleton.timeline[time as usize].0];
         let rule = |firing: &Firing| &graph.settings.book.rules[firing.rule as usize];
         let canonical = |node: Node| node.map_children(|child| graph.egraph.find(child));
-        let creators: HashMap<Node, Option<usize>> = self.creators.drain(..).rev().map(|(node, by)| (canonical(node), by)).collect();
+        let creators: HashMap<Node, Option<usize>> =
+            self.creators.drain(..).rev().map(|(node, by)| (canonical(node), by)).collect();
         let mut is_extracted = vec![false; self.firings.len()];
         let mut chosen = HashMap::new();
 
@@ -121,7 +136,8 @@ impl Trace {
             chain.iter().for_each(|&firing| is_extracted[firing] = true);
             if node.kind == Kind::Op {
                 let origin = source(chain.first().map_or(class.info.birth, |&firing| self.firings[firing].time));
-                let rules: String = chain.iter().map(|&firing| format!(" -> {}", rule(&self.firings[firing]).name)).collect();
+                let rules: String =
+                    chain.iter().map(|&firing| format!(" -> {}", rule(&self.firings[firing]).name)).collect();
                 let _ = writeln!(self.chains, "{}: {name}: {}{rules}", origin.loc, origin.name());
             }
         }
@@ -167,7 +183,9 @@ fn mismatch(graph: &Graph, rule: &Rule, step: StepId, node: &Node) -> String {
         let class = &graph.egraph[child];
         let wanted = match rule.steps[operand as usize].term {
             Term::Literal(value) if class.data.known.value() != Some(value as u64) => format!("{value:#x}"),
-            Term::Input(variable) if rule.variables[variable as usize].starts_with('#') && class.data.known.value().is_none() => {
+            Term::Input(variable)
+                if rule.variables[variable as usize].starts_with('#') && class.data.known.value().is_none() =>
+            {
                 "a constant".to_owned()
             }
             Term::Apply(op, ..) => match class.nodes.iter().find(|inner| inner.op == op && inner.kind == Kind::Op) {
@@ -184,7 +202,8 @@ fn mismatch(graph: &Graph, rule: &Rule, step: StepId, node: &Node) -> String {
 /// A cluster for each class, with the extracted nodes filled.
 fn draw(graph: &Graph, name: &str, is_chosen: impl Fn(Id, &Node) -> bool) -> String {
     let name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    let (mut nodes, mut edges) = (format!("digraph \"{name}\" {{\n  compound=true\n  node [shape=box]\n"), String::new());
+    let (mut nodes, mut edges) =
+        (format!("digraph \"{name}\" {{\n  compound=true\n  node [shape=box]\n"), String::new());
     let mut classes = Vec::from_iter(graph.egraph.classes());
     classes.sort_by_key(|class| class.id);
     for class in classes {

@@ -28,8 +28,14 @@ impl Wave {
         for (index, group) in clause.groups.iter().enumerate() {
             let mut masks = [0; 5];
             for (position, (slot, alu)) in group.slots(chip).enumerate() {
-                masks[slot] = self.active & [u64::MAX, u64::MAX, !self.predicate, self.predicate][alu.predicate as usize];
-                let outcome = self.compute(core, &mut state, Instruction { clause, group, alu, mask: masks[slot] }, &mut results[slot]);
+                masks[slot] =
+                    self.active & [u64::MAX, u64::MAX, !self.predicate, self.predicate][alu.predicate as usize];
+                let outcome = self.compute(
+                    core,
+                    &mut state,
+                    Instruction { clause, group, alu, mask: masks[slot] },
+                    &mut results[slot],
+                );
                 core.judge(outcome, || clause.place(at, index, position, chip))?;
             }
             for (position, (slot, alu)) in group.slots(chip).enumerate() {
@@ -44,11 +50,19 @@ impl Wave {
     /// The register that one lane names through AR.
     fn indexed(core: &Core, state: &ClauseState, base: u16, lane: usize) -> Result<u8, Fault> {
         let register = state.address[lane].wrapping_add(base.into());
-        require(register < core.resources.registers, "out-of-bounds", "an indexed register is past the kernel's count").map(|()| register as u8)
+        require(register < core.resources.registers, "out-of-bounds", "an indexed register is past the kernel's count")
+            .map(|()| register as u8)
     }
 
     #[inline]
-    fn read(&self, core: &mut Core, state: &mut ClauseState, instruction: Instruction, source: Source, row: &mut Row) -> Result<(), Fault> {
+    fn read(
+        &self,
+        core: &mut Core,
+        state: &mut ClauseState,
+        instruction: Instruction,
+        source: Source,
+        row: &mut Row,
+    ) -> Result<(), Fault> {
         let lanes = self.lanes;
         match source.select {
             _ if source.is_register() && source.relative => {
@@ -56,17 +70,23 @@ impl Wave {
                     row[lane] = self.row(Wave::indexed(core, state, source.select, lane)?, source.channel)[lane];
                 }
             }
-            _ if source.is_register() => row[..lanes].copy_from_slice(&self.row(source.select as u8, source.channel)[..lanes]),
+            _ if source.is_register() => {
+                row[..lanes].copy_from_slice(&self.row(source.select as u8, source.channel)[..lanes])
+            }
             _ if source.is_kcache() => {
                 let lock = instruction.clause.locks[usize::from(source.select - select::KCACHE) / 32];
-                let address = 256 * u32::from(lock.first_line) + 16 * u32::from(source.select % 32) + 4 * u32::from(source.channel);
+                let address = 256 * u32::from(lock.first_line)
+                    + 16 * u32::from(source.select % 32)
+                    + 4 * u32::from(source.channel);
                 let value = access(core.memory.arguments.bytes(address, 4), Space::Arguments, address, 4, None);
                 row[..lanes].fill(value.map_err(|reason| ("out-of-bounds", reason))? as u32);
             }
             select::LITERAL => row[..lanes].fill(instruction.group.literals[source.channel as usize]),
             select::PREVIOUS_VECTOR => row[..lanes].copy_from_slice(&state.previous[source.channel as usize][..lanes]),
             select::PREVIOUS_SCALAR => row[..lanes].copy_from_slice(&state.previous[TRANS][..lanes]),
-            select::LDS_QUEUE_POP => *row = state.queue.pop_front().ok_or(("lds-queue", "the queue is empty".to_owned()))?,
+            select::LDS_QUEUE_POP => {
+                *row = state.queue.pop_front().ok_or(("lds-queue", "the queue is empty".to_owned()))?
+            }
             select::WAVE_ID => row[..lanes].fill(self.index),
             select::ENGINE_ID => row[..lanes].fill(1),
             _ => row[..lanes].fill(source.inline_constant().map_or(0, |(bits, _)| bits)),
@@ -78,14 +98,24 @@ impl Wave {
         Ok(())
     }
 
-    fn compute(&mut self, core: &mut Core, state: &mut ClauseState, instruction: Instruction, result: &mut Row) -> Result<(), Fault> {
+    fn compute(
+        &mut self,
+        core: &mut Core,
+        state: &mut ClauseState,
+        instruction: Instruction,
+        result: &mut Row,
+    ) -> Result<(), Fault> {
         let (alu, lanes, mut sources) = (instruction.alu, self.lanes, [[0; 64]; 3]);
         for (&source, row) in alu.operands().iter().zip(&mut sources) {
             self.read(core, state, instruction, source, row)?;
         }
         if alu.op == r600::GROUP_BARRIER {
             self.waits_at_barrier = true;
-            return require(instruction.mask == self.alive, "divergent-barrier", "some lanes of the wave are not active at a barrier");
+            return require(
+                instruction.mask == self.alive,
+                "divergent-barrier",
+                "some lanes of the wave are not active at a barrier",
+            );
         }
         if alu.op.row().has_effect() {
             for lane in lanes_of(instruction.mask) {
@@ -95,27 +125,44 @@ impl Wave {
             }
             return Ok(());
         }
-        let mut env = Env { perturbation: core.conditions.perturbation, garbage: core.conditions.garbage, ..Env::new(core.chip) };
+        let mut env =
+            Env { perturbation: core.conditions.perturbation, garbage: core.conditions.garbage, ..Env::new(core.chip) };
         evaluate_lanes(&mut env, alu.op, sources.each_ref().map(|row| &row[..lanes]), &mut result[..lanes]);
         if let Some(rule) = unconfirmed_use(alu.op).filter(|rule| core.tolerates(rule)) {
             for lane in lanes_of(instruction.mask) {
-                let (value, is_specified) = evaluate(&mut env, alu.op, [0, 0], &sources.each_ref().map(|row| row[lane].into()));
+                let (value, is_specified) =
+                    evaluate(&mut env, alu.op, [0, 0], &sources.each_ref().map(|row| row[lane].into()));
                 result[lane] = value as u32;
-                self.deferred = self.deferred.take().or((!is_specified).then(|| (rule, "the result is unconfirmed for these operands".to_owned())));
+                self.deferred = self
+                    .deferred
+                    .take()
+                    .or((!is_specified).then(|| (rule, "the result is unconfirmed for these operands".to_owned())));
             }
         }
         // Whether a MOV with modifiers flushes a denormal is unconfirmed.
         let is_unsure = alu.op == r600::MOV && (alu.sources[0].neg || alu.sources[0].abs);
         if is_unsure && !core.conditions.is_lenient {
-            result.iter_mut().filter(|value| f32::from_bits(**value).is_subnormal()).for_each(|value| *value = env.garbage as u32);
+            result
+                .iter_mut()
+                .filter(|value| f32::from_bits(**value).is_subnormal())
+                .for_each(|value| *value = env.garbage as u32);
         }
         if alu.output_modifier != 0 || alu.clamp {
-            result[..lanes].iter_mut().for_each(|value| *value = modify_output(&env, alu, *value, core.resources.dx10_clamp));
- }
- self.deferred.take().map_or(Ok(()), Err)
+            result[..lanes]
+                .iter_mut()
+                .for_each(|value| *value = modify_output(&env, alu, *value, core.resources.dx10_clamp));
+        }
+        self.deferred.take().map_or(Ok(()), Err)
     }
 
-    fn commit(&mut self, core: &Core, state: &mut ClauseState, alu: &Alu, mask: u64, result: &Row) -> Result<(), Fault> {
+    fn commit(
+        &mut self,
+        core: &Core,
+        state: &mut ClauseState,
+        alu: &Alu,
+        mask: u64,
+        result: &Row,
+    ) -> Result<(), Fault> {
         let mut written = result;
         let as_float;
         match alu.op.row().storage {

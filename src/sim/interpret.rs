@@ -14,18 +14,31 @@ use smallvec::SmallVec;
 const MAX_CALL_DEPTH: usize = 1000;
 
 /// Returns any warnings.
-pub fn interpret(module: &Module, kernel: &str, chip: &Chip, launch: &mut Launch, conditions: Conditions) -> Result<Vec<String>, String> {
-    let index = module.functions.iter().position(|f| f.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
+pub fn interpret(
+    module: &Module,
+    kernel: &str,
+    chip: &Chip,
+    launch: &mut Launch,
+    conditions: Conditions,
+) -> Result<Vec<String>, String> {
+    let index =
+        module.functions.iter().position(|f| f.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let f = &module.functions[index];
     let mut memory = Memory::new(launch, f.attrs.get(Key::LocalBytes).unwrap_or(0), conditions.garbage)?;
     if !f.params().is_empty() && f.params().len() != memory.argument_offsets.len() {
         return Err(format!("the kernel takes {} arguments", f.params().len()));
     }
-    let program = Program { addresses: place_globals(module, &mut memory, conditions), layouts: module.functions.iter().map(Layout::new).collect(), module };
+    let program = Program {
+        addresses: place_globals(module, &mut memory, conditions),
+        layouts: module.functions.iter().map(Layout::new).collect(),
+        module,
+    };
     let fresh_local = memory.local.clone();
     for group in launch.groups(conditions.is_reversed) {
         memory.local = fresh_local.clone();
-        let mut items: Vec<WorkItem> = points(launch.local_size).map(|id| WorkItem::new(&program, index, [id, group], &mut memory, conditions)).collect();
+        let mut items: Vec<WorkItem> = points(launch.local_size)
+            .map(|id| WorkItem::new(&program, index, [id, group], &mut memory, conditions))
+            .collect();
         if conditions.is_reversed {
             items.reverse();
         }
@@ -82,7 +95,8 @@ impl Layout {
         let mut layout = Layout { first: f.values.parallel(0), initial: Vec::new() };
         let mut is_placed = f.values.parallel(false);
         let params = f.all_blocks().into_iter().flat_map(|block| f.blocks[block].params.iter().copied());
-        let ops = f.all_ops().into_iter().flat_map(|op| f.ops[op].operands.iter().copied().chain(f.ops[op].results.iter()));
+        let ops =
+            f.all_ops().into_iter().flat_map(|op| f.ops[op].operands.iter().copied().chain(f.ops[op].results.iter()));
         for value in params.chain(ops).filter(|&value| !std::mem::replace(&mut is_placed[value], true)) {
             layout.first[value] = layout.initial.len() as u32;
             layout.initial.extend(std::iter::repeat_n(f.as_constant(value).unwrap_or(0), f.ty(value).lanes()));
@@ -115,7 +129,12 @@ struct WorkItem {
 impl Program<'_, '_> {
     fn frame(&self, function: usize, arguments: &[u128]) -> Frame {
         let f = &self.module.functions[function];
-        let mut frame = Frame { function, lanes: self.layouts[function].initial.clone(), places: vec![(f.entry(), 0)], allocas: HashMap::new() };
+        let mut frame = Frame {
+            function,
+            lanes: self.layouts[function].initial.clone(),
+            places: vec![(f.entry(), 0)],
+            allocas: HashMap::new(),
+        };
         self.assign(&mut frame, f.params().iter().copied(), arguments);
         frame
     }
@@ -141,16 +160,30 @@ impl Program<'_, '_> {
 type Lanes = SmallVec<[u128; 8]>;
 
 impl WorkItem {
-    fn new(program: &Program, kernel: usize, ids: [[u32; 3]; 2], memory: &mut Memory, conditions: Conditions) -> WorkItem {
+    fn new(
+        program: &Program,
+        kernel: usize,
+        ids: [[u32; 3]; 2],
+        memory: &mut Memory,
+        conditions: Conditions,
+    ) -> WorkItem {
         let (f, mut arguments) = (&program.module.functions[kernel], Lanes::new());
         for ((&param, attrs), &offset) in f.params().iter().zip(&f.param_attrs).zip(&memory.argument_offsets) {
             match (attrs.get(Key::ByValue), f.ty(param)) {
                 (Some(_), _) => arguments.push((ARGUMENT_TAG + offset).into()),
-                (None, ty) => arguments.extend(unpack(memory.arguments.bytes(offset, ty.bytes()).unwrap_or_default(), ty)),
+                (None, ty) => {
+                    arguments.extend(unpack(memory.arguments.bytes(offset, ty.bytes()).unwrap_or_default(), ty))
+                }
             }
         }
-        let frame_of = |key: Key| Objects::single(filled(f.attrs.get(key).unwrap_or(0).min(1 << 20) * 4, conditions.garbage));
-        let own = Own { ids, private: frame_of(Key::ScratchDwords), indexed: frame_of(Key::IndexedDwords), is_discarded: false };
+        let frame_of =
+            |key: Key| Objects::single(filled(f.attrs.get(key).unwrap_or(0).min(1 << 20) * 4, conditions.garbage));
+        let own = Own {
+            ids,
+            private: frame_of(Key::ScratchDwords),
+            indexed: frame_of(Key::IndexedDwords),
+            is_discarded: false,
+        };
         WorkItem { frames: vec![program.frame(kernel, &arguments)], own }
     }
 }
@@ -243,7 +276,10 @@ impl Runner<'_, '_> {
             *next += 1;
             match steps.checked_sub(1) {
                 Some(left) => *steps = left,
-                None => self.view.fault = Some(format!("the work-group has run {} ops: is a loop endless?", self.conditions.max_steps)),
+                None => {
+                    self.view.fault =
+                        Some(format!("the work-group has run {} ops: is a loop endless?", self.conditions.max_steps))
+                }
             }
             self.step(frames, f, id);
             if let Some(fault) = self.view.fault.take() {
@@ -269,17 +305,22 @@ impl Runner<'_, '_> {
             generic::BR | generic::COND_BR => {
                 let taken = f.edges(op).nth(usize::from(op.code == generic::COND_BR && operands[0] == 0));
                 frame.places.pop();
-                taken.into_iter().for_each(|(target, arguments)| enter(frame, target, &program.gather(frame, &op.operands[arguments])));
+                taken.into_iter().for_each(|(target, arguments)| {
+                    enter(frame, target, &program.gather(frame, &op.operands[arguments]))
+                });
             }
             generic::YIELD | generic::BREAK | generic::CONTINUE => {
                 let wanted = if op.code == generic::YIELD { generic::IF } else { generic::LOOP };
-                let owner = std::iter::from_fn(|| frame.places.pop().and_then(|_| current_op(f, frame))).find(|owner| owner.code == wanted);
+                let owner = std::iter::from_fn(|| frame.places.pop().and_then(|_| current_op(f, frame)))
+                    .find(|owner| owner.code == wanted);
                 match owner {
                     Some(owner) if op.code == generic::CONTINUE => enter(frame, owner.blocks[0], &operands),
                     _ => program.assign(frame, owner.into_iter().flat_map(|owner| owner.results.iter()), &operands),
                 }
             }
-            generic::CALL if depth == MAX_CALL_DEPTH => self.view.fault = Some(format!("calls nest at most {MAX_CALL_DEPTH} deep")),
+            generic::CALL if depth == MAX_CALL_DEPTH => {
+                self.view.fault = Some(format!("calls nest at most {MAX_CALL_DEPTH} deep"))
+            }
             generic::CALL => frames.push(program.frame(op.attrs.get(Key::Callee).unwrap_or(0) as usize, &operands)),
             generic::RETURN => {
                 frames.pop();
@@ -300,7 +341,8 @@ impl Runner<'_, '_> {
     fn compute(&mut self, frame: &mut Frame, f: &Function, id: OpId, mut operands: Lanes) -> Lanes {
         let (op, garbage) = (&f.ops[id], self.conditions.garbage);
         let one = |value: u32| Lanes::from_elem(value.into(), 1);
-        let ty = op.results.iter().chain(op.operands.iter().copied().rev()).next().map_or(Type::I1, |value| f.ty(value));
+        let ty =
+            op.results.iter().chain(op.operands.iter().copied().rev()).next().map_or(Type::I1, |value| f.ty(value));
         match op.code {
             generic::ALLOCA => {
                 let size = op.attrs.get(Key::Size).unwrap_or(0).min(1 << 24);
@@ -312,7 +354,10 @@ impl Runner<'_, '_> {
             generic::BUILD => operands,
             generic::BITCAST => unpack(&pack(&operands, f.ty(op.operands[0])), ty),
             generic::EXTRACT | generic::INSERT => {
-                let index = operands.pop().and_then(|index| usize::try_from(index).ok()).filter(|&index| index < f.ty(op.operands[0]).lanes());
+                let index = operands
+                    .pop()
+                    .and_then(|index| usize::try_from(index).ok())
+                    .filter(|&index| index < f.ty(op.operands[0]).lanes());
                 match (op.code, index) {
                     (_, None) => Lanes::from_elem(garbage & mask(ty.bits), ty.lanes()),
                     (generic::EXTRACT, Some(index)) => Lanes::from_elem(operands[index], 1),

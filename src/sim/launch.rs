@@ -40,7 +40,14 @@ pub struct Conditions {
 }
 
 impl Conditions {
-    pub const STRICT: Conditions = Conditions { perturbation: Perturbation::None, garbage: GARBAGE, is_reversed: false, max_steps: 20_000_000, is_lenient: false, allows_overrun: false };
+    pub const STRICT: Conditions = Conditions {
+        perturbation: Perturbation::None,
+        garbage: GARBAGE,
+        is_reversed: false,
+        max_steps: 20_000_000,
+        is_lenient: false,
+        allows_overrun: false,
+    };
 }
 
 pub const MAX_GROUP_SIZE: u64 = 1024;
@@ -54,9 +61,15 @@ pub(super) fn points([x, y, z]: [u32; 3]) -> impl DoubleEndedIterator<Item = [u3
 impl Launch {
     pub(super) fn validate(&self) -> Result<(), String> {
         let volume = |size: [u32; 3]| size.into_iter().map(u128::from).product::<u128>();
-        let divides = self.global_size.iter().zip(self.local_size).all(|(&global, local)| local != 0 && global.is_multiple_of(local));
+        let divides = self
+            .global_size
+            .iter()
+            .zip(self.local_size)
+            .all(|(&global, local)| local != 0 && global.is_multiple_of(local));
         if !divides || volume(self.local_size) > MAX_GROUP_SIZE.into() {
-            return Err(format!("the local size must divide the global size, and have at most {MAX_GROUP_SIZE} work-items"));
+            return Err(format!(
+                "the local size must divide the global size, and have at most {MAX_GROUP_SIZE} work-items"
+            ));
         }
         if volume(self.global_size) > MAX_WORK_ITEMS {
             return Err(format!("a launch has at most {MAX_WORK_ITEMS} work-items"));

@@ -43,7 +43,13 @@ impl Objects {
 
 /// Reads or, given a value, writes. `place` is nothing if the access is out of bounds.
 #[inline]
-pub fn access(place: Option<&mut [u8]>, space: Space, address: u32, count: u32, value: Option<u128>) -> Result<u128, String> {
+pub fn access(
+    place: Option<&mut [u8]>,
+    space: Space,
+    address: u32,
+    count: u32,
+    value: Option<u128>,
+) -> Result<u128, String> {
     let Some(place) = place else {
         let kind = if value.is_some() { "write" } else { "read" };
         return Err(format!("a {kind} of {count} bytes at {address:#x} is out of bounds in {} memory", space.name()));
@@ -82,8 +88,8 @@ impl Memory {
                 let mut padded = filled((bytes.len() as u32).next_multiple_of(GRANULE), garbage);
                 padded[..bytes.len()].copy_from_slice(bytes);
                 let address = global.add(0, padded);
- buffers.push(address..address + bytes.len() as u32);
- address.to_le_bytes().to_vec()
+                buffers.push(address..address + bytes.len() as u32);
+                address.to_le_bytes().to_vec()
             }
             Argument::Local(bytes) => {
                 let start = local_end.next_multiple_of(128);
@@ -95,7 +101,11 @@ impl Memory {
         let natural = |bytes: &Vec<u8>| -> Shape { (bytes.len() as u32, (bytes.len() as u32).next_power_of_two()) };
         let shapes = launch.shapes.clone().unwrap_or_else(|| passed.iter().map(natural).collect());
         if let Some(index) = shapes.iter().zip(&passed).position(|((size, _), bytes)| *size as usize != bytes.len()) {
-            return Err(format!("argument {index} takes {} bytes, but {} are given", shapes[index].0, passed[index].len()));
+            return Err(format!(
+                "argument {index} takes {} bytes, but {} are given",
+                shapes[index].0,
+                passed[index].len()
+            ));
         }
 
         let (argument_offsets, implicit_offset) = abi::argument_offsets(shapes);
@@ -103,11 +113,23 @@ impl Memory {
         let dwords = |values: &[u32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
         let sizes = dwords([launch.group_counts(), launch.global_size, launch.local_size].as_flattened());
         let implicit = dwords(&[&[launch.dimensions][..], &launch.global_offset].concat());
-        for (&offset, bytes) in argument_offsets.iter().zip(&passed).chain([(&0, &sizes), (&implicit_offset, &implicit)]) {
+        for (&offset, bytes) in
+            argument_offsets.iter().zip(&passed).chain([(&0, &sizes), (&implicit_offset, &implicit)])
+        {
             arguments[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         }
         let (arguments, local) = (Objects::single(arguments), Objects::single(filled(local_end, garbage)));
-        Ok(Memory { global, arguments, tables: Objects::default(), local, argument_offsets, implicit_offset, local_end, buffers, overrun: None })
+        Ok(Memory {
+            global,
+            arguments,
+            tables: Objects::default(),
+            local,
+            argument_offsets,
+            implicit_offset,
+            local_end,
+            buffers,
+            overrun: None,
+        })
     }
 
     /// The bytes of an access to a space that work-items share. Only global and local memory can be written.
@@ -135,11 +157,16 @@ impl Memory {
 
     /// Copies the buffers back. An overrun into the slack is a warning, or a fault if it is not allowed.
     pub fn finish(mut self, launch: &mut Launch, allows_overrun: bool) -> Result<Option<String>, String> {
-        let buffers = launch.arguments.iter_mut().filter_map(|argument| if let Argument::Buffer(bytes) = argument { Some(bytes) } else { None });
+        let buffers = launch
+            .arguments
+            .iter_mut()
+            .filter_map(|argument| if let Argument::Buffer(bytes) = argument { Some(bytes) } else { None });
         for (bytes, place) in buffers.zip(&self.buffers) {
             *bytes = self.global.bytes(place.start, bytes.len() as u32).unwrap_or_default().to_vec();
         }
-        match self.overrun.map(|address| format!("[buffer-slack] the access at {address:#x} is out of bounds, just past the end of its buffer")) {
+        match self.overrun.map(|address| {
+            format!("[buffer-slack] the access at {address:#x} is out of bounds, just past the end of its buffer")
+        }) {
             Some(fault) if !allows_overrun => Err(fault),
             warning => Ok(warning),
         }

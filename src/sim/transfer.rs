@@ -68,7 +68,11 @@ impl LaneView<'_, '_> {
     fn transfer(&mut self, space: Space, address: u32, count: u32, value: Option<u128>) -> Result<u128, Fault> {
         let given = self.given.unwrap_or(address);
         if given != address {
-            self.outcome = require(false, if self.is_fetch { "unaligned-fetch" } else { "alignment" }, "the address is not aligned to the access");
+            self.outcome = require(
+                false,
+                if self.is_fetch { "unaligned-fetch" } else { "alignment" },
+                "the address is not aligned to the access",
+            );
         }
         let address = given;
         // A work-item's scratch elements have four dwords, and each holds one dword of its private memory.
@@ -128,7 +132,7 @@ impl Wave {
         let mut view = LaneView { core, wave: self, lane, is_fetch, is_acknowledged, given, outcome: Ok(()) };
         let (value, _) = evaluate(&mut Env { machine: Some(&mut view), ..env }, op, [0, 0], operands);
         let outcome = view.outcome;
- match outcome {
+        match outcome {
             Err(fault) if core.tolerates(fault.0) => self.deferred = Some(fault),
             outcome => outcome?,
         }
@@ -140,7 +144,8 @@ impl Wave {
             let (source, offset) = (self.row(fetch.source, fetch.source_channel)[lane], u32::from(fetch.offset));
             let value = match (fetch.op, fetch.buffer) {
                 (r600::READ_SCRATCH | r600::READ_SCRATCH_AT, _) => {
-                    let index = scratch_index((fetch.op == r600::READ_SCRATCH).then_some(source), offset, fetch.array_size)?;
+                    let index =
+                        scratch_index((fetch.op == r600::READ_SCRATCH).then_some(source), offset, fetch.array_size)?;
                     self.perform(core, lane, fetch.op, &[index.into()], None, false)?
                 }
                 (r600::VTX_READ_32, RETURN_BUFFER) => {
@@ -156,7 +161,8 @@ impl Wave {
             };
             for (channel, select) in (0..).zip(fetch.selects).filter(|&(_, select)| select != MASKED) {
                 let is_fetched = usize::from(select) < fetch.op.row().results.len();
-                self.row_mut(fetch.register, channel)[lane] = if is_fetched { value >> (32 * select) } else { core.conditions.garbage } as u32;
+                self.row_mut(fetch.register, channel)[lane] =
+                    if is_fetched { value >> (32 * select) } else { core.conditions.garbage } as u32;
             }
         }
         self.deferred.take().map_or(Ok(()), Err)
@@ -173,8 +179,11 @@ impl Wave {
         for lane in lanes_of(self.active) {
             let (index, mut operands) = (self.row(write.index, 0)[lane], [0; MAX_OPERANDS]);
             operands[0] = match write.kind {
-                r600::MEM_SCRATCH => scratch_index(write.indexed.then_some(index), write.base.into(), write.array_size)?.into(),
-                _ => require(index < 1 << 30, "out-of-bounds", "the index is past the end of memory").map(|()| index.into())?,
+                r600::MEM_SCRATCH => {
+                    scratch_index(write.indexed.then_some(index), write.base.into(), write.array_size)?.into()
+                }
+                _ => require(index < 1 << 30, "out-of-bounds", "the index is past the end of memory")
+                    .map(|()| index.into())?,
             };
             for (operand, letter) in operands[1..].iter_mut().zip(channels.chars()) {
                 *operand = self.row(write.data, "xyzw".find(letter).unwrap_or(0) as u8)[lane].into();

@@ -12,30 +12,60 @@ use std::collections::BTreeMap;
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
 const TOLERATED: [&str; 10] = [
-    "flt-to-int-in-t", "recip-uint", "returning-atomic-without-ack", "compare-value-in-w", "missing-wait-ack", "llvm-stack-count",
-    "integer-modifier", "unaligned-fetch", "float-select-of-bits", "conversion-without-trunc",
+    "flt-to-int-in-t",
+    "recip-uint",
+    "returning-atomic-without-ack",
+    "compare-value-in-w",
+    "missing-wait-ack",
+    "llvm-stack-count",
+    "integer-modifier",
+    "unaligned-fetch",
+    "float-select-of-bits",
+    "conversion-without-trunc",
 ];
 
 /// A dword for each lane.
 pub(super) type Row = [u32; 64];
 
 /// Runs one kernel of an object. Returns the first violation of each tolerated rule.
-pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Vec<String>, String> {
-    let kernel = object.kernels.iter().find(|other| other.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
+pub fn simulate(
+    object: &Object,
+    kernel: &str,
+    launch: &mut Launch,
+    conditions: Conditions,
+) -> Result<Vec<String>, String> {
+    let kernel =
+        object.kernels.iter().find(|other| other.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let (chip, resources) = (object.chip, kernel.resources);
-    let program = Program::decode(&object.text[kernel.code.clone()], chip).map_err(|reason| format!("[encoding] {reason}"))?;
+    let program =
+        Program::decode(&object.text[kernel.code.clone()], chip).map_err(|reason| format!("[encoding] {reason}"))?;
     let mut memory = Memory::new(launch, 4 * resources.lds_dwords, conditions.garbage)?;
     if memory.local_end > 4 * chip.lds_dwords {
         return Err(format!("[lds-size] the launch needs {} bytes of local memory", memory.local_end));
     }
     memory.tables = Objects::single(object.text.clone());
-    let mut core = Core { chip, resources, conditions, memory, in_flight: InFlight::default(), warnings: BTreeMap::new(), steps: 0 };
-    check(&program, resources, chip).into_iter().try_for_each(|violation| core.report(violation)).map_err(|fault| fault.to_string())?;
+    let mut core = Core {
+        chip,
+        resources,
+        conditions,
+        memory,
+        in_flight: InFlight::default(),
+        warnings: BTreeMap::new(),
+        steps: 0,
+    };
+    check(&program, resources, chip)
+        .into_iter()
+        .try_for_each(|violation| core.report(violation))
+        .map_err(|fault| fault.to_string())?;
 
     let ids: Vec<[u32; 3]> = points(launch.local_size).collect();
     for group in launch.groups(conditions.is_reversed) {
         (core.memory.local, core.steps) = (Objects::single(filled(core.memory.local_end, conditions.garbage)), 0);
-        let mut waves: Vec<Wave> = ids.chunks(chip.wave_size.into()).zip(0..).map(|(ids, index)| Wave::new(&core, index, ids, group)).collect();
+        let mut waves: Vec<Wave> = ids
+            .chunks(chip.wave_size.into())
+            .zip(0..)
+            .map(|(ids, index)| Wave::new(&core, index, ids, group))
+            .collect();
         if conditions.is_reversed {
             waves.reverse();
         }
@@ -46,8 +76,8 @@ pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: 
         }
         core.in_flight = InFlight::default();
     }
-let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
-Ok(core.warnings.values().map(Violation::to_string).chain(overrun).collect())
+    let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
+    Ok(core.warnings.values().map(Violation::to_string).chain(overrun).collect())
 }
 
 /// What the waves of a work-group share.
@@ -83,9 +113,15 @@ impl Core<'_> {
 }
 
 enum Entry {
-    Push { saved: u64 },
+    Push {
+        saved: u64,
+    },
     /// `left` lanes have broken out; `waiting` ones have too, or wait for the next iteration.
-    Loop { entered: u64, left: u64, waiting: u64 },
+    Loop {
+        entered: u64,
+        left: u64,
+        waiting: u64,
+    },
 }
 
 pub(super) struct Wave {
@@ -100,7 +136,7 @@ pub(super) struct Wave {
     pub predicate: u64,
     pub waits_at_barrier: bool,
     /// A tolerated fault of the instruction at hand.
- pub deferred: Option<Fault>,
+    pub deferred: Option<Fault>,
     has_ended: bool,
     stack: Vec<Entry>,
     next: usize,
@@ -108,7 +144,9 @@ pub(super) struct Wave {
 
 /// The lanes of a mask.
 pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1))).take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
 }
 
 impl Wave {
@@ -123,7 +161,8 @@ impl Wave {
             alive,
             predicate: garbage as u64,
             waits_at_barrier: false,
-deferred: None,            has_ended: false,
+            deferred: None,
+            has_ended: false,
             stack: Vec::new(),
             next: 0,
         };
@@ -181,7 +220,10 @@ deferred: None,            has_ended: false,
                 }
             };
             let is_balanced = !self.has_ended || self.stack.is_empty();
-            core.judge(outcome.and(require(is_balanced, "stack-balance", "the program ends with entries on the stack")), || cf.place(at))?;
+            core.judge(
+                outcome.and(require(is_balanced, "stack-balance", "the program ends with entries on the stack")),
+                || cf.place(at),
+            )?;
         }
         Ok(())
     }
@@ -191,26 +233,42 @@ deferred: None,            has_ended: false,
         let pushes = self.stack.iter().filter(|entry| matches!(entry, Entry::Push { .. })).count() as u32;
         let (loops, room) = (self.stack.len() as u32 - pushes, 4 * core.resources.stack_size);
         require(4 * loops + pushes <= room, "stack-overflow", "the stack outgrows STACK_SIZE")?;
-        require(!is_in_clause || !hits_push_bug(core.chip, loops, pushes), "push-bug", "ALU_PUSH_BEFORE fails at this depth: use PUSH, then ALU")?;
-        require(stack_elements(core.chip, loops, pushes) <= room, "llvm-stack-count", "the stack outgrows STACK_SIZE, counting its extra elements and whole rows")
+        require(
+            !is_in_clause || !hits_push_bug(core.chip, loops, pushes),
+            "push-bug",
+            "ALU_PUSH_BEFORE fails at this depth: use PUSH, then ALU",
+        )?;
+        require(
+            stack_elements(core.chip, loops, pushes) <= room,
+            "llvm-stack-count",
+            "the stack outgrows STACK_SIZE, counting its extra elements and whole rows",
+        )
     }
 
     /// The lanes that neither a kill nor the innermost loop has taken out.
     fn running(&self) -> u64 {
-        let waiting = self.stack.iter().rev().find_map(|entry| if let Entry::Loop { waiting, .. } = entry { Some(*waiting) } else { None });
+        let waiting = self
+            .stack
+            .iter()
+            .rev()
+            .find_map(|entry| if let Entry::Loop { waiting, .. } = entry { Some(*waiting) } else { None });
         self.alive & !waiting.unwrap_or(0)
     }
 
     fn pop(&mut self, count: u8) -> Result<(), Fault> {
         for _ in 0..count {
-            let Some(Entry::Push { saved }) = self.stack.pop() else { return require(false, "stack-balance", "there is no push to pop") };
+            let Some(Entry::Push { saved }) = self.stack.pop() else {
+                return require(false, "stack-balance", "there is no push to pop");
+            };
             self.active = saved & self.running();
         }
         Ok(())
     }
 
     fn invert(&mut self) -> Result<(), Fault> {
-        let Some(Entry::Push { saved }) = self.stack.last() else { return require(false, "stack-balance", "ELSE has no push") };
+        let Some(Entry::Push { saved }) = self.stack.last() else {
+            return require(false, "stack-balance", "ELSE has no push");
+        };
         self.active = saved & self.running() & !self.active;
         Ok(())
     }
@@ -229,10 +287,14 @@ deferred: None,            has_ended: false,
                 }
             }
             r600::LOOP_START_DX10 if self.active == 0 => self.next = flow.address as usize,
-            r600::LOOP_START_DX10 => return self.push(core, Entry::Loop { entered: self.active, left: 0, waiting: 0 }, false),
+            r600::LOOP_START_DX10 => {
+                return self.push(core, Entry::Loop { entered: self.active, left: 0, waiting: 0 }, false);
+            }
             r600::LOOP_BREAK | r600::LOOP_CONTINUE => {
                 let active = std::mem::take(&mut self.active);
-                if let Some(Entry::Loop { left, waiting, .. }) = self.stack.iter_mut().rfind(|entry| matches!(entry, Entry::Loop { .. })) {
+                if let Some(Entry::Loop { left, waiting, .. }) =
+                    self.stack.iter_mut().rfind(|entry| matches!(entry, Entry::Loop { .. }))
+                {
                     *waiting |= active;
                     *left |= if flow.op == r600::LOOP_BREAK { active } else { 0 };
                 }

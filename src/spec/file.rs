@@ -98,7 +98,7 @@ impl TableFile<'_> {
         let Versioned { version } = self.deserialize()?;
         if version != FORMAT_VERSION {
             let message = format!("unknown format version {version}; this release reads version {FORMAT_VERSION}");
-            return Err(self.error_at(self.find_word(0, "version").unwrap_or(0), message));
+            return Err(self.error_at(self.text.find("version:").unwrap_or(0), message));
         }
         self.deserialize()
     }

@@ -16,7 +16,10 @@ pub enum Action {
     /// Written in Rust, and found by the pass's name.
     Native,
     /// Runs rule sets in one e-graph, and extracts ops of the dialects to keep.
-    Rewrite { sets: u64, keep: List<Dialect> },
+    Rewrite {
+        sets: u64,
+        keep: List<Dialect>,
+    },
     Sequence(List<Invocation>),
     /// Runs the passes again, on the same input and with more spilling, for as long as registers run out.
     Retry(List<Invocation>),

@@ -216,7 +216,7 @@ impl Loader<'_> {
             guards: guards.into_iter().collect(),
             over,
             lemmas,
- cases,
+            cases,
         };
         self.check(&rule).map_err(|(word, message)| RowError::new(word, message))?;
         Ok(rule)
@@ -240,7 +240,8 @@ impl Loader<'_> {
         if pattern.iter().map(|code| op(code).operands.len()).sum::<usize>() > MAX_PATTERN_OPERANDS {
             return Err(("from", "a pattern has at most 24 operands in all"));
         }
-        if rule.steps[..=rule.from as usize].iter().any(|step| step.width.resolve([0, 0]) > 64) && !op(root).has_effect()
+        if rule.steps[..=rule.from as usize].iter().any(|step| step.width.resolve([0, 0]) > 64)
+            && !op(root).has_effect()
         {
             return Err(("from", "values in the e-graph have at most 64 bits"));
         }

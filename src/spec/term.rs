@@ -57,7 +57,7 @@ pub const fn mask(bits: u8) -> u128 {
 }
 
 pub const fn sign_bit(bits: u8) -> u128 {
- mask(bits) ^ mask(bits) >> 1
+    mask(bits) ^ mask(bits) >> 1
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -336,7 +336,7 @@ impl<'a> Typer<'a> {
                 Term::Input(index) => operands[index as usize],
                 Term::Literal(value) => self.push(Draft::Integer(value as i128, String::new()), ty),
                 Term::BitCount => self.push(Draft::BitCount, ty),
-Term::SignBit => self.push(Draft::SignBit, ty),
+                Term::SignBit => self.push(Draft::SignBit, ty),
                 Term::Apply(inner, widths, arguments) => {
                     let variables = widths.map(|width| self.instantiate(width, variables));
                     self.apply(inner, variables, arguments.iter().map(|&at| expanded[at as usize]).collect())
@@ -364,10 +364,10 @@ Term::SignBit => self.push(Draft::SignBit, ty),
                 (Draft::Float(value, _), Width::Bits(32)) => Term::Literal((*value as f32).to_bits().into()),
                 (Draft::Float(value, _), Width::Bits(64)) => Term::Literal(value.to_bits().into()),
                 (Draft::Float(_, word), _) => return Err(RowError::new(word, format!("{word} is no f32 or f64 here"))),
-(Draft::BitCount, Width::Bits(bits)) => Term::Literal(bits.into()),
-(Draft::SignBit, Width::Bits(bits)) => Term::Literal(sign_bit(bits)),
-(Draft::BitCount, _) => Term::BitCount,
-(Draft::SignBit, _) => Term::SignBit,
+                (Draft::BitCount, Width::Bits(bits)) => Term::Literal(bits.into()),
+                (Draft::SignBit, Width::Bits(bits)) => Term::Literal(sign_bit(bits)),
+                (Draft::BitCount, _) => Term::BitCount,
+                (Draft::SignBit, _) => Term::SignBit,
                 (Draft::Apply(code, variables, operands), _) => {
                     let widths = variables.map(width_of);
                     self.check_widths(&self.ops[code.index()], widths)?;

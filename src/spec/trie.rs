@@ -10,12 +10,28 @@ pub enum Test {
     /// The root has these widths.
     Root(Widths),
     /// Tries each node of the register's class that is this op, with its operands from register `into` on.
-    Node { register: u8, op: OpCode, widths: Widths, into: u8 },
-    Equals { register: u8, value: u64 },
-    IsConstant { register: u8 },
-    Same { register: u8, other: u8 },
+    Node {
+        register: u8,
+        op: OpCode,
+        widths: Widths,
+        into: u8,
+    },
+    Equals {
+        register: u8,
+        value: u64,
+    },
+    IsConstant {
+        register: u8,
+    },
+    Same {
+        register: u8,
+        other: u8,
+    },
     /// The pattern has matched, with its variables in these registers.
-    Accept { rule: u16, variables: List<u8> },
+    Accept {
+        rule: u16,
+        variables: List<u8>,
+    },
 }
 
 #[derive(Clone, Copy, Debug)]

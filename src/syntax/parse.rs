@@ -194,7 +194,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         let (loc, is_kernel) = (self.s.loc(), self.s.word() == "generic.kernel");
         let mut f = Function::new(self.arena, self.arena.alloc_str(&self.s.name(b'@')?), loc, 0);
         f.is_kernel = is_kernel;
-        let mut body = BodyParser { p: self, f, names: HashMap::new(), labels: HashMap::new(), forward: Default::default() };
+        let mut body =
+            BodyParser { p: self, f, names: HashMap::new(), labels: HashMap::new(), forward: Default::default() };
         body.function()?;
         let mut f = body.f;
         f.loc = self.location(loc)?;
@@ -279,7 +280,8 @@ impl<'t, 'a> BodyParser<'_, 't, 'a> {
         let mut binding = Binding { loc: s.loc(), name: s.name(b'%')?, place: Place::default() };
         if s.eat(b'<') {
             if let Some((register, _)) = s.peek_word().split_once('.') {
-                let number = register.strip_prefix('T').and_then(|number| number.parse().ok()).filter(|&number| number < 128);
+                let number =
+                    register.strip_prefix('T').and_then(|number| number.parse().ok()).filter(|&number| number < 128);
                 binding.place.register = Some(number.ok_or_else(|| s.expected("a register from T0 to T127"))?);
                 s.eat_text(&format!("{register}."));
             }

@@ -113,7 +113,13 @@ impl Marker<'_, '_> {
     }
 }
 
-fn sweep(f: &mut Function, block: BlockId, ops: &Table<OpId, bool>, values: &Table<Value, bool>, renamed: &mut Substitution) {
+fn sweep(
+    f: &mut Function,
+    block: BlockId,
+    ops: &Table<OpId, bool>,
+    values: &Table<Value, bool>,
+    renamed: &mut Substitution,
+) {
     let mut kept = std::mem::take(&mut f.blocks[block].ops);
     kept.retain(|&op| ops[op] || f.ops[op].code == generic::YIELD);
     for &id in &kept {

@@ -14,7 +14,8 @@ pub fn if_convert(f: &mut Function, limit: u32) {
 fn speculation_cost(f: &Function, arm: BlockId) -> Option<u32> {
     let cost = |op: &Op| {
         let row = op.code.row();
-        let dwords = || op.results.iter().map(|result| f.ty(result).lanes() as u32 * u32::from(f.ty(result).bits).div_ceil(32));
+        let dwords =
+            || op.results.iter().map(|result| f.ty(result).lanes() as u32 * u32::from(f.ty(result).bits).div_ceil(32));
         match op.code {
             generic::YIELD | generic::POISON => Some(0),
             _ if row.has_effect() || row.is(Trait::Terminator) => None,

@@ -13,9 +13,10 @@ pub fn inline(module: &mut Module) -> Result<()> {
         if module.functions[index].is_kernel && has_calls(&module.functions[index]) {
             let source = &module.functions[index];
             let mut kernel = source.empty_like(source.ops.len());
-kernel.param_attrs = source.param_attrs.clone();
+            kernel.param_attrs = source.param_attrs.clone();
             let entry = kernel.entry();
-            let params: Vec<Value> = source.params().iter().map(|&param| kernel.add_param(entry, source.ty(param))).collect();
+            let params: Vec<Value> =
+                source.params().iter().map(|&param| kernel.add_param(entry, source.ty(param))).collect();
             let mut inliner = Inliner { b: Builder::new(&mut kernel, entry), module, active: Vec::new(), depth: 0 };
             inliner.splice(index, &params)?;
             inliner.b.op(generic::RETURN, &[], &[]);
@@ -49,7 +50,12 @@ impl<'a> Inliner<'_, 'a> {
         Ok(results)
     }
 
-    fn copy_ops(&mut self, source: &Function<'a>, block: BlockId, copies: &mut Table<Value, Value>) -> Result<Vec<Value>> {
+    fn copy_ops(
+        &mut self,
+        source: &Function<'a>,
+        block: BlockId,
+        copies: &mut Table<Value, Value>,
+    ) -> Result<Vec<Value>> {
         self.depth += 1;
         if self.depth > MAX_NESTING || self.b.f.ops.len() > MAX_OPS {
             return self.b.loc.fail(format!("inlining may give at most {MAX_OPS} ops, nested {MAX_NESTING} deep"));
@@ -57,7 +63,9 @@ impl<'a> Inliner<'_, 'a> {
         let mut returned = Vec::new();
         for op in source.blocks[block].ops.iter().map(|&op| &source.ops[op]) {
             self.b.loc = if op.loc.line == 0 { self.b.loc } else { op.loc };
-            let copy = |&value: &Value| source.as_constant(value).map_or(copies[value], |bits| self.b.f.constant(source.ty(value), bits));
+            let copy = |&value: &Value| {
+                source.as_constant(value).map_or(copies[value], |bits| self.b.f.constant(source.ty(value), bits))
+            };
             let operands: Vec<Value> = op.operands.iter().map(copy).collect();
             let results = match op.code {
                 generic::RETURN => {
@@ -73,7 +81,13 @@ impl<'a> Inliner<'_, 'a> {
         Ok(returned)
     }
 
-    fn copy_op(&mut self, source: &Function<'a>, op: &Op<'a>, operands: &[Value], copies: &mut Table<Value, Value>) -> Result<Vec<Value>> {
+    fn copy_op(
+        &mut self,
+        source: &Function<'a>,
+        op: &Op<'a>,
+        operands: &[Value],
+        copies: &mut Table<Value, Value>,
+    ) -> Result<Vec<Value>> {
         let copy = self.b.op(op.code, operands, &source.types_of(op.results.iter()));
         (self.b.f.ops[copy].flags, self.b.f.ops[copy].attrs) = (op.flags, op.attrs);
         let (outer, mut regions) = (self.b.block, Vec::new());

@@ -29,7 +29,11 @@ fn entries(f: &Function, cfg: &Cfg, block: BlockId) -> Vec<BlockId> {
         seen
     });
     let inside = |block: BlockId| ahead[block] && behind[block];
-    cfg.order.iter().copied().filter(|&at| inside(at) && cfg.predecessors[at].iter().any(|&from| !inside(from))).collect()
+    cfg.order
+        .iter()
+        .copied()
+        .filter(|&at| inside(at) && cfg.predecessors[at].iter().any(|&from| !inside(from)))
+        .collect()
 }
 
 fn add_header(f: &mut Function, cfg: &Cfg, entries: &[BlockId]) {
@@ -41,7 +45,8 @@ fn add_header(f: &mut Function, cfg: &Cfg, entries: &[BlockId]) {
     let params: Vec<Vec<Value>> = entries.iter().map(&mut copy_params).collect();
     let mut b = Builder::new(f, header);
 
-    for &from in cfg.order.iter().filter(|&&from| entries.iter().any(|&entry| cfg.predecessors[entry].contains(&from))) {
+    for &from in cfg.order.iter().filter(|&&from| entries.iter().any(|&entry| cfg.predecessors[entry].contains(&from)))
+    {
         b.block = from;
         let Some(branch) = b.f.blocks[from].ops.pop() else { continue };
         let op = b.f.ops[branch];

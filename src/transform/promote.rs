@@ -16,7 +16,8 @@ pub fn promote_allocas(f: &mut Function) {
         let ops = b.refill(entry);
         let current = types.iter().map(|&ty| b.poison(ty)).collect();
         b.f.blocks[entry].ops.extend(ops);
-        let mut promoter = Promoter { b, accesses, types, current, renamed: Substitution::default(), loops: Vec::new() };
+        let mut promoter =
+            Promoter { b, accesses, types, current, renamed: Substitution::default(), loops: Vec::new() };
         promoter.block(entry);
         promoter.b.f.substitute(&promoter.renamed);
         dce(f);
@@ -55,7 +56,8 @@ fn find_variables(f: &Function) -> (HashMap<OpId, usize>, Vec<Type>) {
         kept.extend((alloca == next && next_offset - offset < ty.bytes()).then_some(*alloca));
     }
     slices.retain(|(alloca, _), _| !kept.contains(alloca));
-    let accesses = slices.values().enumerate().flat_map(|(variable, (_, ops))| ops.iter().map(move |&op| (op, variable)));
+    let accesses =
+        slices.values().enumerate().flat_map(|(variable, (_, ops))| ops.iter().map(move |&op| (op, variable)));
     (accesses.collect(), slices.values().map(|(ty, _)| *ty).collect())
 }
 
@@ -84,7 +86,9 @@ impl Promoter<'_, '_> {
                     self.b.append(id);
                     match code {
                         generic::IF | generic::LOOP => self.regions(id),
-                        generic::BREAK | generic::CONTINUE => self.hand_over(id, &self.loops.last().cloned().unwrap_or_default()),
+                        generic::BREAK | generic::CONTINUE => {
+                            self.hand_over(id, &self.loops.last().cloned().unwrap_or_default())
+                        }
                         _ => {}
                     }
                     self.b.block = block;
@@ -106,7 +110,8 @@ impl Promoter<'_, '_> {
         op.blocks.iter().for_each(|&region| self.b.f.collect_ops(region, &mut inner));
         inner.retain(|&op| self.b.f.ops[op].code == generic::STORE);
         let written = Vec::from_iter(BTreeSet::from_iter(inner.iter().filter_map(|op| self.accesses.get(op).copied())));
-        let (types, before): (Vec<Type>, Vec<Value>) = written.iter().map(|&at| (self.types[at], self.current[at])).unzip();
+        let (types, before): (Vec<Type>, Vec<Value>) =
+            written.iter().map(|&at| (self.types[at], self.current[at])).unzip();
         if op.code == generic::LOOP {
             self.hand_over(id, &written);
             let params: Vec<Value> = types.iter().map(|&ty| self.b.f.add_param(op.blocks[0], ty)).collect();

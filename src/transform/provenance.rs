@@ -42,7 +42,8 @@ pub fn origins(f: &Function, roots: &[(Value, u32)]) -> Table<Value, Origin> {
     roots.iter().for_each(|&(root, object)| origins[root] = Origin::Object(object));
 
     edges.sort_unstable();
-    let mut work: Vec<Value> = edges.iter().map(|&(from, _)| from).filter(|&from| origins[from] != Origin::Nothing).collect();
+    let mut work: Vec<Value> =
+        edges.iter().map(|&(from, _)| from).filter(|&from| origins[from] != Origin::Nothing).collect();
     work.dedup();
     while let Some(from) = work.pop() {
         let first = edges.partition_point(|&(other, _)| other < from);

@@ -24,7 +24,16 @@ pub fn structurize(f: &mut Function) -> Result<()> {
     f.blocks[out].params = params.clone();
     let labels = f.blocks.parallel(None);
     let b = Builder::new(f, out);
-    let mut s = Structurizer { b, plan, exit, current: Table::default(), labels, label_owners: Vec::new(), loops: Vec::new(), depth: 0 };
+    let mut s = Structurizer {
+        b,
+        plan,
+        exit,
+        current: Table::default(),
+        labels,
+        label_owners: Vec::new(),
+        loops: Vec::new(),
+        depth: 0,
+    };
     let end = s.sequence(Pending::only(entry, params), vec![entry])?;
     let results = s.arguments_for(&end, exit);
     s.b.op(generic::RETURN, &results, &[]);
@@ -75,7 +84,8 @@ impl<'c> Plan<'c> {
     /// Inner loops have been found already.
     fn find_loop(&mut self, header: BlockId) {
         let cfg = self.cfg;
-        let mut work: Vec<BlockId> = cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominates(header, from)).collect();
+        let mut work: Vec<BlockId> =
+            cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominates(header, from)).collect();
         if !work.is_empty() {
             self.loop_of[header] = Some(header);
         }
@@ -116,7 +126,9 @@ impl<'c> Plan<'c> {
             f.collect_ops(block, &mut ops);
             for op in ops.drain(..).map(|op| &f.ops[op]) {
                 for (&value, from) in op.operands.iter().filter_map(|value| Some((value, homes[*value]?))) {
-                    Vec::from_iter(self.loops_left(from, block)).into_iter().for_each(|left| self.escaping[left].push((value, from)));
+                    Vec::from_iter(self.loops_left(from, block))
+                        .into_iter()
+                        .for_each(|left| self.escaping[left].push((value, from)));
                 }
                 op.results.iter().for_each(|result| homes[result] = home);
             }
@@ -237,17 +249,21 @@ impl Structurizer<'_, '_> {
         waiting.extend(&self.plan.merges[block]);
 
         let edge = |(target, arguments): (BlockId, std::ops::Range<usize>)| {
-            let inline = Vec::from_iter(self.plan.is_inline[target].then_some(target).filter(|_| self.plan.cfg.idom[target] == block));
+            let inline = Vec::from_iter(
+                self.plan.is_inline[target].then_some(target).filter(|_| self.plan.cfg.idom[target] == block),
+            );
             (Pending::only(target, end.operands[arguments].to_vec()), inline)
         };
         let mut edges: Vec<_> = self.b.f.edges(&end).map(edge).collect();
-        let leaves_loop = |target: &BlockId| self.loops.last().is_some_and(|&(header, _)| !self.plan.contains(header, *target));
+        let leaves_loop =
+            |target: &BlockId| self.loops.last().is_some_and(|&(header, _)| !self.plan.contains(header, *target));
         match (end.code, end.blocks.iter().position(leaves_loop)) {
             (generic::RETURN, _) => return Ok(Pending::only(self.exit, end.operands.to_vec())),
             (generic::UNREACHABLE, _) => return Ok(Pending::default()),
             (generic::COND_BR, None) => return self.branch(end.operands[0], [edges.remove(0), edges.remove(0)]),
             (generic::COND_BR, Some(side)) => {
-                let condition = if side == 0 { end.operands[0] } else { self.b.value(generic::NOT, &end.operands[..1], Type::I1) };
+                let condition =
+                    if side == 0 { end.operands[0] } else { self.b.value(generic::NOT, &end.operands[..1], Type::I1) };
                 self.break_if(condition, edges.remove(side).0, block);
             }
             _ => {}
@@ -307,9 +323,11 @@ impl Structurizer<'_, '_> {
         self.b.block = outer;
         let breaks = self.loops.pop().map_or(Vec::new(), |(_, breaks)| breaks);
         let escaping: Vec<Value> = self.plan.escaping[header].iter().map(|&(value, _)| value).collect();
-        let (mut pending, results) = self.join(op, generic::BREAK, &breaks, &self.b.f.types_of(escaping.iter().copied()));
+        let (mut pending, results) =
+            self.join(op, generic::BREAK, &breaks, &self.b.f.types_of(escaping.iter().copied()));
         escaping.into_iter().zip(results).for_each(|(value, result)| *self.current.entry(value) = Some(result));
-        let leaving = pending.take(|target| self.loops.last().is_some_and(|&(outer, _)| !self.plan.contains(outer, target)));
+        let leaving =
+            pending.take(|target| self.loops.last().is_some_and(|&(outer, _)| !self.plan.contains(outer, target)));
         if !leaving.targets.is_empty() {
             let condition = self.is_bound_for(&leaving);
             self.break_if(condition, leaving, header);
@@ -320,14 +338,26 @@ impl Structurizer<'_, '_> {
     fn arguments_for(&mut self, pending: &Pending, target: BlockId) -> Vec<Value> {
         match pending.targets.iter().find(|(other, _)| *other == target) {
             Some((_, arguments)) => arguments.clone(),
-            None => self.b.f.blocks[target].params.clone().into_iter().map(|param| self.b.poison(self.b.f.ty(param))).collect(),
+            None => self.b.f.blocks[target]
+                .params
+                .clone()
+                .into_iter()
+                .map(|param| self.b.poison(self.b.f.ty(param)))
+                .collect(),
         }
     }
 
     /// Ends each region with a terminator, and gives `op` the results that all of them hand on.
     /// Returns what is pending after it, and the results for the extra values.
-    fn join(&mut self, op: OpId, terminator: crate::spec::OpCode, endings: &[Ending], extra: &[Type]) -> (Pending, Vec<Value>) {
-        let mut targets: Vec<BlockId> = endings.iter().flat_map(|(_, pending, _)| &pending.targets).map(|(at, _)| *at).collect();
+    fn join(
+        &mut self,
+        op: OpId,
+        terminator: crate::spec::OpCode,
+        endings: &[Ending],
+        extra: &[Type],
+    ) -> (Pending, Vec<Value>) {
+        let mut targets: Vec<BlockId> =
+            endings.iter().flat_map(|(_, pending, _)| &pending.targets).map(|(at, _)| *at).collect();
         targets.sort_unstable();
         targets.dedup();
         let (outer, has_label) = (self.b.block, targets.len() > 1);
@@ -345,7 +375,8 @@ impl Structurizer<'_, '_> {
         let params = f.types_of(targets.iter().flat_map(|&target| f.blocks[target].params.iter().copied()));
         let mut results = f.renew_results(op, &[&[Type::I32][..has_label.into()], &params, extra].concat()).iter();
         let label = if has_label { results.next() } else { None };
-        let targets = targets.into_iter().map(|at| (at, results.by_ref().take(f.blocks[at].params.len()).collect())).collect();
+        let targets =
+            targets.into_iter().map(|at| (at, results.by_ref().take(f.blocks[at].params.len()).collect())).collect();
         (Pending { targets, label }, results.collect())
     }
 }

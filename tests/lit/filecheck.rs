@@ -12,10 +12,13 @@ struct Directive {
 }
 
 pub fn run(arguments: &[String], input: &str) -> Result<(), String> {
-    let given = arguments.iter().filter_map(|word| word.strip_prefix("--check-prefix=").or(word.strip_prefix("--check-prefixes=")));
+    let given = arguments
+        .iter()
+        .filter_map(|word| word.strip_prefix("--check-prefix=").or(word.strip_prefix("--check-prefixes=")));
     let prefixes: Vec<&str> = given.flat_map(|list| list.split(',')).collect();
     let text = std::fs::read_to_string(&arguments[0]).map_err(|error| error.to_string())?;
-    check(&text, if prefixes.is_empty() { &["CHECK"] } else { &prefixes }, input).map_err(|reason| format!("{reason}\n--- input:\n{input}"))
+    check(&text, if prefixes.is_empty() { &["CHECK"] } else { &prefixes }, input)
+        .map_err(|reason| format!("{reason}\n--- input:\n{input}"))
 }
 
 fn collapse_blanks(text: &str) -> String {
@@ -29,7 +32,10 @@ fn directives(text: &str, prefixes: &[&str]) -> Result<Vec<Directive>, String> {
     if let Some(unused) = prefixes.iter().find(|&&prefix| found.iter().all(|(parts, _)| &parts[1] != prefix)) {
         return Err(format!("no directive has the prefix {unused}"));
     }
-    let directive = |(parts, line): (regex::Captures, usize)| match (parts.get(2).map_or("", |kind| kind.as_str()), parts[3].trim()) {
+    let directive = |(parts, line): (regex::Captures, usize)| match (
+        parts.get(2).map_or("", |kind| kind.as_str()),
+        parts[3].trim(),
+    ) {
         (kind @ ("" | "-NEXT" | "-SAME" | "-NOT" | "-DAG" | "-LABEL"), pattern) if !pattern.is_empty() => {
             Ok(Directive { line, kind: kind.to_owned(), pattern: collapse_blanks(pattern) })
         }
@@ -45,7 +51,8 @@ struct Matcher<'i> {
 
 impl Matcher<'_> {
     fn regex(&self, directive: &Directive) -> Result<Regex, String> {
-        let special = Regex::new(r"\{\{(.+?\}*)\}\}|\[\[(\w+):(.+?\]?)\]\]|\[\[(\w+)\]\]|\[\[@LINE([+-]\d+)?\]\]").unwrap();
+        let special =
+            Regex::new(r"\{\{(.+?\}*)\}\}|\[\[(\w+):(.+?\]?)\]\]|\[\[(\w+)\]\]|\[\[@LINE([+-]\d+)?\]\]").unwrap();
         let (mut source, mut done) = ("(?m)".to_owned(), 0);
         for parts in special.captures_iter(&directive.pattern) {
             source += &regex::escape(&directive.pattern[done..parts.get_match().start()]);
@@ -53,15 +60,24 @@ impl Matcher<'_> {
             source += &match [1, 2, 3, 4, 5].map(|index| parts.get(index).map(|part| part.as_str())) {
                 [Some(regex), ..] => format!("(?:{regex})"),
                 [_, Some(name), Some(regex), ..] => format!("(?P<{name}>{regex})"),
-                [.., Some(name), _] => regex::escape(self.variables.get(name).ok_or(format!("line {}: {name} is undefined", directive.line))?),
-                [.., offset] => (directive.line as isize + offset.map_or(0, |offset| offset.parse().unwrap())).to_string(),
+                [.., Some(name), _] => regex::escape(
+                    self.variables.get(name).ok_or(format!("line {}: {name} is undefined", directive.line))?,
+                ),
+                [.., offset] => {
+                    (directive.line as isize + offset.map_or(0, |offset| offset.parse().unwrap())).to_string()
+                }
             };
         }
         Regex::new(&(source + &regex::escape(&directive.pattern[done..]))).map_err(|error| error.to_string())
     }
 
     /// The first match in a range that overlaps none of `taken`. It defines its variables.
-    fn find(&mut self, directive: &Directive, within: Range<usize>, taken: &[Range<usize>]) -> Result<Option<Range<usize>>, String> {
+    fn find(
+        &mut self,
+        directive: &Directive,
+        within: Range<usize>,
+        taken: &[Range<usize>],
+    ) -> Result<Option<Range<usize>>, String> {
         let (regex, mut from) = (self.regex(directive)?, within.start);
         while let Some(found) = regex.captures_at(&self.input[..within.end], from) {
             let range = found.get_match().range();
@@ -69,14 +85,21 @@ impl Matcher<'_> {
                 from = other.end;
                 continue;
             }
-            self.variables.extend(regex.capture_names().flatten().map(|name| (name.to_owned(), found[name].to_owned())));
+            self.variables
+                .extend(regex.capture_names().flatten().map(|name| (name.to_owned(), found[name].to_owned())));
             return Ok(Some(range));
         }
         Ok(None)
     }
 
-    fn require(&mut self, directive: &Directive, within: Range<usize>, taken: &[Range<usize>]) -> Result<Range<usize>, String> {
-        self.find(directive, within, taken)?.ok_or(format!("line {}: '{}' is not found", directive.line, directive.pattern))
+    fn require(
+        &mut self,
+        directive: &Directive,
+        within: Range<usize>,
+        taken: &[Range<usize>],
+    ) -> Result<Range<usize>, String> {
+        self.find(directive, within, taken)?
+            .ok_or(format!("line {}: '{}' is not found", directive.line, directive.pattern))
     }
 
     fn forbid(&mut self, directives: &[Directive], within: Range<usize>) -> Result<(), String> {
@@ -100,7 +123,9 @@ impl Matcher<'_> {
             }
             let first = taken.iter().map(|range| range.start).min().unwrap();
             match (group[0].kind.as_str(), self.input[at..first].matches('\n').count()) {
-                ("-NEXT", 0 | 2..) | ("-SAME", 1..) => return Err(format!("line {}: '{}' is on another line", group[0].line, group[0].pattern)),
+                ("-NEXT", 0 | 2..) | ("-SAME", 1..) => {
+                    return Err(format!("line {}: '{}' is on another line", group[0].line, group[0].pattern));
+                }
                 _ => self.forbid(std::mem::take(&mut forbidden), at..first)?,
             }
             at = taken.iter().map(|range| range.end).max().unwrap();
@@ -117,7 +142,8 @@ fn check(text: &str, prefixes: &[&str], input: &str) -> Result<(), String> {
     let (mut matcher, mut start) = (Matcher { input: &input, variables: HashMap::new() }, 0);
     for block in directives.split_inclusive(|directive| directive.kind == "-LABEL") {
         let label = block.last().filter(|directive| directive.kind == "-LABEL");
-        let end = label.map_or(Ok(input.len()), |label| matcher.require(label, start..input.len(), &[]).map(|range| range.end))?;
+        let end = label
+            .map_or(Ok(input.len()), |label| matcher.require(label, start..input.len(), &[]).map(|range| range.end))?;
         matcher.block(block, start..end)?;
         start = end;
     }

@@ -26,11 +26,12 @@ fn run(path: &Path, text: &str) -> Result<(), String> {
 
 fn main() {
     // As in LLVM, a folder named Inputs holds what tests use.
-    let tests = files(Path::new("testdata")).into_iter().filter(|path| path.iter().all(|part| part != "Inputs")).map(|path| {
-        let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
-        let needs_outside = text.contains("REQUIRES:");
-        Trial::test(path.display().to_string(), move || Ok(run(&path, &text)?)).with_ignored_flag(needs_outside)
-    });
+    let tests =
+        files(Path::new("testdata")).into_iter().filter(|path| path.iter().all(|part| part != "Inputs")).map(|path| {
+            let text = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();
+            let needs_outside = text.contains("REQUIRES:");
+            Trial::test(path.display().to_string(), move || Ok(run(&path, &text)?)).with_ignored_flag(needs_outside)
+        });
     let own = Trial::test("filecheck", || Ok(filecheck::test_itself()?));
     libtest_mimic::run(&Arguments::from_args(), tests.chain([own]).collect()).exit();
 }

@@ -6,9 +6,13 @@ use std::process::Command;
 
 /// Every command of a pipeline must succeed.
 pub fn run(line: &str, substitutions: &[(&str, &Path)]) -> Result<(), String> {
-    let substitute = |word: String| substitutions.iter().fold(word, |word, (name, path)| word.replace(name, path.to_str().unwrap()));
+    let substitute =
+        |word: String| substitutions.iter().fold(word, |word, (name, path)| word.replace(name, path.to_str().unwrap()));
     let words: Vec<String> = shlex::split(line).ok_or("unbalanced quotes")?.into_iter().map(substitute).collect();
-    words.split(|word| word == "|").try_fold(Vec::new(), |input, command| run_command(command.to_vec(), input)).map(drop)
+    words
+        .split(|word| word == "|")
+        .try_fold(Vec::new(), |input, command| run_command(command.to_vec(), input))
+        .map(drop)
 }
 
 /// Removes an operator and the word after it, and returns that.
@@ -25,13 +29,16 @@ fn run_command(mut words: Vec<String>, mut input: Vec<u8>) -> Result<Vec<u8>, St
         input = std::fs::read(&path).map_err(|error| format!("{path}: {error}"))?;
     }
     let program = match words[0].as_str() {
-        "FileCheck" => return crate::filecheck::run(&words[1..], &String::from_utf8_lossy(&input)).map(|()| Vec::new()),
+        "FileCheck" => {
+            return crate::filecheck::run(&words[1..], &String::from_utf8_lossy(&input)).map(|()| Vec::new());
+        }
         "amdopt" => env!("CARGO_BIN_EXE_amdopt"),
         other => other,
     };
     let mut stdin = tempfile::tempfile().unwrap();
     stdin.write_all(&input).and_then(|()| stdin.rewind()).unwrap();
-    let mut output = Command::new(program).args(&words[1..]).stdin(stdin).output().map_err(|error| format!("{program}: {error}"))?;
+    let mut output =
+        Command::new(program).args(&words[1..]).stdin(stdin).output().map_err(|error| format!("{program}: {error}"))?;
     // A panic exits with 101, and is never the failure that a test means.
     if !output.status.code().is_some_and(|code| (code != 0) == must_fail && code != 101) {
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));

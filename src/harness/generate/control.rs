@@ -70,8 +70,10 @@ impl Generator<'_, '_> {
         let blocks: Vec<BlockId> = (0..self.rng.usize(3..8)).map(|_| self.b.f.new_block()).collect();
         let mut fuel = self.b.f.int32(self.rng.u32(2..8));
         for (index, &block) in blocks.iter().enumerate() {
-            let (condition, next, back) = (self.condition(), self.b.with_constant(USUB_SAT, fuel, 1), self.rng.usize(..blocks.len()));
-            let may_jump = if back < index { self.b.compare_constant(NE, fuel, 0) } else { self.b.f.constant(Type::I1, 1) };
+            let (condition, next, back) =
+                (self.condition(), self.b.with_constant(USUB_SAT, fuel, 1), self.rng.usize(..blocks.len()));
+            let may_jump =
+                if back < index { self.b.compare_constant(NE, fuel, 0) } else { self.b.f.constant(Type::I1, 1) };
             let condition = self.b.binary(AND, condition, may_jump);
             let [taken, other] = [(); 2].map(|()| [vec![next], self.values(&types[1..])].concat());
             self.b.branch_if(condition, (blocks[back], &taken), (block, &other));

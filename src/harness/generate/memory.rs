@@ -14,7 +14,8 @@ pub struct Area {
 }
 
 /// Those whose final result does not depend on the order of the work-items.
-const COMMUTING: [OpCode; 9] = [ATOMIC_ADD, ATOMIC_SUB, ATOMIC_AND, ATOMIC_OR, ATOMIC_XOR, ATOMIC_SMIN, ATOMIC_SMAX, ATOMIC_UMIN, ATOMIC_UMAX];
+const COMMUTING: [OpCode; 9] =
+    [ATOMIC_ADD, ATOMIC_SUB, ATOMIC_AND, ATOMIC_OR, ATOMIC_XOR, ATOMIC_SMIN, ATOMIC_SMAX, ATOMIC_UMIN, ATOMIC_UMAX];
 const QUAD: u32 = 16;
 
 impl Generator<'_, '_> {
@@ -41,8 +42,14 @@ impl Generator<'_, '_> {
     /// Returns the start of local memory.
     pub(super) fn set_up_memory(&mut self, [output, input]: [Value; 2], [id, local_id]: [Value; 2]) -> Value {
         let [table, shared] = [0, 1].map(|index| self.root(ADDRESS_OF, &[(Key::Global, index)]));
-        let slices = [(output, id, Space::Global, SLICE_BYTES), (input, id, Space::Constant, SLICE_BYTES), (shared, local_id, Space::Local, LOCAL_SLICE_BYTES)];
-        self.areas = slices.map(|(base, index, space, bytes)| Area { pointer: self.element_of(base, index, bytes), space, bytes }).into();
+        let slices = [
+            (output, id, Space::Global, SLICE_BYTES),
+            (input, id, Space::Constant, SLICE_BYTES),
+            (shared, local_id, Space::Local, LOCAL_SLICE_BYTES),
+        ];
+        self.areas = slices
+            .map(|(base, index, space, bytes)| Area { pointer: self.element_of(base, index, bytes), space, bytes })
+            .into();
         self.areas.push(Area { pointer: table, space: Space::Constant, bytes: TABLE_BYTES });
         for _ in 0..self.rng.u8(..3) {
             let bytes = QUAD * self.pick(&[1, 2, 4, 16]);
@@ -72,7 +79,11 @@ impl Generator<'_, '_> {
             return first;
         }
         let condition = self.value(Type::I1);
-        Area { pointer: self.b.select(condition, first.pointer, second.pointer), bytes: first.bytes.min(second.bytes), ..first }
+        Area {
+            pointer: self.b.select(condition, first.pointer, second.pointer),
+            bytes: first.bytes.min(second.bytes),
+            ..first
+        }
     }
 
     pub(super) fn access(&mut self) {
@@ -84,7 +95,10 @@ impl Generator<'_, '_> {
         let pointer = self.element_of(area.pointer, index, align);
         let result = if is_atomic {
             let op = self.pick(&[&COMMUTING[..], &[ATOMIC_XCHG, ATOMIC_INC, ATOMIC_DEC, ATOMIC_CMPXCHG]].concat());
-            let operands = [vec![self.b.f.int32(area.space as u32), pointer], self.values(&[Type::I32; 2][..op.row().operands.len() - 2])];
+            let operands = [
+                vec![self.b.f.int32(area.space as u32), pointer],
+                self.values(&[Type::I32; 2][..op.row().operands.len() - 2]),
+            ];
             Some(self.b.value(op, &operands.concat(), Type::I32)).filter(|_| self.rng.bool())
         } else {
             let stored = if area.space != Space::Constant && self.rng.bool() { Ok(self.value(ty)) } else { Err(ty) };
@@ -107,7 +121,11 @@ impl Generator<'_, '_> {
 
     /// All work-items update one dword, past their slices.
     pub(super) fn count(&mut self, output: Value) {
-        let operands = [self.b.f.int32(Space::Global as u32), self.b.offset(output, WORK_ITEMS * SLICE_BYTES), self.value(Type::I32)];
+        let operands = [
+            self.b.f.int32(Space::Global as u32),
+            self.b.offset(output, WORK_ITEMS * SLICE_BYTES),
+            self.value(Type::I32),
+        ];
         let op = self.pick(&COMMUTING);
         self.b.value(op, &operands, Type::I32);
     }

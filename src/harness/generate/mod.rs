@@ -52,7 +52,15 @@ pub fn generate(arena: &Bump, seed: u64) -> Module<'_> {
 impl<'g, 'a> Generator<'g, 'a> {
     fn new(f: &'g mut Function<'a>, rng: Rng, callee: Option<(u32, Vec<Type>, Vec<Type>)>) -> Self {
         let entry = f.entry();
-        Generator { b: Builder::new(f, entry), rng, pool: Vec::new(), areas: Vec::new(), loops: Vec::new(), depth: 0, callee }
+        Generator {
+            b: Builder::new(f, entry),
+            rng,
+            pool: Vec::new(),
+            areas: Vec::new(),
+            loops: Vec::new(),
+            depth: 0,
+            callee,
+        }
     }
 
     fn parameter(&mut self, ty: Type, attrs: &[(Key, u32)]) -> Value {
@@ -74,7 +82,8 @@ impl<'g, 'a> Generator<'g, 'a> {
         let scalar = self.ty();
         self.pool = vec![self.parameter(if scalar.bits % 8 == 0 { scalar } else { Type::I8 }, &[])];
         let axis = self.b.f.int32(0);
-        let [local_id, group, size] = [LOCAL_ID, GROUP_ID, LOCAL_SIZE].map(|query| self.b.value(query, &[axis], Type::I32));
+        let [local_id, group, size] =
+            [LOCAL_ID, GROUP_ID, LOCAL_SIZE].map(|query| self.b.value(query, &[axis], Type::I32));
         let first = self.b.binary(MUL, group, size);
         let id = self.b.binary(ADD, first, local_id);
         self.pool.extend([id, local_id]);

@@ -42,7 +42,8 @@ impl Generator<'_, '_> {
             let bits = interesting(&mut self.rng, ty.bits, &[]);
             return self.b.splat_constant(ty, bits);
         }
-        let alike: Vec<Value> = self.pool.iter().rev().copied().filter(|&value| self.b.f.ty(value) == ty).take(6).collect();
+        let alike: Vec<Value> =
+            self.pool.iter().rev().copied().filter(|&value| self.b.f.ty(value) == ty).take(6).collect();
         if !alike.is_empty() && self.rng.u8(..4) != 0 {
             return self.pick(&alike);
         }
@@ -86,7 +87,11 @@ impl Generator<'_, '_> {
         }
         let is_pure = |op: &OpCode| {
             let row = op.row();
-            row.name.starts_with("generic.") && row.type_variables > 0 && !row.has_effect() && !row.is(Trait::Approximate) && !EXCLUDED.contains(op)
+            row.name.starts_with("generic.")
+                && row.type_variables > 0
+                && !row.has_effect()
+                && !row.is(Trait::Approximate)
+                && !EXCLUDED.contains(op)
         };
         let ops: Vec<OpCode> = OpCode::all().filter(is_pure).collect();
         loop {

@@ -18,7 +18,8 @@ struct Argument<'a> {
 }
 
 /// Hints, whose calls do nothing.
-const IGNORED: [&str; 7] = ["lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect"];
+const IGNORED: [&str; 7] =
+    ["lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect"];
 
 /// An intrinsic that is one op on its first operands. Those past the op's own only allow more results.
 fn as_op(name: &str) -> Option<OpCode> {
@@ -221,7 +222,11 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         let code = super::instructions::generic_op("", operation, &candidates)?;
         let (&vector, start) = values.split_last().filter(|(vector, _)| self.b.f.ty(**vector).is_vector())?;
         let lanes: Vec<Value> = (0..self.b.f.ty(vector).lanes()).map(|lane| self.b.extract(vector, lane)).collect();
-        start.iter().copied().chain(lanes).reduce(|sum, lane| self.flagged(code, &[sum, lane], self.b.f.ty(lane), flags))
+        start
+            .iter()
+            .copied()
+            .chain(lanes)
+            .reduce(|sum, lane| self.flagged(code, &[sum, lane], self.b.f.ty(lane), flags))
     }
 
     /// Each class is a range of bit patterns.

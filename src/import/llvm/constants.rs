@@ -49,9 +49,13 @@ impl Reader<'_, '_> {
             ("zeroinitializer" | "null" | "false", _) => Ok(Constant::Zero),
             ("true", Some(_)) => Ok(Constant::Bits(1)),
             ("getelementptr", Some(_)) => self.nested(Self::constant_address),
-            ("bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint", Some(_)) => self.nested(|this| this.constant_cast(word)),
+            ("bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint", Some(_)) => {
+                self.nested(|this| this.constant_cast(word))
+            }
             ("", Some(_)) if self.s.peek() == b'@' => Ok(Constant::Address(self.global()?, 0)),
-            (_, Some(ty)) => number(word, ty).map(Constant::Bits).ok_or_else(|| before.expected(&format!("a value of type {ty}"))),
+            (_, Some(ty)) => {
+                number(word, ty).map(Constant::Bits).ok_or_else(|| before.expected(&format!("a value of type {ty}")))
+            }
             _ => {
                 let members = self.nested(|this| this.members(ty, word))?;
                 match members.len() as u64 == ty.member_count() {
@@ -84,7 +88,11 @@ impl Reader<'_, '_> {
         if is_packed {
             self.s.expect(b'>')?;
         }
-        Ok(if let ("splat", [lane]) = (word, &members[..]) { vec![lane.clone(); ty.member_count() as usize] } else { members })
+        Ok(if let ("splat", [lane]) = (word, &members[..]) {
+            vec![lane.clone(); ty.member_count() as usize]
+        } else {
+            members
+        })
     }
 
     fn constant_cast(&mut self, cast: &str) -> Result<Constant> {
@@ -96,7 +104,9 @@ impl Reader<'_, '_> {
         let to = self.ty()?;
         self.s.expect(b')')?;
         match (constant, to) {
-            (Constant::Zero, Ty::Pointer(_, space)) if cast == "addrspacecast" => Ok(Constant::Bits(null_pointer(space).into())),
+            (Constant::Zero, Ty::Pointer(_, space)) if cast == "addrspacecast" => {
+                Ok(Constant::Bits(null_pointer(space).into()))
+            }
             _ if cast == "addrspacecast" || from.is_vector() => loc.fail("this constant cast is not supported"),
             (constant, _) => Ok(constant),
         }
@@ -117,7 +127,11 @@ impl Reader<'_, '_> {
             let (loc, (index_ty, width)) = (self.s.loc(), self.first_class_type()?);
             let Constant::Bits(index) = self.constant(index_ty)? else { return loc.fail("expected a constant index") };
             let index = crate::meaning::signed(index, width.bits) as u64;
-            let member = if std::mem::take(&mut is_first) { Some((ty, ty.size().wrapping_mul(index))) } else { ty.member(index) };
+            let member = if std::mem::take(&mut is_first) {
+                Some((ty, ty.size().wrapping_mul(index)))
+            } else {
+                ty.member(index)
+            };
             let (inner, offset) = member.ok_or_else(|| loc.error("this index names no member"))?;
             (ty, address) = (inner, address.plus(offset as u32));
         }

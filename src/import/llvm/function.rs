@@ -85,9 +85,12 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         let mut passing = Passing::default();
         loop {
             let (s, word) = (&mut self.r.s.clone(), self.r.s.peek_word());
-            let is_value = matches!(word, "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "splat");
+            let is_value =
+                matches!(word, "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "splat");
             s.consume(word);
-            if !word.starts_with(|c: char| c.is_ascii_lowercase()) || has_value && (is_value || b",)".contains(&s.peek())) {
+            if !word.starts_with(|c: char| c.is_ascii_lowercase())
+                || has_value && (is_value || b",)".contains(&s.peek()))
+            {
                 return Ok(passing);
             }
             self.r.s = *s;
@@ -96,7 +99,8 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 "noalias" => passing.no_alias = true,
                 "byval" | "byref" => {
                     self.r.s.expect(b'(')?;
-                    *if word == "byval" { &mut passing.by_value } else { &mut passing.by_reference } = Some(self.r.ty()?);
+                    *if word == "byval" { &mut passing.by_value } else { &mut passing.by_reference } =
+                        Some(self.r.ty()?);
                     self.r.s.expect(b')')?;
                 }
                 _ if self.r.s.peek() == b'(' => self.r.s.skip_brackets()?,
@@ -152,7 +156,10 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         let copied = passing.by_value.or(passing.by_reference.filter(|_| is_kernel)).or(is_aggregate.then_some(ty));
         let mut attrs = Vec::new();
         if let Some(copied) = copied {
-            attrs.extend([(Key::ByValue, copied.size() as u32), (Key::Align, passing.align.unwrap_or(copied.align() as u32))]);
+            attrs.extend([
+                (Key::ByValue, copied.size() as u32),
+                (Key::Align, passing.align.unwrap_or(copied.align() as u32)),
+            ]);
         } else if let (Ty::Pointer(_, number), true) = (ty, is_kernel) {
             attrs.push((Key::Space, space(number, loc)? as u32));
             attrs.extend(passing.no_alias.then_some((Key::NoAlias, 1)));
@@ -286,9 +293,14 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 (Some(ty), &[value]) => self.b.f.ty(value) == ty,
                 _ => self.r.leaves(ty)?.into_iter().map(|(ty, _)| ty).eq(parts.iter().map(|&part| self.b.f.ty(part))),
             };
-            return if agrees { Ok(parts.clone()) } else { loc.fail(format!("'%{name}' does not have the type given here")) };
+            return if agrees {
+                Ok(parts.clone())
+            } else {
+                loc.fail(format!("'%{name}' does not have the type given here"))
+            };
         }
-        let parts: Parts = self.r.leaves(ty)?.iter().map(|&(ty, _)| self.b.f.new_value(ty, Definition::Param)).collect();
+        let parts: Parts =
+            self.r.leaves(ty)?.iter().map(|&(ty, _)| self.b.f.new_value(ty, Definition::Param)).collect();
         self.values.insert(name, (parts.clone(), Some(loc)));
         Ok(parts)
     }
@@ -318,7 +330,11 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 this.materialize(constant.member(index), member, parts);
             }
         };
-        let Some(ty) = ty.as_type() else { return if ty.leaf_count() > 0 { members(self, parts) } };
+        let Some(ty) = ty.as_type() else {
+            return if ty.leaf_count() > 0 {
+                members(self, parts)
+            };
+        };
         let value = match *constant {
             Constant::Poison => self.b.poison(ty),
             Constant::Zero => self.b.splat_constant(ty, 0),

@@ -38,7 +38,8 @@ pub fn generic_op(prefix: &str, name: &str, among: &[OpCode]) -> Option<OpCode> 
 }
 
 const INTEGER_CONDITIONS: [OpCode; 10] = [EQ, NE, ULT, SLT, SGT, UGT, ULE, UGE, SLE, SGE];
-const FLOAT_CONDITIONS: [OpCode; 14] = [FOEQ, FOLT, FOLE, FOGT, FOGE, FONE, FORD, FUNE, FUEQ, FULT, FULE, FUGT, FUGE, FUNO];
+const FLOAT_CONDITIONS: [OpCode; 14] =
+    [FOEQ, FOLT, FOLE, FOGT, FOGE, FONE, FORD, FUNE, FUEQ, FULT, FULE, FUGT, FUGE, FUNO];
 const CASTS: [OpCode; 7] = [ZEXT, SEXT, TRUNC, SITOFP, UITOFP, FPTOSI, FPTOUI];
 
 impl FunctionReader<'_, '_, '_> {
@@ -93,7 +94,9 @@ impl FunctionReader<'_, '_, '_> {
             "" => return Err(start.expected("an instruction")),
             _ if ends_block => self.terminator(opcode)?,
             "tail" | "notail" | "musttail" | "call" => parts = self.call(opcode)?,
-            "alloca" | "load" | "store" | "getelementptr" | "atomicrmw" | "cmpxchg" | "fence" => parts = self.memory(opcode)?,
+            "alloca" | "load" | "store" | "getelementptr" | "atomicrmw" | "cmpxchg" | "fence" => {
+                parts = self.memory(opcode)?
+            }
             _ => parts = self.computation(opcode)?,
         }
         if name.is_some() || !parts.is_empty() {
@@ -146,10 +149,16 @@ impl FunctionReader<'_, '_, '_> {
     fn comparison(&mut self, is_float: bool) -> Result<Value> {
         let (before, condition) = (self.r.s, self.r.s.word());
         let (a, b) = self.operand_pair()?;
-        let code = if is_float { generic_op("f", condition, &FLOAT_CONDITIONS) } else { generic_op("", condition, &INTEGER_CONDITIONS) };
+        let code = if is_float {
+            generic_op("f", condition, &FLOAT_CONDITIONS)
+        } else {
+            generic_op("", condition, &INTEGER_CONDITIONS)
+        };
         match (code, condition) {
             (Some(code), _) => Ok(self.b.compare(code, a, b)),
-            (None, "true" | "false") => Ok(self.b.splat_constant(self.b.f.ty(a).with_element(Type::I1), (condition == "true").into())),
+            (None, "true" | "false") => {
+                Ok(self.b.splat_constant(self.b.f.ty(a).with_element(Type::I1), (condition == "true").into()))
+            }
             _ => Err(before.expected("a condition")),
         }
     }
@@ -162,7 +171,8 @@ impl FunctionReader<'_, '_, '_> {
         Ok(match (opcode, from, to) {
             ("bitcast", ..) => self.b.bitcast(value, ty),
             ("ptrtoint" | "inttoptr", ..) => self.b.resize(value, ty.bits, ZEXT),
-            ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4)) | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
+            ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4))
+            | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
             ("addrspacecast", ..) => return self.b.loc.fail("r600 has no generic address space to cast to or from"),
             _ => self.b.value(generic_op("", opcode, &CASTS).unwrap_or(FCONVERT), &[value], ty),
         })

@@ -71,7 +71,9 @@ impl FunctionReader<'_, '_, '_> {
             self.r.s.skip_brackets()?;
         }
         let mut is_ordered = false;
-        while let word @ ("unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst") = self.r.s.peek_word() {
+        while let word @ ("unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst") =
+            self.r.s.peek_word()
+        {
             is_ordered |= !matches!(word, "unordered" | "monotonic");
             self.r.s.consume(word);
         }
@@ -142,7 +144,8 @@ impl FunctionReader<'_, '_, '_> {
                 true => Some((ty, ty.size().wrapping_mul(known.unwrap_or(1)))),
                 false => ty.member(known.unwrap_or(1)).filter(|_| known.is_some() || !matches!(ty, Ty::Struct(_))),
             };
-            let (inner, offset) = member.ok_or_else(|| self.b.loc.error("an index of 'getelementptr' names no member"))?;
+            let (inner, offset) =
+                member.ok_or_else(|| self.b.loc.error("an index of 'getelementptr' names no member"))?;
             ty = inner;
             if known.is_some() {
                 constant = constant.wrapping_add(offset as u32);
@@ -185,7 +188,10 @@ impl FunctionReader<'_, '_, '_> {
         let ((pointer, space), first) = (self.pointer()?, self.next_operand()?);
         let second = if is_compare_exchange { Some(self.next_operand()?) } else { None };
         let (ty, is_ordered) = (self.b.f.ty(first), self.ordering()?);
-        if self.alignment(Ty::Number(ty))? < 4 || ty.total_bits() != 32 || !matches!(space, Space::Global | Space::Local) {
+        if self.alignment(Ty::Number(ty))? < 4
+            || ty.total_bits() != 32
+            || !matches!(space, Space::Global | Space::Local)
+        {
             return self.b.loc.fail("atomics work on aligned 32-bit values in global or local memory");
         }
         let (space, bits) = (self.b.f.int32(space as u32), self.b.bitcast(first, Type::I32));
@@ -266,7 +272,8 @@ impl FunctionReader<'_, '_, '_> {
             let from_end = self.b.binary(SUB, length, next);
             self.b.select(is_backwards, from_end, copied)
         });
-        let mut at_offset = |region: Region| Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: step, ..region };
+        let mut at_offset =
+            |region: Region| Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: step, ..region };
         let (target, filling) = match filling {
             Filling::Copy(source) | Filling::Move(source) => (at_offset(target), Filling::Copy(at_offset(source))),
             byte => (at_offset(target), byte),

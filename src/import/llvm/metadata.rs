@@ -46,6 +46,10 @@ impl<'t> Reader<'t, '_> {
         let number = |key| after(node, key).and_then(|number| number.parse().ok());
         let scope = if node.contains("file:") { node } else { self.attachment(node, "scope:")? };
         let path = self.attachment(scope, "file:")?.split('"').nth(1)?;
-        Some(Loc { file: FileId::new(path), line: number(" line:").or(number("(line:"))?, column: number("column:").unwrap_or(1) })
+        Some(Loc {
+            file: FileId::new(path),
+            line: number(" line:").or(number("(line:"))?,
+            column: number("column:").unwrap_or(1),
+        })
     }
 }

@@ -218,6 +218,8 @@ fn space(number: u32, loc: Loc) -> Result<Space> {
         4 => Ok(Space::Constant),
         5 => Ok(Space::Private),
         7 => Ok(Space::Arguments),
-        _ => loc.fail(format!("address space {number} is not supported; use 1 (global), 3 (local), 4 (constant) or 5 (private)")),
+        _ => loc.fail(format!(
+            "address space {number} is not supported; use 1 (global), 3 (local), 4 (constant) or 5 (private)"
+        )),
     }
 }

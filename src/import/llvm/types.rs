@@ -74,7 +74,9 @@ impl<'a> Ty<'a> {
         match self {
             Ty::Array(array) => array.member(true, index),
             Ty::Struct(record) => record.member(false, index),
-            Ty::Number(ty) if ty.is_vector() => Some((Ty::Number(ty.scalar()), index.wrapping_mul(ty.scalar().bytes().into()))),
+            Ty::Number(ty) if ty.is_vector() => {
+                Some((Ty::Number(ty.scalar()), index.wrapping_mul(ty.scalar().bytes().into())))
+            }
             Ty::Pointer(ty, space) if ty.is_vector() => Some((Ty::Pointer(ty.scalar(), space), index.wrapping_mul(4))),
             _ => None,
         }
@@ -206,7 +208,13 @@ impl<'a> Reader<'_, 'a> {
             leaves = leaves.saturating_add(field.leaf_count());
         }
         let (length, size) = (fields.len() as u64, size.next_multiple_of(align).min(u32::MAX.into()));
-        Ok(Ty::Struct(self.arena.alloc(Aggregate { fields: self.arena.alloc_slice_copy(&fields), length, size, align, leaves })))
+        Ok(Ty::Struct(self.arena.alloc(Aggregate {
+            fields: self.arena.alloc_slice_copy(&fields),
+            length,
+            size,
+            align,
+            leaves,
+        })))
     }
 
     fn named_type(&mut self) -> Result<Ty<'a>> {

@@ -108,7 +108,9 @@ impl Dag {
             (_, Form::Scratch) => self.access(Memory::Scratch, set, writes),
             // A group has one LDS op anyway, and a chain of them shows up in the heights.
             (_, Form::Lds) => self.access(Memory::Local, None, true),
-            (r600::WAIT_ACK, _) => [Memory::Global, Memory::Scratch].into_iter().for_each(|memory| self.access(memory, None, true)),
+            (r600::WAIT_ACK, _) => {
+                [Memory::Global, Memory::Scratch].into_iter().for_each(|memory| self.access(memory, None, true))
+            }
             _ => [Memory::Global, Memory::Local].into_iter().for_each(|memory| self.access(memory, None, true)),
         }
     }
@@ -128,9 +130,24 @@ impl Bundler<'_, '_> {
         let mut dag = Dag { nodes: Vec::with_capacity(run.len()), histories: Default::default() };
         for (&id, index) in run.iter().zip(0..) {
             let op = self.b.f.ops[id];
-            let leads = matches!(op.code.row().storage, Storage::LdsQueue | Storage::AddressRegister) && index as usize + 1 < run.len();
-            dag.nodes.push(Node { op: id, engine: engine(&op), successors: SmallVec::new(), waiting_for: 0, leads, height: 0, level: 0, due: u32::MAX });
-            for &operand in op.operands.iter().filter(|&&operand| self.b.f.as_constant(operand).is_none()).collect::<SmallVec<[_; 4]>>() {
+            let leads = matches!(op.code.row().storage, Storage::LdsQueue | Storage::AddressRegister)
+                && index as usize + 1 < run.len();
+            dag.nodes.push(Node {
+                op: id,
+                engine: engine(&op),
+                successors: SmallVec::new(),
+                waiting_for: 0,
+                leads,
+                height: 0,
+                level: 0,
+                due: u32::MAX,
+            });
+            for &operand in op
+                .operands
+                .iter()
+                .filter(|&&operand| self.b.f.as_constant(operand).is_none())
+                .collect::<SmallVec<[_; 4]>>()
+            {
                 self.track(operand).definition.into_iter().for_each(|definition| dag.depend(definition, false));
                 if self.cells.is_shared(operand) {
                     self.track(self.cells.find(operand)).cell.reads_since.push(index);

@@ -90,7 +90,9 @@ impl Group {
 
     /// The vector slots that are spoken for, and how many are in use.
     fn vector_use(&self) -> (u8, u32) {
-        self.in_vector_slots().fold((0, 0), |(fixed, count), demand| (fixed | demand.fixed_slots(), count + demand.fixed_slots().count_ones().max(1)))
+        self.in_vector_slots().fold((0, 0), |(fixed, count), demand| {
+            (fixed | demand.fixed_slots(), count + demand.fixed_slots().count_ones().max(1))
+        })
     }
 
     fn trans_is_free(&self) -> bool {
@@ -102,7 +104,9 @@ impl Group {
     }
 
     pub fn words(&self) -> usize {
-        self.vector_use().1 as usize + usize::from(self.has_trans_slot && !self.trans_is_free()) + self.literals.count.div_ceil(2)
+        self.vector_use().1 as usize
+            + usize::from(self.has_trans_slot && !self.trans_is_free())
+            + self.literals.count.div_ceil(2)
     }
 
     /// Whether the op goes to t, and which other one moves there to make room. An op that any slot can run goes to t
@@ -112,7 +116,8 @@ impl Group {
         if demand.unit != Unit::Trans && fixed & wanted == 0 && used + wanted.count_ones().max(1) <= 4 {
             return Some((false, None));
         }
-        let makes_room = |other: &Demand| other.unit == Unit::AnySlot && (fixed & wanted == 0 || other.fixed_slots() == wanted);
+        let makes_room =
+            |other: &Demand| other.unit == Unit::AnySlot && (fixed & wanted == 0 || other.fixed_slots() == wanted);
         match demand.unit {
             _ if !self.trans_is_free() => None,
             Unit::Trans | Unit::AnySlot => Some((true, None)),
@@ -134,7 +139,8 @@ impl Group {
         let beside_the_others = if moved.is_none() { self.ports.fit(&mut readers[count..=count]) } else { None };
         self.ports = beside_the_others.or_else(|| Ports::default().fit(&mut readers[..=count]))?;
         (self.literals, self.halves, self.locks, self.readers) = (literals, halves, locks, readers);
-        (self.demands[count], self.count, self.exclusive) = (Some(*demand), count + 1, self.exclusive | demand.exclusive);
+        (self.demands[count], self.count, self.exclusive) =
+            (Some(*demand), count + 1, self.exclusive | demand.exclusive);
         Some(())
     }
 

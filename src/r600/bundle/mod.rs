@@ -20,7 +20,17 @@ pub fn bundle(f: &mut Function, target: Target) -> Result<()> {
     let mut pressure = Pressure { uses_left: f.use_counts(), by_channel: [0; 4], total: 0 };
     pressure.by_channel[INDEXED_CHANNEL as usize] = f.attrs.get(Key::IndexedDwords).unwrap_or(0) as i32;
     let (tracks, forwarded_in) = (f.values.parallel(dag::Track::default()), f.values.parallel(0));
-    let mut bundler = Bundler { b: Builder::new(f, entry), target, cells, pressure, tracks, runs: 0, forwarded_in, groups: 1, peak: 0 };
+    let mut bundler = Bundler {
+        b: Builder::new(f, entry),
+        target,
+        cells,
+        pressure,
+        tracks,
+        runs: 0,
+        forwarded_in,
+        groups: 1,
+        peak: 0,
+    };
     bundler.block(entry)
 }
 
@@ -33,7 +43,10 @@ struct Pressure {
 
 impl Pressure {
     fn emptiest(&self, channels: u8) -> u8 {
-        (0..4).filter(|channel| channels >> channel & 1 != 0).min_by_key(|&channel| self.by_channel[channel as usize]).unwrap_or(0)
+        (0..4)
+            .filter(|channel| channels >> channel & 1 != 0)
+            .min_by_key(|&channel| self.by_channel[channel as usize])
+            .unwrap_or(0)
     }
 }
 

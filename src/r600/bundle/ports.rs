@@ -29,7 +29,8 @@ pub struct Ports([[u32; 4]; 3]);
 impl Ports {
     fn with(mut self, reader: &Reader, cycles: &[u8; 3]) -> Option<Ports> {
         // Slot t reads its constants first.
-        let constants = if reader.is_trans { reader.reads.iter().filter(|&&read| read == Read::Constant).count() as u8 } else { 0 };
+        let constants =
+            if reader.is_trans { reader.reads.iter().filter(|&&read| read == Read::Constant).count() as u8 } else { 0 };
         for (index, (&read, &cycle)) in reader.reads.iter().zip(cycles).enumerate() {
             match read {
                 Read::Register(..) | Read::Forwarded if cycle < constants => return None,

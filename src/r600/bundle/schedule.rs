@@ -126,7 +126,11 @@ impl Bundler<'_, '_> {
             ready_writes: Vec::new(),
             followers: SmallVec::new(),
             predicate: (self.b.f.ops[last].code.row().storage == Storage::Predicate).then_some(ops.len() as u32 - 1),
-            limit: if is_tight { self.peak } else { (self.peak + SLACK).max(FREE_VALUES).min(3 * self.target.registers as i32) },
+            limit: if is_tight {
+                self.peak
+            } else {
+                (self.peak + SLACK).max(FREE_VALUES).min(3 * self.target.registers as i32)
+            },
             leeway: if is_tight { 1 } else { 8 },
             clause: None,
         };
@@ -156,8 +160,9 @@ impl Bundler<'_, '_> {
     fn is_affordable(&self, run: &Run, index: u32, pending: i32) -> bool {
         let op = &self.b.f.ops[run.nodes[index as usize].op];
         let room = run.limit - self.pressure.total - pending;
-        let may_overtake = self.target.attempt < ATTEMPTS_OUT_OF_ORDER && (room >= op.results.len() as i32 || self.growth(op) <= 0);
- may_overtake || (index as usize) < run.first_left + run.leeway
+        let may_overtake =
+            self.target.attempt < ATTEMPTS_OUT_OF_ORDER && (room >= op.results.len() as i32 || self.growth(op) <= 0);
+        may_overtake || (index as usize) < run.first_left + run.leeway
     }
 
     fn fetch_batch(&self, run: &Run) -> SmallVec<[u32; MAX_FETCH_CLAUSE]> {
@@ -174,7 +179,8 @@ impl Bundler<'_, '_> {
         let Some(&first) = run.ready_fetches.first().filter(|_| run.followers.is_empty()) else { return false };
         let (level, batch) = (run.nodes[first as usize].level, self.fetch_batch(run).len());
         let feeds_peer = |&index: &u32| run.nodes[index as usize].due <= level && self.is_affordable(run, index, 0);
-        batch == MAX_FETCH_CLAUSE || batch >= run.ready_fetches.len().min(MAX_FETCH_CLAUSE / 2) && !run.ready_alu.iter().any(feeds_peer)
+        batch == MAX_FETCH_CLAUSE
+            || batch >= run.ready_fetches.len().min(MAX_FETCH_CLAUSE / 2) && !run.ready_alu.iter().any(feeds_peer)
     }
 
     /// Ends the ALU clause, and issues the writes and fetches that are ready. Returns whether that changed anything.
@@ -218,14 +224,26 @@ impl Bundler<'_, '_> {
         let (f, op) = (&*self.b.f, &self.b.f.ops[id]);
         let (row, (reads, literals, kcache_dwords)) = (op.code.row(), Default::default());
         let channel = op.results.iter().next().and_then(|result| self.cells.channel(result));
-        let mut demand = Demand { op: id, unit: row.unit[self.target.chip.generation as usize], channel, reads, literals, kcache_dwords, exclusive: 0 };
+        let mut demand = Demand {
+            op: id,
+            unit: row.unit[self.target.chip.generation as usize],
+            channel,
+            reads,
+            literals,
+            kcache_dwords,
+            exclusive: 0,
+        };
         for (read, &source) in demand.reads.iter_mut().zip(alu_sources(op)) {
             *read = match location(f, source) {
                 Location::Register if self.forwarded_in[source] == self.groups => Read::Forwarded,
-                Location::Register => Read::Register(self.cells.find(source).0 + 1, f.values[source].place.channel.unwrap_or(0)),
+                Location::Register => {
+                    Read::Register(self.cells.find(source).0 + 1, f.values[source].place.channel.unwrap_or(0))
+                }
                 Location::Special(_) => Read::Queue,
                 Location::Literal(bits) => demand.literals.insert(bits).map_or(Read::Nothing, |()| Read::Constant),
-                Location::Kcache(dword) => demand.kcache_dwords.insert(dword).map_or(Read::Nothing, |()| Read::Constant),
+                Location::Kcache(dword) => {
+                    demand.kcache_dwords.insert(dword).map_or(Read::Nothing, |()| Read::Constant)
+                }
                 Location::Selector(_) | Location::Undefined => Read::Constant,
             };
         }
@@ -244,8 +262,8 @@ impl Bundler<'_, '_> {
             demand.exclusive = USES_ADDRESS_REGISTER;
         }
         if matches!(row.storage, Storage::LdsQueue | Storage::AddressRegister) {
- demand.exclusive |= LEADS;
- }
+            demand.exclusive |= LEADS;
+        }
         if row.form == Form::Abstract || demand.reads[0] == Read::Queue {
             demand.unit = Unit::Vector;
         }
@@ -254,7 +272,9 @@ impl Bundler<'_, '_> {
 
     /// Returns whether some op could be scheduled.
     fn fill_group(&mut self, run: &mut Run) -> bool {
-        if run.followers.is_empty() && run.clause.take_if(|clause| clause.words + MAX_GROUP_WORDS > MAX_ALU_CLAUSE).is_some() {
+        if run.followers.is_empty()
+            && run.clause.take_if(|clause| clause.words + MAX_GROUP_WORDS > MAX_ALU_CLAUSE).is_some()
+        {
             self.groups += 1;
         }
         let (words, locks) = run.clause.as_ref().map_or((0, Few::default()), |clause| (clause.words, clause.locks));
@@ -268,11 +288,15 @@ impl Bundler<'_, '_> {
         }
 
         let (mut next, mut tries, mut ends_clause) = (0, 0, false);
-        while let Some(&index) = run.ready_alu.get(next).filter(|_| tries < MAX_TRIES && !group.is_full() && !ends_clause) {
+        while let Some(&index) =
+            run.ready_alu.get(next).filter(|_| tries < MAX_TRIES && !group.is_full() && !ends_clause)
+        {
             let node = &run.nodes[index as usize];
             // A barrier or a kill is alone, and last in its clause. A leader needs room for its follower's group.
-            let is_final = self.b.f.ops[node.op].code.row().form == Form::Alu && self.b.f.ops[node.op].code.row().has_effect();
-            let is_allowed = (!is_final || members.is_empty()) && (!node.leads || words + 2 * MAX_GROUP_WORDS <= MAX_ALU_CLAUSE);
+            let is_final =
+                self.b.f.ops[node.op].code.row().form == Form::Alu && self.b.f.ops[node.op].code.row().has_effect();
+            let is_allowed =
+                (!is_final || members.is_empty()) && (!node.leads || words + 2 * MAX_GROUP_WORDS <= MAX_ALU_CLAUSE);
             let is_tried = is_allowed && self.is_affordable(run, index, members.len() as i32);
             tries += usize::from(is_tried);
             if is_tried && group.add(&self.demand(node.op)).is_some() {
@@ -284,7 +308,8 @@ impl Bundler<'_, '_> {
                 next += 1;
             }
         }
-        if let Some(index) = run.predicate.filter(|&index| run.left == 1 && run.nodes[index as usize].waiting_for == 0 && !ends_clause)
+        if let Some(index) =
+            run.predicate.filter(|&index| run.left == 1 && run.nodes[index as usize].waiting_for == 0 && !ends_clause)
             && group.add(&self.demand(run.nodes[index as usize].op)).is_some()
         {
             self.join(run, index, &mut members);
@@ -322,7 +347,11 @@ impl Bundler<'_, '_> {
             self.b.attach(demand.op, &attrs[..1 + usize::from(reader.swizzle != 0)]);
         }
         let ops: Vec<OpId> = slots.into_iter().flatten().collect();
-        let clause = run.clause.take().unwrap_or_else(|| Clause { block: self.open(r600::ALU_CLAUSE, self.b.block, ops[0]), words: 0, locks: group.locks });
+        let clause = run.clause.take().unwrap_or_else(|| Clause {
+            block: self.open(r600::ALU_CLAUSE, self.b.block, ops[0]),
+            words: 0,
+            locks: group.locks,
+        });
         let bundle = self.open(r600::BUNDLE, clause.block, ops[0]);
         self.b.f.blocks[bundle].ops = ops;
         run.clause = Some(Clause { words: clause.words + group.words(), locks: group.locks, ..clause });

@@ -22,7 +22,8 @@ impl Domain for Legalizer<'_, '_> {
         let (row, bits) = (op.row(), widths[0]);
         let op = row.canonical;
         let is_native = row.is(Trait::Primitive) || row.type_variables == 0 || row.native.contains(&bits);
-        let widens_well = bits < 64 && matches!(op, SDIV | SREM | UREM) || bits < 32 && matches!(op, SMIN | SMAX | UMIN | UMAX);
+        let widens_well =
+            bits < 64 && matches!(op, SDIV | SREM | UREM) || bits < 32 && matches!(op, SMIN | SMAX | UMIN | UMAX);
         let is_float = |port: &Port| port.class == Class::Float && matches!(port.width, Width::Variable(_));
         match op {
             FREEZE if self.b.f.is_defined_by(operands[0].low, POISON) => self.constant(0, bits),
@@ -122,8 +123,13 @@ impl Legalizer<'_, '_> {
             let Width::Variable(index) = port.width else { continue };
             legal[index as usize] = match (port.class, widths[index as usize]) {
                 (Class::Float, 64) => return self.unsupported(NO_FP64, bits),
-                (Class::Float, 16) if matches!(op, FMA | DENORMAL) => return self.unsupported("this op is not supported on f16", bits),
-                (_, 65..) => return self.unsupported("conversions between floats and integers of over 64 bits are not supported", bits),
+                (Class::Float, 16) if matches!(op, FMA | DENORMAL) => {
+                    return self.unsupported("this op is not supported on f16", bits);
+                }
+                (_, 65..) => {
+                    return self
+                        .unsupported("conversions between floats and integers of over 64 bits are not supported", bits);
+                }
                 (_, width) => container(width.max(2)).bits,
             };
         }

@@ -73,7 +73,10 @@ impl<'a> Legalizer<'_, 'a> {
             return (access, self.b.f.int32(0));
         }
         let byte = self.b.with_constant(AND, access.address, 3);
-        (Access { address: self.b.with_constant(AND, access.address, !3), ..access }, self.b.with_constant(SHL, byte, 3))
+        (
+            Access { address: self.b.with_constant(AND, access.address, !3), ..access },
+            self.b.with_constant(SHL, byte, 3),
+        )
     }
 
     pub(super) fn load(&mut self, op: &Op<'a>) -> Lanes {

@@ -104,7 +104,8 @@ impl<'a> Legalizer<'_, 'a> {
                 }
                 generic::STORE => self.store(&op),
                 generic::ALLOCA | generic::ADDRESS_OF | generic::IMPLICIT_ARGUMENTS | generic::CALL => {
-                    let lane = self.unsupported(&format!("'{}' must go first: run 'inline' and 'r600-abi'", op.name()), 32);
+                    let lane =
+                        self.unsupported(&format!("'{}' must go first: run 'inline' and 'r600-abi'", op.name()), 32);
                     op.results.iter().for_each(|result| self.define(result, &vec![lane; self.b.f.ty(result).lanes()]));
                 }
                 code if code != generic::LOAD && code.row().has_effect() => self.effect(id, &op),
@@ -138,7 +139,9 @@ impl<'a> Legalizer<'_, 'a> {
             _ => {
                 let widths = self.b.f.widths(op);
                 // A sum lets its constant become part of an address.
-                let is_sum = op.flags.contains(Flags::DISJOINT) && op.code == generic::OR && self.b.f.as_constant(op.operands[1]).is_some();
+                let is_sum = op.flags.contains(Flags::DISJOINT)
+                    && op.code == generic::OR
+                    && self.b.f.as_constant(op.operands[1]).is_some();
                 let lane = |lane: usize| {
                     let operands: Lanes = op.operands.iter().map(|&operand| self.lane(operand, lane)).collect();
                     self.apply(if is_sum { generic::ADD } else { op.code }, widths, &operands)
@@ -171,7 +174,8 @@ impl<'a> Legalizer<'_, 'a> {
     }
 
     fn insert(&mut self, op: &Op, bits: u8) -> Lanes {
-        let (mut lanes, new, index) = (self.lanes_of(op.operands[0]), self.lane(op.operands[1], 0), self.index(op.operands[2]));
+        let (mut lanes, new, index) =
+            (self.lanes_of(op.operands[0]), self.lane(op.operands[1], 0), self.index(op.operands[2]));
         for (at, lane) in lanes.iter_mut().enumerate() {
             *lane = match self.b.f.as_constant(index) {
                 Some(index) if index == at as u128 => new,
@@ -240,7 +244,8 @@ impl<'a> Legalizer<'_, 'a> {
     }
 
     fn dword(&mut self, lane: Lane, bits: u8, index: u8) -> Value {
-        let (half, limb) = ([amdil::LO, amdil::HI][usize::from(index % 2)], [lane.low, lane.high][usize::from(index / 2)]);
+        let (half, limb) =
+            ([amdil::LO, amdil::HI][usize::from(index % 2)], [lane.low, lane.high][usize::from(index / 2)]);
         match bits {
             1 => self.b.value(generic::ZEXT, &[lane.low], Type::I32),
             2..=32 => lane.low,

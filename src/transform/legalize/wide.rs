@@ -12,7 +12,8 @@ impl Legalizer<'_, '_> {
             return self.on_limbs(op, operands);
         }
         let extension = |index: usize| if op == SLT || op == ASHR && index == 0 { SEXT } else { ZEXT };
-        let mut operands: Lanes = operands.iter().enumerate().map(|(at, &lane)| self.resize(extension(at), lane, bits, 128)).collect();
+        let mut operands: Lanes =
+            operands.iter().enumerate().map(|(at, &lane)| self.resize(extension(at), lane, bits, 128)).collect();
         let spare = self.constant((128 - bits).into(), 128);
         if op == UMULH {
             operands[0] = self.on_limbs(SHL, &[operands[0], spare]);
@@ -44,12 +45,17 @@ impl Legalizer<'_, '_> {
                 (low, self.limb(op, &[high, carry]))
             }
             MUL => {
-                let terms = [self.limb(UMULH, &[a.low, b.low]), self.limb(MUL, &[a.low, b.high]), self.limb(MUL, &[a.high, b.low])];
+                let terms = [
+                    self.limb(UMULH, &[a.low, b.low]),
+                    self.limb(MUL, &[a.low, b.high]),
+                    self.limb(MUL, &[a.high, b.low]),
+                ];
                 let partial = self.limb(ADD, &terms[..2]);
                 (self.limb(MUL, &[a.low, b.low]), self.limb(ADD, &[partial, terms[2]]))
             }
             EQ | ULT | SLT => {
-                let [highs_equal, by_low] = [self.limb(EQ, &[a.high, b.high]), self.limb(if op == EQ { EQ } else { ULT }, &[a.low, b.low])];
+                let [highs_equal, by_low] =
+                    [self.limb(EQ, &[a.high, b.high]), self.limb(if op == EQ { EQ } else { ULT }, &[a.low, b.low])];
                 let by_high = self.limb(op, &[a.high, b.high]);
                 return self.b.select(highs_equal, by_low, by_high).into();
             }
@@ -58,7 +64,8 @@ impl Legalizer<'_, '_> {
                 (self.limb(ADD, &counts), zero)
             }
             CTLZ => {
-                let [in_low, in_high, is_small] = [self.limb(op, &[a.low]), self.limb(op, &[a.high]), self.limb(EQ, &[a.high, zero])];
+                let [in_low, in_high, is_small] =
+                    [self.limb(op, &[a.low]), self.limb(op, &[a.high]), self.limb(EQ, &[a.high, zero])];
                 let past_high = self.b.with_constant(ADD, in_low, 64);
                 (self.b.select(is_small, past_high, in_high), zero)
             }
@@ -106,9 +113,13 @@ impl Legalizer<'_, '_> {
         let is_done = self.b.compare_constant(EQ, state[8], 128);
         self.b.break_if(is_done, &state[..4]);
 
-        let (bits, rest, one) = (self.lane_from_dwords(&state[..4]), self.lane_from_dwords(&state[4..8]), self.constant(1, 128));
+        let (bits, rest, one) =
+            (self.lane_from_dwords(&state[..4]), self.lane_from_dwords(&state[4..8]), self.constant(1, 128));
         let overflows = self.b.compare_constant(SLT, rest.high, 0);
-        let rest = Lane { low: self.limb(FSHL, &[rest.low, bits.high, one.low]), high: self.limb(FSHL, &[rest.high, rest.low, one.low]) };
+        let rest = Lane {
+            low: self.limb(FSHL, &[rest.low, bits.high, one.low]),
+            high: self.limb(FSHL, &[rest.high, rest.low, one.low]),
+        };
         let reaches = self.apply(UGE, [128, 0], &[rest, divisor]).low;
         let fits = self.b.binary(OR, overflows, reaches);
         let (less, digit) = (self.on_limbs(SUB, &[rest, divisor]), self.resize(ZEXT, fits.into(), 1, 128));

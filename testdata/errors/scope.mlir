@@ -1,0 +1,12 @@
+// RUN: not amdopt --mcpu=cypress %s --filetype=obj -o %t.o 2>&1 | FileCheck %s
+// RUN: not amdopt dis %t.o 2>&1 | FileCheck %s --check-prefix=NOFILE
+// NOFILE: cannot read it
+generic.kernel @k(%p: i32 {space = global}, %x: f32, %c: i1) {
+  generic.if %c {
+    %a = generic.add %p, %p : i32
+    generic.yield
+  }
+  // CHECK: scope.mlir:[[@LINE+1]]:3: error: 'generic.store' uses, as operand 2, a value whose definition does not come before it
+  generic.store %p, %a {space = global}
+  generic.return
+}

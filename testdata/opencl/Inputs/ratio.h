@@ -1,0 +1,1 @@
+#define RATIO(a, b) ((a) / (b))
