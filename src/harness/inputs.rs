@@ -65,7 +65,7 @@ fn launch(kernel: &Function, rng: &mut Rng, attempt: usize) -> Launch {
     let (dimensions, global_size) =
         (if local_size[1] > 1 { 2 } else { 1 }, [local_size[0].saturating_mul(groups), local_size[1], local_size[2]]);
 
-    let common = rng.choice([1, 2, 4, 8, 16, 32, 64]).filter(|_| attempt % 3 == 0);
+    let common = rng.choice([1, 2, 4, 8, 16, 32, 64]).filter(|_| attempt.is_multiple_of(3));
     let shapes = parameter_shapes(kernel);
     let argument = |((&param, attrs), &(size, _)): ((&crate::ir::Value, &crate::ir::Attrs), &(u32, u32))| match (
         attrs.space(),

@@ -80,7 +80,7 @@ impl<'g, 'a> Generator<'g, 'a> {
         let output = self.parameter(Type::I32, &[(Key::Space, Space::Global as u32), (Key::NoAlias, 1)]);
         let input = self.parameter(Type::I32, &[(Key::Space, Space::Constant as u32)]);
         let scalar = self.ty();
-        self.pool = vec![self.parameter(if scalar.bits % 8 == 0 { scalar } else { Type::I8 }, &[])];
+        self.pool = vec![self.parameter(if scalar.bits.is_multiple_of(8) { scalar } else { Type::I8 }, &[])];
         let axis = self.b.f.int32(0);
         let [local_id, group, size] =
             [LOCAL_ID, GROUP_ID, LOCAL_SIZE].map(|query| self.b.value(query, &[axis], Type::I32));

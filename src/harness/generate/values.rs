@@ -121,7 +121,7 @@ impl Generator<'_, '_> {
         let widths = bound.map(|bound| bound.map_or(0, |ty| ty.bits));
         let is_supported = match op {
             FMA => ty.bits == 32,
-            BSWAP => ty.bits % 16 == 0,
+            BSWAP => ty.bits.is_multiple_of(16),
             SITOFP | UITOFP | FPTOSI | FPTOUI => widths.iter().all(|&bits| bits <= 64),
             // Wide division is a loop, which makes a program slow to run.
             UDIV | SDIV | UREM | SREM => ty.bits <= 64 || self.rng.u8(..8) == 0,

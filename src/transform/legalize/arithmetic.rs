@@ -127,8 +127,10 @@ impl Legalizer<'_, '_> {
                     return self.unsupported("this op is not supported on f16", bits);
                 }
                 (_, 65..) => {
-                    return self
-                        .unsupported("conversions between floats and integers of over 64 bits are not supported", bits);
+                    return self.unsupported(
+                        "conversions between floats and integers of over 64 bits are not supported",
+                        bits,
+                    );
                 }
                 (_, width) => container(width.max(2)).bits,
             };
