@@ -188,7 +188,7 @@ pub struct ProveOptions {
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     pub solver: PathBuf,
     /// The time that the solver gets for each query
-    #[arg(long, value_name = "SECONDS", default_value_t = 6, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "SECONDS", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
     /// Try all 2^32 inputs where the solver cannot finish; this takes up to hours for a rule
     #[arg(long)]

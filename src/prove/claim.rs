@@ -60,6 +60,10 @@ impl<L: Logic> Domain for Partial<'_, L> {
     }
 }
 
+pub fn value_of<L: Logic>(logic: &mut L, rule: &Rule, inputs: &[L::Value], step: StepId) -> L::Value {
+    Unfolding::new(&rule.steps, [0, 0], inputs).value(&mut Partial { logic, last: None }, step)
+}
+
 fn side<L: Logic>(logic: &mut L, rule: &Rule, inputs: &[L::Value], root: StepId) -> (Side<L::Value>, Vec<L::Value>) {
     let mut partial = Partial { logic, last: None };
     let value = Unfolding::new(&rule.steps, [0, 0], inputs).value(&mut partial, root);
@@ -88,12 +92,12 @@ pub fn obligation<L: Logic>(
     assumed: &[StepId],
     inputs: &[L::Value],
 ) -> Obligation<L::Value> {
-    // Guards and lemmas take ops as total, as the engine does.
+    // Guards take ops as total, as the engine does. Lemmas speak of the right side's own temporaries.
     let mut total = Unfolding::new(&rule.steps, [0, 0], inputs);
-    let conditions = rule.guards.iter().map(|&(guard, _)| guard).chain(assumed.iter().copied());
-    let conditions: Vec<L::Value> = conditions.map(|step| total.value(logic, step)).collect();
+    let mut conditions: Vec<L::Value> = rule.guards.iter().map(|&(guard, _)| total.value(logic, guard)).collect();
+    conditions.extend(assumed.iter().map(|&lemma| value_of(logic, rule, inputs, lemma)));
     let applies = all(logic, conditions);
-    let lemma = if let Goal::Lemma(step) = goal { Some(total.value(logic, step)) } else { None };
+    let lemma = if let Goal::Lemma(step) = goal { Some(value_of(logic, rule, inputs, step)) } else { None };
     logic.take_effects();
     let (mut left, operands) = side(logic, rule, inputs, rule.from);
     left.is_specified = within_freedoms(logic, rule, &operands, left);

@@ -1,6 +1,6 @@
 //! Builds a query in SMT-LIB. Its names are all our own, so no text of a rule reaches the solver.
 
-use super::claim::{Goal, Logic, obligation};
+use super::claim::{Goal, Logic, obligation, value_of};
 use super::{Case, inputs};
 use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
 use crate::spec::{Class, OpCode, Port, Rule, StepId, Term, Trait, Widths};
@@ -85,7 +85,7 @@ impl Query {
         if let Some(step) =
             assumed.last().and_then(|&lemma| subject_of(case.rule, lemma)).filter(|_| theory == Theory::Integers)
         {
-            let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
+            let term = value_of(&mut f, case.rule, &variables, step);
             let any = f.function("subject", &[], term.bits);
             f.rename(term, any);
         }
@@ -167,9 +167,9 @@ impl Formula {
         whole
     }
 
-    /// Makes a term the constant `branch` from here on. The last branch, at its width, is for all larger values.
+    /// Makes a term the constant `branch` from here on. The last branch, past its width, is for all larger values.
     fn pin(&mut self, term: Name, branch: u8) {
-        let (constant, is_last) = (self.constant(branch.into(), term.bits), branch == term.bits);
+        let (constant, is_last) = (self.constant(branch.into(), term.bits), branch > term.bits);
         let (holds, yes) = (self.binary(if is_last { UGE } else { EQ }, term, constant), self.constant(1, 1));
         let _ = writeln!(self.text, "(assert (= {holds} {yes}))");
         if !is_last {

@@ -170,7 +170,7 @@ impl Prover {
         let branches = case
             .rule
             .cases
-            .map_or(vec![None], |step| (0..=case.rule.steps[step as usize].width.resolve([0, 0])).map(Some).collect());
+            .map_or(vec![None], |step| (0..=case.rule.steps[step as usize].width.resolve([0, 0]) + 1).map(Some).collect());
         let mut theories = [Theory::Abstract, Theory::BitVectors, Theory::Integers];
         let mut attempts =
             branches.into_iter().map(|branch| self.solve(Case { branch, ..case }, goal, assumed, &mut theories));

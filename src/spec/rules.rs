@@ -253,6 +253,9 @@ impl Loader<'_> {
         if effects > usize::from(op(root).has_effect()) || effects == 0 && op(root).is(Trait::Writes) {
             return Err(("to", "a rule can neither add an effect nor drop a write"));
         }
+        if rule.cases.is_some_and(|step| rule.steps[step as usize].width.resolve([0, 0]) < 8) {
+            return Err(("cases", "'cases' takes a number of at least 8 bits"));
+        }
         if rule.needs != 0 && rule.claim == Claim::Exact {
             return Err(("needs", "a rule that needs a freedom is not exact"));
         }
