@@ -36,7 +36,11 @@ pub fn find_launches(
         let obstacle = match run(SEARCH) {
             Err(fault) => (0, format!("no in-bounds inputs found: {fault}")),
             Ok(expected) if expected == launch.arguments => (1, "it writes nothing on the inputs tried".to_owned()),
-            Ok(expected) if varies(&expected, Conditions { is_reversed: true, ..SEARCH }) => {
+            Ok(expected)
+                if [true, false].into_iter().any(|is_reversed| {
+                    varies(&expected, Conditions { is_reversed, detects_races: true, ..SEARCH })
+                }) =>
+            {
                 (3, "a data race: the order of work-items matters".to_owned())
             }
             Ok(expected) if varies(&expected, Conditions { garbage: !SEARCH.garbage, ..SEARCH }) => {

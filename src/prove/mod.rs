@@ -167,10 +167,9 @@ impl Prover {
         if Query::new(case, goal, assumed, Theory::BitVectors).is_trivial {
             return Ok((if is_rename(case.rule) { Verdict::Rename } else { Verdict::Proved }, String::new()));
         }
-        let branches = case
-            .rule
-            .cases
-            .map_or(vec![None], |step| (0..=case.rule.steps[step as usize].width.resolve([0, 0]) + 1).map(Some).collect());
+        let branches = case.rule.cases.map_or(vec![None], |step| {
+            (0..=case.rule.steps[step as usize].width.resolve([0, 0]) + 1).map(Some).collect()
+        });
         let mut theories = [Theory::Abstract, Theory::BitVectors, Theory::Integers];
         let mut attempts =
             branches.into_iter().map(|branch| self.solve(Case { branch, ..case }, goal, assumed, &mut theories));

@@ -2,6 +2,7 @@
 
 use super::launch::points;
 use super::memory::{Memory, Objects, access, filled};
+use super::races::{Ids, Races};
 use super::{Conditions, Launch};
 use crate::abi::{ARGUMENT_TAG, TABLE_TAG, table_contents};
 use crate::ir::*;
@@ -33,7 +34,7 @@ pub fn interpret(
         layouts: module.functions.iter().map(Layout::new).collect(),
         module,
     };
-    let fresh_local = memory.local.clone();
+    let (fresh_local, mut races) = (memory.local.clone(), Races::default());
     for group in launch.groups(conditions.is_reversed) {
         memory.local = fresh_local.clone();
         let mut items: Vec<WorkItem> = points(launch.local_size)
@@ -46,13 +47,15 @@ pub fn interpret(
         while !items.is_empty() {
             for item in &mut items {
                 let view = View { memory: &mut memory, own: &mut item.own, fault: None, stop: None };
-                Runner { program: &program, view, chip, conditions }.run(&mut item.frames, &mut steps)?;
+                Runner { program: &program, races: &mut races, view, chip, conditions }
+                    .run(&mut item.frames, &mut steps)?;
             }
             let waiting = |item: &WorkItem| item.frames.last().map(|frame| frame.places.clone());
             if items.iter().any(|item| waiting(item) != waiting(&items[0]) && !item.own.is_discarded) {
                 return Err("the work-items of a group do not all reach the same barrier".to_owned());
             }
             items.retain(|item| !item.frames.is_empty());
+            races.pass_barrier();
         }
     }
     memory.finish(launch, conditions.allows_overrun).map(Vec::from_iter)
@@ -114,8 +117,7 @@ struct Frame {
 }
 
 struct Own {
-    /// The local id and the group's id.
-    ids: [[u32; 3]; 2],
+    ids: Ids,
     private: Objects,
     indexed: Objects,
     is_discarded: bool,
@@ -160,13 +162,7 @@ impl Program<'_, '_> {
 type Lanes = SmallVec<[u128; 8]>;
 
 impl WorkItem {
-    fn new(
-        program: &Program,
-        kernel: usize,
-        ids: [[u32; 3]; 2],
-        memory: &mut Memory,
-        conditions: Conditions,
-    ) -> WorkItem {
+    fn new(program: &Program, kernel: usize, ids: Ids, memory: &mut Memory, conditions: Conditions) -> WorkItem {
         let (f, mut arguments) = (&program.module.functions[kernel], Lanes::new());
         for ((&param, attrs), &offset) in f.params().iter().zip(&f.param_attrs).zip(&memory.argument_offsets) {
             match (attrs.get(Key::ByValue), f.ty(param)) {
@@ -258,6 +254,7 @@ impl Machine for View<'_> {
 struct Runner<'r, 'a> {
     program: &'r Program<'r, 'a>,
     view: View<'r>,
+    races: &'r mut Races,
     chip: &'r Chip,
     conditions: Conditions,
 }
@@ -374,6 +371,11 @@ impl Runner<'_, '_> {
     fn load_or_store(&mut self, op: &Op, ty: Type, operands: &[u128]) -> Lanes {
         let (space, address) = (op.attrs.space().unwrap_or(Space::Global), operands[0] as u32);
         let stored = (op.code == generic::STORE).then(|| pack(&operands[1..], ty));
+        if self.conditions.detects_races
+            && self.races.is_race(space, address, ty.bytes(), stored.is_some(), self.view.own.ids)
+        {
+            self.view.fault = Some("this loads what another work-item has just stored".to_owned());
+        }
         // Arguments are aligned from byte 36, so no more than a dword's alignment is ever relied on.
         if !address.is_multiple_of(op.attrs.align().min(4)) {
             self.view.fault = Some(format!("the address {address:#x} lacks the alignment that the IR promises"));

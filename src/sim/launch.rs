@@ -31,6 +31,8 @@ pub struct Conditions {
     pub garbage: u128,
     /// Runs work-items, waves and groups last to first, which shows up a race.
     pub is_reversed: bool,
+    /// Makes a data race a fault of the interpreter.
+    pub detects_races: bool,
     /// The most ops, or ALU groups and control-flow instructions, that one work-group may run.
     pub max_steps: u64,
     /// Lets the known faults of llc pass, with a warning.
@@ -44,6 +46,7 @@ impl Conditions {
         perturbation: Perturbation::None,
         garbage: GARBAGE,
         is_reversed: false,
+        detects_races: false,
         max_steps: 20_000_000,
         is_lenient: false,
         allows_overrun: false,

@@ -4,6 +4,7 @@ mod alu;
 mod interpret;
 mod launch;
 mod memory;
+mod races;
 mod transfer;
 mod wave;
 
