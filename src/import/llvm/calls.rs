@@ -21,6 +21,9 @@ struct Argument<'a> {
 const IGNORED: [&str; 7] =
     ["lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect"];
 
+/// OpenCL's fences, which libclc leaves undefined for r600.
+const FENCES: [&str; 3] = ["_Z9mem_fencej", "_Z14read_mem_fencej", "_Z15write_mem_fencej"];
+
 /// An intrinsic that is one op on its first operands. Those past the op's own only allow more results.
 fn as_op(name: &str) -> Option<OpCode> {
     Some(match name {
@@ -121,6 +124,10 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             Some(intrinsic) => self.intrinsic(intrinsic, &arguments, result, flags)?.ok_or_else(|| {
                 self.b.loc.error(format!("the intrinsic '{name}' is unknown, or not supported with these arguments"))
             }),
+            None if FENCES.contains(&&*name) && self.r.function_index(&name).is_none() => {
+                self.b.op(FENCE, &[], &[]);
+                Ok(Parts::new())
+            }
             None => self.call_function(&name, &arguments, result),
         }
     }
