@@ -30,7 +30,10 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
             .copied()
             .filter(|rule| options.only.is_empty() || options.only.iter().any(|name| name == rule.name))
             .collect();
-        let picked = options.mutants.map_or(picked.clone(), |count| mutants(&picked, count, options.seed));
+        let picked = match options.mutants {
+            Some(count) => mutants(&picked, count, options.seed),
+            None => picked,
+        };
         rules.extend(picked.into_iter().map(|rule| (book, rule)));
     }
 

@@ -211,12 +211,8 @@ impl<'a> Runner<'_, 'a> {
             match (work, pass.action) {
                 (Work::Function(run), _) => run(f, &context)?,
                 (_, Action::Rewrite { sets, keep }) => {
-                    let fuel = [
-                        0,
-                        context.option("fuel").min(1),
-                        context.option("fuel"),
-                        context.option("fuel").saturating_mul(4),
-                    ];
+                    let fuel = context.option("fuel");
+                    let fuel = [0, fuel.min(1), fuel, fuel.saturating_mul(4)];
                     let (chip, optimizes, fuel) = (target(0)?.chip, compiler.level > 0, fuel[compiler.level as usize]);
                     let settings =
                         rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };

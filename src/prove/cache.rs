@@ -27,9 +27,7 @@ impl Cache {
 
     /// A rule that is false or unknown is looked at again each time.
     pub(super) fn put(&self, key: &str, (verdict, detail): &Finding) {
-        if let (Some(folder), Some(path)) =
-            (&self.0, self.path(key).filter(|path| *verdict < Verdict::Unknown && !path.exists()))
-        {
+        if let (Some(folder), Some(path)) = (&self.0, self.path(key).filter(|_| *verdict < Verdict::Unknown)) {
             let _ = std::fs::create_dir_all(folder)
                 .and_then(|()| std::fs::write(path, format!("{}\t{detail}\n", verdict.name())));
         }

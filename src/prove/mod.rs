@@ -102,8 +102,10 @@ impl Prover {
         for flushes in modes {
             let case = Case { rule, flushes, branch: None };
             let key = self.key(case);
-            let finding = self.cache.get(&key).map_or_else(|| self.decide(case), Ok)?;
-            self.cache.put(&key, &finding);
+            let finding = match self.cache.get(&key) {
+                Some(finding) => finding,
+                None => self.decide(case).inspect(|finding| self.cache.put(&key, finding))?,
+            };
             worst = worst.max(Some(finding));
         }
         Ok(worst.unwrap_or((Verdict::False, "its guards can never hold: no chip has these features".to_owned())))

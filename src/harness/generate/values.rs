@@ -5,11 +5,24 @@ use crate::ir::*;
 use crate::prove::interesting;
 use crate::spec::{Class, OpCode, Trait, Width};
 use crate::tables::generic::*;
+use std::sync::LazyLock;
 
 const WIDTHS: [u8; 16] = [1, 1, 4, 8, 8, 16, 24, 32, 32, 32, 32, 33, 64, 64, 96, 128];
 
 /// Not for programs, or open to more than one result.
 const EXCLUDED: [OpCode; 7] = [POISON, PTRADD, ATOMIC_OLD, DENORMAL, CANONICAL, FITS_SIGNED, FITS_UNSIGNED];
+
+static PURE_OPS: LazyLock<Vec<OpCode>> = LazyLock::new(|| {
+    let is_pure = |op: &OpCode| {
+        let row = op.row();
+        row.name.starts_with("generic.")
+            && row.type_variables > 0
+            && !row.has_effect()
+            && !row.is(Trait::Approximate)
+            && !EXCLUDED.contains(op)
+    };
+    OpCode::all().filter(is_pure).collect()
+});
 
 impl Generator<'_, '_> {
     pub(super) fn pick<T: Copy>(&mut self, items: &[T]) -> T {
@@ -85,17 +98,8 @@ impl Generator<'_, '_> {
             let operands = [self.value(ty), self.value(ty.scalar()), self.below(ty.lanes() as u32)];
             return self.b.value(INSERT, &operands, ty);
         }
-        let is_pure = |op: &OpCode| {
-            let row = op.row();
-            row.name.starts_with("generic.")
-                && row.type_variables > 0
-                && !row.has_effect()
-                && !row.is(Trait::Approximate)
-                && !EXCLUDED.contains(op)
-        };
-        let ops: Vec<OpCode> = OpCode::all().filter(is_pure).collect();
         loop {
-            let op = self.pick(&ops);
+            let op = self.pick(&PURE_OPS);
             if let Some(types) = self.operand_types(op, ty) {
                 let mut operands = self.values(&types);
                 self.make_defined(op, &mut operands, ty);
