@@ -16,6 +16,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// In this order, since a meaning may use the ops before it. The machine dialects follow.
 const SHARED_DIALECTS: [&str; 2] = ["dialects/generic.ron", "dialects/amdil.ron"];
+/// Its passes are named in the others.
+const SHARED_PASSES: &str = "passes/generic.ron";
 const CHIPS: &str = "dialects/chips.ron";
 
 fn main() {
@@ -67,7 +69,9 @@ fn generate() -> Result<()> {
     }
 
     let mut passes = Vec::new();
-    for path in table_files(Path::new("passes"))? {
+    let mut pass_files = table_files(Path::new("passes"))?;
+    pass_files.sort_by_key(|path| path != SHARED_PASSES);
+    for path in pass_files {
         load(&path, |file| load_passes(file, &rule_sets, &mut passes))?;
     }
     if let Some(chip) = chips.iter().find(|chip| passes.iter().all(|pass| pass.name != chip.pipeline)) {
@@ -93,10 +97,10 @@ fn generate() -> Result<()> {
 /// A constant for each op and feature, as in `generic::ADD`.
 fn names(ops: &[Op], features: &[&str]) -> Result<String> {
     let mut code = String::new();
-    for dialect in [Dialect::Generic, Dialect::Amdil, Dialect::R600] {
+    for dialect in [Dialect::Generic, Dialect::Amdil, Dialect::R600, Dialect::Gcn] {
         writeln!(code, "pub mod {} {{ use crate::spec::OpCode;", dialect.name())?;
         for (index, op) in ops.iter().enumerate().filter(|(_, op)| op.dialect == dialect) {
-            writeln!(code, "pub const {}: OpCode = OpCode({index});", op.mnemonic().to_uppercase())?;
+            writeln!(code, "pub const {}: OpCode = OpCode({index});", op.mnemonic().to_uppercase().replace('.', "_"))?;
         }
         writeln!(code, "}}")?;
     }

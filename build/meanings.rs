@@ -4,8 +4,8 @@ use crate::spec::*;
 use std::fmt::{Error, Write};
 
 pub fn generate(ops: &[Op]) -> Result<String, Error> {
-    let (mut code, mut by_op, mut by_wave) = (String::new(), String::new(), String::new());
-    for (index, op) in ops.iter().enumerate().filter(|(_, op)| !op.is(Trait::Structural)) {
+    let [mut code, mut by_op, mut by_wave, mut by_wide_wave] = [const { String::new() }; 4];
+    for (index, op) in ops.iter().enumerate().filter(|(_, op)| !op.is(Trait::Structural) && !op.is(Trait::Special)) {
         let id = op.canonical.index();
         let operands: String = (0..op.operands.len()).map(|at| format!(", operands[{at}]")).collect();
         writeln!(by_op, "{index} => (value_{id}(env, widths{operands}), defined_{id}(env, widths{operands})),")?;
@@ -24,16 +24,19 @@ pub fn generate(ops: &[Op]) -> Result<String, Error> {
         let defined = op.defined.map_or("true".to_owned(), |step| format!("0 != {{ {} }}", expression(op, step)));
         writeln!(code, "#[inline] fn value_{id}{signature} -> u128 {{ {value} }}")?;
         writeln!(code, "#[inline] fn defined_{id}{signature} -> bool {{ {defined} }}")?;
-        if op.form == Form::Alu {
+        if op.form == Form::Alu || op.form.is_valu() {
             let operands: String = (0..op.operands.len()).map(|at| format!(", operands[{at}]")).collect();
             let call = format!("(value_{id}(env, [0, 0]{operands}), defined_{id}(env, [0, 0]{operands}))");
-            writeln!(by_wave, "{index} => each_lane(env.garbage, sources, results, |operands| {call}),")?;
+            let arms = if op.form == Form::Alu { &mut by_wave } else { &mut by_wide_wave };
+            writeln!(arms, "{index} => each_lane(env.garbage, sources, results, |operands| {call}),")?;
         }
     }
     writeln!(code, "fn dispatch(env: &mut Env, op: OpCode, widths: Widths, operands: &[u128]) -> (u128, bool) {{")?;
     writeln!(code, "match op.0 {{ {by_op} _ => (0, false) }} }}")?;
     writeln!(code, "fn dispatch_lanes(env: &mut Env, op: OpCode, sources: [&[u32]; 3], results: &mut [u32]) {{")?;
     writeln!(code, "match op.0 {{ {by_wave} _ => {{}} }} }}")?;
+    writeln!(code, "fn dispatch_wide_lanes(env: &mut Env, op: OpCode, sources: [&[u64]; 4], results: &mut [u64]) {{")?;
+    writeln!(code, "match op.0 {{ {by_wide_wave} _ => {{}} }} }}")?;
     Ok(code)
 }
 

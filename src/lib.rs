@@ -1,10 +1,11 @@
-//! amdopt is a multi-level rewriting compiler for AMD's TeraScale GPUs.
+//! amdopt is a multi-level rewriting compiler for AMD's TeraScale and GCN GPUs.
 //!
 //! Its interface is the `amdopt` command. `docs/architecture.md` describes how the modules fit together.
 
 mod abi;
 mod cli;
 mod error;
+mod gcn;
 mod harness;
 mod import;
 mod ir;

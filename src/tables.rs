@@ -6,7 +6,11 @@ use crate::spec::{Chip, Op, OpCode, unknown};
 mod generated {
     use crate::spec::{Action::*, Claim::*, Class::*, Form::*, Role::*, Storage::*, Term::*, Test::*, Unit::*};
     use crate::spec::{Branch, Chip, Invocation, List, Op, OpCode, Pass, Port, Rule, Step};
-    use crate::spec::{Dialect::*, Generation::Cayman, Generation::Evergreen, Width::*};
+    use crate::spec::{
+        Dialect::*,
+        Generation::{Cayman, Evergreen, Gfx6, Gfx7, Gfx8, Gfx9},
+        Width::*,
+    };
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
 
@@ -16,7 +20,7 @@ mod names {
 }
 
 pub use generated::{CHIPS, FEATURES, OPS, PASSES, RULE_SETS, RULES, TRIE};
-pub use names::{amdil, feature, generic, r600};
+pub use names::{amdil, feature, gcn, generic, r600};
 
 impl OpCode {
     #[inline]

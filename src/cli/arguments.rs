@@ -2,15 +2,14 @@
 
 use crate::error::{Error, Result};
 use crate::import::{Clang, Source};
-use crate::isa::MAX_REGISTERS;
-use crate::pipeline::Compiler;
+use crate::pipeline::{Compiler, MAX_REGISTERS};
 use crate::spec::TableFile;
 use crate::tables::find_chip;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// A multi-level rewriting compiler for AMD's TeraScale GPUs.
+/// A multi-level rewriting compiler for AMD's TeraScale and GCN GPUs.
 ///
 /// Compiles LLVM IR (.ll), its own IR (.mlir) or OpenCL C (.cl), and prints assembly. Long flags take one dash or two.
 #[derive(Parser)]
@@ -32,10 +31,13 @@ pub enum Command {
     Check(CheckOptions),
     /// Print a random program
     Generate {
+        /// The chip, whose family decides the width of pointers
+        #[arg(long, value_name = "CHIP", default_value = "cypress")]
+        mcpu: String,
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
-    /// Disassemble an r600 object, ours or llc's
+    /// Disassemble an object, ours or llc's
     Dis {
         #[arg(default_value = "-")]
         input: PathBuf,
@@ -51,6 +53,8 @@ pub enum Command {
 pub enum FileType {
     Asm,
     Obj,
+    /// For GCN: the linked object that a runtime loads
+    Hsaco,
     Null,
 }
 
@@ -69,7 +73,7 @@ pub struct CodeOptions {
     /// Lower to amdil and then select, in place of doing both in one e-graph
     #[arg(long)]
     level_by_level: bool,
-    /// Spill rather than use more registers than this
+    /// Spill rather than use more registers than this; on GCN, of each kind, down to 8 VGPRs and 20 SGPRs
     #[arg(long, value_name = "N", default_value_t = MAX_REGISTERS, value_parser = clap::value_parser!(u32).range(4..=MAX_REGISTERS.into()))]
     max_registers: u32,
     /// Add the rules of a file, or replace those with the same names

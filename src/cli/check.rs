@@ -2,12 +2,13 @@
 
 use super::arguments::CheckOptions;
 use super::{in_batches, output, report};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::harness::{Checker, Conclusion, generate, reduce};
 use crate::import::{self, Source};
 use crate::ir::Module;
 use crate::pipeline::Compiler;
 use crate::syntax::{PrintOptions, print};
+use crate::tables::find_chip;
 use bumpalo::Bump;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,8 +20,9 @@ enum Input {
     Random(u64),
 }
 
-pub fn print_random(seed: u64) -> Result<ExitCode> {
-    output::write(None, print(&generate(&Bump::new(), seed), PrintOptions::default()).as_bytes())
+pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
+    let chip = find_chip(chip).map_err(Error::new)?;
+    output::write(None, print(&generate(&Bump::new(), seed, chip), PrintOptions::default()).as_bytes())
         .map(|()| ExitCode::SUCCESS)
 }
 
@@ -41,7 +43,7 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
         let arena = Bump::new();
         let module = match input {
             Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &clang)?,
-            Input::Random(seed) => generate(&arena, *seed),
+            Input::Random(seed) => generate(&arena, *seed, compiler.chip_for(&Module::default())?),
         };
         let differs = |conclusions: &[(String, Conclusion)]| {
             conclusions.iter().any(|(_, conclusion)| matches!(conclusion, Conclusion::Differs(_)))

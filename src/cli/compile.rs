@@ -5,7 +5,7 @@ use super::{output, report, timing};
 use crate::error::{Error, Loc, Result};
 use crate::import::{self, Source};
 use crate::ir::Module;
-use crate::isa::disassemble;
+use crate::object::Binary;
 use crate::pipeline::{Compiler, Observer};
 use crate::rewrite::Trace;
 use crate::spec::{Action, Invocation, Pass};
@@ -62,21 +62,24 @@ fn translate(
             }
         }
     };
-    for (f, kernel) in module
-        .functions
-        .iter()
-        .zip(&object.kernels)
-        .filter(|(_, kernel)| kernel.resources.lds_dwords > object.chip.lds_dwords)
-    {
-        let (needed, most) = (kernel.resources.lds_dwords, object.chip.lds_dwords);
-        output::note(&format!(
-            "{}: warning: this kernel needs {needed} dwords of local memory, and drivers give it {most}",
-            f.loc
-        ));
+    if let Binary::TeraScale(object) = &object {
+        for (f, kernel) in module
+            .functions
+            .iter()
+            .zip(&object.kernels)
+            .filter(|(_, kernel)| kernel.resources.lds_dwords > object.chip.lds_dwords)
+        {
+            let (needed, most) = (kernel.resources.lds_dwords, object.chip.lds_dwords);
+            output::note(&format!(
+                "{}: warning: this kernel needs {needed} dwords of local memory, and drivers give it {most}",
+                f.loc
+            ));
+        }
     }
     match options.filetype.unwrap_or(FileType::Asm) {
-        FileType::Asm => disassemble(&object).map(|text| Some(text.into_bytes())).map_err(Error::new),
-        FileType::Obj => object.to_elf().map(Some).map_err(|error| Error::new(error.to_string())),
+        FileType::Asm => object.disassemble().map(|text| Some(text.into_bytes())).map_err(Error::new),
+        FileType::Obj => object.to_relocatable().map(Some).map_err(Error::new),
+        FileType::Hsaco => object.to_linked().map(Some).map_err(Error::new),
         FileType::Null => Ok(None),
     }
 }
@@ -142,9 +145,9 @@ fn list_chips() -> String {
     let rows = CHIPS.iter().map(|chip| {
         let features = FEATURES.iter().enumerate().filter(|(bit, _)| chip.has(1 << bit)).map(|(_, name)| *name);
         let (generation, features) = (format!("{:?}", chip.generation), Vec::from_iter(features).join(" "));
-        format!("{:<9}{:<9}{generation:<11}{:<6}{features}\n", chip.name, chip.aliases.join(" "), chip.wave_size)
+        format!("{:<9}{:<36}{generation:<11}{:<6}{features}\n", chip.name, chip.aliases.join(" "), chip.wave_size)
     });
-    format!("{:<9}{:<9}{:<11}{:<6}features\n{}", "chip", "aliases", "generation", "wave", rows.collect::<String>())
+    format!("{:<9}{:<36}{:<11}{:<6}features\n{}", "chip", "aliases", "generation", "wave", rows.collect::<String>())
 }
 
 fn list_passes(passes: &[Pass]) -> String {

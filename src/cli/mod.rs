@@ -10,8 +10,8 @@ mod timing;
 
 use crate::error::{Error, Loc, Result};
 use crate::import::read_bytes;
-use crate::isa::{Program, disassemble};
-use crate::object::Object;
+use crate::isa::r600::Program;
+use crate::object::Binary;
 use arguments::{Arguments, Command};
 use rayon::prelude::*;
 use std::path::Path;
@@ -32,7 +32,7 @@ pub fn main() -> ExitCode {
             Command::Run(options) => run::run(options),
             Command::Prove(options) => prove::prove(options),
             Command::Check(options) => check::check(options),
-            Command::Generate { seed } => check::print_random(seed),
+            Command::Generate { mcpu, seed } => check::print_random(&mcpu, seed),
             Command::Dis { input, output, reencode } => dis(&input, output.as_deref(), reencode),
         },
     };
@@ -76,21 +76,25 @@ fn in_batches<T: Sync, R: Send>(
     Ok(())
 }
 
-fn read_object(path: &Path) -> Result<(Loc, Object)> {
+fn read_object(path: &Path) -> Result<(Loc, Binary)> {
     let (name, bytes) = read_bytes(path)?;
     let loc = Loc::of_file(&name);
-    Ok((loc, Object::read(&bytes).map_err(|reason| loc.error(reason))?))
+    Ok((loc, Binary::read(&bytes).map_err(|reason| loc.error(reason))?))
 }
 
 fn dis(input: &Path, output: Option<&Path>, reencode: bool) -> Result<ExitCode> {
     let (loc, object) = read_object(input)?;
-    let text = disassemble(&object).map_err(|reason| loc.error(reason))?;
-    for kernel in object.kernels.iter().filter(|_| reencode) {
-        let original = &object.text[kernel.code.clone()];
-        let mut again = Program::decode(original, object.chip).map_err(|reason| loc.error(reason))?.encode(object.chip);
-        again.resize(again.len().max(original.len()), 0);
-        if let Some(offset) = again.iter().zip(original).position(|(a, b)| a != b) {
-            return loc.fail(format!("'{}' encodes back differently at byte {offset}", kernel.name));
+    let text = object.disassemble().map_err(|reason| loc.error(reason))?;
+    // GCN's decoder accepts only what encodes back to the same bytes.
+    if let (Binary::TeraScale(object), true) = (&object, reencode) {
+        for kernel in &object.kernels {
+            let original = &object.text[kernel.code.clone()];
+            let mut again =
+                Program::decode(original, object.chip).map_err(|reason| loc.error(reason))?.encode(object.chip);
+            again.resize(again.len().max(original.len()), 0);
+            if let Some(offset) = again.iter().zip(original).position(|(a, b)| a != b) {
+                return loc.fail(format!("'{}' encodes back differently at byte {offset}", kernel.name));
+            }
         }
     }
     output::write(output, text.as_bytes()).map(|()| ExitCode::SUCCESS)

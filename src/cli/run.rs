@@ -14,8 +14,8 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
     let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
     let backend = match options.object.as_deref().map(read_object).transpose()? {
-        Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip.name) => {
-            return loc.fail(format!("this object is for {}, not for the chip that --mcpu names", object.chip.name));
+        Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip().name) => {
+            return loc.fail(format!("this object is for {}, not for the chip that --mcpu names", object.chip().name));
         }
         Some((_, object)) => Backend::Object(object),
         None if options.interpret => Backend::Interpreter,

@@ -62,7 +62,9 @@ impl Checker<'_> {
         let object = self.pipeline.is_none().then(|| self.compiler.emit(&module)).transpose()?;
         let conclude = |kernel: &crate::ir::Function| {
             let mut subject = match find_launches(source, kernel, chip, self.seed, self.attempts) {
-                Ok(trials) => Subject { compiler: self.compiler, chip, kernel: kernel.name, trials },
+                Ok(trials) => {
+                    Subject { compiler: self.compiler, chip: &kernel.chip_in_mode(chip), kernel: kernel.name, trials }
+                }
                 Err(reason) => return Conclusion::NotExercised(reason),
             };
             let on_simulator = |subject: &Subject| {

@@ -5,10 +5,12 @@ use crate::abi::{Shape, parameter_shapes};
 use crate::error::Result;
 use crate::import::{self, Clang, Source};
 use crate::ir::{Function, Key, Module};
-use crate::object::Object;
+use crate::object::Binary;
+use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
 use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, interpret, simulate};
 use crate::spec::{Chip, Invocation, Space};
+use crate::tables::feature;
 use bumpalo::Bump;
 use std::path::Path;
 
@@ -22,7 +24,7 @@ pub enum Backend {
     Simulator,
     /// Runs the IR as the pipeline leaves it.
     Interpreter,
-    Object(Object),
+    Object(Binary),
 }
 
 #[derive(Debug, PartialEq)]
@@ -52,6 +54,17 @@ pub struct Signature {
 }
 
 impl Signature {
+    fn described_by(metadata: &KernelMetadata) -> Signature {
+        let spaces =
+            metadata.args.iter().map(|argument| argument.address_space.as_deref().and_then(Space::from_name)).collect();
+        Signature {
+            shapes: None,
+            spaces,
+            required_size: metadata.reqd_workgroup_size,
+            max_group_size: Some(metadata.max_flat_workgroup_size),
+        }
+    }
+
     pub fn of(f: &Function) -> Signature {
         let required = Key::GROUP_SIZE.map(|key| f.attrs.get(key));
         Signature {
@@ -68,7 +81,7 @@ impl TestRunner<'_> {
     pub fn run_file(&self, path: &Path) -> Result<Vec<(String, Outcome)>> {
         let test = TestFile::parse(Source::read(path)?)?;
         let given_chip =
-            if let Backend::Object(object) = &self.backend { Some(object.chip) } else { self.compiler.chip };
+            if let Backend::Object(object) = &self.backend { Some(object.chip()) } else { self.compiler.chip };
         let for_all = |outcome: &dyn Fn() -> Outcome| match test.cases.is_empty() {
             true => vec![("build".to_owned(), outcome())],
             false => test.cases.iter().map(|case| (case.name.clone(), outcome())).collect(),
@@ -108,7 +121,7 @@ impl TestRunner<'_> {
         let lacking = [
             needs.extensions.iter().find(|extension| !offered.contains(extension)).cloned(),
             needs.images.then(|| "images".to_owned()),
-            (needs.language_version >= 20).then(|| "OpenCL C 2.0".to_owned()),
+            (needs.language_version >= 20 && !chip.has(feature::FLAT)).then(|| "OpenCL C 2.0".to_owned()),
             needs
                 .device
                 .as_ref()
@@ -119,11 +132,19 @@ impl TestRunner<'_> {
     }
 
     fn build<'a>(&self, arena: &'a Bump, test: &TestFile) -> Result<Built<'a>> {
-        if matches!(self.backend, Backend::Object(_)) {
-            return Ok(Built::default());
+        match &self.backend {
+            Backend::Object(Binary::Gcn(object)) => {
+                let signatures = object.kernels.iter().map(|kernel| {
+                    (&*arena.alloc_str(&kernel.metadata.name), Signature::described_by(&kernel.metadata))
+                });
+                return Ok((Module::default(), signatures.collect(), None));
+            }
+            Backend::Object(_) => return Ok(Built::default()),
+            _ => {}
         }
         let mut clang = self.clang.clone();
         clang.options.extend(test.build_options.iter().cloned().chain(["-Wno-incompatible-pointer-types".to_owned()]));
+        clang.options.extend((test.requirements.language_version >= 20).then(|| "-cl-std=CL2.0".to_owned()));
         let mut module = import::read(arena, &test.program, self.compiler.chip, &clang)?;
         let signatures = module.functions.iter().map(|f| (f.name, Signature::of(f))).collect();
         let simulates = matches!(self.backend, Backend::Simulator);
@@ -139,7 +160,7 @@ impl TestRunner<'_> {
     }
 }
 
-type Built<'a> = (Module<'a>, Vec<(&'a str, Signature)>, Option<Object>);
+type Built<'a> = (Module<'a>, Vec<(&'a str, Signature)>, Option<Binary>);
 type Execute<'e> = &'e dyn Fn(&str, &mut Launch) -> Result<Vec<String>, String>;
 
 fn run_case(case: &Case, signature: &Signature, execute: Execute) -> Outcome {

@@ -9,10 +9,12 @@ use std::process::{Command, Output};
 
 const INSTALL: &str = "on Debian: apt-get install clang-22 libclc-22";
 
+const HSA_PRELUDE: &str = include_str!("hsa_prelude.h");
+
 #[derive(Clone)]
 pub struct Clang {
     pub program: PathBuf,
-    /// The folder that holds libclc's `CHIP-r600--.bc`.
+    /// The folder that holds libclc's `CHIP-r600--.bc` and `amdgcn-amd-amdhsa.bc`.
     pub libclc: PathBuf,
     pub options: Vec<String>,
 }
@@ -27,7 +29,12 @@ impl Clang {
     fn run(&self, chip: &Chip, arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output> {
         let mut command = Command::new(&self.program);
         // A runtime defines the version; clang does not.
-        command.args(["-x", "cl", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120", "--target=r600--", "-w"]);
+        command.args(["-x", "cl", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120", "-w"]);
+        command.args(if chip.is_gcn() {
+            &["--target=amdgcn-amd-amdhsa", "-mcode-object-version=5", "-nogpulib"][..]
+        } else {
+            &["--target=r600--"]
+        });
         arguments(command.arg(format!("-mcpu={}", chip.name))).output().map_err(|error| {
             let program = self.program.display();
             Error::new(format!("cannot run {program}: {error}. Install it ({INSTALL}), or name another with --clang"))
@@ -42,7 +49,12 @@ impl Clang {
     }
 
     pub(super) fn compile(&self, source: &Source, chip: &Chip) -> Result<String> {
-        let library = self.libclc.join(format!("{}-r600--.bc", chip.name));
+        let (library, prelude) = if chip.is_gcn() {
+            ("amdgcn-amd-amdhsa.bc".to_owned(), HSA_PRELUDE)
+        } else {
+            (format!("{}-r600--.bc", chip.name), "")
+        };
+        let library = self.libclc.join(library);
         if !library.exists() {
             let library = library.display();
             return Err(Error::new(format!("{library} is missing. Install libclc ({INSTALL}), or pass --libclc")));
@@ -50,7 +62,7 @@ impl Clang {
         // The text may be a part of a test file, or decoded, so clang gets a copy under the original's name.
         let name: String = source.path.bytes().map(|byte| format!("\\{byte:03o}")).collect();
         let copy = tempfile::NamedTempFile::new().and_then(|mut copy| {
-            write!(copy, "#line 1 \"{name}\"\n{}", source.text)?;
+            write!(copy, "{prelude}#line 1 \"{name}\"\n{}", source.text)?;
             Ok(copy)
         });
         let copy = copy.map_err(|error| Error::new(format!("cannot write a temporary file: {error}")))?;

@@ -64,15 +64,15 @@ impl Source {
     }
 }
 
-/// `chip` is needed for OpenCL C alone.
+/// OpenCL C needs `chip`. LLVM IR without a triple is laid out for it.
 pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, clang: &Clang) -> Result<Module<'a>> {
     let _span = tracing::info_span!("pass", name = "read").entered();
     let file = FileId::new(&source.path);
     match (source.language(), chip) {
         (Language::Mlir, _) => syntax::parse(arena, &source.text, file),
-        (Language::Llvm, _) => llvm::read(arena, &source.text, file, llvm::Locations::InText),
+        (Language::Llvm, _) => llvm::read(arena, &source.text, file, chip, llvm::Locations::InText),
         (Language::OpenCl, Some(chip)) => {
-            llvm::read(arena, &clang.compile(source, chip)?, file, llvm::Locations::Debug)
+            llvm::read(arena, &clang.compile(source, chip)?, file, Some(chip), llvm::Locations::Debug)
         }
         (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
     }

@@ -21,6 +21,8 @@ bitflags::bitflags! {
         const EXACT = 1 << 10;
         const DISJOINT = 1 << 11;
         const VOLATILE = 1 << 12;
+/// A fence need only order memory among the work-items of a group.
+const WORKGROUP = 1 << 13;
 
         // A machine op's modifiers, by operand. Abs comes before neg.
         const NEG0 = 1 << 16;
@@ -28,13 +30,16 @@ bitflags::bitflags! {
         const NEG2 = 1 << 18;
         const ABS0 = 1 << 19;
         const ABS1 = 1 << 20;
-        const CLAMP = 1 << 22;
+        const ABS2 = 1 << 21;
+const CLAMP = 1 << 22;
         /// The write is acknowledged, so that it can be waited for.
         const ACK = 1 << 23;
     }
 }
 
 impl Flags {
+    pub const MODIFIERS: Flags = Flags::from_bits_truncate(0x7f << 16);
+
     pub fn freedoms(self) -> u8 {
         self.bits() as u8
     }
@@ -43,7 +48,6 @@ impl Flags {
         Flags::from_bits_truncate(Flags::NEG0.bits() << operand)
     }
 
-    /// Empty for the third operand, which has no such modifier.
     pub fn abs(operand: usize) -> Flags {
         Flags::from_bits_truncate(Flags::ABS0.bits() << operand)
     }
@@ -68,18 +72,30 @@ pub enum Key {
     /// A slot of a bundle: 0 to 3 for x to w, and 4 for t.
     Slot,
     Swizzle,
+    /// The SGPR pairs in which a divergent region keeps the lanes that have left it, and those that have continued.
+    /// From [`SPILLED_MASK`] on they are lanes of a VGPR.
+    Mask,
+    ContinueMask,
     // The rest are a kernel's.
     MaxGroupSize,
     GroupSizeX,
     GroupSizeY,
     GroupSizeZ,
     LocalBytes,
+    /// Private memory that is kept in registers: on GCN, the SGPRs that are spilled to lanes of VGPRs.
     IndexedDwords,
     ScratchDwords,
+    /// f32 denormals are flushed even where the chip could keep them.
+    FlushDenormals,
+    /// A bit for each of [`crate::abi::hsa::OPTIONAL`].
+    HiddenArguments,
+    UniformGroups,
 }
 
+pub const SPILLED_MASK: u32 = 128;
+
 impl Key {
-    pub const NAMES: [(Key, &str); 17] = [
+    pub const NAMES: [(Key, &str); 22] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -90,6 +106,8 @@ impl Key {
         (Key::ByValue, "by_value"),
         (Key::Slot, "slot"),
         (Key::Swizzle, "swizzle"),
+        (Key::Mask, "mask"),
+        (Key::ContinueMask, "continue_mask"),
         (Key::MaxGroupSize, "max_group_size"),
         (Key::GroupSizeX, "group_size_x"),
         (Key::GroupSizeY, "group_size_y"),
@@ -97,6 +115,9 @@ impl Key {
         (Key::LocalBytes, "local_bytes"),
         (Key::IndexedDwords, "indexed_dwords"),
         (Key::ScratchDwords, "scratch_dwords"),
+        (Key::FlushDenormals, "flush_denormals"),
+        (Key::HiddenArguments, "hidden_arguments"),
+        (Key::UniformGroups, "uniform_groups"),
     ];
     pub const GROUP_SIZE: [Key; 3] = [Key::GroupSizeX, Key::GroupSizeY, Key::GroupSizeZ];
 

@@ -1,8 +1,8 @@
 //! Functions, with their blocks, ops and values.
 
 use super::*;
-use crate::spec::{OpCode, Width, Widths, mask};
-use crate::tables::{generic, r600};
+use crate::spec::{Chip, OpCode, Width, Widths, mask};
+use crate::tables::{feature, generic, r600};
 use bumpalo::Bump;
 use hashbrown::HashMap;
 
@@ -19,6 +19,8 @@ pub enum Stage {
     Selected,
     /// Every operand is one that its instruction can take.
     Folded,
+    /// In its final order, with each condition in SCC where it is read.
+    Scheduled,
     /// What must share a register can.
     Coalesced,
     Bundled,
@@ -26,12 +28,13 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const NAMES: [(Stage, &str); 8] = [
+    pub const NAMES: [(Stage, &str); 9] = [
         (Stage::Branching, "branching"),
         (Stage::Structured, "structured"),
         (Stage::Scalar, "scalar"),
         (Stage::Selected, "selected"),
         (Stage::Folded, "folded"),
+        (Stage::Scheduled, "scheduled"),
         (Stage::Coalesced, "coalesced"),
         (Stage::Bundled, "bundled"),
         (Stage::Allocated, "allocated"),
@@ -94,11 +97,22 @@ pub enum Definition {
     Constant(u32),
 }
 
-/// Where a value lives. Its channel is chosen before its register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bank {
+    /// SGPRs. A condition there is a mask, with a bit for each lane.
+    Scalar,
+    Vector,
+    Scc,
+}
+
+pub const BANK_NAMES: [(Bank, &str); 3] = [(Bank::Scalar, "s"), (Bank::Vector, "v"), (Bank::Scc, "scc")];
+
+/// Where a value lives. Its channel on TeraScale, or its bank on GCN, is chosen before its register.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Place {
     pub register: Option<u8>,
     pub channel: Option<u8>,
+    pub bank: Option<Bank>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -152,7 +166,24 @@ impl<'a> Function<'a> {
 
     /// The same kernel with no code, for a pass that builds it anew.
     pub fn empty_like(&self, size: usize) -> Self {
-        Function { attrs: self.attrs, stage: self.stage, ..Function::new(self.arena, self.name, self.loc, size) }
+        let (attrs, param_attrs, stage) = (self.attrs, self.param_attrs.clone(), self.stage);
+        let mut empty = Function { attrs, param_attrs, stage, ..Function::new(self.arena, self.name, self.loc, size) };
+        self.params().iter().for_each(|&param| _ = empty.add_param(empty.entry(), self.ty(param)));
+        empty
+    }
+
+    /// The chip as this kernel sets it up.
+    pub fn chip_in_mode(&self, chip: &Chip) -> Chip {
+        let flushes = self.attrs.get(Key::FlushDenormals).is_some_and(|value| value != 0);
+        Chip { features: chip.features & if flushes { !feature::DENORMALS } else { !0 }, ..*chip }
+    }
+
+    /// Once its ABI is lowered, a kernel for GCN keeps its parameters only to describe them to the runtime.
+    pub fn uses_params(&self) -> bool {
+        !self.params().is_empty() && {
+            let counts = self.use_counts();
+            self.params().iter().any(|&param| counts[param] != 0)
+        }
     }
 
     pub fn entry(&self) -> BlockId {

@@ -3,6 +3,7 @@
 mod attrs;
 mod builder;
 mod cfg;
+mod effects;
 mod flow;
 mod function;
 mod ids;
@@ -12,6 +13,7 @@ mod verify;
 pub use attrs::*;
 pub use builder::*;
 pub use cfg::*;
+pub use effects::*;
 pub use flow::*;
 pub use function::*;
 pub use ids::*;

@@ -3,7 +3,7 @@
 use super::*;
 use crate::error::Result;
 use crate::spec::{Class, Dialect, Form, Port, Trait, Width};
-use crate::tables::{generic, r600};
+use crate::tables::{amdil, generic, r600};
 
 pub fn verify_module(module: &Module) -> Result<()> {
     for global in &module.globals {
@@ -34,8 +34,10 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
     if stage >= Stage::Structured && f.body.len() > 1 {
         return f.ops[f.terminator(f.entry())].loc.fail("branches are not allowed here: run 'structurize' first");
     }
-    if stage >= Stage::Scalar && (!f.params().is_empty() || !f.is_kernel) {
-        return f.loc.fail("only kernels without parameters are allowed here: run 'inline' and 'r600-abi' first");
+    if stage >= Stage::Scalar && (f.uses_params() || !f.is_kernel) {
+        return f
+            .loc
+            .fail("only kernels without parameters are allowed here: run 'inline' and 'r600-abi' or 'gcn-abi' first");
     }
     let cfg = Cfg::new(f);
     let mut verifier =
@@ -118,7 +120,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
     /// From the scalar stage on, and outside `generic`, only widths count.
     fn signature(&self, op: &Op) -> Result<(), String> {
         let (f, row) = (self.f, op.code.row());
-        if op.operands.len() != row.operands.len() || op.results.len() != row.results.len() {
+        // From `gcn-operands` on, an instruction may give its flag as one more result.
+        let has_flag = row.flag.is_some() && op.results.len() == 2 && f.ty(op.results.at(1)) == Type::I1;
+        if op.operands.len() != row.operands.len() || op.results.len() != row.results.len() + usize::from(has_flag) {
             return Err(format!("takes {} operands and gives {} results", row.operands.len(), row.results.len()));
         }
         let strict = row.dialect == Dialect::Generic && self.stage < Stage::Scalar;
@@ -158,6 +162,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
             |count: usize| op.blocks.len() == count && op.blocks.iter().all(|&at| params(at).len() == 0);
         let has = |key: Key| op.attrs.get(key).is_some();
         let is_access = op.attrs.space().is_some() && op.attrs.align().is_power_of_two();
+        let is_pointer = |ty: &Type| [Type::I32, Type::I64].contains(ty);
         let is_index = |ty: &Type| !ty.is_float && !ty.is_vector();
         let (holds, form) = match op.code {
             generic::IF => (operands == [Type::I1] && plain_regions(2), "an i1 and two regions without parameters"),
@@ -197,16 +202,17 @@ impl<'v, 'a> Verifier<'v, 'a> {
                     _ => true,
                 };
                 (
-                    described && operands.is_empty() && results == [Type::I32],
-                    "its attributes, no operand and an i32 result",
+                    described && operands.is_empty() && matches!(&results[..], [ty] if is_pointer(ty)),
+                    "its attributes, no operand and an i32 or i64 result",
                 )
             }
-            generic::LOAD => {
-                (is_access && operands == [Type::I32] && results.len() == 1, "a 'space' and an i32 address")
-            }
+            generic::LOAD => (
+                is_access && matches!(&operands[..], [ty] if is_pointer(ty)) && results.len() == 1,
+                "a 'space' and an i32 or i64 address",
+            ),
             generic::STORE => (
-                is_access && matches!(operands[..], [Type::I32, _]) && results.is_empty(),
-                "a 'space', an i32 address and a value",
+                is_access && matches!(&operands[..], [ty, _] if is_pointer(ty)) && results.is_empty(),
+                "a 'space', an i32 or i64 address and a value",
             ),
             generic::BUILD => (
                 matches!(results[..], [ty] if ty.is_vector() && operands == vec![ty.scalar(); ty.lanes()]),
@@ -238,7 +244,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
         let (f, row, stage) = (self.f, op.code.row(), self.stage);
         let values = || op.operands.iter().copied().chain(op.results.iter());
         let is_control = matches!(op.code, generic::IF | generic::LOOP) || row.is(Trait::Terminator);
-        if matches!(op.code, generic::READ | generic::WRITE | generic::EXCHANGE) {
+        if matches!(op.code, generic::READ | generic::WRITE | generic::EXCHANGE | amdil::BOTH) {
             return Err("is for the meanings of other ops");
         }
         if stage >= Stage::Structured && (op.is_branch() || op.code == generic::UNREACHABLE) {
@@ -248,7 +254,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
             let is_carried = |value: Value| is_control && !(op.code == generic::IF && value == op.operands[0]);
             let legal = |value: Value| match f.ty(value) {
                 ty if is_carried(value) => !ty.is_vector() && ty.bits == 32,
-                ty => !ty.is_vector() && [1, 32, 64].contains(&ty.bits),
+                ty => {
+                    !ty.is_vector() && ([1, 32, 64].contains(&ty.bits) || ty.bits == 128 && row.dialect == Dialect::Gcn)
+                }
             };
             let is_abstract =
                 row.is(Trait::Shorthand) || row.is(Trait::Structural) && !is_control && !is_grouping(op.code);
@@ -256,7 +264,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 return Err("is not allowed here with these types: run 'legalize' first");
             }
         }
-        if stage >= Stage::Selected && row.dialect != Dialect::R600 && !is_control {
+        if stage >= Stage::Selected && !row.dialect.is_machine() && !is_control {
             return Err("is no machine op: select instructions first");
         }
         if stage < Stage::Bundled && is_grouping(op.code) {

@@ -1,11 +1,21 @@
-//! TeraScale's machine code, from Evergreen on: its fields, their encoding, its assembly, and the rules it must obey.
+//! Machine code: its encodings, its assembly, and the rules that it must obey.
 
-mod check;
-mod codec;
-mod group_rules;
-mod print;
-mod program;
+pub mod gcn;
+pub mod r600;
 
-pub use check::{Violation, check};
-pub use print::disassemble;
-pub use program::*;
+use std::fmt;
+
+#[derive(Clone, Debug)]
+pub struct Violation {
+    /// The rule's short name.
+    pub rule: &'static str,
+    pub reason: String,
+    /// The instruction, and where it is.
+    pub place: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "[{}] {}, at {}", self.rule, self.reason, self.place)
+    }
+}

@@ -11,7 +11,7 @@ pub struct Known {
     pub maybe: u64,
     /// The bits that are.
     pub ones: u64,
-    /// The value comes from f32 arithmetic that flushes: it is no denormal, and no NaN but the quiet one.
+    /// The value comes from f32 arithmetic: it is no NaN but the quiet one, and no denormal if those are flushed.
     pub is_canonical: bool,
     /// As an f32, it is no denormal.
     pub is_flushed: bool,
@@ -185,8 +185,12 @@ impl Facts<'_> {
             _ => {
                 let gives_f32 =
                     |port: &crate::spec::Port| port.class == Class::Float && port.width.resolve(widths) == 32;
-                let flushes = !self.0.has(feature::DENORMALS) && op.row().results.iter().any(gives_f32);
-                Known { is_canonical: flushes, is_flushed: flushes, ..Known::nothing(64) }
+                let is_canonical = op.row().results.iter().any(gives_f32);
+                Known {
+                    is_canonical,
+                    is_flushed: is_canonical && !self.0.has(feature::DENORMALS),
+                    ..Known::nothing(64)
+                }
             }
         }
     }

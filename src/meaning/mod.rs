@@ -8,12 +8,13 @@ pub use primitive::{exact_value, to_f64};
 
 use crate::spec::{Chip, OpCode, Space, Step, StepId, Term, Widths, mask, sign_bit};
 use crate::tables::{feature, generic};
+use num_traits::AsPrimitive;
 use smallvec::SmallVec;
 
 /// What the ops with effects act on. An implementation records its own faults.
 pub trait Machine {
-    fn read(&mut self, space: Space, address: u32, bytes: u32) -> u128;
-    fn write(&mut self, space: Space, address: u32, bytes: u32, value: u128);
+    fn read(&mut self, space: Space, address: u64, bytes: u32) -> u128;
+    fn write(&mut self, space: Space, address: u64, bytes: u32, value: u128);
     fn barrier(&mut self) {}
     fn fence(&mut self) {}
     fn discard(&mut self) {}
@@ -67,23 +68,31 @@ mod generated {
     pub fn evaluate_lanes(env: &mut Env, op: OpCode, sources: [&[u32]; 3], results: &mut [u32]) {
         dispatch_lanes(env, op, sources, results);
     }
+
+    /// The same for GCN, whose operands have up to 64 bits.
+    pub fn evaluate_wide_lanes(env: &mut Env, op: OpCode, sources: [&[u64]; 4], results: &mut [u64]) {
+        dispatch_wide_lanes(env, op, sources, results);
+    }
 }
 
-pub use generated::{evaluate, evaluate_lanes};
+pub use generated::{evaluate, evaluate_lanes, evaluate_wide_lanes};
 
 /// What stands in for an unspecified value. It is unlike any plausible result, so that relying on it shows.
 pub const GARBAGE: u128 = 0xdead_beef_dead_beef_dead_beef_dead_beef;
 
 #[inline(always)]
-fn each_lane(
+fn each_lane<T: Copy + Into<u128> + 'static, const N: usize>(
     garbage: u128,
-    [a, b, c]: [&[u32]; 3],
-    results: &mut [u32],
-    mut op: impl FnMut([u128; 3]) -> (u128, bool),
-) {
-    for (result, ((&a, &b), &c)) in results.iter_mut().zip(a.iter().zip(b).zip(c)) {
-        let (value, is_specified) = op([a.into(), b.into(), c.into()]);
-        *result = if is_specified { value as u32 } else { garbage as u32 };
+    sources: [&[T]; N],
+    results: &mut [T],
+    mut op: impl FnMut([u128; N]) -> (u128, bool),
+) where
+    u128: AsPrimitive<T>,
+{
+    let sources = sources.map(|source| &source[..results.len()]);
+    for (lane, result) in results.iter_mut().enumerate() {
+        let (value, is_specified) = op(std::array::from_fn(|index| sources[index][lane].into()));
+        *result = if is_specified { value } else { garbage }.as_();
     }
 }
 

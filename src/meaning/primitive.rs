@@ -53,7 +53,18 @@ primitives! { env, w:
     sqrt(a) = env.round(env.float(a, w[0]).sqrt(), w[0]);
     fma(a, b, c) = {
         let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
-        env.round(if w[0] == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }, w[0])
+        env.round(fused(a, b, c, w[0]), w[0])
+    };
+    fma_scaled(a, b, c, n) = {
+        let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
+        let scaled = |sum: f64| env.round(libm::ldexp(sum, n as i32), w[0]);
+        // Rounding to a denormal may meet a tie that the first rounding made. What that one lost breaks it.
+        let sum = fused(a, b, c, w[0]);
+        let lost = a.mul_add(b, c - sum);
+        let is_tiny = scaled(sum) & infinity(w[0]) == 0 || scaled(sum) & mask(w[0] - 1) == infinity(w[0]) & !(infinity(w[0]) << 1);
+        let half = libm::ldexp(1.0, if w[0] == 32 { -150 } else { -1075 } - n as i32);
+        let is_tie = is_tiny && (sum / half).abs() % 2.0 == 1.0;
+        scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
     };
     ldexp(a, n) = env.round(libm::ldexp(env.float(a, w[0]), (n as i32).clamp(-4096, 4096)), w[0]);
     floor(a) = env.round(env.float(a, w[0]).floor(), w[0]);
@@ -79,15 +90,17 @@ primitives! { env, w:
     log10(a) = env.within_an_ulp(generic::LOG10, a, w[0]);
     sin(a) = env.within_an_ulp(generic::SIN, a, w[0]);
     cos(a) = env.within_an_ulp(generic::COS, a, w[0]);
-    rcp(a) = env.within_an_ulp(amdil::RCP, a, 32);
-    rsq(a) = env.within_an_ulp(amdil::RSQ, a, 32);
-    root(a) = env.within_an_ulp(amdil::ROOT, a, 32);
+    rcp(a) = env.flushing().within_an_ulp(amdil::RCP, a, 32);
+    rsq(a) = env.flushing().within_an_ulp(amdil::RSQ, a, 32);
+    root(a) = env.flushing().within_an_ulp(amdil::ROOT, a, 32);
+    rcp64(a) = env.to_single_precision(amdil::RCP, a);
+    rsq64(a) = env.to_single_precision(amdil::RSQ, a);
     sin_turns(a) = env.within_a_distance(amdil::SIN_TURNS, a);
     cos_turns(a) = env.within_a_distance(amdil::COS_TURNS, a);
 
-    read(space, address) = env.on_machine(space, |machine, space| machine.read(space, address as u32, bytes(w[1])));
+    read(space, address) = env.on_machine(space, |machine, space| machine.read(space, address as u64, bytes(w[1])));
     write(space, address, value) = env.on_machine(space, |machine, space| {
-        machine.write(space, address as u32, bytes(w[1]), value);
+        machine.write(space, address as u64, bytes(w[1]), value);
         0
     });
     exchange(space, address, value) = {
@@ -95,6 +108,7 @@ primitives! { env, w:
         write(env, w, space, address, value);
         old
     };
+    both(first, second) = 0;
     barrier() = env.signal(true, |machine| machine.barrier());
     fence() = env.signal(true, |machine| machine.fence());
     discard_if(c) = env.signal(c != 0, |machine| machine.discard());
@@ -130,6 +144,18 @@ pub fn to_f64(bits: u128, width: u8) -> f64 {
         32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits as u64),
     }
+}
+
+#[inline(always)]
+fn fused(a: f64, b: f64, c: f64, bits: u8) -> f64 {
+    if bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }
+}
+
+/// Rounds to odd, so that rounding once more, to an f16, is the same as rounding once.
+fn to_odd_f32(value: f64) -> f32 {
+    let nearest = value as f32;
+    let towards_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    f32::from_bits(towards_zero | u32::from(f64::from(nearest) != value))
 }
 
 fn spare(bits: u8) -> u32 {
@@ -178,7 +204,7 @@ impl Env<'_> {
     pub fn round(&self, value: f64, width: u8) -> u128 {
         match width {
             _ if value.is_nan() => (infinity(width) | infinity(width) >> 1) & mask(width - 1),
-            16 => f16::from_f64(value).to_bits().into(),
+            16 => f16::from_f32(to_odd_f32(value)).to_bits().into(),
             32 => self.flush((value as f32).to_bits().into(), 32),
             _ => value.to_bits().into(),
         }
@@ -201,6 +227,18 @@ impl Env<'_> {
         // The neighbour is within an ulp unless rounding has already gone that way.
         let may_move = width == 32 && direction != 0.0 && (f64::from(nearest) - exact) * direction <= 0.0;
         self.round(if may_move && nearest.is_normal() && moved.is_normal() { moved.into() } else { exact }, width)
+    }
+
+    /// For the instructions that flush denormals in either mode.
+    fn flushing(&self) -> Env<'static> {
+        Env { flushes: true, machine: None, ..*self }
+    }
+
+    /// The f64 estimates are good to 2^-23.
+    fn to_single_precision(&self, op: OpCode, operand: u128) -> u128 {
+        let exact = exact_value(op, &[self.float(operand, 64)]).unwrap_or(f64::NAN);
+        let moved = exact * (1.0 + self.direction(operand) / f64::from(1 << 23));
+        self.round(if moved.is_finite() { moved } else { exact }, 64)
     }
 
     fn within_a_distance(&mut self, op: OpCode, operand: u128) -> u128 {

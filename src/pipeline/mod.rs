@@ -3,17 +3,18 @@
 mod native;
 
 use crate::error::{Error, Result};
-use crate::ir::{Function, Module, Stage, verify};
-use crate::isa::MAX_REGISTERS;
-use crate::object::Object;
-use crate::r600::{self, Target};
+use crate::ir::{Function, Module, Op, Stage, verify};
+use crate::object::Binary;
 use crate::rewrite::{self, RuleBook, Trace};
 use crate::spec::{Action, Chip, Dialect, Invocation, List, Pass, TableFile, load_passes, parse_pipeline};
 use crate::tables::{PASSES, RULE_SETS, find_chip};
 use crate::transform::structurize;
+use crate::{gcn, r600};
 use native::{Native, Work};
 use std::borrow::Cow;
 
+/// The most that any chip has.
+pub const MAX_REGISTERS: u32 = 256;
 /// By then, spilling has left nothing in registers but each op's own operands.
 const MAX_ATTEMPTS: u32 = 24;
 
@@ -94,17 +95,25 @@ impl Compiler {
     }
 
     /// Encodes a module that has been through its pipeline.
-    pub fn emit(&self, module: &Module) -> Result<Object> {
+    pub fn emit(&self, module: &Module) -> Result<Binary> {
         let _span = tracing::info_span!("pass", name = "encode").entered();
-        if let Some(f) = module.functions.iter().find(|f| f.stage != Stage::Allocated) {
-            return f
-                .loc
-                .fail(format!("'@{}' has no registers yet: the pipeline must end with 'r600-allocate'", f.name));
+        let chip = self.chip_for(module)?;
+        for f in &module.functions {
+            if f.stage != Stage::Allocated {
+                return f.loc.fail(format!(
+                    "'@{}' has no registers yet: the pipeline must end with '{}-allocate'",
+                    f.name, chip.pipeline
+                ));
+            }
+            check_family(f, chip.generation.dialect())?;
         }
-        r600::emit(module, self.chip_for(module)?, self.verifies)
+        match chip.is_gcn() {
+            true => gcn::emit(module, chip, self.verifies).map(Binary::Gcn),
+            false => r600::emit(module, chip, self.verifies).map(Binary::TeraScale),
+        }
     }
 
-    pub fn compile<'a>(&self, module: &mut Module<'a>, observer: &mut dyn Observer<'a>) -> Result<Object> {
+    pub fn compile<'a>(&self, module: &mut Module<'a>, observer: &mut dyn Observer<'a>) -> Result<Binary> {
         self.run(module, &self.default_pipeline(module)?, observer)?;
         self.emit(module)
     }
@@ -122,12 +131,24 @@ struct Runner<'r, 'a> {
 /// What a pass knows besides its IR.
 struct Context<'c> {
     /// Fails if no chip is known, which not every pass minds.
-    target: &'c dyn Fn() -> Result<Target<'static>>,
+    chip: &'c dyn Fn() -> Result<&'static Chip>,
+    max_registers: u32,
+    /// How many times allocation has failed.
+    attempt: u32,
     pass: &'c Pass,
     invocation: &'c Invocation,
 }
 
 impl Context<'_> {
+    fn r600(&self) -> Result<r600::Target<'static>> {
+        let registers = self.max_registers.min(crate::isa::r600::MAX_REGISTERS);
+        Ok(r600::Target { chip: (self.chip)()?, registers, attempt: self.attempt })
+    }
+
+    fn gcn(&self) -> Result<gcn::Target> {
+        Ok(gcn::Target { chip: (self.chip)()?, registers: self.max_registers, attempt: self.attempt })
+    }
+
     fn option(&self, name: &str) -> u32 {
         let mut values = self.invocation.options.iter().rev().chain(self.pass.options.iter());
         values.find(|(other, _)| *other == name).map_or(0, |(_, value)| *value)
@@ -181,7 +202,9 @@ impl<'a> Runner<'_, 'a> {
             let blame = |error: Error| error.loc().error(format!("after '{}': {}", pass.name, error.message()));
             verify(f, f.stage).map_err(blame)?;
             if f.stage == Stage::Allocated {
-                r600::check_allocation(f, self.compiler.chip_for(module)?).map_err(blame)?;
+                let chip = self.compiler.chip_for(module)?;
+                let check = if chip.is_gcn() { gcn::check_allocation } else { r600::check_allocation };
+                check(f, chip).map_err(blame)?;
             }
         }
         self.observer.after_pass(&pass, module);
@@ -191,29 +214,41 @@ impl<'a> Runner<'_, 'a> {
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
         let (compiler, named) = (self.compiler, Module { cpu: module.cpu, ..Module::default() });
-        let target =
-            |attempt: u32| Ok(Target { chip: compiler.chip_for(&named)?, registers: compiler.max_registers, attempt });
+        let chip = &|| compiler.chip_for(&named);
+        let context = |attempt: u32| Context { chip, max_registers: compiler.max_registers, attempt, pass, invocation };
         let Native { takes, gives, work } = match pass.action {
-            Action::Rewrite { keep, .. } if *keep == [Dialect::R600] => Native::rewrite(Stage::Selected),
+            Action::Rewrite { keep, .. } if keep.iter().all(|dialect| dialect.is_machine()) => {
+                Native::rewrite(Stage::Selected)
+            }
             Action::Rewrite { .. } => Native::rewrite(Stage::Scalar),
             _ => native::find(pass.name)
                 .ok_or_else(|| Error::new(format!("no Rust code implements the pass '{}'", pass.name)))?,
         };
         module.functions.iter_mut().try_for_each(|f| advance(f, *takes.start(), pass))?;
+        if let Some(dialect) = [Dialect::R600, Dialect::Gcn]
+            .into_iter()
+            .find(|dialect| matches!(pass.action, Action::Native) && pass.name.starts_with(dialect.name()))
+        {
+            let chip = chip().ok();
+            if let Some(chip) = chip.filter(|chip| chip.generation.dialect() != dialect) {
+                return Err(Error::new(format!("'{}' is no pass for {}", pass.name, chip.name)));
+            }
+            module.functions.iter().try_for_each(|f| check_family(f, dialect))?;
+        }
         if let Work::Module(run) = work {
             let applies = module.functions.iter().all(|f| takes.contains(&f.stage));
-            return if applies { run(module, &Context { target: &|| target(0), pass, invocation }) } else { Ok(()) };
+            return if applies { run(module, &context(0)) } else { Ok(()) };
         }
         for (index, f) in module.functions.iter_mut().enumerate().filter(|(_, f)| takes.contains(&f.stage)) {
             self.function = index;
-            let attempt = self.attempts.get(index).copied().unwrap_or(0);
-            let context = Context { target: &|| target(attempt), pass, invocation };
+            let context = context(self.attempts.get(index).copied().unwrap_or(0));
             match (work, pass.action) {
                 (Work::Function(run), _) => run(f, &context)?,
                 (_, Action::Rewrite { sets, keep }) => {
                     let fuel = context.option("fuel");
                     let fuel = [0, fuel.min(1), fuel, fuel.saturating_mul(4)];
-                    let (chip, optimizes, fuel) = (target(0)?.chip, compiler.level > 0, fuel[compiler.level as usize]);
+                    let (chip, optimizes, fuel) =
+                        (&f.chip_in_mode(chip()?), compiler.level > 0, fuel[compiler.level as usize]);
                     let settings =
                         rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };
                     rewrite::rewrite(f, settings, self.observer.trace())?;
@@ -244,4 +279,12 @@ fn advance(f: &mut Function, needed: Stage, pass: &Pass) -> Result<()> {
         f.stage = needed;
     }
     Ok(())
+}
+
+fn check_family(f: &Function, dialect: Dialect) -> Result<()> {
+    let is_foreign = |op: &&Op| op.code.row().dialect.is_machine() && op.code.row().dialect != dialect;
+    match f.ops.ids().map(|op| &f.ops[op]).find(is_foreign) {
+        Some(op) => op.loc.fail(format!("'{}' is an op of the other family", op.name())),
+        None => Ok(()),
+    }
 }

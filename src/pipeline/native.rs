@@ -4,7 +4,7 @@ use super::Context;
 use crate::error::Result;
 use crate::ir::Stage::*;
 use crate::ir::{Function, Module, Stage};
-use crate::{r600, transform};
+use crate::{gcn, r600, transform};
 use std::ops::RangeInclusive;
 
 #[derive(Clone, Copy)]
@@ -37,21 +37,37 @@ pub fn find(name: &str) -> Option<Native> {
         "if-convert" => {
             (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost")))))
         }
-        "legalize" => (Structured..=Structured, Scalar, Work::Function(|f, _| transform::legalize(f))),
+        "legalize" => (
+            Structured..=Structured,
+            Scalar,
+            Work::Function(|f, c| transform::legalize(f, (c.chip)().map_or(0, |chip| chip.features))),
+        ),
         "dce" => (Structured..=Folded, Structured, Work::Function(|f, _| Ok(transform::dce(f)))),
         "r600-abi" => (
             Structured..=Structured,
             Structured,
-            Work::Module(|module, c| r600::lower_abi(module, (c.target)()?, c.option("indexed"))),
+            Work::Module(|module, c| r600::lower_abi(module, c.r600()?, c.option("indexed"))),
         ),
         "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, _| r600::fold_operands(f))),
-        "r600-spill" => {
-            (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, (c.target)()?, c.option("values"))))
-        }
+        "r600-spill" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, c.r600()?, c.option("values")))),
         "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, _| Ok(r600::insert_waits(f)))),
-        "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, (c.target)()?))),
-        "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, (c.target)()?))),
-        "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, (c.target)()?))),
+        "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?))),
+        "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?))),
+        "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?))),
+        "fold-offsets" => (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::fold_offsets(f)))),
+        "merge-accesses" => {
+            (Scalar..=Scalar, Scalar, Work::Function(|f, c| Ok(transform::merge_accesses(f, (c.chip)()?))))
+        }
+        "gcn-abi" => {
+            (Structured..=Structured, Structured, Work::Module(|module, c| gcn::lower_abi(module, (c.chip)()?)))
+        }
+        "gcn-pair" => (Selected..=Selected, Selected, Work::Function(|f, c| Ok(gcn::pair_lds(f, (c.chip)()?)))),
+        "gcn-arguments" => (Selected..=Selected, Selected, Work::Function(|f, c| gcn::load_arguments(f, c.gcn()?))),
+        "gcn-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| gcn::fold_operands(f, (c.chip)()?))),
+        "gcn-schedule" => (Folded..=Folded, Folded, Work::Function(|f, c| Ok(gcn::schedule(f, c.gcn()?)))),
+        "gcn-scc" => (Folded..=Folded, Scheduled, Work::Function(|f, _| gcn::place_conditions(f))),
+        "gcn-spill" => (Scheduled..=Scheduled, Scheduled, Work::Function(|f, c| gcn::spill(f, c.gcn()?))),
+        "gcn-allocate" => (Scheduled..=Scheduled, Allocated, Work::Function(|f, c| gcn::allocate(f, c.gcn()?))),
         _ => return None,
     };
     Some(Native { takes, gives, work })

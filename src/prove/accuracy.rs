@@ -73,11 +73,8 @@ fn worst_of(case: Case, inputs: &mut dyn Iterator<Item = Inputs>) -> Worst {
                 break;
             }
             worst.count += u64::from(perturbation == Perturbation::None);
-            let error = if right.is_specified != 0 {
-                distance(rule.claim, real, to_f64(right.value, 32))
-            } else {
-                f64::INFINITY
-            };
+            let error =
+                if right.is_specified != 0 { distance(case, real, to_f64(right.value, 32)) } else { f64::INFINITY };
             if error > worst.error {
                 let values = format!("left {:#x}, right {:#x}", (real as f32).to_bits(), right.value);
                 worst = Worst { error, at: format!("{}: {values}", describe(rule, &inputs)), ..worst };
@@ -103,13 +100,14 @@ fn real_value(case: Case, inputs: &[u128], step: StepId) -> f64 {
 }
 
 /// An infinity counts as the next float past the largest, and a zero as any denormal that it may be flushed from.
-fn distance(claim: Claim, real: f64, result: f64) -> f64 {
+fn distance(case: Case, real: f64, result: f64) -> f64 {
     let (smallest, limit) = (f64::from(f32::MIN_POSITIVE), 2f64.powi(128));
     if real.is_nan() || result.is_nan() {
         return if real.is_nan() && result.is_nan() { 0.0 } else { f64::INFINITY };
     }
     let real = real.clamp(-limit, limit);
-    let result = if result == 0.0 { real.clamp(-smallest, smallest) } else { result.clamp(-limit, limit) };
+    let result =
+        if result == 0.0 && case.flushes { real.clamp(-smallest, smallest) } else { result.clamp(-limit, limit) };
     let ulp = libm::ldexp(1.0, libm::ilogb(real.abs().clamp(smallest, f32::MAX.into())) - 23);
-    (result - real).abs() / if matches!(claim, Claim::Absolute(_)) { 1.0 } else { ulp }
+    (result - real).abs() / if matches!(case.rule.claim, Claim::Absolute(_)) { 1.0 } else { ulp }
 }

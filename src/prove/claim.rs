@@ -170,6 +170,10 @@ fn allowed_values<L: Logic>(logic: &mut L, rule: &Rule, inputs: &[L::Value], val
         let reciprocal = logic.apply(FDIV, float, &[one, b]);
         values.push(logic.apply(FMUL, float, &[a, reciprocal]));
     }
+    if op == FMULADD && needs(rule, Freedom::Contract) {
+        let fused = [0, 1, 2].map(|index| terms.value(logic, operands[index]));
+        values.push(logic.apply(FMA, float, &fused));
+    }
     for index in (0..2).filter(|_| op == FADD && needs(rule, Freedom::Contract)) {
         if let Term::Apply(FMUL, _, factors) = step(operands[index]).term {
             let fused = [factors[0], factors[1], operands[1 - index]].map(|operand| terms.value(logic, operand));

@@ -16,23 +16,23 @@ fn hash(value: impl Hash) -> u64 {
 #[derive(Default)]
 struct World {
     seed: u64,
-    changed: BTreeMap<(u8, u32), u8>,
+    changed: BTreeMap<(u8, u64), u8>,
     signals: [bool; 3],
 }
 
 impl World {
-    fn initial(&self, space: Space, address: u32) -> u8 {
+    fn initial(&self, space: Space, address: u64) -> u8 {
         hash((self.seed, space, address)) as u8
     }
 }
 
 impl Machine for World {
-    fn read(&mut self, space: Space, address: u32, bytes: u32) -> u128 {
-        (0..bytes).map(|at| u128::from(self.initial(space, address.wrapping_add(at))) << (8 * at)).sum()
+    fn read(&mut self, space: Space, address: u64, bytes: u32) -> u128 {
+        (0..bytes).map(|at| u128::from(self.initial(space, address.wrapping_add(at.into()))) << (8 * at)).sum()
     }
 
-    fn write(&mut self, space: Space, address: u32, bytes: u32, value: u128) {
-        for (address, byte) in (0..bytes).map(|at| address.wrapping_add(at)).zip(value.to_le_bytes()) {
+    fn write(&mut self, space: Space, address: u64, bytes: u32, value: u128) {
+        for (address, byte) in (0..bytes).map(|at| address.wrapping_add(at.into())).zip(value.to_le_bytes()) {
             if byte != self.initial(space, address) {
                 self.changed.insert((space as u8, address), byte);
             }

@@ -4,7 +4,7 @@ use super::claim::{Goal, Logic, obligation, value_of};
 use super::{Case, inputs};
 use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
 use crate::spec::{Class, OpCode, Port, Rule, StepId, Term, Trait, Widths};
-use crate::tables::amdil::{HI, LO, PAIR};
+use crate::tables::amdil::{BOTH, HI, LO, PAIR};
 use crate::tables::generic::*;
 use hashbrown::{HashMap, HashSet};
 use std::fmt::Write;
@@ -89,7 +89,7 @@ impl Query {
             let any = f.function("subject", &[], term.bits);
             f.rename(term, any);
         }
-        f.probe = ["space", "address"].map(|name| f.function(name, &[], 32));
+        f.probe = [("space", 32), ("address", 64)].map(|(name, bits)| f.function(name, &[], bits));
         let found = obligation(&mut f, case.rule, goal, assumed, &variables);
         let (yes, no) = (f.constant(1, 1), f.constant(0, 1));
         let _ = writeln!(f.text, "(assert (= {} {yes}))\n(assert (= {} {no}))", found.applies, found.holds);
@@ -239,10 +239,10 @@ impl Formula {
     }
 
     fn read(&mut self, space: Name, address: Name, bits: u8) -> Name {
-        let (address, wide) = (self.resize(address, 32), bits.next_multiple_of(8));
+        let (address, wide) = (self.resize(address, 64), bits.next_multiple_of(8));
         let bytes = (0..wide / 8).map(|index| {
             let [offset, shift] =
-                [(index, 32), (8 * index, wide)].map(|(value, bits)| self.constant(value.into(), bits));
+                [(index, 64), (8 * index, wide)].map(|(value, bits)| self.constant(value.into(), bits));
             let at = self.binary(ADD, address, offset);
             let byte = self.byte(space, at);
             let byte = self.resize(byte, wide);
@@ -253,12 +253,12 @@ impl Formula {
     }
 
     fn write(&mut self, space: Name, address: Name, value: Name) {
-        let ([probe_space, probe_address], address) = (self.probe, self.resize(address, 32));
+        let ([probe_space, probe_address], address) = (self.probe, self.resize(address, 64));
         let (before, offset) = (
             self.probed.unwrap_or_else(|| self.byte(probe_space, probe_address)),
             self.binary(SUB, probe_address, address),
         );
-        let [size, three] = [value.bits.div_ceil(8), 3].map(|number| self.constant(number.into(), 32));
+        let [size, three] = [value.bits.div_ceil(8), 3].map(|number| self.constant(number.into(), 64));
         let [in_space, in_range] = [self.binary(EQ, space, probe_space), self.binary(ULT, offset, size)];
         let (is_hit, shift) = (self.binary(AND, in_space, in_range), self.binary(SHL, offset, three));
         let [value, shift] = [value, shift].map(|operand| self.resize(operand, 128));
@@ -325,6 +325,7 @@ impl Domain for Formula {
             (MUL | UMULH | UDIV | FADD | FMUL | FDIV | FMA | FPTOSI | FPTOUI, _) if self.theory == Theory::Abstract => {
                 return self.abstracted(op, widths, &operands);
             }
+            (BOTH, _) => {}
             (WRITE, &[space, address, value]) => self.write(space, address, value),
             (BARRIER | FENCE | DISCARD_IF, _) => {
                 let happens = operands.first().copied().unwrap_or_else(|| self.constant(1, 1));

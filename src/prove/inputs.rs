@@ -47,7 +47,10 @@ pub fn interesting(rng: &mut Rng, bits: u8, earlier: &[u128]) -> u128 {
         }
         (6, _) if bits == 32 => rng.u128(0x3a00_0000..0x4400_0000) ^ sign,
         (7, _) if bits == 32 => (rng.u128(..256) << 23).wrapping_add(nudge) ^ sign,
-        (5..=7, _) if bits == 64 => interesting(rng, 32, &[]) << 32 | interesting(rng, 32, &[]),
+        (5, _) if bits == 64 => {
+            u128::from(f64::from(f32::from_bits(interesting(rng, 32, &[]) as u32)).to_bits()).wrapping_add(nudge)
+        }
+        (6 | 7, _) if bits == 64 => interesting(rng, 32, &[]) << 32 | interesting(rng, 32, &[]),
         (8, Some(other)) => other.wrapping_add(nudge) ^ if rng.u8(..4) == 0 { sign } else { 0 },
         (9, Some(other)) => (other / interesting(rng, bits, &[]).max(1)).wrapping_add(nudge),
         _ => rng.u128(..),

@@ -94,8 +94,12 @@ enum Attempt {
 
 impl Prover {
     pub fn prove(&self, rule: &Rule) -> Result<Finding> {
-        let mut modes: Vec<bool> =
-            CHIPS.iter().filter(|chip| rule.applies_to(chip)).map(|chip| !chip.has(feature::DENORMALS)).collect();
+        let mut modes: Vec<bool> = CHIPS
+            .iter()
+            .flat_map(in_each_mode)
+            .filter(|chip| rule.applies_to(chip))
+            .map(|chip| !chip.has(feature::DENORMALS))
+            .collect();
         modes.sort_unstable();
         modes.dedup();
         let mut worst = None;
@@ -204,6 +208,10 @@ impl Prover {
             ),
         })
     }
+}
+
+fn in_each_mode(chip: &Chip) -> [Chip; 2] {
+    [*chip, Chip { features: chip.features & !feature::DENORMALS, ..*chip }]
 }
 
 /// A counterexample that testing alone can find.

@@ -6,13 +6,7 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::spec::Space;
 use crate::tables::generic;
-use crate::transform::{Origin, dce, origins};
-
-/// Objects for the provenance analysis, and alias sets. Any other object is numbered from `FIRST_OWN` on.
-const BUFFERS: u32 = 0;
-const TABLES: u32 = 1;
-const ARGUMENTS: u32 = 2;
-const FIRST_OWN: u32 = 3;
+use crate::transform::{ARGUMENTS, BUFFERS, Origin, TABLES, dce, origins};
 
 /// Constant buffer 0 holds 4,096 vec4s.
 const MAX_ARGUMENT_BYTES: u32 = 65536;
@@ -24,7 +18,8 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
     if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {
         return f.loc.fail("'r600-abi' takes kernels alone: run 'inline' first");
     }
-    let all_origins: Vec<_> = module.functions.iter().map(|f| origins(f, &roots(f, &module.globals))).collect();
+    module.functions.iter().try_for_each(|f| check_pointers(f, target.chip))?;
+    let all_origins: Vec<_> = module.functions.iter().map(|f| origins(f, &module.globals)).collect();
     let is_tagged = module.functions.iter().zip(&all_origins).any(|(f, origins)| {
         let is_unclear = |op: &Op| {
             op.attrs.space() == Some(Space::Constant) && !matches!(origins[op.operands[0]], Origin::Object(_))
@@ -73,34 +68,9 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
     Ok(())
 }
 
-fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
-    let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
-    let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| match attrs.space() {
-        _ if attrs.get(Key::ByValue).is_some() => Some((param, ARGUMENTS)),
-        Some(Space::Global | Space::Local) if attrs.get(Key::NoAlias).is_some() => Some((param, own(param))),
-        space => space.map(|_| (param, BUFFERS)),
-    });
-    let ops =
-        f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
-            (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
-            (generic::ADDRESS_OF, Some(index)) if globals[index as usize].space == Space::Local => {
-                Some((op.result(), FIRST_OWN + index))
-            }
-            (generic::ADDRESS_OF, _) => Some((op.result(), TABLES)),
-            _ => None,
-        });
-    params.chain(ops).collect()
-}
-
 /// The space and the address of an access.
 fn accessed(f: &Function, op: &Op) -> Option<(Space, Value)> {
-    match op.code {
-        generic::LOAD | generic::STORE => Some((op.attrs.space()?, op.operands[0])),
-        code if code.row().has_effect() && code.row().operands.first()?.name == "s" => {
-            Some((Space::from_number(f.as_constant(op.operands[0])?)?, op.operands[1]))
-        }
-        _ => None,
-    }
+    Some((f.space_of(op)?, op.operands[address_operand(op)?]))
 }
 
 struct Lowering<'l, 'a> {

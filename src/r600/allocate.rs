@@ -5,7 +5,7 @@ use super::liveness::{Liveness, Span, Spans};
 use super::*;
 use crate::error::Result;
 use crate::ir::*;
-use crate::isa::FIRST_TEMPORARY;
+use crate::isa::r600::FIRST_TEMPORARY;
 use smallvec::SmallVec;
 
 /// What goes in one register: a tuple's cells, or a single one.
@@ -84,7 +84,7 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     }
     for value in values {
         f.values[value].place =
-            Place { register: assigned[cells.find(value)], channel: cells.channel(value).or(Some(0)) };
+            Place { register: assigned[cells.find(value)], channel: cells.channel(value).or(Some(0)), bank: None };
     }
     Ok(())
 }

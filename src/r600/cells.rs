@@ -49,7 +49,7 @@ impl Cells {
                 Engine::Fetch if op.results.len() > 1 => cells.add_tuple(op.results.iter().zip(0..))?,
                 Engine::ControlFlow => {
                     cells.add_tuple(data_operands(op, chip).filter(|&(value, _)| is_in_register(f, value)))?;
-                    address_operand(op).map_or(Some(()), |index| cells.pin(op.operands[index], 0))?;
+                    register_address(op).map_or(Some(()), |index| cells.pin(op.operands[index], 0))?;
                 }
                 _ => {}
             }

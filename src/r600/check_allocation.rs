@@ -4,10 +4,10 @@
 //! the value that it names. Control flow keeps only what holds on every path; a loop first forgets whatever it
 //! overwrites. So if it passes, every path through the allocated code computes what the SSA form does.
 
-use super::{Engine, INDEXED_CHANNEL, address_operand, data_operands, engine, is_in_register};
+use super::{Engine, INDEXED_CHANNEL, data_operands, engine, is_in_register, register_address};
 use crate::error::Result;
 use crate::ir::*;
-use crate::isa::FIRST_TEMPORARY;
+use crate::isa::r600::FIRST_TEMPORARY;
 use crate::spec::Chip;
 use crate::tables::{generic, r600};
 
@@ -18,7 +18,7 @@ pub fn check_allocation(f: &Function, chip: &Chip) -> Result<()> {
     let mut checker = Checker { f, chip, state: Some(vec![None; 512]), forwarded: Vec::new(), loops: Vec::new() };
     for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == r600::INPUT) {
         let [register, channel] = [0, 1].map(|index| Some(f.immediate(op.operands[index]) as u8));
-        if f.values[op.result()].place != (Place { register, channel }) {
+        if f.values[op.result()].place != (Place { register, channel, bank: None }) {
             return op.loc.fail("allocation: an input is not where the launch puts it");
         }
         checker.write(op, op.results.iter())?;
@@ -45,7 +45,7 @@ fn meet(a: State, b: State) -> State {
 
 impl<'c, 'a> Checker<'c, 'a> {
     fn index(&self, value: Value) -> Option<usize> {
-        let Place { register, channel } = self.f.values[value].place;
+        let Place { register, channel, .. } = self.f.values[value].place;
         Some(4 * usize::from(register?) + usize::from(channel?))
     }
 
@@ -110,11 +110,12 @@ impl<'c, 'a> Checker<'c, 'a> {
             _ => data.map(|(value, channel)| (value, Some(channel))).collect(),
         };
         let register = members.first().and_then(|&(value, _)| place(value).register);
-        let is_together =
-            members.iter().all(|&(value, channel)| register.is_some() && place(value) == Place { register, channel });
-        let is_addressed = address_operand(op).and_then(|index| Some((engine(op), self.index(op.operands[index])?)));
+        let is_together = members
+            .iter()
+            .all(|&(value, channel)| register.is_some() && place(value) == Place { register, channel, bank: None });
+        let is_addressed = register_address(op).and_then(|index| Some((engine(op), self.index(op.operands[index])?)));
         match is_together
-            && address_operand(op).is_some()
+            && register_address(op).is_some()
                 == is_addressed.is_some_and(|(engine, index)| engine == Engine::Fetch || index % 4 == 0)
         {
             true => Ok(()),

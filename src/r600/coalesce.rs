@@ -106,7 +106,7 @@ fn insert_copies(b: &mut Builder, block: BlockId, copies: &mut Vec<OpId>, rename
         if is_handover || matches!(engine(&op), Engine::Fetch | Engine::ControlFlow) {
             b.loc = op.loc;
             let operand = |(index, &value): (usize, &Value)| {
-                let needs_copy = match (engine(&op), address_operand(&op) == Some(index)) {
+                let needs_copy = match (engine(&op), register_address(&op) == Some(index)) {
                     (Engine::Fetch, is_address) => is_address && !is_in_register(b.f, value),
                     (_, true) => true,
                     _ => location(b.f, value) != Location::Undefined && (is_handover || index > 0),

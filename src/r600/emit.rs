@@ -5,8 +5,8 @@ use super::*;
 use crate::abi::RETURN_BUFFER;
 use crate::error::Result;
 use crate::ir::{BlockId, Flags, Key, Module, Place};
-use crate::isa::*;
-use crate::object::{CODE_ALIGN, Kernel, Object, Resources};
+use crate::isa::r600::*;
+use crate::object::r600::{CODE_ALIGN, Kernel, Object, Resources};
 use crate::spec::{Generation, OpCode, Space, Trait, Unit};
 use crate::tables::{feature, generic};
 
@@ -156,7 +156,7 @@ impl Emitter<'_, '_> {
 
     /// A value's register and channel.
     fn place(&mut self, value: Value) -> (u8, u8) {
-        let Place { register, channel } = self.f.values[value].place;
+        let Place { register, channel, .. } = self.f.values[value].place;
         if let Some(register) = register.filter(|&register| register < FIRST_TEMPORARY) {
             self.resources.registers = self.resources.registers.max(u32::from(register) + 1);
         }
@@ -183,7 +183,7 @@ impl Emitter<'_, '_> {
                     alu.sources[index] = Source { select, channel, relative: false, neg, abs };
                 }
                 results[slot] = op.results.iter().next().filter(|&result| is_in_register(f, result));
-                let copies = match op.code.row().unit[self.chip.generation as usize] {
+                let copies = match op.code.row().unit[self.chip.generation.column()] {
                     Unit::ThreeSlots => 0..alu.channel.max(2) + 1,
                     Unit::FourSlots => 0..4,
                     _ => alu.channel..alu.channel + 1,
@@ -274,7 +274,7 @@ impl Emitter<'_, '_> {
     }
 
     fn fetch(&mut self, op: &Op) -> Fetch {
-        let (source, source_channel) = address_operand(op).map_or((0, 0), |index| self.place(op.operands[index]));
+        let (source, source_channel) = register_address(op).map_or((0, 0), |index| self.place(op.operands[index]));
         let mut fetch =
             Fetch { op: op.code, source, source_channel, selects: [MASKED; 4], number_format: 1, ..Fetch::default() };
         for (result, dword) in op.results.iter().zip(0..) {
@@ -306,14 +306,14 @@ impl Emitter<'_, '_> {
         let write = Write {
             kind: r600::MEM_RAT_CACHELESS,
             op: op.code,
-            indexed: address_operand(op).is_some(),
+            indexed: register_address(op).is_some(),
             acknowledged: is_acknowledged,
             mark: is_acknowledged,
             data: data
                 .iter()
                 .find(|&&(value, _)| is_in_register(self.f, value))
                 .map_or(0, |&(value, _)| self.place(value).0),
-            index: address_operand(op).map_or(0, |index| self.place(op.operands[index]).0),
+            index: register_address(op).map_or(0, |index| self.place(op.operands[index]).0),
             channel_mask: data.iter().fold(0, |mask, (_, channel)| mask | 1 << channel),
             barrier: true,
             ..Write::default()

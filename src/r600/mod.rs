@@ -23,7 +23,7 @@ pub use spill::spill;
 pub use waits::insert_waits;
 
 use crate::ir::{Definition, Function, Op, Value};
-use crate::isa::select;
+use crate::isa::r600::select;
 use crate::spec::{Chip, Form, Storage};
 use crate::tables::r600;
 
@@ -110,7 +110,7 @@ fn alu_sources<'a>(op: &Op<'a>) -> &'a [Value] {
 }
 
 /// The index of the operand that a fetch or a write takes its address from, in a register.
-fn address_operand(op: &Op) -> Option<usize> {
+fn register_address(op: &Op) -> Option<usize> {
     match (op.code, op.code.row().form) {
         (r600::READ_SCRATCH_AT | r600::WRITE_SCRATCH_AT, _) => None,
         (_, Form::Fetch) => Some(1),
@@ -121,6 +121,6 @@ fn address_operand(op: &Op) -> Option<usize> {
 
 /// A write's data, each with its channel of the data register.
 fn data_operands(op: &Op, chip: &Chip) -> impl Iterator<Item = (Value, u8)> {
-    let channels = op.code.row().channels[chip.generation as usize].chars();
+    let channels = op.code.row().channels[chip.generation.column()].chars();
     op.operands.iter().skip(1).copied().zip(channels.map(|letter| "xyzw".find(letter).unwrap_or(0) as u8))
 }

@@ -76,7 +76,7 @@ impl Emitter<'_, '_> {
     fn value(&mut self, class: usize, is_float: bool) -> Value {
         let node = self.extraction.node(class);
         match node.kind {
-            Kind::Constant if is_float => self.b.f.constant(Type::F32, node.constant_value().into()),
+            Kind::Constant if is_float => self.b.f.constant(Type::float(node.widths[0]), node.constant_value().into()),
             Kind::Constant => self.b.f.constant(Type::int(node.widths[0]), node.constant_value().into()),
             Kind::Leaf => self.leaves[node.token as usize],
             Kind::Edge => self.value(node.children()[0].into(), is_float),
@@ -104,7 +104,7 @@ impl Emitter<'_, '_> {
             |(port, &child): (&crate::spec::Port, &egg::Id)| self.value(child.into(), port.class == Class::Float);
         let operands: smallvec::SmallVec<[Value; 6]> = row.operands.iter().zip(node.children()).map(operand).collect();
         let ty = row.results.first().map_or(Type::I32, |port| match port.class {
-            Class::Float => Type::F32,
+            Class::Float => Type::float(port.width.resolve(node.widths)),
             _ => Type::int(port.width.resolve(node.widths)),
         });
         self.b.loc = source.loc;

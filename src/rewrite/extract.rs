@@ -4,6 +4,7 @@
 //! values. Then each live class tries its other nodes, and counts exactly the classes that come alive or die.
 
 use super::Settings;
+use super::banks::{self, Home};
 use super::graph::Graph;
 use super::node::{Info, Kind, Node};
 use super::skeleton::Skeleton;
@@ -11,7 +12,9 @@ use crate::error::{Error, Result};
 use crate::ir::Function;
 use crate::spec::{Dialect, Form, OpCode, Unit};
 use crate::tables::amdil;
+use crate::transform::Spread;
 use egg::{Id, Language};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 /// A legal node, with its op in the dialect to keep and its children as indices of [`Extraction::classes`].
@@ -21,6 +24,7 @@ pub struct Candidate {
     cost: u32,
     /// The longest chain of ops that ends in it.
     depth: u32,
+    home: Home,
 }
 
 /// A class that can be extracted.
@@ -79,10 +83,11 @@ impl Extraction {
     fn improve(&mut self, class: usize, work: &mut Vec<Id>) {
         for other in self.classes[class].candidates.clone() {
             let current = self.classes[class].chosen;
-            if other == current {
+            let (old, new) = (self.candidates[current], self.candidates[other]);
+            // Its users were chosen for the home that it has.
+            if other == current || new.home != old.home {
                 continue;
             }
-            let (old, new) = (self.candidates[current], self.candidates[other]);
             let gained = u64::from(new.cost) + self.count(new.node.children(), 1, work);
             let freed = u64::from(old.cost) + self.count(old.node.children(), -1, work);
             if (gained, new.depth) < (freed, old.depth) {
@@ -99,7 +104,7 @@ pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extra
     let count = graph.egraph.nodes().len();
     let (classes, candidates) = (Vec::with_capacity(count / 2), Vec::with_capacity(count / 2));
     let extraction = Extraction { classes, candidates, states: vec![State::New; count] };
-    let mut solver = Solver { graph, extraction, pending: Vec::new() };
+    let mut solver = Solver { graph, skeleton, extraction, pending: Vec::new() };
     // In the order of creation, which keeps the recursion as shallow as one rule's right side.
     for id in (0..count).map(Id::from) {
         solver.solve(graph.egraph.find(id));
@@ -120,6 +125,7 @@ pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extra
 
 struct Solver<'s, 'g> {
     graph: &'s Graph<'g>,
+    skeleton: &'s Skeleton,
     extraction: Extraction,
     /// The candidates of the classes being visited, with their total costs.
     pending: Vec<(Candidate, u64)>,
@@ -139,8 +145,10 @@ impl Solver<'_, '_> {
             }
         }
         let Extraction { classes, candidates, states } = &mut self.extraction;
-        let best =
-            self.pending[first..].iter().enumerate().min_by_key(|(_, (candidate, cost))| (*cost, candidate.depth));
+        let best = self.pending[first..]
+            .iter()
+            .enumerate()
+            .min_by_key(|(_, (candidate, cost))| (*cost, candidate.home.spread, candidate.depth));
         states[usize::from(id)] = match best.map(|(index, (_, cost))| (index, *cost)) {
             // The class that closed the cycle may yet be solved in another way.
             None if met_cycle => State::New,
@@ -169,7 +177,8 @@ impl Solver<'_, '_> {
             Kind::Relaxed => return Err(State::Impossible),
             Kind::Constant | Kind::Leaf | Kind::Edge => (node.op, 0),
         };
-        let (mut candidate, mut total) = (Candidate { node: *node, cost, depth: 0 }, u64::from(cost));
+        let (mut candidate, mut total) =
+            (Candidate { node: *node, cost, depth: 0, home: Home::SCALAR }, u64::from(cost));
         candidate.node.op = op;
         for child in candidate.node.children_mut() {
             let index = match self.solve(self.graph.egraph.find(*child)) {
@@ -182,7 +191,28 @@ impl Solver<'_, '_> {
             *child = index.into();
         }
         candidate.depth += u32::from(cost > 1);
+        if self.graph.settings.keep.contains(&Dialect::Gcn) {
+            let (home, copies) = self.home(&candidate.node).ok_or(State::Impossible)?;
+            (candidate.home, candidate.cost, total) = (home, cost + copies, total.saturating_add(copies.into()));
+        }
         Ok((candidate, total))
+    }
+
+    fn home(&self, node: &Node) -> Option<(Home, u32)> {
+        let chosen = |class: usize| &self.extraction.candidates[self.extraction.classes[class].chosen];
+        let operands = node.children().iter().map(|&child| chosen(child.into()));
+        let operands: SmallVec<[(&Node, Home); 6]> = operands.map(|operand| (&operand.node, operand.home)).collect();
+        Some(match node.kind {
+            Kind::Op => banks::place(node, &operands, self.graph.settings.chip)?,
+            Kind::Edge => (operands[0].1, 0),
+            Kind::Leaf => {
+                let (guess, effect) = self.skeleton.leaf_sources[node.token as usize];
+                let performed =
+                    effect.and_then(|root| self.extraction.index(root)).filter(|_| guess != Spread::Divergent);
+                (Home { spread: performed.map_or(guess, |class| chosen(class).home.spread), is_in_scc: false }, 0)
+            }
+            Kind::Constant | Kind::Relaxed => (Home::SCALAR, 0),
+        })
     }
 }
 
@@ -195,11 +225,11 @@ impl Settings<'_> {
         let widths = row.operands.iter().chain(row.results.iter()).map(|port| port.width.resolve(node.widths));
         let is_legal =
             |bits: u8| self.chip.widths.contains(&bits) || bits <= 64 && self.keep.contains(&Dialect::Generic);
-        if !row.exists_on(self.chip) || row.dialect != Dialect::R600 && !widths.into_iter().all(is_legal) {
+        if !row.exists_on(self.chip) || !row.dialect.is_machine() && !widths.into_iter().all(is_legal) {
             return None;
         }
         // A group has four vector slots, and one t slot at most.
-        let slots = match (row.form, row.unit[self.chip.generation as usize]) {
+        let slots = match (row.form, row.unit[self.chip.generation.column()]) {
             (Form::Alu, Unit::Trans) => 2,
             (Form::Alu, Unit::ThreeSlots) => 3,
             (Form::Alu, Unit::FourSlots) => 4,
@@ -209,10 +239,10 @@ impl Settings<'_> {
     }
 }
 
-/// Names the first source op that could not be lowered. An i64 is lowered once it is a pair.
+/// Names the first source op that could not be lowered. On TeraScale an i64 is lowered once it is a pair.
 fn blame(graph: &Graph, skeleton: &Skeleton, extraction: &Extraction, root: Id, f: &Function) -> Error {
     let is_stuck = |id: Id| match graph.egraph[id].data.bits {
-        64 => graph.egraph[id].nodes.iter().all(|node| node.op != amdil::PAIR),
+        64 if !graph.settings.chip.is_gcn() => graph.egraph[id].nodes.iter().all(|node| node.op != amdil::PAIR),
         _ => extraction.index(id).is_none(),
     };
     let stuck = skeleton.timeline.iter().find(|(_, _, class)| class.is_some_and(is_stuck));

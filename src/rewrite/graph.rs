@@ -64,7 +64,9 @@ impl Domain for Graph<'_> {
 impl<'g> Graph<'g> {
     pub fn new(settings: Settings<'g>, trace: Option<&'g mut Trace>) -> Self {
         Graph {
-            egraph: EGraph::new(Analyzer { next: Info { known: Known::nothing(1), bits: 0, anchor: 0, birth: 0 } }),
+            egraph: EGraph::new(Analyzer {
+                next: Info { known: Known::nothing(1), bits: 0, anchor: 0, birth: 0, is_divergent: false },
+            }),
             settings,
             trace,
             replaced: HashMap::new(),
@@ -89,8 +91,8 @@ impl<'g> Graph<'g> {
         self.time
     }
 
-    fn insert(&mut self, node: Node, known: Known, bits: u8, anchor: Time) -> Id {
-        self.egraph.analysis.next = Info { known, bits, anchor, birth: self.time };
+    fn insert(&mut self, node: Node, info: Info) -> Id {
+        self.egraph.analysis.next = info;
         let id = self.egraph.add_uncanonical(node);
         if let Some(trace) = &mut self.trace {
             trace.record_node(node);
@@ -98,8 +100,13 @@ impl<'g> Graph<'g> {
         id
     }
 
-    pub fn leaf(&mut self, number: u32, bits: u8, known: Known) -> Operand {
-        Operand::Class(self.insert(Node::leaf(number, bits), known, bits, self.time))
+    pub fn leaf(&mut self, number: u32, bits: u8, known: Known, is_divergent: bool) -> Operand {
+        Operand::Class(
+            self.insert(
+                Node::leaf(number, bits),
+                Info { known, bits, anchor: self.time, birth: self.time, is_divergent },
+            ),
+        )
     }
 
     #[inline]
@@ -109,7 +116,10 @@ impl<'g> Graph<'g> {
             Operand::Constant(value, bits) => (value as u64, bits),
         };
         self.constants.get(&(value, bits)).copied().unwrap_or_else(|| {
-            let id = self.insert(Node::constant(value, bits), Known::exactly(value), bits, 0);
+            let id = self.insert(
+                Node::constant(value, bits),
+                Info { known: Known::exactly(value), bits, anchor: 0, birth: self.time, is_divergent: false },
+            );
             self.constants.insert((value, bits), id);
             id
         })
@@ -120,20 +130,21 @@ impl<'g> Graph<'g> {
         let (row, count) = (op.row(), operands.len());
         let (bits, token) = (row.result_width().resolve(widths), if row.has_effect() { self.time } else { 0 });
         let (mut facts, mut anchor) = ([Fact::Constant(0); MAX_OPERANDS], token);
-        let mut children = [Id::from(0); MAX_OPERANDS];
+        let (mut children, mut is_divergent) = ([Id::from(0); MAX_OPERANDS], row.is(Trait::Divergent));
         for (index, &operand) in operands.iter().enumerate() {
             facts[index] = match operand {
                 Operand::Constant(value, _) => Fact::Constant(value),
                 Operand::Class(id) => {
                     let class = &self.egraph[id];
                     (children[index], anchor) = (class.id, anchor.max(class.data.anchor));
+                    is_divergent |= class.data.is_divergent;
                     class.data.known.into()
                 }
             };
         }
         // A machine op joins a class whose facts are known already.
         let known = match row.dialect {
-            Dialect::R600 => Known::nothing(bits.max(1)),
+            Dialect::R600 | Dialect::Gcn => Known::nothing(bits.max(1)),
             _ => match Facts(self.settings.chip).of_op(op, widths, &facts[..count]) {
                 Fact::Constant(value) => return Operand::Constant(value, bits),
                 Fact::Bits(known) => known,
@@ -151,7 +162,7 @@ impl<'g> Graph<'g> {
         }
         let mut node = Node::op(op, widths, &children[..count]);
         (node.token, node.freedoms) = (token, freedoms);
-        self.rewrite(node, Info { known, bits, anchor, birth: self.time })
+        self.rewrite(node, Info { known, bits, anchor, birth: self.time, is_divergent })
     }
 
     fn rewrite(&mut self, node: Node, info: Info) -> Operand {
@@ -163,8 +174,17 @@ impl<'g> Graph<'g> {
             return result;
         }
         let settings = self.settings;
-        let is_enabled = |rule: u16| settings.enables(&settings.book.rules[rule as usize]);
-        let mut matches = find_matches(&self.egraph, &settings.book.trie[node.op.index()], &node, is_enabled);
+        let is_enabled = |rule: u16| {
+            let rule = &settings.book.rules[rule as usize];
+            settings.enables(rule) && !(rule.is_scalar && info.is_divergent)
+        };
+        let mut matches = find_matches(
+            &self.egraph,
+            &settings.book.trie[node.op.index()],
+            &node,
+            settings.sets | 1 << ADDED,
+            is_enabled,
+        );
         if let Some(trace) = self.trace.take() {
             trace.record_attempt(self, &node, &matches);
             self.trace = Some(trace);
@@ -198,7 +218,7 @@ impl<'g> Graph<'g> {
             }
             (node.kind, known, plain) = (Kind::Relaxed, Known::nothing(info.bits), Some(strict));
         }
-        let id = self.insert(node, known, info.bits, info.anchor);
+        let id = self.insert(node, Info { known, ..info });
         if let Some(plain) = plain {
             self.link(id, plain, false);
         }
@@ -282,7 +302,7 @@ impl Settings<'_> {
     #[inline]
     pub(super) fn enables(&self, rule: &Rule) -> bool {
         let is_in_pass = match rule.set {
-            ADDED => self.keep.contains(&Dialect::R600) || !mentions_machine_ops(rule),
+            ADDED => self.keep.iter().any(|dialect| dialect.is_machine()) || !mentions_machine_ops(rule),
             set => self.sets >> set & 1 != 0,
         };
         is_in_pass && rule.applies_to(self.chip) && (self.optimizes || matches!(rule.role, Role::Lower | Role::Select))
@@ -290,5 +310,5 @@ impl Settings<'_> {
 }
 
 fn mentions_machine_ops(rule: &Rule) -> bool {
-    rule.steps.iter().any(|step| matches!(step.term, Term::Apply(op, ..) if op.row().dialect == Dialect::R600))
+    rule.steps.iter().any(|step| matches!(step.term, Term::Apply(op, ..) if op.row().dialect.is_machine()))
 }

@@ -15,17 +15,24 @@ pub type Matches = SmallVec<[Match; 4]>;
 struct Matcher<'g, F> {
     egraph: &'g EGraph,
     root: &'g Node,
+    sets: u64,
     is_enabled: F,
     registers: [Option<&'g EClass<Node, Info>>; MAX_PATTERN_OPERANDS + MAX_OPERANDS],
     matches: Matches,
 }
 
 /// The patterns that `root` matches, in the order of their rules. It need not be in the graph.
-pub fn find_matches(egraph: &EGraph, branches: &[Branch], root: &Node, is_enabled: impl Fn(u16) -> bool) -> Matches {
+pub fn find_matches(
+    egraph: &EGraph,
+    branches: &[Branch],
+    root: &Node,
+    sets: u64,
+    is_enabled: impl Fn(u16) -> bool,
+) -> Matches {
     if branches.is_empty() {
         return Matches::new();
     }
-    let mut matcher = Matcher { egraph, root, is_enabled, registers: [None; _], matches: Matches::new() };
+    let mut matcher = Matcher { egraph, root, sets, is_enabled, registers: [None; _], matches: Matches::new() };
     matcher.load(root, 0);
     matcher.run(branches);
     matcher.matches.sort_by_key(|found| found.rule);
@@ -47,6 +54,7 @@ impl<'g, F: Fn(u16) -> bool> Matcher<'g, F> {
     fn run(&mut self, branches: &[Branch]) {
         for branch in branches {
             let passes = match branch.test {
+                _ if branch.sets & self.sets == 0 => false,
                 Test::Root(widths) => widths == self.root.widths,
                 Test::Equals { register, value } => self.class(register).data.known.value() == Some(value),
                 Test::IsConstant { register } => self.class(register).data.known.value().is_some(),

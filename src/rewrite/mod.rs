@@ -1,6 +1,7 @@
 //! The rewriting engine: a function's values go into one e-graph, rules add to it as they arrive, the cheapest legal
 //! DAG is extracted, and its ops are placed among the effects and regions, which kept their order in a skeleton.
 
+mod banks;
 mod book;
 mod emit;
 mod extract;

@@ -104,6 +104,8 @@ pub struct Info {
     pub anchor: Time,
     /// The time of the source op that first led to it.
     pub birth: Time,
+    /// No way to compute it has uniform operands alone. Only GCN tells.
+    pub is_divergent: bool,
 }
 
 /// The graph works out a node's [`Info`] before adding it, since it may fold the node instead.
@@ -122,6 +124,7 @@ impl Analysis<Node> for Analyzer {
     /// Reports no change: nodes are visited once, bottom up, so there are no users to tell yet.
     fn merge(&mut self, to: &mut Info, from: Info) -> DidMerge {
         (to.known, to.birth) = (to.known.both(from.known), to.birth.min(from.birth));
+        to.is_divergent &= from.is_divergent;
         DidMerge(false, false)
     }
 }

@@ -5,7 +5,9 @@ use super::node::Time;
 use crate::error::Result;
 use crate::ir::*;
 use crate::meaning::Known;
+use crate::spec::Dialect;
 use crate::tables::generic;
+use crate::transform::{Spread, spreads};
 use egg::Id;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -37,6 +39,8 @@ pub struct Scope {
 pub struct Skeleton {
     pub scopes: Vec<Scope>,
     pub leaf_types: Vec<Type>,
+    /// For each leaf: its spread in the source, and the class of the effect that gives it.
+    pub leaf_sources: Vec<(Spread, Option<Id>)>,
     /// For each time: the source op, its scope, and its class if it has one.
     pub timeline: Vec<(OpId, usize, Option<Id>)>,
 }
@@ -47,7 +51,8 @@ impl Skeleton {
         let mut skeleton = Skeleton::default();
         skeleton.timeline.push((f.terminator(f.entry()), 0, None));
         skeleton.scopes.push(Scope { parent: 0, depth: 0, in_loop: None, start: 0, params: 0..0, items: Vec::new() });
-        let mut walker = Walker { f, graph, skeleton, operands: f.values.parallel(Operand::Constant(0, 0)) };
+        let spreads = graph.settings.keep.contains(&Dialect::Gcn).then(|| spreads(f));
+        let mut walker = Walker { f, spreads, graph, skeleton, operands: f.values.parallel(Operand::Constant(0, 0)) };
         walker.block(f.entry(), 0, None)?;
         Ok(walker.skeleton)
     }
@@ -57,6 +62,7 @@ struct Walker<'w, 'g, 'a> {
     f: &'w Function<'a>,
     graph: &'w mut Graph<'g>,
     skeleton: Skeleton,
+    spreads: Option<Table<Value, Spread>>,
     operands: Table<Value, Operand>,
 }
 
@@ -70,11 +76,20 @@ impl Walker<'_, '_, '_> {
         self.graph.tick()
     }
 
-    fn leaves(&mut self, values: impl Iterator<Item = Value>, known: Known) -> Range<u32> {
+    fn leaves(&mut self, values: impl Iterator<Item = Value>, effect: Option<Id>) -> Range<u32> {
         let first = self.skeleton.leaf_types.len() as u32;
         for (value, number) in values.zip(first..) {
             self.skeleton.leaf_types.push(self.f.ty(value));
-            self.operands[value] = self.graph.leaf(number, 32, known);
+            let (bits, spread) =
+                (self.f.ty(value).bits, self.spreads.as_ref().map_or(Spread::Scalar, |spreads| spreads[value]));
+            let whole = effect.map(|root| self.graph.egraph[root].data).filter(|info| info.bits == bits);
+            self.skeleton.leaf_sources.push((spread, effect));
+            self.operands[value] = self.graph.leaf(
+                number,
+                bits,
+                whole.map_or(Known::nothing(bits), |info| info.known),
+                spread == Spread::Divergent,
+            );
         }
         first..self.skeleton.leaf_types.len() as u32
     }
@@ -112,13 +127,13 @@ impl Walker<'_, '_, '_> {
             let (inner, Scope { depth, in_loop, .. }) = (self.skeleton.scopes.len(), &self.skeleton.scopes[scope]);
             let (depth, in_loop) = (depth + 1, if op.code == generic::LOOP { Some(inner) } else { *in_loop });
             let start = self.tick(id, inner);
-            let params = self.leaves(f.blocks[region].params.iter().copied(), Known::nothing(32));
+            let params = self.leaves(f.blocks[region].params.iter().copied(), None);
             self.skeleton.scopes.push(Scope { parent: scope, depth, in_loop, start, params, items: Vec::new() });
             self.block(region, inner, None)?;
             regions.push(inner);
         }
         let end = self.tick(id, scope) - 1;
-        let leaves = self.leaves(op.results.iter(), Known::nothing(32));
+        let leaves = self.leaves(op.results.iter(), None);
         self.skeleton.scopes[scope].items.push(Item { source: id, roots, regions, leaves, end });
         Ok(())
     }
@@ -134,10 +149,9 @@ impl Walker<'_, '_, '_> {
         self.skeleton.timeline[time as usize].2 = class;
         // An effect's users see only leaves, so nothing else can reach its token and extract it a second time.
         match class.map(|class| (class, self.graph.egraph[class].data)).filter(|(_, info)| info.anchor == time) {
-            Some((root, info)) => {
+            Some((root, _)) => {
                 self.tick(id, scope);
-                let leaves =
-                    self.leaves(op.results.iter(), if info.bits == 32 { info.known } else { Known::nothing(32) });
+                let leaves = self.leaves(op.results.iter(), Some(root));
                 let item = Item {
                     source: id,
                     roots: SmallVec::from_elem(root, 1),

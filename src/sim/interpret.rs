@@ -3,15 +3,18 @@
 use super::launch::points;
 use super::memory::{Memory, Objects, access, filled};
 use super::races::{Ids, Races};
+use super::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use super::{Conditions, Launch};
+use crate::abi::hsa::Segment;
 use crate::abi::{ARGUMENT_TAG, TABLE_TAG, table_contents};
 use crate::ir::*;
 use crate::meaning::{Env, Machine, evaluate};
-use crate::spec::{Chip, MAX_OPERANDS, Space, mask, sign_bit};
-use crate::tables::{amdil, generic};
+use crate::spec::{Chip, MAX_OPERANDS, OpCode, Space, mask, sign_bit};
+use crate::tables::{amdil, gcn, generic};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
+const LAUNCH_SIZES: [OpCode; 3] = [generic::NUM_GROUPS, generic::GLOBAL_SIZE, generic::LOCAL_SIZE];
 const MAX_CALL_DEPTH: usize = 1000;
 
 /// Returns any warnings.
@@ -25,7 +28,15 @@ pub fn interpret(
     let index =
         module.functions.iter().position(|f| f.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let f = &module.functions[index];
-    let mut memory = Memory::new(launch, f.attrs.get(Key::LocalBytes).unwrap_or(0), conditions.garbage)?;
+    let (chip, local_bytes) = (&f.chip_in_mode(chip), f.attrs.get(Key::LocalBytes).unwrap_or(0));
+    let mut memory = if chip.is_gcn() {
+        let segment = Segment::with_hidden(f, chip, 1);
+        let mut memory = Memory::for_hsa(launch, &segment.arguments, segment.size, local_bytes, conditions.garbage)?;
+        memory.implicit_offset = segment.hidden_offset;
+        memory
+    } else {
+        Memory::for_r600(launch, local_bytes, conditions.garbage)?
+    };
     if !f.params().is_empty() && f.params().len() != memory.argument_offsets.len() {
         return Err(format!("the kernel takes {} arguments", f.params().len()));
     }
@@ -33,6 +44,7 @@ pub fn interpret(
         addresses: place_globals(module, &mut memory, conditions),
         layouts: module.functions.iter().map(Layout::new).collect(),
         module,
+        sizes: [launch.group_counts(), launch.global_size, launch.local_size],
     };
     let (fresh_local, mut races) = (memory.local.clone(), Races::default());
     for group in launch.groups(conditions.is_reversed) {
@@ -62,16 +74,20 @@ pub fn interpret(
 }
 
 /// Before the ABI is lowered each global is an object of its own. After it, one holds all the tables.
-fn place_globals(module: &Module, memory: &mut Memory, conditions: Conditions) -> Vec<u32> {
+fn place_globals(module: &Module, memory: &mut Memory, conditions: Conditions) -> Vec<u64> {
     let place = |global: &Global| match global.space {
         Space::Local => memory.local.add(0, filled(global.size, conditions.garbage)),
+        _ if let Some(dispatch) = &mut memory.dispatch => {
+            dispatch.tables = memory.global.add_far(table_contents(global, &vec![0u32; module.globals.len()]));
+            dispatch.tables
+        }
         Space::Constant => memory.tables.add(TABLE_TAG, filled(global.size, 0)),
         _ => {
             memory.tables = Objects::single(filled(global.size, 0));
             0
         }
     };
-    let addresses: Vec<u32> = module.globals.iter().map(place).collect();
+    let addresses: Vec<u64> = module.globals.iter().map(place).collect();
     for (global, &address) in module.globals.iter().zip(&addresses).filter(|(global, _)| global.space != Space::Local) {
         if let Some(place) = memory.tables.bytes(address, global.size) {
             place.copy_from_slice(&table_contents(global, &addresses));
@@ -82,7 +98,9 @@ fn place_globals(module: &Module, memory: &mut Memory, conditions: Conditions) -
 
 struct Program<'p, 'a> {
     module: &'p Module<'a>,
-    addresses: Vec<u32>,
+    addresses: Vec<u64>,
+    /// The number of groups, the global size and the local size.
+    sizes: [[u32; 3]; 3],
     layouts: Vec<Layout>,
 }
 
@@ -113,7 +131,7 @@ struct Frame {
     lanes: Vec<u128>,
     /// For each open block, outermost first, the index of its next op.
     places: Vec<(BlockId, usize)>,
-    allocas: HashMap<OpId, u32>,
+    allocas: HashMap<OpId, u64>,
 }
 
 struct Own {
@@ -164,12 +182,12 @@ type Lanes = SmallVec<[u128; 8]>;
 impl WorkItem {
     fn new(program: &Program, kernel: usize, ids: Ids, memory: &mut Memory, conditions: Conditions) -> WorkItem {
         let (f, mut arguments) = (&program.module.functions[kernel], Lanes::new());
-        for ((&param, attrs), &offset) in f.params().iter().zip(&f.param_attrs).zip(&memory.argument_offsets) {
+        let segment = memory.dispatch.map_or(ARGUMENT_TAG.into(), |dispatch| dispatch.kernarg);
+        for ((&param, attrs), offset) in f.params().iter().zip(&f.param_attrs).zip(memory.argument_offsets.clone()) {
             match (attrs.get(Key::ByValue), f.ty(param)) {
-                (Some(_), _) => arguments.push((ARGUMENT_TAG + offset).into()),
-                (None, ty) => {
-                    arguments.extend(unpack(memory.arguments.bytes(offset, ty.bytes()).unwrap_or_default(), ty))
-                }
+                (Some(_), _) => arguments.push((segment + u64::from(offset)).into()),
+                (None, ty) => arguments
+                    .extend(unpack(memory.shared(Space::Arguments, offset, ty.bytes(), false).unwrap_or_default(), ty)),
             }
         }
         let frame_of =
@@ -215,8 +233,27 @@ struct View<'v> {
     stop: Option<Stop>,
 }
 
+/// The space that a flat pointer leads to, and the address there.
+fn resolved(space: Space, address: u64) -> (Space, u64) {
+    match (space, (address >> 32) as u32) {
+        (Space::Flat, SHARED_APERTURE) => (Space::Local, address & 0xffff_ffff),
+        (Space::Flat, PRIVATE_APERTURE) => (Space::Private, address & 0xffff_ffff),
+        (Space::Flat, _) => (Space::Global, address),
+        _ => (space, address),
+    }
+}
+
 impl View<'_> {
-    fn place(&mut self, space: Space, address: u32, count: u32, writes: bool) -> Option<&mut [u8]> {
+    /// The dwords that `dialects/` reads from the space `dispatch`.
+    fn dispatch(&self) -> Vec<u32> {
+        let dispatch = self.memory.dispatch.unwrap_or_default();
+        let pointers = [dispatch.kernarg, dispatch.packet, dispatch.tables]
+            .map(|pointer| [pointer as u32, (pointer >> 32) as u32]);
+        [self.own.ids.as_flattened(), pointers.as_flattened(), &[SHARED_APERTURE, PRIVATE_APERTURE]].concat()
+    }
+
+    fn place(&mut self, space: Space, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
+        let (space, address) = resolved(space, address);
         match space {
             Space::Private => self.own.private.bytes(address, count),
             Space::Indexed => self.own.indexed.bytes(address, count),
@@ -224,21 +261,26 @@ impl View<'_> {
         }
     }
 
-    fn transfer(&mut self, space: Space, address: u32, count: u32, value: Option<u128>) -> u128 {
+    fn transfer(&mut self, space: Space, address: u64, count: u32, value: Option<u128>) -> u128 {
         let outcome = access(self.place(space, address, count, value.is_some()), space, address, count, value);
         outcome.map_err(|fault| self.fault.get_or_insert(fault)).unwrap_or(0)
     }
 }
 
 impl Machine for View<'_> {
-    fn read(&mut self, space: Space, address: u32, bytes: u32) -> u128 {
+    fn read(&mut self, space: Space, address: u64, bytes: u32) -> u128 {
         match space {
-            Space::Dispatch => self.own.ids.as_flattened().get(address as usize / 4).map_or(0, |&id| id.into()),
+            Space::Dispatch => self
+                .dispatch()
+                .iter()
+                .skip(address as usize / 4)
+                .take(bytes as usize / 4)
+                .rfold(0, |all, &dword| all << 32 | u128::from(dword)),
             _ => self.transfer(space, address, bytes, None),
         }
     }
 
-    fn write(&mut self, space: Space, address: u32, bytes: u32, value: u128) {
+    fn write(&mut self, space: Space, address: u64, bytes: u32, value: u128) {
         self.transfer(space, address, bytes, Some(value));
     }
 
@@ -337,7 +379,7 @@ impl Runner<'_, '_> {
 
     fn compute(&mut self, frame: &mut Frame, f: &Function, id: OpId, mut operands: Lanes) -> Lanes {
         let (op, garbage) = (&f.ops[id], self.conditions.garbage);
-        let one = |value: u32| Lanes::from_elem(value.into(), 1);
+        let one = |value: u64| Lanes::from_elem(value.into(), 1);
         let ty =
             op.results.iter().chain(op.operands.iter().copied().rev()).next().map_or(Type::I1, |value| f.ty(value));
         match op.code {
@@ -346,7 +388,18 @@ impl Runner<'_, '_> {
                 one(*frame.allocas.entry(id).or_insert_with(|| self.view.own.private.add(0, filled(size, garbage))))
             }
             generic::ADDRESS_OF => one(self.program.addresses[op.attrs.get(Key::Global).unwrap_or(0) as usize]),
-            generic::IMPLICIT_ARGUMENTS => one(self.view.memory.implicit_offset),
+            generic::IMPLICIT_ARGUMENTS => {
+                one(self.view.memory.dispatch.unwrap_or_default().kernarg + u64::from(self.view.memory.implicit_offset))
+            }
+            // Their meanings read TeraScale's argument buffer.
+            code if self.chip.is_gcn()
+                && let Some(kind) = LAUNCH_SIZES.iter().position(|&size| size == code.row().canonical) =>
+            {
+                one(self.program.sizes[kind][operands[0].min(2) as usize].into())
+            }
+            gcn::S_LOAD_DWORDX8 | gcn::S_LOAD_DWORDX16 => (0..op.results.len() as u64)
+                .map(|dword| self.view.read(Space::Constant, (operands[0] as u64).wrapping_add(4 * dword), 4))
+                .collect(),
             generic::LOAD | generic::STORE => self.load_or_store(op, ty, &operands),
             generic::BUILD => operands,
             generic::BITCAST => unpack(&pack(&operands, f.ty(op.operands[0])), ty),
@@ -369,15 +422,15 @@ impl Runner<'_, '_> {
     }
 
     fn load_or_store(&mut self, op: &Op, ty: Type, operands: &[u128]) -> Lanes {
-        let (space, address) = (op.attrs.space().unwrap_or(Space::Global), operands[0] as u32);
+        let (space, address) = resolved(op.attrs.space().unwrap_or(Space::Global), operands[0] as u64);
         let stored = (op.code == generic::STORE).then(|| pack(&operands[1..], ty));
         if self.conditions.detects_races
             && self.races.is_race(space, address, ty.bytes(), stored.is_some(), self.view.own.ids)
         {
             self.view.fault = Some("this loads what another work-item has just stored".to_owned());
         }
-        // Arguments are aligned from byte 36, so no more than a dword's alignment is ever relied on.
-        if !address.is_multiple_of(op.attrs.align().min(4)) {
+        // On TeraScale arguments are aligned from byte 36, so no more than a dword's alignment is ever relied on.
+        if !address.is_multiple_of(op.attrs.align().min(if self.chip.is_gcn() { 16 } else { 4 }).into()) {
             self.view.fault = Some(format!("the address {address:#x} lacks the alignment that the IR promises"));
         }
         match (self.view.place(space, address, ty.bytes(), stored.is_some()), stored) {
@@ -395,7 +448,13 @@ impl Runner<'_, '_> {
         for lane in 0..lanes {
             let mut values = [0; MAX_OPERANDS];
             for (index, value) in values[..op.operands.len()].iter_mut().enumerate() {
-                let sign = |flag: Flags| if op.flags.intersects(flag) { sign_bit(32) } else { 0 };
+                let sign = |flag: Flags| {
+                    if op.flags.intersects(flag) {
+                        sign_bit(op.code.row().operands[index].float_width(widths))
+                    } else {
+                        0
+                    }
+                };
                 *value = operands[index * lanes + lane];
                 *value = if index < 3 { *value & !sign(Flags::abs(index)) ^ sign(Flags::neg(index)) } else { *value };
             }
@@ -404,7 +463,11 @@ impl Runner<'_, '_> {
                 value = evaluate(&mut env, amdil::CLAMP, [0, 0], &[value]).0;
             }
             let value = if is_specified { value } else { garbage };
-            results.extend((0..op.results.len()).map(|index| value >> (32 * index) & mask(ty.bits)));
+            let own = op.code.row().results.len();
+            results.extend((0..own).map(|index| value >> (32 * index) & mask(ty.bits)));
+            if let Some(flag) = op.code.row().flag.filter(|_| op.results.len() > own) {
+                results.push(evaluate(&mut env, flag, widths, &values).0);
+            }
         }
         results
     }

@@ -1,11 +1,12 @@
 //! The memory of a launch. Every access must lie within one object.
 
+use super::runtime::Dispatch;
 use super::{Argument, Launch};
 use crate::abi::{self, ARGUMENT_TAG, Shape};
 use crate::spec::Space;
 
 /// The distance between objects, so that an access past one does not land in the next.
-const GAP: u32 = 1 << 16;
+const GAP: u64 = 1 << 16;
 /// A buffer's allocation ends on a multiple of this. Several of piglit's own tests run into that slack.
 const GRANULE: u32 = 64;
 /// The constant cache reads whole lines of this many bytes.
@@ -13,7 +14,7 @@ const LINE: usize = 256;
 
 /// The objects of an address space, by address.
 #[derive(Clone, Default)]
-pub struct Objects(Vec<(u32, Vec<u8>)>);
+pub struct Objects(Vec<(u64, Vec<u8>)>);
 
 /// Whole dwords, since a byte is stored through the dword around it.
 pub fn filled(bytes: u32, garbage: u128) -> Vec<u8> {
@@ -25,16 +26,27 @@ impl Objects {
         Objects(vec![(0, bytes)])
     }
 
+    fn end(&self) -> u64 {
+        self.0.last().map_or(0, |(base, bytes)| base + bytes.len() as u64)
+    }
+
     /// Adds an object past the others, and past `least`. Returns its address.
-    pub fn add(&mut self, least: u32, bytes: Vec<u8>) -> u32 {
-        let end = self.0.last().map_or(0, |(base, bytes)| base.wrapping_add(bytes.len() as u32));
-        let base = end.max(least).wrapping_add(2 * GAP) & !(GAP - 1);
+    pub fn add(&mut self, least: u32, bytes: Vec<u8>) -> u64 {
+        let base = (self.end().max(least.into()) + 2 * GAP) & !(GAP - 1);
+        self.0.push((base, bytes));
+        base
+    }
+
+    /// Adds an object just below a multiple of 4 GiB, so that a lost carry or high half shows.
+    pub fn add_far(&mut self, bytes: Vec<u8>) -> u64 {
+        let base = (((self.end() >> 32) + 3) << 32) - 256;
         self.0.push((base, bytes));
         base
     }
 
     #[inline]
-    pub fn bytes(&mut self, address: u32, count: u32) -> Option<&mut [u8]> {
+    pub fn bytes(&mut self, address: impl Into<u64>, count: u32) -> Option<&mut [u8]> {
+        let address = address.into();
         let index = self.0.partition_point(|(base, _)| *base <= address).checked_sub(1)?;
         let (base, bytes) = &mut self.0[index];
         bytes.get_mut((address - *base) as usize..)?.get_mut(..count as usize)
@@ -46,12 +58,12 @@ impl Objects {
 pub fn access(
     place: Option<&mut [u8]>,
     space: Space,
-    address: u32,
+    address: impl Into<u64>,
     count: u32,
     value: Option<u128>,
 ) -> Result<u128, String> {
     let Some(place) = place else {
-        let kind = if value.is_some() { "write" } else { "read" };
+        let (kind, address) = (if value.is_some() { "write" } else { "read" }, address.into());
         return Err(format!("a {kind} of {count} bytes at {address:#x} is out of bounds in {} memory", space.name()));
     };
     let mut bytes = value.unwrap_or(0).to_le_bytes();
@@ -62,40 +74,52 @@ pub fn access(
     Ok(u128::from_le_bytes(bytes))
 }
 
+#[derive(Default)]
 pub struct Memory {
+    /// Under HSA it holds the arguments and the tables too.
     pub global: Objects,
     pub arguments: Objects,
     pub tables: Objects,
     pub local: Objects,
+    pub dispatch: Option<Dispatch>,
     pub argument_offsets: Vec<u32>,
     pub implicit_offset: u32,
     /// The end of the local memory that arguments point to.
     pub local_end: u32,
-    buffers: Vec<std::ops::Range<u32>>,
+    buffers: Vec<std::ops::Range<u64>>,
     /// The first access to the slack after a buffer.
-    overrun: Option<u32>,
+    overrun: Option<u64>,
 }
 
 impl Memory {
-    /// Sets up what a driver would. `static_local` bytes of local memory come before that of the arguments.
-    pub fn new(launch: &Launch, static_local: u32, garbage: u128) -> Result<Memory, String> {
+    /// `static_local` bytes of local memory come before that of the arguments.
+    pub fn empty(static_local: u32) -> Memory {
+        Memory { local_end: static_local.min(2 * GAP as u32), ..Memory::default() }
+    }
+
+    pub fn add_buffer(&mut self, bytes: &[u8], is_far: bool, garbage: u128) -> u64 {
+        let mut padded = filled((bytes.len() as u32).next_multiple_of(GRANULE), garbage);
+        padded[..bytes.len()].copy_from_slice(bytes);
+        let address = if is_far { self.global.add_far(padded) } else { self.global.add(0, padded) };
+        self.buffers.push(address..address + bytes.len() as u64);
+        address
+    }
+
+    pub fn add_local(&mut self, bytes: u32) -> u32 {
+        let start = self.local_end.next_multiple_of(128);
+        self.local_end = start.saturating_add(bytes).min(2 * GAP as u32);
+        start
+    }
+
+    /// Sets up what a TeraScale driver would.
+    pub fn for_r600(launch: &Launch, static_local: u32, garbage: u128) -> Result<Memory, String> {
         launch.validate()?;
-        let (mut global, mut buffers, mut local_end) = (Objects::default(), Vec::new(), static_local);
+        let mut memory = Memory::empty(static_local);
         let passed = launch.arguments.iter().map(|argument| match argument {
             Argument::Value(bytes) => bytes.clone(),
             Argument::Null => vec![0; 4],
-            Argument::Buffer(bytes) => {
-                let mut padded = filled((bytes.len() as u32).next_multiple_of(GRANULE), garbage);
-                padded[..bytes.len()].copy_from_slice(bytes);
-                let address = global.add(0, padded);
-                buffers.push(address..address + bytes.len() as u32);
-                address.to_le_bytes().to_vec()
-            }
-            Argument::Local(bytes) => {
-                let start = local_end.next_multiple_of(128);
-                local_end = start.saturating_add(*bytes).min(GAP);
-                start.to_le_bytes().to_vec()
-            }
+            Argument::Buffer(bytes) => (memory.add_buffer(bytes, false, garbage) as u32).to_le_bytes().to_vec(),
+            Argument::Local(bytes) => memory.add_local(*bytes).to_le_bytes().to_vec(),
         });
         let passed: Vec<Vec<u8>> = passed.collect();
         let natural = |bytes: &Vec<u8>| -> Shape { (bytes.len() as u32, (bytes.len() as u32).next_power_of_two()) };
@@ -107,7 +131,6 @@ impl Memory {
                 passed[index].len()
             ));
         }
-
         let (argument_offsets, implicit_offset) = abi::argument_offsets(shapes);
         let mut arguments = filled((implicit_offset as usize + 16).next_multiple_of(LINE) as u32, garbage);
         let dwords = |values: &[u32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
@@ -118,38 +141,35 @@ impl Memory {
         {
             arguments[offset as usize..][..bytes.len()].copy_from_slice(bytes);
         }
-        let (arguments, local) = (Objects::single(arguments), Objects::single(filled(local_end, garbage)));
-        Ok(Memory {
-            global,
-            arguments,
-            tables: Objects::default(),
-            local,
-            argument_offsets,
-            implicit_offset,
-            local_end,
-            buffers,
-            overrun: None,
-        })
+        let (arguments, local) = (Objects::single(arguments), Objects::single(filled(memory.local_end, garbage)));
+        Ok(Memory { arguments, local, argument_offsets, implicit_offset, ..memory })
     }
 
-    /// The bytes of an access to a space that work-items share. Only global and local memory can be written.
+    /// The bytes of an access to a space that work-items share. Only buffers and local memory can be written.
     #[inline]
-    pub fn shared(&mut self, space: Space, address: u32, count: u32, writes: bool) -> Option<&mut [u8]> {
-        match space {
-            Space::Global => self.buffer(address, count),
-            Space::Local => self.local.bytes(address, count),
+    pub fn shared(&mut self, space: Space, address: impl Into<u64>, count: u32, writes: bool) -> Option<&mut [u8]> {
+        let address = address.into();
+        match (space, self.dispatch) {
+            (Space::Local, _) => self.local.bytes(address, count),
+            (Space::Global, Some(dispatch)) if address < dispatch.kernarg => self.buffer(address, count),
+            (Space::Global, None) => self.buffer(address, count),
+            (Space::Private | Space::Indexed | Space::Dispatch | Space::Flat, _) => None,
             _ if writes => None,
-            Space::Constant if address >= ARGUMENT_TAG => self.arguments.bytes(address - ARGUMENT_TAG, count),
-            Space::Constant if address < abi::TABLE_TAG => self.buffer(address, count),
-            Space::Constant | Space::Table => self.tables.bytes(address, count),
-            Space::Arguments => self.arguments.bytes(address, count),
-            Space::Private | Space::Indexed | Space::Dispatch => None,
+            (Space::Arguments, Some(dispatch)) => self.global.bytes(dispatch.kernarg + address, count),
+            (_, Some(dispatch)) if address < dispatch.kernarg => self.buffer(address, count),
+            (_, Some(_)) => self.global.bytes(address, count),
+            (Space::Constant, _) if address >= ARGUMENT_TAG.into() => {
+                self.arguments.bytes(address - u64::from(ARGUMENT_TAG), count)
+            }
+            (Space::Constant, _) if address < abi::TABLE_TAG.into() => self.buffer(address, count),
+            (Space::Constant | Space::Table, _) => self.tables.bytes(address, count),
+            (Space::Arguments, _) => self.arguments.bytes(address, count),
         }
     }
 
-    fn buffer(&mut self, address: u32, count: u32) -> Option<&mut [u8]> {
+    fn buffer(&mut self, address: u64, count: u32) -> Option<&mut [u8]> {
         let buffer = self.buffers.iter().rfind(|buffer| buffer.start <= address)?;
-        if address.saturating_add(count) > buffer.end.next_multiple_of(4) {
+        if address.saturating_add(count.into()) > buffer.end.next_multiple_of(4) {
             self.overrun.get_or_insert(address);
         }
         self.global.bytes(address, count)

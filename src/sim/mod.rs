@@ -1,13 +1,34 @@
 //! Runs kernels without a GPU: IR on the reference interpreter, and machine code on a strict simulator.
 
-mod alu;
+mod gcn;
 mod interpret;
 mod launch;
 mod memory;
+mod r600;
 mod races;
-mod transfer;
-mod wave;
+mod runtime;
 
 pub use interpret::interpret;
 pub use launch::{Argument, Conditions, Launch, MAX_GROUP_SIZE};
-pub use wave::simulate;
+
+use crate::object::Binary;
+
+/// Runs one kernel of an object. Returns the first violation of each tolerated rule.
+pub fn simulate(
+    binary: &Binary,
+    kernel: &str,
+    launch: &mut Launch,
+    conditions: Conditions,
+) -> Result<Vec<String>, String> {
+    match binary {
+        Binary::TeraScale(object) => r600::simulate(object, kernel, launch, conditions),
+        Binary::Gcn(object) => gcn::simulate(object, kernel, launch, conditions),
+    }
+}
+
+/// The lanes of a mask.
+fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
+        .take_while(|&rest| rest != 0)
+        .map(|rest| rest.trailing_zeros() as usize)
+}

@@ -11,7 +11,7 @@ pub type Ids = [[u32; 3]; 2];
 #[derive(Default)]
 pub struct Races {
     /// For each byte: who stored it last, and after how many barriers.
-    writers: HashMap<(Space, u32), (Ids, u32)>,
+    writers: HashMap<(Space, u64), (Ids, u32)>,
     barriers: u32,
 }
 
@@ -20,8 +20,8 @@ impl Races {
         self.barriers += 1;
     }
 
-    pub fn is_race(&mut self, space: Space, address: u32, count: u32, stores: bool, ids: Ids) -> bool {
-        let mut bytes = (0..count).map(|offset| (space, address.wrapping_add(offset)));
+    pub fn is_race(&mut self, space: Space, address: u64, count: u32, stores: bool, ids: Ids) -> bool {
+        let mut bytes = (0..count).map(|offset| (space, address.wrapping_add(offset.into())));
         if stores && matches!(space, Space::Global | Space::Local) {
             self.writers.extend(bytes.by_ref().map(|byte| (byte, (ids, self.barriers))));
         }

@@ -1,6 +1,6 @@
 //! The chip table, `dialects/chips.ron`.
 
-use super::{List, RowError, TableError, TableFile, intern, unknown};
+use super::{Dialect, List, RowError, TableError, TableFile, intern, unknown};
 use serde::Deserialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -9,11 +9,26 @@ pub enum Generation {
     R700,
     Evergreen,
     Cayman,
+    Gfx6,
+    Gfx7,
+    Gfx8,
+    Gfx9,
 }
 
 impl Generation {
+    /// How many each family has.
     pub const COUNT: usize = 4;
-    pub const ALL: [Generation; Self::COUNT] = [Self::R600, Self::R700, Self::Evergreen, Self::Cayman];
+    pub const TERASCALE: [Generation; Self::COUNT] = [Self::R600, Self::R700, Self::Evergreen, Self::Cayman];
+    pub const GCN: [Generation; Self::COUNT] = [Self::Gfx6, Self::Gfx7, Self::Gfx8, Self::Gfx9];
+
+    /// Its place in its family, by which an op's row lists opcodes.
+    pub fn column(self) -> usize {
+        self as usize % Self::COUNT
+    }
+
+    pub fn dialect(self) -> Dialect {
+        if self >= Self::Gfx6 { Dialect::Gcn } else { Dialect::R600 }
+    }
 }
 
 /// A set of chip features, a bit each.
@@ -31,12 +46,18 @@ pub struct Chip {
     /// Elements in a row of the control-flow stack.
     pub stack_row: u8,
     pub lds_dwords: u32,
+    /// The scalar registers that code can name.
+    pub sgprs: u8,
     /// The widths that `amdil` values may have.
     pub widths: List<u8>,
     pub pipeline: &'static str,
 }
 
 impl Chip {
+    pub fn is_gcn(&self) -> bool {
+        self.generation.dialect() == Dialect::Gcn
+    }
+
     #[inline]
     pub fn has(&self, features: Features) -> bool {
         self.features & features == features
@@ -58,6 +79,8 @@ struct Family {
     generation: Generation,
     has: Vec<String>,
     lds_dwords: u32,
+    #[serde(default)]
+    sgprs: u8,
     widths: Vec<u8>,
     pipeline: String,
     chips: Vec<Row>,
@@ -71,6 +94,7 @@ struct Row {
     aliases: Vec<String>,
     elf_flags: u32,
     wave_size: u8,
+    #[serde(default)]
     stack_row: u8,
     has: Vec<String>,
 }
@@ -91,8 +115,15 @@ pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), T
         let common = parse_features(&family.has, &features).map_err(|error| file.locate(0, error))?;
         for row in &family.chips {
             let locate = |error| file.locate(file.find_row(0, "chip", &row.chip), error);
-            if ![16, 32, 64].contains(&row.wave_size) || ![4, 8].contains(&row.stack_row) {
-                return Err(locate(RowError::new("wave_size", "a wave has 16, 32 or 64 lanes, a row 4 or 8 elements")));
+            let is_sound = match family.generation.dialect() {
+                Dialect::Gcn => row.wave_size == 64,
+                _ => [16, 32, 64].contains(&row.wave_size) && [4, 8].contains(&row.stack_row),
+            };
+            if !is_sound {
+                return Err(locate(RowError::new(
+                    "wave_size",
+                    "a wave has 64 lanes, or 16 or 32 on TeraScale, where a row has 4 or 8 elements",
+                )));
             }
             chips.push(Chip {
                 name: intern(&row.chip),
@@ -103,6 +134,7 @@ pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), T
                 wave_size: row.wave_size,
                 stack_row: row.stack_row,
                 lds_dwords: family.lds_dwords,
+                sgprs: family.sgprs,
                 widths: family.widths.iter().copied().collect(),
                 pipeline: intern(&family.pipeline),
             });

@@ -4,6 +4,7 @@
 
 mod chips;
 mod file;
+mod op_file;
 mod ops;
 mod passes;
 mod rules;
@@ -13,6 +14,8 @@ mod trie;
 
 pub use chips::*;
 pub use file::*;
+#[allow(unused_imports, reason = "only the build script loads ops")]
+pub use op_file::*;
 pub use ops::*;
 pub use passes::*;
 pub use rules::*;

@@ -1,9 +1,7 @@
-//! The op tables in `dialects/`.
+//! What the row of an op says.
 
-use super::term::{Typer, parse_type};
 use super::*;
 use serde::Deserialize;
-use std::collections::BTreeMap;
 
 /// The index of an op's row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -23,14 +21,20 @@ pub enum Dialect {
     Generic,
     Amdil,
     R600,
+    Gcn,
 }
 
 impl Dialect {
+    pub fn is_machine(self) -> bool {
+        matches!(self, Dialect::R600 | Dialect::Gcn)
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Dialect::Generic => "generic",
             Dialect::Amdil => "amdil",
             Dialect::R600 => "r600",
+            Dialect::Gcn => "gcn",
         }
     }
 }
@@ -57,6 +61,18 @@ pub enum Trait {
     Widens,
     /// The result is narrower than the operand.
     Narrows,
+    /// The result may differ between work-items even where the operands do not.
+    Divergent,
+    /// Acts on the wave, not on a lane's operands: it has no `means`, and the simulator knows it by name.
+    Special,
+    /// One operand shares the result's register: the first of a scalar op, and otherwise the last.
+    Tied,
+    /// Has no VOP3 form.
+    ShortOnly,
+    /// Writes the low half of its register, and keeps the high half.
+    KeepsHigh,
+    /// Its last operand is EXEC, which receives the result, while the destination receives the old EXEC.
+    SavesExec,
 }
 
 /// How a machine op is encoded.
@@ -74,6 +90,47 @@ pub enum Form {
     Scratch,
     ControlFlow,
     AluClause,
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    /// SMRD before gfx8.
+    Smem,
+    /// Numbered as in VOP3. The number says whether it has a VOP1, VOP2 or VOPC form too.
+    Valu,
+    /// VOP3P. The meaning is that of each half.
+    Packed,
+    Ds,
+    /// MUBUF, FLAT or GLOBAL, as the address space and the chip require. The three share their opcodes.
+    Vmem,
+    /// Logic on conditions, which the scalar unit does on a bit for each lane.
+    Mask,
+    /// Becomes no instruction, or several. The result is in the bank of its operands, or in SGPRs if it has none.
+    Pseudo,
+}
+
+impl Form {
+    pub fn is_encoded(self) -> bool {
+        !matches!(self, Form::Abstract | Form::Source | Form::Mask | Form::Pseudo)
+    }
+
+    pub fn is_salu(self) -> bool {
+        matches!(self, Form::Sop1 | Form::Sop2 | Form::Sopk | Form::Sopc)
+    }
+
+    /// Runs once for the wave, so that it can take uniform operands alone.
+    pub fn is_scalar(self) -> bool {
+        self.is_salu() || self == Form::Smem
+    }
+
+    pub fn is_valu(self) -> bool {
+        matches!(self, Form::Valu | Form::Packed)
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.is_valu() || matches!(self, Form::Ds | Form::Vmem)
+    }
 }
 
 /// The slots of a TeraScale group that can take an op.
@@ -105,6 +162,8 @@ pub enum Class {
     Any,
     Integer,
     Float,
+    /// An f16 in the low half of a dword.
+    Half,
 }
 
 /// An operand or a result.
@@ -115,6 +174,15 @@ pub struct Port {
     pub width: Width,
     /// Must be a constant.
     pub immediate: bool,
+    /// Must be in SGPRs, or a constant.
+    pub scalar: bool,
+}
+
+impl Port {
+    /// The width of the float that modifiers take it for.
+    pub fn float_width(&self, widths: Widths) -> u8 {
+        if self.class == Class::Half { 16 } else { self.width.resolve(widths) }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -128,7 +196,7 @@ pub struct Op {
     pub operands: List<Port>,
     pub results: List<Port>,
     pub type_variables: u8,
-    pub traits: u16,
+    pub traits: u32,
     pub steps: List<Step>,
     pub means: Option<StepId>,
     /// Where this is false, the result is unspecified.
@@ -145,6 +213,16 @@ pub struct Op {
     pub channels: [&'static str; Generation::COUNT],
     /// The form of a returning atomic that drops the old value.
     pub plain: Option<OpCode>,
+    /// The op that gives the instruction's second result: SCC, or a carry for each lane.
+    pub flag: Option<OpCode>,
+    /// The op that says what an integer instruction does with its clamp bit set.
+    pub clamped: Option<OpCode>,
+    /// The op that gives the same result with the first two operands swapped.
+    pub swapped: Option<OpCode>,
+    /// The instruction that computes it: itself, unless it is a flag or logic on masks.
+    pub instruction: OpCode,
+    /// Its name in assembly, where that is not its mnemonic.
+    pub spelled: List<(Generation, &'static str)>,
 }
 
 impl Op {
@@ -171,10 +249,18 @@ impl Op {
         }
     }
 
+    pub fn exists_in(&self, generation: Generation) -> bool {
+        let column = generation.column();
+        let is_encodable = self.code[column].is_some() && self.unit[column] != Unit::Absent;
+        !self.dialect.is_machine() || self.dialect == generation.dialect() && (is_encodable || !self.form.is_encoded())
+    }
+
     pub fn exists_on(&self, chip: &Chip) -> bool {
-        let encodable = matches!(self.form, Form::Abstract | Form::Source)
-            || self.code[chip.generation as usize].is_some() && self.unit[chip.generation as usize] != Unit::Absent;
-        encodable && chip.has(self.needs)
+        self.exists_in(chip.generation) && chip.has(self.needs)
+    }
+
+    pub fn spelling(&self, generation: Generation) -> &'static str {
+        self.spelled.iter().rfind(|(since, _)| *since <= generation).map_or(self.mnemonic(), |(_, name)| name)
     }
 
     /// Whether the type variables can have these widths.
@@ -190,183 +276,4 @@ impl Op {
             Ok(())
         }
     }
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct OpFile {
-    #[serde(rename = "version")]
-    _version: u32,
-    dialect: Dialect,
-    #[serde(default)]
-    form: Form,
-    /// The `generic` ops that this dialect has too, with the same meaning.
-    #[serde(default)]
-    shares: Vec<String>,
-    ops: Vec<Row>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-struct Row {
-    op: String,
-    ty: Option<String>,
-    is: Vec<Trait>,
-    means: Option<String>,
-    defined: Option<String>,
-    native: Option<Vec<u8>>,
-    cost: Option<u8>,
-    needs: Vec<String>,
-    form: Option<Form>,
-    storage: Storage,
-    code: BTreeMap<Generation, u16>,
-    unit: BTreeMap<Generation, Unit>,
-    channels: BTreeMap<Generation, String>,
-    plain: Option<String>,
-}
-
-/// Returning atomics have the opcode of the plain one, plus this.
-const RETURNING: u16 = 32;
-
-/// Appends the rows of one file. A meaning may use any op before it.
-pub fn load_ops(file: TableFile, features: &[&str], ops: &mut Vec<Op>) -> Result<(), TableError> {
-    let parsed: OpFile = file.parse()?;
-    for name in &parsed.shares {
-        share(name, parsed.dialect, ops).map_err(|error| file.locate(0, error))?;
-    }
-    let mut offset = 0;
-    for row in &parsed.ops {
-        offset = file.find_row(offset + 1, "op", &row.op);
-        let mut op = load_row(row, &parsed, features, ops).map_err(|error| file.locate(offset, error))?;
-        op.plain = row.plain.as_ref().map(|_| OpCode(op.canonical.0 + 1));
-        ops.push(op);
-        if let (Some(name), Some(canonical)) = (&row.plain, op.plain) {
-            ops.push(Op {
-                name: intern(format!("{}.{name}", parsed.dialect.name())),
-                canonical,
-                results: List(&[]),
-                storage: Storage::Register,
-                code: op.code.map(|code| code?.checked_sub(RETURNING)),
-                plain: None,
-                ..op
-            });
-        }
-    }
-    Ok(())
-}
-
-fn share(name: &str, dialect: Dialect, ops: &mut Vec<Op>) -> Result<(), RowError> {
-    let original = ops.iter().position(|op| op.dialect == Dialect::Generic && op.mnemonic() == name);
-    let original = original.ok_or_else(|| RowError::new(name, unknown("op", name, ops.iter().map(Op::mnemonic))))?;
-    ops.push(Op { name: intern(format!("{}.{name}", dialect.name())), dialect, ..ops[original] });
-    ops[original].twin = Some(OpCode(ops.len() as u16 - 1));
-    Ok(())
-}
-
-/// A value given for one generation holds for the later ones too.
-fn by_generation<T: Clone>(changes: &BTreeMap<Generation, T>) -> [Option<T>; Generation::COUNT] {
-    Generation::ALL.map(|generation| changes.range(..=generation).next_back().map(|(_, value)| value.clone()))
-}
-
-fn load_row(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<Op, RowError> {
-    let name = intern(format!("{}.{}", file.dialect.name(), row.op));
-    let fail = |message: &str| Err(RowError::new(&row.op, format!("'{name}' {message}")));
-    let form = row.form.unwrap_or(file.form);
-    if ops.iter().any(|op| op.name == name) {
-        return fail("is defined twice");
-    }
-    if row.ty.is_some() && row.means.is_some() == row.is.contains(&Trait::Primitive) {
-        return fail("needs either 'means' or the trait Primitive");
-    }
-    if row.code.is_empty() != matches!(form, Form::Abstract | Form::Source) {
-        return fail("needs 'code' if, and only if, it is an instruction");
-    }
-
-    let mut typer = Typer::new(ops);
-    typer.dialect = file.dialect.name();
-    let signature = row.ty.as_deref().unwrap_or("");
-    let (operands, results) = signature.split_once("->").unwrap_or((signature, ""));
-    let mut ports = |text: &str| -> Result<List<Port>, RowError> {
-        text.split_whitespace().map(|word| parse_port(word, &mut typer.type_names)).collect()
-    };
-    let (operands, results) = (ports(operands)?, ports(results)?);
-    if operands.len() > MAX_OPERANDS || typer.type_names.len() > 2 {
-        return fail("has more than six operands or two type variables");
-    }
-
-    let structural = row.ty.is_none().then_some(Trait::Structural);
-    let mut op = Op {
-        name,
-        dialect: file.dialect,
-        canonical: OpCode(ops.len() as u16),
-        twin: None,
-        operands,
-        results,
-        type_variables: typer.type_names.len() as u8,
-        traits: row.is.iter().copied().chain(structural).fold(0, |all, one| all | 1 << one as u16),
-        steps: List(&[]),
-        means: None,
-        defined: None,
-        native: row.native.clone().unwrap_or(vec![32]).into_iter().collect(),
-        cost: row.cost.unwrap_or(if form == Form::Source { 0 } else { 4 }),
-        needs: parse_features(&row.needs, features)?,
-        form,
-        storage: row.storage,
-        code: by_generation(&row.code),
-        unit: by_generation(&row.unit).map(|unit| unit.unwrap_or(default_unit(form))),
-        channels: by_generation(&row.channels).map(|channels| intern(channels.unwrap_or_default())),
-        plain: None,
-    };
-    if let Some(other) = ops.iter().find(|other| same_encoding(other, &op)) {
-        return fail(&format!("has the same opcode as '{}'", other.name));
-    }
-
-    for port in operands.iter() {
-        typer.add_input(port.name, Some(port.width));
-    }
-    let mut body = |text: &Option<String>, width: Width| -> Result<Option<StepId>, RowError> {
-        let Some(text) = text else { return Ok(None) };
-        let step = typer.body(&sexp::parse(text, &[])?)?;
-        typer.require(step, width, &row.op)?;
-        Ok(Some(step))
-    };
-    op.means = body(&row.means, op.result_width())?;
-    op.defined = body(&row.defined, Width::Bits(1))?;
-    op.steps = typer.finish(if op.type_variables > 0 { Width::Variable(0) } else { Width::Bits(32) })?;
-    Ok(op)
-}
-
-fn default_unit(form: Form) -> Unit {
-    if form == Form::Lds { Unit::SlotX } else { Unit::AnySlot }
-}
-
-/// Two- and three-source ALU ops are numbered apart. Memory ops may share an opcode and differ in other fields.
-fn same_encoding(a: &Op, b: &Op) -> bool {
-    let numbering = |op: &Op| (op.form, op.form == Form::Alu && op.operands.len() == 3);
-    matches!(a.form, Form::Alu | Form::Lds | Form::ControlFlow | Form::AluClause)
-        && numbering(a) == numbering(b)
-        && a.code.iter().zip(&b.code).any(|(a, b)| a.is_some() && a == b)
-}
-
-/// `a:i32`, `#offset:i32` or a bare type. I and J range over integers, F and G over floats, T over both.
-fn parse_port(word: &str, type_names: &mut Vec<(String, Width)>) -> Result<Port, RowError> {
-    let (name, ty) = word.split_once(':').unwrap_or(("", word));
-    let variable = match ty {
-        "I" | "J" => Some(Class::Integer),
-        "F" | "G" => Some(Class::Float),
-        "T" => Some(Class::Any),
-        _ => None,
-    };
-    let (class, width) = match (variable, parse_type(ty)) {
-        (Some(class), _) => {
-            let index = type_names.iter().position(|(other, _)| other == ty).unwrap_or(type_names.len());
-            if index == type_names.len() {
-                type_names.push((ty.to_owned(), Width::Variable(index as u8)));
-            }
-            (class, Width::Variable(index as u8))
-        }
-        (_, Some((class, bits))) => (class, Width::Bits(bits)),
-        _ => return Err(RowError::new(word, format!("unknown type '{ty}'"))),
-    };
-    Ok(Port { name: intern(name.trim_start_matches('#')), class, width, immediate: name.starts_with('#') })
 }

@@ -69,6 +69,10 @@ pub struct Rule {
     pub needs: u8,
     pub has: Features,
     pub lacks: Features,
+    /// A bit for each generation that has all of its ops.
+    pub generations: u8,
+    /// It builds a scalar instruction, which is of no use on a divergent value.
+    pub is_scalar: bool,
     /// Their names: `?x` is any value and `#c` a constant. Variable `i` is `Term::Input(i)`.
     pub variables: List<&'static str>,
     pub steps: List<Step>,
@@ -85,7 +89,7 @@ pub struct Rule {
 
 impl Rule {
     pub fn applies_to(&self, chip: &Chip) -> bool {
-        chip.has(self.has) && chip.features & self.lacks == 0
+        chip.has(self.has) && chip.features & self.lacks == 0 && self.generations >> chip.generation as u8 & 1 != 0
     }
 }
 
@@ -187,7 +191,8 @@ impl Loader<'_> {
         };
         let (mut has, mut lacks, mut guards) = (0, 0, Vec::new());
         for guard in self.file.when.iter().chain(&row.when) {
-            let words: Vec<String> = guard.replace(['(', ')'], " ").split_whitespace().map(str::to_owned).collect();
+            let words = sexp::parse(&guard.replace(['(', ')'], " "), arguments)?;
+            let words = Vec::from_iter(words.iter().map(|word| word.head().to_owned()));
             match words.first().map(String::as_str) {
                 Some("has") => has |= parse_features(&words[1..], self.features)?,
                 Some("lacks") => lacks |= parse_features(&words[1..], self.features)?,
@@ -199,7 +204,14 @@ impl Loader<'_> {
 
         let cases = row.cases.as_deref().map(|text| typer.body(&sexp::parse(text, arguments)?)).transpose()?;
 
+        let steps = typer.finish(Width::Bits(bits))?;
+        let op_of =
+            |step: &Step| if let Term::Apply(code, ..) = step.term { Some(&self.ops[code.index()]) } else { None };
+        let has_all = |generation: &Generation| steps.iter().filter_map(op_of).all(|op| op.exists_in(*generation));
+        let generations = Generation::TERASCALE.into_iter().chain(Generation::GCN).filter(has_all);
         let rule = Rule {
+            generations: generations.fold(0, |all, generation| all | 1 << generation as u8),
+            is_scalar: steps[from as usize + 1..].iter().filter_map(op_of).any(|op| op.form.is_scalar()),
             name: intern(&row.name),
             instance: "",
             set: self.set,
@@ -210,7 +222,7 @@ impl Loader<'_> {
             has,
             lacks,
             variables: typer.inputs.iter().map(|(name, _)| intern(name)).collect(),
-            steps: typer.finish(Width::Bits(bits))?,
+            steps,
             from,
             to,
             guards: guards.into_iter().collect(),
@@ -240,9 +252,8 @@ impl Loader<'_> {
         if pattern.iter().map(|code| op(code).operands.len()).sum::<usize>() > MAX_PATTERN_OPERANDS {
             return Err(("from", "a pattern has at most 24 operands in all"));
         }
-        if rule.steps[..=rule.from as usize].iter().any(|step| step.width.resolve([0, 0]) > 64)
-            && !op(root).has_effect()
-        {
+        let is_wide = rule.steps[..=rule.from as usize].iter().any(|step| step.width.resolve([0, 0]) > 64);
+        if is_wide && !op(root).has_effect() && !op(root).dialect.is_machine() {
             return Err(("from", "values in the e-graph have at most 64 bits"));
         }
         if inner.iter().any(|code| op(code).has_effect()) {

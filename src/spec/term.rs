@@ -9,7 +9,7 @@ use super::{Class, List, Op, OpCode, RowError, Trait, unknown};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Space {
     Global = 1,
-    /// Read-only: a global buffer, a table or an argument, until `resolve-pointers` finds out which.
+    /// Memory that the kernel does not write: a global buffer, a table or an argument. `r600-abi` finds out which.
     Constant,
     Local,
     Private,
@@ -21,10 +21,12 @@ pub enum Space {
     Indexed,
     /// A work-item's ids and the sizes of its launch.
     Dispatch,
+    /// Global, local or private memory, as the address says.
+    Flat,
 }
 
 impl Space {
-    pub const ALL: [(Space, &str); 8] = [
+    pub const ALL: [(Space, &str); 9] = [
         (Space::Global, "global"),
         (Space::Constant, "constant"),
         (Space::Local, "local"),
@@ -33,6 +35,7 @@ impl Space {
         (Space::Arguments, "arguments"),
         (Space::Indexed, "indexed"),
         (Space::Dispatch, "dispatch"),
+        (Space::Flat, "flat"),
     ];
 
     pub fn from_name(name: &str) -> Option<Space> {
@@ -217,7 +220,7 @@ impl<'a> Typer<'a> {
             match items {
                 [Sexp::Word(name), Sexp::Word(equals), term, rest @ ..] if equals == "=" => {
                     let step = self.term(term)?;
-                    self.names.push((name.clone(), step));
+                    self.name(name, step);
                     items = rest;
                 }
                 [result] => return self.term(result),
@@ -225,6 +228,10 @@ impl<'a> Typer<'a> {
                 [_, extra, ..] => return Err(RowError::new(extra.head(), "expected one term, or 'name = term'")),
             }
         }
+    }
+
+    pub fn name(&mut self, name: &str, step: StepId) {
+        self.names.push((name.to_owned(), step));
     }
 
     /// The step that an earlier `name = term` named.
@@ -287,7 +294,7 @@ impl<'a> Typer<'a> {
         let found = candidates.iter().find_map(|name| self.ops.iter().find(|op| op.name == name));
         let known = self.ops.iter().map(|op| op.name.strip_prefix("generic.").unwrap_or(op.name));
         let op = &self.ops[found.ok_or_else(|| RowError::new(name, unknown("op", name, known)))?.canonical.index()];
-        match op.is(Trait::Structural) {
+        match op.is(Trait::Structural) || op.is(Trait::Special) {
             true => Err(RowError::new(name, format!("'{name}' has no meaning as a term"))),
             false => Ok(op),
         }

@@ -37,6 +37,8 @@ pub enum Test {
 #[derive(Clone, Copy, Debug)]
 pub struct Branch {
     pub test: Test,
+    /// The rule sets that it leads to, a bit each, so that a pass skips the patterns of the others.
+    pub sets: u64,
     pub next: List<Branch>,
 }
 
@@ -51,15 +53,17 @@ pub fn build_trie(rules: &[Rule], ops: &[Op]) -> List<List<Branch>> {
             walker.walk(operands, 0, vec![start], &mut paths[root.index()]);
         }
     }
-    paths.iter().map(|paths| merge(paths.iter().map(Vec::as_slice).collect())).collect()
+    paths.iter().map(|paths| merge(paths.iter().map(Vec::as_slice).collect(), rules)).collect()
 }
 
-fn merge(mut paths: Vec<&[Test]>) -> List<Branch> {
+fn merge(mut paths: Vec<&[Test]>, rules: &[Rule]) -> List<Branch> {
     let mut branches = Vec::new();
     paths.retain(|path| !path.is_empty());
     while let Some(test) = paths.first().map(|path| path[0]) {
         let (same, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path[0] == test);
-        branches.push(Branch { test, next: merge(same.into_iter().map(|path| &path[1..]).collect()) });
+        let next = merge(same.into_iter().map(|path| &path[1..]).collect(), rules);
+        let own = if let Test::Accept { rule, .. } = test { 1 << rules[rule as usize].set } else { 0 };
+        branches.push(Branch { test, sets: next.iter().fold(own, |all, branch| all | branch.sets), next });
         paths = others;
     }
     branches.into_iter().collect()

@@ -279,6 +279,15 @@ impl<'t, 'a> BodyParser<'_, 't, 'a> {
         let s = &mut self.p.s;
         let mut binding = Binding { loc: s.loc(), name: s.name(b'%')?, place: Place::default() };
         if s.eat(b'<') {
+            let word = s.peek_word();
+            let (name, number) = word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(word.len()));
+            if let Some(&(bank, _)) = BANK_NAMES.iter().find(|(_, other)| *other == name) {
+                let register =
+                    (!number.is_empty()).then(|| number.parse().map_err(|_| s.expected("a register below 256")));
+                binding.place = Place { bank: Some(bank), register: register.transpose()?, channel: None };
+                s.consume(word);
+                return s.expect(b'>').map(|()| binding);
+            }
             if let Some((register, _)) = s.peek_word().split_once('.') {
                 let number =
                     register.strip_prefix('T').and_then(|number| number.parse().ok()).filter(|&number| number < 128);
@@ -381,7 +390,11 @@ impl<'t, 'a> BodyParser<'_, 't, 'a> {
             return loc.fail("only a branch has successors");
         }
         let has_regions = matches!(code, generic::IF | generic::LOOP) || is_grouping(code);
-        let dictionary = if has_regions { Dictionary::default() } else { self.p.dictionary()? };
+        let dictionary = if has_regions && !self.p.s.eat_word("attributes") {
+            Dictionary::default()
+        } else {
+            self.p.dictionary()?
+        };
         let types = if self.p.s.eat(b':') { self.p.types()? } else { Vec::new() };
         if has_regions {
             blocks.push(self.region(depth + 1)?);

@@ -19,7 +19,7 @@ pub fn print(module: &Module, options: PrintOptions) -> String {
     out
 }
 
-fn quoted(bytes: &[u8]) -> String {
+pub fn quoted(bytes: &[u8]) -> String {
     let escape = |&byte: &u8| match byte {
         b' '..=b'~' if byte != b'"' && byte != b'\\' => (byte as char).to_string(),
         _ => format!("\\{byte:02X}"),
@@ -120,7 +120,15 @@ impl Printer<'_, '_> {
     }
 
     fn definition(&self, value: Value) -> String {
-        let Place { register, channel } = self.f.values[value].place;
+        let Place { register, channel, bank } = self.f.values[value].place;
+        if let Some(bank) = bank {
+            let name = BANK_NAMES[bank as usize].1;
+            return format!(
+                "{}<{name}{}>",
+                self.value(value),
+                register.map_or(String::new(), |register| register.to_string())
+            );
+        }
         let register = register.map_or(String::new(), |register| format!("T{register}."));
         let place = channel.map_or(String::new(), |channel| format!("<{register}{}>", SLOT_NAMES[channel as usize]));
         format!("{}{place}", self.value(value))
@@ -206,7 +214,11 @@ impl Printer<'_, '_> {
     fn op(&mut self, op: &Op, indent: usize) -> fmt::Result {
         let f = self.f;
         let mut line = format!("{} {}", op.name(), self.operands(op)).trim_end().to_owned();
-        line += &self.dictionary(op.flags, op.attrs);
+        let dictionary = self.dictionary(op.flags, op.attrs);
+        if !dictionary.is_empty() && !op.regions().is_empty() {
+            line += " attributes";
+        }
+        line += &dictionary;
         if !op.results.is_empty() {
             let results = joined(op.results.iter().map(|result| self.definition(result)));
             line = format!("{results} = {line} : {}", joined(op.results.iter().map(|result| f.ty(result).to_string())));

@@ -3,7 +3,7 @@
 //! Only the register numbers are taken from Mesa's instructions. Every other field is as we compile it.
 
 use super::{Bump, compiler, read};
-use crate::isa::*;
+use crate::isa::r600::*;
 use crate::spec::OpCode;
 use crate::tables::r600;
 
@@ -32,7 +32,11 @@ fn scratch_returning_atomics_and_waits() {
     for (chip, return_fetch) in
         [("cypress", [0x3c04_a040, 0x935f_f000, 0x8_0000]), ("cayman", [0x0004_a040, 0x935f_f000, 0])]
     {
-        let object = compiler(chip).compile(&mut read(&Bump::new(), "k.ll", KERNEL).unwrap(), &mut ()).unwrap();
+        let crate::object::Binary::TeraScale(object) =
+            compiler(chip).compile(&mut read(&Bump::new(), "k.ll", KERNEL).unwrap(), &mut ()).unwrap()
+        else {
+            panic!()
+        };
         let cf = Program::decode(&object.text, object.chip).unwrap().cf;
         let write = |op: OpCode, data, index| {
             let ours = cf.iter().find_map(|cf| {

@@ -1,8 +1,8 @@
 //! Breaks good code in one place, and requires the simulator or a checker to name the rule.
 
 use super::{Bump, Result, compiler, read};
-use crate::isa::*;
-use crate::object::Resources;
+use crate::isa::r600::*;
+use crate::object::{Binary, r600::Resources};
 use crate::r600::check_allocation;
 use crate::sim::{Argument, Conditions, Launch, simulate};
 use crate::tables::r600;
@@ -38,7 +38,11 @@ exit:
 
 fn run(chip: &str, damage: impl FnOnce(&mut Program, &mut Resources)) -> Result<Vec<String>, String> {
     let arena = Bump::new();
-    let mut object = compiler(chip).compile(&mut read(&arena, "k.ll", KERNEL).unwrap(), &mut ()).unwrap();
+    let Binary::TeraScale(mut object) =
+        compiler(chip).compile(&mut read(&arena, "k.ll", KERNEL).unwrap(), &mut ()).unwrap()
+    else {
+        panic!()
+    };
     let mut program = Program::decode(&object.text, object.chip).unwrap();
     damage(&mut program, &mut object.kernels[0].resources);
     program.lay_out();
@@ -53,7 +57,7 @@ fn run(chip: &str, damage: impl FnOnce(&mut Program, &mut Resources)) -> Result<
         arguments,
         shapes: None,
     };
-    simulate(&object, "k", &mut launch, Conditions::STRICT)
+    simulate(&Binary::TeraScale(object), "k", &mut launch, Conditions::STRICT)
 }
 
 #[track_caller]

@@ -18,7 +18,7 @@ impl Observer<'_> for Texts {
 }
 
 fn compile(path: &str, text: &str) -> Result<Vec<u8>> {
-    Ok(compiler("cypress").compile(&mut read(&Bump::new(), path, text)?, &mut ())?.text)
+    Ok(compiler("cypress").compile(&mut read(&Bump::new(), path, text)?, &mut ())?.to_relocatable().unwrap())
 }
 
 proptest! {
@@ -27,7 +27,7 @@ proptest! {
     #[test]
     fn what_a_pass_prints_parses_back_and_compiles_on(seed: u64) {
         let (arena, mut texts) = (Bump::new(), Texts(Vec::new()));
-        let first = print(&generate(&arena, seed), PrintOptions::default());
+        let first = print(&generate(&arena, seed, find_chip("cypress").unwrap()), PrintOptions::default());
         compiler("cypress").compile(&mut read(&arena, "random.mlir", &first).unwrap(), &mut texts).unwrap();
         for text in texts.0 {
             prop_assert_eq!(&print(&read(&arena, "again.mlir", &text).unwrap(), PrintOptions { locations: true }), &text);

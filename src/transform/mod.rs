@@ -1,18 +1,24 @@
 //! The passes that all targets share, apart from rewriting.
 
 mod dce;
+mod fold_offsets;
 mod if_convert;
 mod inline;
 mod irreducible;
 mod legalize;
+mod merge_accesses;
 mod promote;
 mod provenance;
 mod structurize;
+mod uniformity;
 
 pub use dce::dce;
+pub use fold_offsets::fold_offsets;
 pub use if_convert::if_convert;
 pub use inline::inline;
 pub use legalize::legalize;
+pub use merge_accesses::merge_accesses;
 pub use promote::promote_allocas;
-pub use provenance::{Origin, origins};
+pub use provenance::{ARGUMENTS, BUFFERS, Origin, TABLES, origins};
 pub use structurize::structurize;
+pub use uniformity::{Spread, spreads};

@@ -1,7 +1,14 @@
 //! Finds the object that each pointer derives from.
 
 use crate::ir::*;
+use crate::spec::Space;
 use crate::tables::generic;
+
+/// Objects, which are alias sets too. Any other object is numbered from `FIRST_OWN` on.
+pub const BUFFERS: u32 = 0;
+pub const TABLES: u32 = 1;
+pub const ARGUMENTS: u32 = 2;
+const FIRST_OWN: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -13,6 +20,10 @@ pub enum Origin {
 }
 
 impl Origin {
+    pub fn object(self) -> Option<u32> {
+        if let Origin::Object(object) = self { Some(object) } else { None }
+    }
+
     fn join(self, other: Origin) -> Origin {
         match (self, other) {
             (Origin::Nothing, only) | (only, Origin::Nothing) => only,
@@ -22,8 +33,8 @@ impl Origin {
     }
 }
 
-/// Follows pointers from `roots` through `ptradd`, selects and regions.
-pub fn origins(f: &Function, roots: &[(Value, u32)]) -> Table<Value, Origin> {
+/// Follows pointers from parameters and variables through `ptradd`, selects and regions.
+pub fn origins(f: &Function, globals: &[Global]) -> Table<Value, Origin> {
     let mut origins = f.values.parallel(Origin::Nothing);
     let mut edges: Vec<(Value, Value)> = Vec::new();
     f.params().iter().for_each(|&param| origins[param] = Origin::Unknown);
@@ -39,7 +50,7 @@ pub fn origins(f: &Function, roots: &[(Value, u32)]) -> Table<Value, Origin> {
     for handover in f.handovers() {
         edges.extend(f.ops[handover.op].operands.iter().copied().zip(handover.targets));
     }
-    roots.iter().for_each(|&(root, object)| origins[root] = Origin::Object(object));
+    roots(f, globals).into_iter().for_each(|(root, object)| origins[root] = Origin::Object(object));
 
     edges.sort_unstable();
     let mut work: Vec<Value> =
@@ -55,4 +66,23 @@ pub fn origins(f: &Function, roots: &[(Value, u32)]) -> Table<Value, Origin> {
         }
     }
     origins
+}
+
+fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
+    let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
+    let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| match attrs.space() {
+        _ if attrs.get(Key::ByValue).is_some() => Some((param, ARGUMENTS)),
+        Some(Space::Global | Space::Local) if attrs.get(Key::NoAlias).is_some() => Some((param, own(param))),
+        space => space.map(|_| (param, BUFFERS)),
+    });
+    let ops =
+        f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
+            (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
+            (generic::ADDRESS_OF, Some(index)) if globals[index as usize].space == Space::Local => {
+                Some((op.result(), FIRST_OWN + index))
+            }
+            (generic::ADDRESS_OF, _) => Some((op.result(), TABLES)),
+            _ => None,
+        });
+    params.chain(ops).collect()
 }

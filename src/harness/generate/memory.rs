@@ -1,9 +1,11 @@
 //! Random accesses, each within an area that no other work-item writes at the time.
 
 use super::{Generator, LOCAL_SLICE_BYTES, SLICE_BYTES, TABLE_BYTES, WORK_ITEMS};
+use crate::abi::pointer_type;
 use crate::ir::*;
 use crate::spec::{OpCode, Space};
 use crate::tables::generic::*;
+use crate::tables::{amdil, feature};
 
 /// Initialized memory, aligned to 16 bytes.
 #[derive(Clone, Copy)]
@@ -19,13 +21,15 @@ const COMMUTING: [OpCode; 9] =
 const QUAD: u32 = 16;
 
 impl Generator<'_, '_> {
-    fn root(&mut self, code: OpCode, attrs: &[(Key, u32)]) -> Value {
-        let op = self.b.op(code, &[], &[Type::I32]);
+    fn root(&mut self, code: OpCode, space: Space, attrs: &[(Key, u32)]) -> Value {
+        let op = self.b.op(code, &[], &[pointer_type(space, self.chip.is_gcn())]);
         self.b.attach(op, attrs);
         self.b.f.ops[op].result()
     }
 
     fn element_of(&mut self, base: Value, index: Value, bytes: u32) -> Value {
+        let extension = if self.chip.is_gcn() { self.pick(&[ZEXT, SEXT]) } else { ZEXT };
+        let index = self.b.resize(index, self.b.f.ty(base).bits, extension);
         let offset = self.b.with_constant(MUL, index, bytes.into());
         self.b.binary(PTRADD, base, offset)
     }
@@ -41,7 +45,8 @@ impl Generator<'_, '_> {
 
     /// Returns the start of local memory.
     pub(super) fn set_up_memory(&mut self, [output, input]: [Value; 2], [id, local_id]: [Value; 2]) -> Value {
-        let [table, shared] = [0, 1].map(|index| self.root(ADDRESS_OF, &[(Key::Global, index)]));
+        let [table, shared] = [(0, Space::Constant), (1, Space::Local)]
+            .map(|(index, space)| self.root(ADDRESS_OF, space, &[(Key::Global, index)]));
         let slices = [
             (output, id, Space::Global, SLICE_BYTES),
             (input, id, Space::Constant, SLICE_BYTES),
@@ -53,7 +58,7 @@ impl Generator<'_, '_> {
         self.areas.push(Area { pointer: table, space: Space::Constant, bytes: TABLE_BYTES });
         for _ in 0..self.rng.u8(..3) {
             let bytes = QUAD * self.pick(&[1, 2, 4, 16]);
-            let pointer = self.root(ALLOCA, &[(Key::Size, bytes), (Key::Align, QUAD)]);
+            let pointer = self.root(ALLOCA, Space::Private, &[(Key::Size, bytes), (Key::Align, QUAD)]);
             self.areas.push(Area { pointer, space: Space::Private, bytes });
         }
         let source = self.areas[1].pointer;
@@ -72,9 +77,26 @@ impl Generator<'_, '_> {
         shared
     }
 
+    fn as_flat(&mut self, area: Area) -> Area {
+        let mut pointer = area.pointer;
+        if area.space != Space::Global {
+            let space = self.b.f.int32(area.space as u32);
+            let aperture = self.b.value(amdil::APERTURE, &[space], Type::I32);
+            pointer = self.b.value(amdil::PAIR, &[pointer, aperture], Type::I64);
+        }
+        Area { pointer, space: Space::Flat, ..area }
+    }
+
     /// An area, or a choice between two of one space.
     fn area(&mut self) -> Area {
-        let [first, second] = [(); 2].map(|()| self.areas[self.rng.usize(..self.areas.len())]);
+        let [mut first, mut second] = [(); 2].map(|()| self.areas[self.rng.usize(..self.areas.len())]);
+        if self.chip.has(feature::FLAT)
+            && first.space != Space::Constant
+            && second.space != Space::Constant
+            && self.rng.u8(..4) == 0
+        {
+            [first, second] = [first, second].map(|area| self.as_flat(area));
+        }
         if first.space != second.space || self.rng.bool() {
             return first;
         }
@@ -90,16 +112,22 @@ impl Generator<'_, '_> {
         let (area, ty, align) = (self.area(), self.ty(), self.pick(&[1, 2, 4, 4, 4, 8, 16]));
         let is_atomic = matches!(area.space, Space::Global | Space::Local) && self.rng.u8(..5) == 0;
         let is_plain = ty.total_bits() % 8 == 0 && ty.bytes() <= area.bytes && !is_atomic;
-        let (ty, align) = if is_plain { (ty, align) } else { (Type::I32, 4) };
+        let (ty, align) = if is_plain {
+            (ty, align)
+        } else if self.chip.is_gcn() && self.rng.bool() {
+            (Type::I64, 8)
+        } else {
+            (Type::I32, 4)
+        };
         let index = self.below((area.bytes - ty.bytes()) / align + 1);
         let pointer = self.element_of(area.pointer, index, align);
         let result = if is_atomic {
             let op = self.pick(&[&COMMUTING[..], &[ATOMIC_XCHG, ATOMIC_INC, ATOMIC_DEC, ATOMIC_CMPXCHG]].concat());
             let operands = [
                 vec![self.b.f.int32(area.space as u32), pointer],
-                self.values(&[Type::I32; 2][..op.row().operands.len() - 2]),
+                self.values(&[ty; 2][..op.row().operands.len() - 2]),
             ];
-            Some(self.b.value(op, &operands.concat(), Type::I32)).filter(|_| self.rng.bool())
+            Some(self.b.value(op, &operands.concat(), ty)).filter(|_| self.rng.bool())
         } else {
             let stored = if area.space != Space::Constant && self.rng.bool() { Ok(self.value(ty)) } else { Err(ty) };
             self.transfer(pointer, area.space, align, stored)

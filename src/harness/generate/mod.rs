@@ -6,9 +6,10 @@ mod control;
 mod memory;
 mod values;
 
+use crate::abi::pointer_type;
 use crate::error::Loc;
 use crate::ir::*;
-use crate::spec::Space;
+use crate::spec::{Chip, Space};
 use crate::tables::generic::*;
 use bumpalo::Bump;
 use fastrand::Rng;
@@ -24,6 +25,7 @@ const TABLE_BYTES: u32 = 64;
 struct Generator<'g, 'a> {
     b: Builder<'g, 'a>,
     rng: Rng,
+    chip: &'g Chip,
     /// The values in scope.
     pool: Vec<Value>,
     areas: Vec<Area>,
@@ -34,7 +36,7 @@ struct Generator<'g, 'a> {
     callee: Option<(u32, Vec<Type>, Vec<Type>)>,
 }
 
-pub fn generate(arena: &Bump, seed: u64) -> Module<'_> {
+pub fn generate<'a>(arena: &'a Bump, seed: u64, chip: &'a Chip) -> Module<'a> {
     let (mut rng, loc) = (Rng::with_seed(seed), Loc::of_file(&format!("<random {seed}>")));
     let global = |name, space, size, data| Global { name, space, size, align: 16, data, pointers: Vec::new(), loc };
     let table = global("table", Space::Constant, TABLE_BYTES, (0..TABLE_BYTES).map(|_| rng.u8(..)).collect());
@@ -42,15 +44,18 @@ pub fn generate(arena: &Bump, seed: u64) -> Module<'_> {
 
     let [mut kernel, mut helper] = ["random", "helper"].map(|name| Function::new(arena, name, loc, 256));
     helper.is_kernel = false;
-    Generator::new(&mut helper, rng.fork(), None).helper();
+    Generator::new(&mut helper, rng.fork(), None, chip).helper();
     let callee = (1, helper.types_of(helper.params().to_vec()), helper.result_types.clone());
     kernel.set_attr(Key::MaxGroupSize, GROUP_SIZE);
-    Generator::new(&mut kernel, rng, Some(callee)).kernel();
+    if chip.is_gcn() && rng.bool() {
+        kernel.set_attr(Key::FlushDenormals, 1);
+    }
+    Generator::new(&mut kernel, rng, Some(callee), chip).kernel();
     Module { cpu: None, globals, functions: vec![kernel, helper] }
 }
 
 impl<'g, 'a> Generator<'g, 'a> {
-    fn new(f: &'g mut Function<'a>, rng: Rng, callee: Option<(u32, Vec<Type>, Vec<Type>)>) -> Self {
+    fn new(f: &'g mut Function<'a>, rng: Rng, callee: Option<(u32, Vec<Type>, Vec<Type>)>, chip: &'g Chip) -> Self {
         let entry = f.entry();
         Generator {
             b: Builder::new(f, entry),
@@ -60,6 +65,7 @@ impl<'g, 'a> Generator<'g, 'a> {
             loops: Vec::new(),
             depth: 0,
             callee,
+            chip,
         }
     }
 
@@ -77,8 +83,9 @@ impl<'g, 'a> Generator<'g, 'a> {
     }
 
     fn kernel(&mut self) {
-        let output = self.parameter(Type::I32, &[(Key::Space, Space::Global as u32), (Key::NoAlias, 1)]);
-        let input = self.parameter(Type::I32, &[(Key::Space, Space::Constant as u32)]);
+        let pointer = pointer_type(Space::Global, self.chip.is_gcn());
+        let output = self.parameter(pointer, &[(Key::Space, Space::Global as u32), (Key::NoAlias, 1)]);
+        let input = self.parameter(pointer, &[(Key::Space, Space::Constant as u32)]);
         let scalar = self.ty();
         self.pool = vec![self.parameter(if scalar.bits.is_multiple_of(8) { scalar } else { Type::I8 }, &[])];
         let axis = self.b.f.int32(0);

@@ -31,7 +31,7 @@ impl Generator<'_, '_> {
 
     fn element(&mut self, class: Class) -> Type {
         match class == Class::Float || class == Class::Any && self.rng.u8(..4) == 0 {
-            true => Type::float(self.pick(&[32, 32, 32, 32, 16])),
+            true => Type::float(self.pick(&[32, 32, 32, 32, 16, 64, 64][..if self.chip.is_gcn() { 7 } else { 5 }])),
             false => Type::int(self.pick(&WIDTHS)),
         }
     }
@@ -124,7 +124,7 @@ impl Generator<'_, '_> {
         let types: Vec<Type> = row.operands.iter().map(element).map(|element| ty.with_element(element)).collect();
         let widths = bound.map(|bound| bound.map_or(0, |ty| ty.bits));
         let is_supported = match op {
-            FMA => ty.bits == 32,
+            FMA => ty.bits == 32 || self.chip.is_gcn(),
             BSWAP => ty.bits.is_multiple_of(16),
             SITOFP | UITOFP | FPTOSI | FPTOUI => widths.iter().all(|&bits| bits <= 64),
             // Wide division is a loop, which makes a program slow to run.

@@ -2,11 +2,10 @@
 
 use super::function::{FunctionReader, Parts, Passing};
 use super::memory::{Filling, Region};
-use super::space;
 use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
-use crate::spec::{OpCode, mask, sign_bit};
+use crate::spec::{OpCode, Space, mask, sign_bit};
 use crate::tables::amdil;
 use crate::tables::generic::*;
 use smallvec::smallvec;
@@ -68,7 +67,16 @@ fn as_op(name: &str) -> Option<OpCode> {
         "cos" => COS,
         "r600.recipsqrt.ieee" | "amdgcn.rsq" => amdil::RSQ,
         "amdgcn.rcp" => amdil::RCP,
-        "r600.group.barrier" => BARRIER,
+        "amdgcn.sqrt" => amdil::ROOT,
+        "amdgcn.alignbit" => amdil::BITALIGN,
+        "amdgcn.ubfe" => amdil::BFE_U,
+        "amdgcn.sbfe" => amdil::BFE_S,
+        "amdgcn.mul.u24" => amdil::UMUL24,
+        "amdgcn.frexp.mant" => amdil::MANTISSA,
+        "amdgcn.frexp.exp" => amdil::EXPONENT,
+        "amdgcn.dispatch.ptr" => amdil::DISPATCH_POINTER,
+        "amdgcn.kernarg.segment.ptr" => amdil::KERNARG_POINTER,
+        "r600.group.barrier" | "amdgcn.s.barrier" => BARRIER,
         "r600.kill" => KIL,
         "expect" | "expect.with.probability" | "ssa.copy" | "arithmetic.fence" => FREEZE,
         _ => return None,
@@ -76,10 +84,10 @@ fn as_op(name: &str) -> Option<OpCode> {
 }
 
 fn launch_query(name: &str) -> Option<(OpCode, u32)> {
-    let (query, axis) = name.strip_prefix("r600.read.")?.rsplit_once('.')?;
+    let (query, axis) = name.strip_prefix("r600.read.").or(name.strip_prefix("amdgcn."))?.rsplit_once('.')?;
     let code = match query {
-        "tidig" => LOCAL_ID,
-        "tgid" => GROUP_ID,
+        "tidig" | "workitem.id" => LOCAL_ID,
+        "tgid" | "workgroup.id" => GROUP_ID,
         "ngroups" => NUM_GROUPS,
         "global.size" => GLOBAL_SIZE,
         "local.size" => LOCAL_SIZE,
@@ -149,7 +157,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         for Argument { ty, parts, passing } in arguments {
             match (passing.by_value, *ty) {
                 (Some(copied), Ty::Pointer(_, number)) => {
-                    let space = space(number, self.b.loc)?;
+                    let space = self.r.space(number, self.b.loc)?;
                     operands.push(self.private_copy(parts[0], space, copied, passing.align.unwrap_or(1)));
                 }
                 _ => operands.extend(parts),
@@ -163,7 +171,16 @@ impl<'a> FunctionReader<'_, '_, 'a> {
 
     fn intrinsic(&mut self, name: &str, arguments: &[Argument], result: Ty, mut flags: Flags) -> Result<Option<Parts>> {
         let values: Parts = arguments.iter().flat_map(|argument| argument.parts.iter().copied()).collect();
-        if let Some(code) = as_op(name) {
+        let own = match (name, result) {
+            ("amdgcn.exp2", _) => Some(amdil::EXP2_FLUSHING),
+            ("amdgcn.log", _) => Some(amdil::LOG2_FLUSHING),
+            ("amdgcn.rcp", Ty::Number(Type { bits: 64, .. })) => Some(amdil::RCP64),
+            ("amdgcn.rsq", Ty::Number(Type { bits: 64, .. })) => Some(amdil::RSQ64),
+            ("fmuladd", _) => Some(FMULADD),
+            _ => None,
+        };
+        if let Some(code) = own.filter(|_| self.r.is_gcn).or(as_op(name)) {
+            flags.set(Flags::CONTRACT, flags.contains(Flags::CONTRACT) || code == FMULADD);
             // These may return either zero.
             flags.set(Flags::NSZ, flags.contains(Flags::NSZ) || matches!(name, "minnum" | "maxnum"));
             let Some(operands) = values.get(..code.row().operands.len()) else { return Ok(None) };
@@ -186,7 +203,16 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             return Some(self.b.value(code, &[axis], ty));
         }
         Some(match (name, values) {
-            ("r600.implicitarg.ptr", []) => self.b.value(IMPLICIT_ARGUMENTS, &[], ty),
+            ("r600.implicitarg.ptr" | "amdgcn.implicitarg.ptr", []) => self.b.value(IMPLICIT_ARGUMENTS, &[], ty),
+            ("amdgcn.is.shared" | "amdgcn.is.private", &[pointer]) => {
+                let space =
+                    self.b.f.int32(if name == "amdgcn.is.shared" { Space::Local } else { Space::Private } as u32);
+                let (high, aperture) = (
+                    self.b.value(amdil::HI, &[pointer], Type::I32),
+                    self.b.value(amdil::APERTURE, &[space], Type::I32),
+                );
+                self.b.compare(EQ, high, aperture)
+            }
             ("invariant.start", _) => self.b.poison(ty),
             ("fmuladd", &[a, b, c]) => {
                 let product = self.flagged(FMUL, &[a, b], ty, flags | Flags::CONTRACT);
@@ -258,9 +284,9 @@ impl<'a> FunctionReader<'_, '_, 'a> {
 
     fn memory_intrinsic(&mut self, name: &str, arguments: &[Argument]) -> Result<Option<Parts>> {
         let region = |argument: &Argument| match argument.ty {
-            Ty::Pointer(Type::I32, number) => {
+            Ty::Pointer(Type::I32 | Type::I64, number) => {
                 let align = argument.passing.align.unwrap_or(1);
-                space(number, self.b.loc).map(|space| Region { pointer: argument.parts[0], space, align })
+                self.r.space(number, self.b.loc).map(|space| Region { pointer: argument.parts[0], space, align })
             }
             _ => self.b.loc.fail(format!("'{name}' needs a pointer")),
         };

@@ -1,7 +1,7 @@
 //! Constants, and the global variables that they initialize.
 
 use super::types::Ty;
-use super::{Lazy, MAX_VARIABLE, Reader, Symbol, space};
+use super::{Lazy, MAX_VARIABLE, Reader, Symbol};
 use crate::error::{Loc, Result};
 use crate::ir::{Global, Type};
 use crate::spec::{Space, mask};
@@ -13,7 +13,9 @@ pub enum Constant {
     Zero,
     Bits(u128),
     /// A global's address, plus an offset.
-    Address(u32, u32),
+    Address(u32, u64),
+    /// A flat pointer to where this one, of this address space, points.
+    Flat(Box<Constant>, u32),
     Members(Vec<Constant>),
 }
 
@@ -25,10 +27,11 @@ impl Constant {
         }
     }
 
-    fn plus(self, offset: u32) -> Constant {
+    fn plus(self, offset: u64) -> Constant {
         match self {
             Constant::Address(global, at) => Constant::Address(global, at.wrapping_add(offset)),
-            Constant::Bits(bits) => Constant::Bits((bits as u32).wrapping_add(offset).into()),
+            Constant::Bits(bits) => Constant::Bits((bits as u64).wrapping_add(offset).into()),
+            Constant::Flat(pointer, space) => Constant::Flat(Box::new(pointer.plus(offset)), space),
             Constant::Zero => Constant::Bits(offset.into()),
             other => other,
         }
@@ -107,6 +110,13 @@ impl Reader<'_, '_> {
             (Constant::Zero, Ty::Pointer(_, space)) if cast == "addrspacecast" => {
                 Ok(Constant::Bits(null_pointer(space).into()))
             }
+            (constant, _)
+                if cast == "addrspacecast"
+                    && self.is_gcn
+                    && let (Ty::Pointer(_, space), Ty::Pointer(Type::I64, _)) = (from_ty, to) =>
+            {
+                Ok(if from == Type::I64 { constant } else { Constant::Flat(Box::new(constant), space) })
+            }
             _ if cast == "addrspacecast" || from.is_vector() => loc.fail("this constant cast is not supported"),
             (constant, _) => Ok(constant),
         }
@@ -133,7 +143,7 @@ impl Reader<'_, '_> {
                 ty.member(index)
             };
             let (inner, offset) = member.ok_or_else(|| loc.error("this index names no member"))?;
-            (ty, address) = (inner, address.plus(offset as u32));
+            (ty, address) = (inner, address.plus(offset));
         }
         self.s.expect(b')')?;
         Ok(address)
@@ -169,7 +179,7 @@ impl Reader<'_, '_> {
             }
         }
         self.s.word();
-        let (space, ty) = (space(number, loc)?, self.ty()?);
+        let (space, ty) = (self.space(number, loc)?, self.ty()?);
         if !matches!(space, Space::Local | Space::Constant) || is_external && space == Space::Constant {
             return loc.fail(format!("'@{name}' is neither in local memory nor a constant with a value"));
         }
@@ -197,6 +207,7 @@ fn lay_out(constant: &Constant, ty: Ty, offset: usize, global: &mut Global, loc:
     let bits = match *constant {
         Constant::Poison | Constant::Zero => return Ok(()),
         Constant::Bits(bits) => bits,
+        Constant::Flat(..) => return loc.fail("a table cannot hold a generic pointer to local memory"),
         Constant::Address(target, at) => {
             global.pointers.push((offset as u32, target));
             at.into()

@@ -1,9 +1,10 @@
 //! A function's header, blocks, names and operands.
 
+use super::Reader;
 use super::constants::{Constant, number};
 use super::metadata::string_attribute;
 use super::types::{Ty, starts_type};
-use super::{Reader, space};
+use crate::abi::{hsa, pointer_type};
 use crate::error::{Loc, Result};
 use crate::ir::*;
 use crate::spec::Space;
@@ -125,6 +126,9 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         while self.r.s.more(b')', &mut first)? {
             self.parameter()?;
         }
+        if self.r.is_gcn && self.b.f.is_kernel {
+            self.b.f.set_attr(Key::HiddenArguments, !(u32::MAX << hsa::OPTIONAL.len()));
+        }
         self.attributes(line);
         while self.r.s.peek() != b'{' {
             match self.r.s.eat(b'#') {
@@ -141,6 +145,20 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
     fn attributes(&mut self, attributes: &str) {
         if let Some(cpu) = string_attribute(attributes, "target-cpu") {
             self.r.module.cpu = Some(self.r.arena.alloc_str(cpu));
+        }
+        if let Some(all) = self.b.f.attrs.get(Key::HiddenArguments) {
+            let unused = hsa::OPTIONAL
+                .iter()
+                .enumerate()
+                .filter(|(_, name)| attributes.contains(&format!("\"amdgpu-no-{name}\"")));
+            self.b.f.set_attr(Key::HiddenArguments, unused.fold(all, |all, (bit, _)| all & !(1 << bit)));
+            let mode = string_attribute(attributes, "denormal-fp-math-f32")
+                .or(string_attribute(attributes, "denormal-fp-math"));
+            let switches = [
+                (Key::FlushDenormals, mode.is_some_and(|mode| mode.starts_with("preserve-sign"))),
+                (Key::UniformGroups, string_attribute(attributes, "uniform-work-group-size") == Some("true")),
+            ];
+            switches.into_iter().filter(|(_, is_on)| *is_on).for_each(|(key, _)| self.b.f.set_attr(key, 1));
         }
         let sizes = string_attribute(attributes, "amdgpu-flat-work-group-size");
         if let Some(most) = sizes.and_then(|sizes| sizes.split_once(',')?.1.trim().parse().ok()) {
@@ -161,10 +179,15 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 (Key::Align, passing.align.unwrap_or(copied.align() as u32)),
             ]);
         } else if let (Ty::Pointer(_, number), true) = (ty, is_kernel) {
-            attrs.push((Key::Space, space(number, loc)? as u32));
+            attrs.push((Key::Space, self.r.space(number, loc)? as u32));
             attrs.extend(passing.no_alias.then_some((Key::NoAlias, 1)));
+            attrs.extend(passing.align.filter(|_| self.r.is_gcn && number == 3).map(|align| (Key::Align, align)));
         }
-        let leaves = if is_aggregate { vec![(Type::I32, 0)] } else { self.r.leaves(ty)? };
+        let leaves = if is_kernel && copied.is_some() {
+            vec![(pointer_type(Space::Constant, self.r.is_gcn), 0)]
+        } else {
+            self.r.leaves(ty)?
+        };
         let mut parts: Parts = leaves.iter().map(|&(ty, _)| self.b.f.add_param(entry, ty)).collect();
         let attrs = Attrs(self.r.arena.alloc_slice_copy(&attrs));
         self.b.f.param_attrs.extend(parts.iter().map(|_| attrs));
@@ -341,12 +364,21 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             Constant::Bits(bits) => self.b.splat_constant(ty, bits),
             Constant::Address(global, offset) => {
                 let base = *self.addresses.entry(global).or_insert_with(|| {
-                    let op = self.b.op(generic::ADDRESS_OF, &[], &[Type::I32]);
+                    let op = self.b.op(
+                        generic::ADDRESS_OF,
+                        &[],
+                        &[pointer_type(self.r.module.globals[global as usize].space, self.r.is_gcn)],
+                    );
                     self.b.attach(op, &[(Key::Global, global)]);
                     self.b.f.ops[op].result()
                 });
-                let address = self.b.offset(base, offset);
+                let address = self.displaced(base, offset);
                 self.b.resize(address, ty.bits, generic::ZEXT)
+            }
+            Constant::Flat(ref pointer, space) => {
+                let mut narrow = Parts::new();
+                self.materialize(pointer, Ty::Pointer(Type::I32, space), &mut narrow);
+                self.to_flat(narrow[0], if space == 3 { Space::Local } else { Space::Private })
             }
             Constant::Members(_) => {
                 let mut lanes = Parts::new();
@@ -375,7 +407,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
 
     pub fn pointer(&mut self) -> Result<(Value, Space)> {
         match (self.r.s.loc(), self.r.ty()?) {
-            (loc, ty @ Ty::Pointer(Type::I32, number)) => Ok((self.value(ty)?, space(number, loc)?)),
+            (loc, ty @ Ty::Pointer(Type::I32 | Type::I64, number)) => Ok((self.value(ty)?, self.r.space(number, loc)?)),
             (loc, _) => loc.fail("expected a pointer"),
         }
     }

@@ -114,7 +114,8 @@ impl FunctionReader<'_, '_, '_> {
         if let Some(code) = binary_op(opcode) {
             flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_line()));
             let (a, b) = self.operand_pair()?;
-            return Ok(smallvec![self.flagged(code, &[a, b], self.b.f.ty(a), flags)]);
+            let fused = self.contracted(code, [a, b], flags);
+            return Ok(smallvec![fused.unwrap_or_else(|| self.flagged(code, &[a, b], self.b.f.ty(a), flags))]);
         }
         let value = match opcode {
             "phi" | "freeze" | "select" | "extractvalue" | "insertvalue" => return self.on_any_type(opcode),
@@ -137,6 +138,26 @@ impl FunctionReader<'_, '_, '_> {
             _ => return self.b.loc.fail(format!("the instruction '{opcode}' is unknown or not supported")),
         };
         Ok(smallvec![value])
+    }
+
+    /// A sum with a product in it may round once, if both ops say so. TeraScale gains nothing by that.
+    fn contracted(&mut self, code: OpCode, mut terms: [Value; 2], flags: Flags) -> Option<Value> {
+        if !self.r.is_gcn || !matches!(code, FADD | FSUB) {
+            return None;
+        }
+        let is_product = |term: &Value| {
+            self.b
+                .f
+                .defining_op(*term)
+                .is_some_and(|op| op.code == FMUL && (op.flags & flags).contains(Flags::CONTRACT))
+        };
+        let (index, ty) = (terms.iter().position(is_product)?, self.b.f.ty(terms[0]));
+        let factors = self.b.f.defining_op(terms[index])?.operands;
+        terms[index] = factors[0];
+        if code == FSUB {
+            terms[1] = self.b.value(FNEG, &terms[1..], ty);
+        }
+        Some(self.flagged(FMULADD, &[terms[index], factors[1], terms[1 - index]], ty, flags))
     }
 
     fn operand_pair(&mut self) -> Result<(Value, Value)> {
@@ -173,7 +194,15 @@ impl FunctionReader<'_, '_, '_> {
             ("ptrtoint" | "inttoptr", ..) => self.b.resize(value, ty.bits, ZEXT),
             ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4))
             | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
-            ("addrspacecast", ..) => return self.b.loc.fail("r600 has no generic address space to cast to or from"),
+            ("addrspacecast", ..) if !self.r.is_gcn => {
+                return self.b.loc.fail("r600 has no generic address space to cast to or from");
+            }
+            ("addrspacecast", Ty::Pointer(_, 0 | 1 | 4), Ty::Pointer(_, 0 | 1 | 4)) => value,
+            ("addrspacecast", Ty::Pointer(Type::I32, number @ (3 | 5)), Ty::Pointer(_, 0)) => {
+                self.to_flat(value, self.r.space(number, self.b.loc)?)
+            }
+            ("addrspacecast", Ty::Pointer(Type::I64, 0), Ty::Pointer(_, 3 | 5)) => self.out_of_flat(value),
+            ("addrspacecast", ..) => return self.b.loc.fail("this cast between address spaces is not supported"),
             _ => self.b.value(generic_op("", opcode, &CASTS).unwrap_or(FCONVERT), &[value], ty),
         })
     }

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, Space};
+use crate::tables::amdil;
 use crate::tables::generic::*;
 use smallvec::smallvec;
 
@@ -39,16 +40,16 @@ impl FunctionReader<'_, '_, '_> {
                 let ty = self.r.ty()?;
                 self.r.s.expect(b',')?;
                 let (pointer, space) = self.pointer()?;
-                let (is_ordered, align) = (self.ordering()?, self.alignment(ty)?);
-                self.fenced(is_ordered, |this| this.load(ty, pointer, space, align, flags))
+                let (scope, align) = (self.ordering()?, self.alignment(ty)?);
+                self.fenced(scope, |this| this.load(ty, pointer, space, align, flags))
             }
             "store" => {
                 let ty = self.r.ty()?;
                 let parts = self.parts(ty)?;
                 self.r.s.expect(b',')?;
                 let (pointer, space) = self.pointer()?;
-                let (is_ordered, region) = (self.ordering()?, Region { pointer, space, align: self.alignment(ty)? });
-                self.fenced(is_ordered, |this| {
+                let (scope, region) = (self.ordering()?, Region { pointer, space, align: self.alignment(ty)? });
+                self.fenced(scope, |this| {
                     for (&part, (_, offset)) in parts.iter().zip(this.r.leaves(ty)?) {
                         let place = this.advance(region, offset);
                         this.access(STORE, place, &[part], &[], flags);
@@ -57,17 +58,23 @@ impl FunctionReader<'_, '_, '_> {
                 })
             }
             "fence" => {
-                self.ordering()?;
-                self.b.op(FENCE, &[], &[]);
+                let scope = self.ordering()?;
+                self.fence(scope);
                 Ok(Parts::new())
             }
             _ => self.atomic(opcode == "cmpxchg"),
         }
     }
 
-    /// Reads any scope and orderings, and says whether they order other accesses too.
-    fn ordering(&mut self) -> Result<bool> {
+    /// Reads any scope and orderings. If they order other accesses too, returns the flags of a fence that does so.
+    fn ordering(&mut self) -> Result<Option<Flags>> {
+        let mut flags = Flags::empty();
         if self.r.s.eat_word("syncscope") {
+            let scope = self.r.s.rest_of_line().split('"').nth(1).unwrap_or_default();
+            flags.set(
+                Flags::WORKGROUP,
+                ["workgroup", "wavefront", "singlethread"].contains(&scope.trim_end_matches("-one-as")),
+            );
             self.r.s.skip_brackets()?;
         }
         let mut is_ordered = false;
@@ -77,14 +84,20 @@ impl FunctionReader<'_, '_, '_> {
             is_ordered |= !matches!(word, "unordered" | "monotonic");
             self.r.s.consume(word);
         }
-        Ok(is_ordered)
+        Ok(is_ordered.then_some(flags))
     }
 
-    fn fenced(&mut self, is_ordered: bool, access: impl FnOnce(&mut Self) -> Result<Parts>) -> Result<Parts> {
-        let fence = |this: &mut Self| is_ordered.then(|| this.b.op(FENCE, &[], &[]));
-        fence(self);
+    fn fence(&mut self, scope: Option<Flags>) {
+        if let Some(flags) = scope {
+            let fence = self.b.op(FENCE, &[], &[]);
+            self.b.f.ops[fence].flags = flags;
+        }
+    }
+
+    fn fenced(&mut self, scope: Option<Flags>, access: impl FnOnce(&mut Self) -> Result<Parts>) -> Result<Parts> {
+        self.fence(scope);
         let parts = access(self)?;
-        fence(self);
+        self.fence(scope);
         Ok(parts)
     }
 
@@ -131,7 +144,7 @@ impl FunctionReader<'_, '_, '_> {
     fn address(&mut self) -> Result<Value> {
         self.r.skip_address_flags();
         let mut ty = self.r.ty()?;
-        let (mut pointer, mut constant, mut is_first) = (self.next_operand()?, 0u32, true);
+        let (mut pointer, mut constant, mut is_first) = (self.next_operand()?, 0u64, true);
         while let mut ahead = self.r.s
             && ahead.eat(b',')
             && ahead.peek() != b'!'
@@ -148,19 +161,40 @@ impl FunctionReader<'_, '_, '_> {
                 member.ok_or_else(|| self.b.loc.error("an index of 'getelementptr' names no member"))?;
             ty = inner;
             if known.is_some() {
-                constant = constant.wrapping_add(offset as u32);
+                constant = constant.wrapping_add(offset);
                 continue;
             }
-            let index = self.b.resize(index, 32, SEXT);
+            let index = self.b.resize(index, self.b.f.ty(pointer).bits, SEXT);
             let scaled = if offset == 1 { index } else { self.b.with_constant(MUL, index, offset.into()) };
             pointer = match (self.b.f.ty(pointer), self.b.f.ty(scaled)) {
-                (Type::I32, shape) => self.b.splat(shape, pointer),
+                (Type::I32 | Type::I64, shape) => self.b.splat(shape, pointer),
                 _ => pointer,
             };
             let scaled = if index_ty.is_vector() { scaled } else { self.b.splat(self.b.f.ty(pointer), scaled) };
             pointer = self.b.binary(PTRADD, pointer, scaled);
         }
-        Ok(self.b.offset(pointer, constant))
+        Ok(self.displaced(pointer, constant))
+    }
+
+    pub fn displaced(&mut self, pointer: Value, bytes: u64) -> Value {
+        if bytes == 0 { pointer } else { self.b.with_constant(PTRADD, pointer, bytes.into()) }
+    }
+
+    /// A flat pointer has its aperture above a local or private one. Null is 0 there, and all ones here.
+    pub fn to_flat(&mut self, pointer: Value, space: Space) -> Value {
+        let (space, null) = (self.b.f.int32(space as u32), self.b.f.constant(Type::I64, 0));
+        let aperture = self.b.value(amdil::APERTURE, &[space], Type::I32);
+        let (flat, is_null) = (
+            self.b.value(amdil::PAIR, &[pointer, aperture], Type::I64),
+            self.b.compare_constant(EQ, pointer, u128::MAX),
+        );
+        self.b.select(is_null, null, flat)
+    }
+
+    pub fn out_of_flat(&mut self, pointer: Value) -> Value {
+        let (narrow, is_null, null) =
+            (self.b.resize(pointer, 32, ZEXT), self.b.compare_constant(EQ, pointer, 0), self.b.f.int32(u32::MAX));
+        self.b.select(is_null, null, narrow)
     }
 
     fn advance(&mut self, region: Region, offset: u32) -> Region {
@@ -187,17 +221,18 @@ impl FunctionReader<'_, '_, '_> {
         let operation = if is_compare_exchange { "cmpxchg" } else { self.r.s.word() };
         let ((pointer, space), first) = (self.pointer()?, self.next_operand()?);
         let second = if is_compare_exchange { Some(self.next_operand()?) } else { None };
-        let (ty, is_ordered) = (self.b.f.ty(first), self.ordering()?);
-        if self.alignment(Ty::Number(ty))? < 4
-            || ty.total_bits() != 32
-            || !matches!(space, Space::Global | Space::Local)
-        {
-            return self.b.loc.fail("atomics work on aligned 32-bit values in global or local memory");
+        let (ty, scope) = (self.b.f.ty(first), self.ordering()?);
+        let is_wide = self.r.is_gcn && ty.total_bits() == 64;
+        let is_shared = matches!(space, Space::Global | Space::Local | Space::Flat);
+        if self.alignment(Ty::Number(ty))? < ty.bytes() || ty.total_bits() != 32 && !is_wide || !is_shared {
+            let widths = if self.r.is_gcn { "32- or 64-bit" } else { "32-bit" };
+            return self.b.loc.fail(format!("atomics work on aligned {widths} values in global or local memory"));
         }
-        let (space, bits) = (self.b.f.int32(space as u32), self.b.bitcast(first, Type::I32));
-        self.fenced(is_ordered, |this| {
+        let integer = Type::int(ty.total_bits() as u8);
+        let (space, bits) = (self.b.f.int32(space as u32), self.b.bitcast(first, integer));
+        self.fenced(scope, |this| {
             if let Some(new) = second {
-                let old = this.b.value(ATOMIC_CMPXCHG, &[space, pointer, bits, new], Type::I32);
+                let old = this.b.value(ATOMIC_CMPXCHG, &[space, pointer, bits, new], integer);
                 return Ok(smallvec![old, this.b.compare(EQ, old, bits)]);
             }
             let code = match operation {
@@ -215,7 +250,7 @@ impl FunctionReader<'_, '_, '_> {
                 "udec_wrap" => ATOMIC_DEC,
                 _ => return Ok(smallvec![this.exchange_loop(operation, [space, pointer], first)?]),
             };
-            let old = this.b.value(code, &[space, pointer, bits], Type::I32);
+            let old = this.b.value(code, &[space, pointer, bits], integer);
             Ok(smallvec![this.b.bitcast(old, ty)])
         })
     }
@@ -231,14 +266,15 @@ impl FunctionReader<'_, '_, '_> {
             "usub_sat" => USUB_SAT,
             _ => return self.b.loc.fail(format!("'atomicrmw {operation}' is unknown or not supported")),
         };
-        let (retry, done, zero) = (self.b.f.new_block(), self.b.f.new_block(), self.b.f.int32(0));
-        let guess = self.b.f.add_param(retry, Type::I32);
+        let integer = Type::int(self.b.f.ty(operand).total_bits() as u8);
+        let (retry, done, zero) = (self.b.f.new_block(), self.b.f.new_block(), self.b.f.constant(integer, 0));
+        let guess = self.b.f.add_param(retry, integer);
         self.b.branch(retry, &[zero]);
         self.start_block(retry);
         let old = self.b.bitcast(guess, self.b.f.ty(operand));
         let new = self.b.binary(code, old, operand);
-        let new = if code == AND { self.b.value(NOT, &[new], Type::I32) } else { self.b.bitcast(new, Type::I32) };
-        let found = self.b.value(ATOMIC_CMPXCHG, &[space, pointer, guess, new], Type::I32);
+        let new = if code == AND { self.b.value(NOT, &[new], integer) } else { self.b.bitcast(new, integer) };
+        let found = self.b.value(ATOMIC_CMPXCHG, &[space, pointer, guess, new], integer);
         let succeeded = self.b.compare(EQ, found, guess);
         self.b.branch_if(succeeded, (done, &[]), (retry, &[found]));
         self.start_block(done);
@@ -253,6 +289,13 @@ impl FunctionReader<'_, '_, '_> {
         let (source_align, is_backwards) = match filling {
             Filling::Move(source) if source.space == target.space => {
                 (source.align, Some(self.b.compare(ULT, source.pointer, target.pointer)))
+            }
+            Filling::Move(source) if source.space == Space::Flat || target.space == Space::Flat => {
+                let [from, to] = [source, target].map(|region| match region.space {
+                    Space::Local | Space::Private => self.to_flat(region.pointer, region.space),
+                    _ => region.pointer,
+                });
+                (source.align, Some(self.b.compare(ULT, from, to)))
             }
             Filling::Copy(source) | Filling::Move(source) => (source.align, None),
             Filling::Byte(_) => (16, None),
@@ -272,8 +315,10 @@ impl FunctionReader<'_, '_, '_> {
             let from_end = self.b.binary(SUB, length, next);
             self.b.select(is_backwards, from_end, copied)
         });
-        let mut at_offset =
-            |region: Region| Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: step, ..region };
+        let mut at_offset = |region: Region| {
+            let offset = self.b.resize(offset, self.b.f.ty(region.pointer).bits, ZEXT);
+            Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: step, ..region }
+        };
         let (target, filling) = match filling {
             Filling::Copy(source) | Filling::Move(source) => (at_offset(target), Filling::Copy(at_offset(source))),
             byte => (at_offset(target), byte),

@@ -11,10 +11,12 @@ mod memory;
 mod metadata;
 mod types;
 
+use crate::abi::pointer_type;
 use crate::error::{FileId, Loc, Result};
-use crate::ir::{self, Module};
-use crate::spec::Space;
+use crate::ir::{self, Module, Type};
+use crate::spec::{Chip, Space};
 use crate::syntax::Scanner;
+use crate::tables::find_chip;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 use std::borrow::Cow;
@@ -28,7 +30,13 @@ pub enum Locations {
     Debug,
 }
 
-pub fn read<'a>(arena: &'a Bump, text: &str, file: FileId, locations: Locations) -> Result<Module<'a>> {
+pub fn read<'a>(
+    arena: &'a Bump,
+    text: &str,
+    file: FileId,
+    chip: Option<&Chip>,
+    locations: Locations,
+) -> Result<Module<'a>> {
     let mut reader = Reader {
         arena,
         s: Scanner::new(text, file, b';'),
@@ -41,8 +49,17 @@ pub fn read<'a>(arena: &'a Bump, text: &str, file: FileId, locations: Locations)
         metadata: HashMap::new(),
         functions: Vec::new(),
         depth: 0,
+        is_gcn: false,
     };
-    let mut definitions = reader.sweep()?;
+    let mut triple = None;
+    let mut definitions = reader.sweep(&mut triple)?;
+    let named = || {
+        reader
+            .attribute_groups
+            .values()
+            .find_map(|group| find_chip(metadata::string_attribute(group, "target-cpu")?).ok())
+    };
+    reader.is_gcn = family(triple, chip.or_else(named))?;
     if definitions.iter().any(|(_, is_kernel)| *is_kernel) {
         definitions.retain(|(_, is_kernel)| *is_kernel);
     }
@@ -89,11 +106,12 @@ struct Reader<'t, 'a> {
     /// Where the functions start that have been given an index.
     functions: Vec<Scanner<'t>>,
     depth: u32,
+    is_gcn: bool,
 }
 
 impl<'t> Reader<'t, '_> {
     /// Returns each function's name, and whether it is a kernel.
-    fn sweep(&mut self) -> Result<Vec<(Cow<'t, str>, bool)>> {
+    fn sweep(&mut self, triple: &mut Option<(&'t str, Loc)>) -> Result<Vec<(Cow<'t, str>, bool)>> {
         let mut definitions = Vec::new();
         while !self.s.at_end() {
             let (start, line) = (self.s, self.s.rest_of_line());
@@ -117,8 +135,10 @@ impl<'t> Reader<'t, '_> {
                     let group = line.split_once('#').and_then(|(_, group)| group.split_once('='));
                     self.attribute_groups.extend(group.map(|(id, attributes)| (id.trim(), attributes)));
                 }
-                (_, "target") => check_target(line).map_err(|message| start.loc().error(message))?,
-                (_, "declare" | "source_filename") | (b'$', _) => {}
+                (_, "target") if line.contains("triple") => {
+                    *triple = line.split('"').nth(1).filter(|name| !name.is_empty()).zip(Some(start.loc()))
+                }
+                (_, "target" | "declare" | "source_filename") | (b'$', _) => {}
                 _ => return Err(self.s.expected("a definition, a declaration or metadata of LLVM IR")),
             }
             self.s = start;
@@ -201,25 +221,39 @@ impl<'t> Reader<'t, '_> {
     }
 }
 
-fn check_target(line: &str) -> Result<(), String> {
-    match line.split('"').nth(1) {
-        Some(triple) if line.contains("triple") && !triple.is_empty() && !triple.starts_with("r600") => {
-            Err(format!("this IR is for '{triple}', which lays data out differently: compile with --target=r600--"))
-        }
-        _ => Ok(()),
+/// Whether the IR is for GCN.
+fn family(triple: Option<(&str, Loc)>, chip: Option<&Chip>) -> Result<bool> {
+    const TRIPLES: [&str; 2] = ["r600--", "amdgcn-amd-amdhsa"];
+    let wanted = chip.map(Chip::is_gcn);
+    let Some((triple, loc)) = triple else { return Ok(wanted == Some(true)) };
+    let is_gcn = triple.starts_with("amdgcn") && triple.contains("amdhsa");
+    if (is_gcn || triple.starts_with("r600")) && wanted != Some(!is_gcn) {
+        return Ok(is_gcn);
     }
+    let advice =
+        chip.map_or(TRIPLES.join(" or "), |chip| format!("{} for {}", TRIPLES[usize::from(chip.is_gcn())], chip.name));
+    loc.fail(format!("this IR is for '{triple}', which lays data out differently: compile with --target={advice}"))
 }
 
-/// The address spaces of the r600 target.
-fn space(number: u32, loc: Loc) -> Result<Space> {
-    match number {
-        1 => Ok(Space::Global),
-        3 => Ok(Space::Local),
-        4 => Ok(Space::Constant),
-        5 => Ok(Space::Private),
-        7 => Ok(Space::Arguments),
-        _ => loc.fail(format!(
-            "address space {number} is not supported; use 1 (global), 3 (local), 4 (constant) or 5 (private)"
-        )),
+impl Reader<'_, '_> {
+    fn space(&self, number: u32, loc: Loc) -> Result<Space> {
+        match number {
+            0 if self.is_gcn => Ok(Space::Flat),
+            1 => Ok(Space::Global),
+            3 => Ok(Space::Local),
+            4 => Ok(Space::Constant),
+            5 => Ok(Space::Private),
+            7 if !self.is_gcn => Ok(Space::Arguments),
+            _ => loc.fail(format!(
+                "address space {number} is not supported; use 1 (global), 3 (local), 4 (constant) or 5 (private)"
+            )),
+        }
+    }
+
+    fn pointer_to(&self, number: u32) -> Ty<'static> {
+        Ty::Pointer(
+            self.space(number, Loc::default()).map_or(Type::I32, |space| pointer_type(space, self.is_gcn)),
+            number,
+        )
     }
 }

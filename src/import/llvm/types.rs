@@ -1,4 +1,4 @@
-//! LLVM's types, and their layout on r600.
+//! LLVM's types, and their layout.
 
 use super::{Lazy, Reader};
 use crate::error::Result;
@@ -77,7 +77,9 @@ impl<'a> Ty<'a> {
             Ty::Number(ty) if ty.is_vector() => {
                 Some((Ty::Number(ty.scalar()), index.wrapping_mul(ty.scalar().bytes().into())))
             }
-            Ty::Pointer(ty, space) if ty.is_vector() => Some((Ty::Pointer(ty.scalar(), space), index.wrapping_mul(4))),
+            Ty::Pointer(ty, space) if ty.is_vector() => {
+                Some((Ty::Pointer(ty.scalar(), space), index.wrapping_mul(ty.scalar().bytes().into())))
+            }
             _ => None,
         }
     }
@@ -134,7 +136,7 @@ impl<'a> Reader<'_, 'a> {
         };
         // Before LLVM 15, a pointer named what it points to.
         while self.s.peek() == b'*' || self.s.peek() == b'a' && self.s.peek_word() == "addrspace" {
-            ty = Ty::Pointer(Type::I32, self.address_space()?);
+            ty = self.address_space().map(|number| self.pointer_to(number))?;
             self.s.expect(b'*')?;
         }
         Ok(ty)
@@ -153,7 +155,7 @@ impl<'a> Reader<'_, 'a> {
             "float" => Ty::Number(Type::F32),
             "half" => Ty::Number(Type::float(16)),
             "double" => Ty::Number(Type::float(64)),
-            "ptr" => Ty::Pointer(Type::I32, self.address_space()?),
+            "ptr" => self.address_space().map(|number| self.pointer_to(number))?,
             "void" | "opaque" | "metadata" => Ty::Empty,
             "target" => return before.loc().fail("images and samplers are not supported"),
             _ => match word.strip_prefix('i').and_then(|bits| bits.parse::<u32>().ok()) {

@@ -1,6 +1,6 @@
 //! Finds bank swizzles. A group has three read cycles, and in each, every channel reads one register.
 
-use crate::isa::{TRANS_CYCLES, VECTOR_CYCLES};
+use crate::isa::r600::{TRANS_CYCLES, VECTOR_CYCLES};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Read {

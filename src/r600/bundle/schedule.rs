@@ -9,7 +9,7 @@ use super::group::{Demand, Few, Group};
 use super::ports::Read;
 use crate::error::Result;
 use crate::ir::*;
-use crate::isa::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS};
+use crate::isa::r600::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS};
 use crate::r600::*;
 use crate::spec::Unit;
 use crate::tables::feature;
@@ -226,7 +226,7 @@ impl Bundler<'_, '_> {
         let channel = op.results.iter().next().and_then(|result| self.cells.channel(result));
         let mut demand = Demand {
             op: id,
-            unit: row.unit[self.target.chip.generation as usize],
+            unit: row.unit[self.target.chip.generation.column()],
             channel,
             reads,
             literals,

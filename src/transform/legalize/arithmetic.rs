@@ -4,8 +4,8 @@ use super::{Lane, Lanes, Legalizer, container};
 use crate::ir::*;
 use crate::meaning::{Domain, unfold};
 use crate::spec::{Class, OpCode, Port, Trait, Width, Widths, mask};
-use crate::tables::amdil;
 use crate::tables::generic::*;
+use crate::tables::{amdil, feature};
 use smallvec::SmallVec;
 
 const NO_FP64: &str = "fp64 arithmetic is not supported on TeraScale; a double can only be moved";
@@ -48,7 +48,7 @@ impl Legalizer<'_, '_> {
         let operands: SmallVec<[Value; 4]> = operands.iter().map(|lane| lane.low).collect();
         let result = op.row().results[0];
         let is_float = result.class == Class::Float || op == SELECT && self.b.f.ty(operands[1]).is_float;
-        let ty = if is_float { Type::F32 } else { Type::int(result.width.resolve(widths)) };
+        let ty = if is_float { Type::float } else { Type::int }(result.width.resolve(widths));
         let id = self.b.op(op, &operands, &[ty]);
         if op == self.source.0 {
             self.b.f.ops[id].flags = self.source.1;
@@ -122,7 +122,13 @@ impl Legalizer<'_, '_> {
         for port in row.operands.iter().chain([&result]) {
             let Width::Variable(index) = port.width else { continue };
             legal[index as usize] = match (port.class, widths[index as usize]) {
-                (Class::Float, 64) => return self.unsupported(NO_FP64, bits),
+                (Class::Float, 64) if !self.has(feature::GCN) => return self.unsupported(NO_FP64, bits),
+                (Class::Float, 16) if op == FMA && self.has(feature::GCN) => {
+                    return self.emit(amdil::FMA16, [0, 0], operands).into();
+                }
+                (Class::Float, 64) if op == FCONVERT && bits == 16 => {
+                    return self.emit(amdil::F64_TO_F16, [0, 0], operands).into();
+                }
                 (Class::Float, 16) if matches!(op, FMA | DENORMAL) => {
                     return self.unsupported("this op is not supported on f16", bits);
                 }
@@ -141,7 +147,8 @@ impl Legalizer<'_, '_> {
             (_, width) => self.clean(if op == SITOFP { SEXT } else { ZEXT }, lane.low, width).into(),
         };
         let operands: Lanes = row.operands.iter().zip(operands).map(widen).collect();
-        let value = if op == FCONVERT { operands[0].low } else { self.emit(op, legal, &operands) };
+        let value =
+            if op == FCONVERT && legal[0] == legal[1] { operands[0].low } else { self.emit(op, legal, &operands) };
         Lane::from(match (result.class, bits) {
             (Class::Float, 16) => self.b.value(amdil::F32_TO_F16, &[value], Type::I32),
             (_, 1) => self.b.resize(value, 1, ZEXT),

@@ -4,8 +4,8 @@ use super::bits::Piece;
 use super::{Lanes, Legalizer};
 use crate::ir::*;
 use crate::spec::{OpCode, Space};
-use crate::tables::amdil;
 use crate::tables::generic::*;
+use crate::tables::{amdil, feature};
 
 /// What the users of a byte or a short want above it. A later variant wins over an earlier one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,11 +28,6 @@ pub fn wanted_extensions(f: &Function) -> Table<Value, Extension> {
     wanted
 }
 
-/// Registers, scratch and the constant cache hold whole dwords, and belong to one work-item or are never written.
-fn has_dwords_only(space: Space) -> bool {
-    matches!(space, Space::Private | Space::Indexed | Space::Arguments)
-}
-
 /// One legal access that is part of `source`.
 #[derive(Clone, Copy)]
 struct Access<'o, 'a> {
@@ -45,13 +40,28 @@ struct Access<'o, 'a> {
 }
 
 impl<'a> Legalizer<'_, 'a> {
+    /// Registers, TeraScale's scratch and the constant cache hold whole dwords, and belong to one work-item or are never
+    /// written.
+    fn has_dwords_only(&self, space: Space) -> bool {
+        matches!(space, Space::Indexed | Space::Arguments) || space == Space::Private && !self.has(feature::GCN)
+    }
+
+    /// The most bytes in an access that is aligned to at least a dword.
+    fn widest(&self, space: Space, align: u32) -> u32 {
+        match space {
+            Space::Global | Space::Constant | Space::Table => 16,
+            Space::Local if self.has(feature::GCN) => align.min(if self.has(feature::LDS_B128) { 16 } else { 8 }),
+            _ => 4,
+        }
+    }
+
     fn accesses<'o>(&mut self, source: &'o Op<'a>, ty: Type) -> Vec<Access<'o, 'a>> {
         let (space, pointer) = (source.attrs.space().unwrap_or(Space::Global), self.lane(source.operands[0], 0).low);
-        let widest = if matches!(space, Space::Global | Space::Table) { 16 } else { 4 };
         let (mut accesses, mut offset) = (Vec::new(), 0);
         while offset < ty.bytes() {
             let align = align_at(source.attrs.align(), offset);
-            let bytes = 1 << (ty.bytes() - offset).min(if align >= 4 { widest } else { align }).ilog2();
+            let bytes =
+                1 << (ty.bytes() - offset).min(if align >= 4 { self.widest(space, align) } else { align }).ilog2();
             let address = if offset == 0 { pointer } else { self.b.with_constant(ADD, pointer, offset.into()) };
             accesses.push(Access { source, space, address, offset, bytes, align });
             offset += bytes;
@@ -83,7 +93,7 @@ impl<'a> Legalizer<'_, 'a> {
         let (ty, mut pieces) = (self.b.f.ty(op.result()), Vec::new());
         for access in self.accesses(op, ty) {
             let (start, bits) = (8 * access.offset, 8 * access.bytes.min(4));
-            if access.bytes < 4 && has_dwords_only(access.space) {
+            if access.bytes < 4 && self.has_dwords_only(access.space) {
                 let (around, shift) = self.surrounding(access);
                 let dword = self.perform(amdil::LOAD, around, &[]).at(0);
                 pieces.push(Piece { start, bits, value: self.b.binary(LSHR, dword, shift) });
@@ -94,7 +104,9 @@ impl<'a> Legalizer<'_, 'a> {
                 1 => [amdil::LOAD_ANY8, amdil::LOAD_S8, amdil::LOAD_U8][extension as usize],
                 2 => [amdil::LOAD_ANY16, amdil::LOAD_S16, amdil::LOAD_U16][extension as usize],
                 4 => amdil::LOAD,
+                8 if access.space == Space::Local => amdil::LOAD2_ALIGNED,
                 8 => amdil::LOAD2,
+                _ if access.space == Space::Local => amdil::LOAD4_ALIGNED,
                 _ => amdil::LOAD4,
             };
             let dwords = self.perform(code, access, &[]);
@@ -109,7 +121,7 @@ impl<'a> Legalizer<'_, 'a> {
             let bits = 8 * access.bytes.min(4);
             let dword = |offset: u32| self.gather(&pieces, 8 * (access.offset + offset), bits);
             let dwords: Vec<Value> = (0..access.bytes).step_by(4).map(dword).collect();
-            if access.bytes < 4 && has_dwords_only(access.space) {
+            if access.bytes < 4 && self.has_dwords_only(access.space) {
                 let ((around, shift), field) = (self.surrounding(access), self.b.f.int32((1 << bits) - 1));
                 let [field, new] = [field, dwords[0]].map(|value| self.b.binary(SHL, value, shift));
                 let old = self.perform(amdil::LOAD, around, &[]).at(0);
@@ -117,7 +129,12 @@ impl<'a> Legalizer<'_, 'a> {
                 self.perform(amdil::STORE, around, &[merged]);
             } else {
                 let codes = [amdil::STORE8, amdil::STORE16, amdil::STORE, amdil::STORE2, amdil::STORE4];
-                self.perform(codes[access.bytes.ilog2() as usize], access, &dwords);
+                let code = match access.bytes {
+                    8 if access.space == Space::Local => amdil::STORE2_ALIGNED,
+                    16 if access.space == Space::Local => amdil::STORE4_ALIGNED,
+                    bytes => codes[bytes.ilog2() as usize],
+                };
+                self.perform(code, access, &dwords);
             }
         }
     }

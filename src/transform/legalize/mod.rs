@@ -9,7 +9,7 @@ mod wide;
 use crate::error::{Error, Result};
 use crate::ir::*;
 use crate::meaning::Domain;
-use crate::spec::OpCode;
+use crate::spec::{Features, OpCode};
 use crate::tables::{amdil, generic};
 use smallvec::SmallVec;
 
@@ -38,15 +38,19 @@ fn container(bits: u8) -> Type {
     }
 }
 
-pub fn legalize(f: &mut Function) -> Result<()> {
-    if !f.params().is_empty() || !f.is_kernel {
-        return f.loc.fail("'legalize' needs a kernel without parameters: run 'inline' and 'r600-abi' first");
+/// With no features, it leaves what TeraScale can do.
+pub fn legalize(f: &mut Function, features: Features) -> Result<()> {
+    if f.uses_params() || !f.is_kernel {
+        return f
+            .loc
+            .fail("'legalize' needs a kernel without parameters: run 'inline' and 'r600-abi' or 'gcn-abi' first");
     }
     let (entry, extensions) = (f.entry(), memory::wanted_extensions(f));
     let mut legalizer = Legalizer {
         first_lane: f.values.parallel(0),
         lanes: Vec::with_capacity(f.values.len()),
         extensions,
+        features,
         source: (generic::POISON, Flags::empty()),
         error: None,
         b: Builder::new(f, entry),
@@ -61,6 +65,7 @@ struct Legalizer<'l, 'a> {
     first_lane: Table<Value, u32>,
     lanes: Vec<Lane>,
     extensions: Table<Value, memory::Extension>,
+    features: Features,
     /// The op being legalized, and the freedoms that its copies inherit.
     source: (OpCode, Flags),
     /// The first thing that could not be done.
@@ -68,6 +73,10 @@ struct Legalizer<'l, 'a> {
 }
 
 impl<'a> Legalizer<'_, 'a> {
+    fn has(&self, features: Features) -> bool {
+        self.features & features == features
+    }
+
     fn unsupported(&mut self, message: &str, bits: u8) -> Lane {
         self.error.get_or_insert_with(|| self.b.loc.error(message));
         self.constant(0, bits)
@@ -104,8 +113,10 @@ impl<'a> Legalizer<'_, 'a> {
                 }
                 generic::STORE => self.store(&op),
                 generic::ALLOCA | generic::ADDRESS_OF | generic::IMPLICIT_ARGUMENTS | generic::CALL => {
-                    let lane =
-                        self.unsupported(&format!("'{}' must go first: run 'inline' and 'r600-abi'", op.name()), 32);
+                    let lane = self.unsupported(
+                        &format!("'{}' must go first: run 'inline' and 'r600-abi' or 'gcn-abi'", op.name()),
+                        32,
+                    );
                     op.results.iter().for_each(|result| self.define(result, &vec![lane; self.b.f.ty(result).lanes()]));
                 }
                 code if code != generic::LOAD && code.row().has_effect() => self.effect(id, &op),

@@ -1,10 +1,11 @@
 //! The simulator's fetches and writes. A write has not arrived until it is acknowledged and waited for.
 
-use super::memory::access;
-use super::wave::{Core, Fault, Wave, lanes_of, require};
+use super::wave::{Core, Fault, Wave, require};
 use crate::abi::RETURN_BUFFER;
-use crate::isa::*;
+use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
+use crate::sim::lanes_of;
+use crate::sim::memory::access;
 use crate::spec::{Form, Generation, MAX_OPERANDS, OpCode, Space, Storage};
 use crate::tables::r600;
 use hashbrown::HashMap;
@@ -100,12 +101,12 @@ impl LaneView<'_, '_> {
 }
 
 impl Machine for LaneView<'_, '_> {
-    fn read(&mut self, space: Space, address: u32, bytes: u32) -> u128 {
-        self.transfer(space, address, bytes, None).map_err(|fault| self.outcome = Err(fault)).unwrap_or(0)
+    fn read(&mut self, space: Space, address: u64, bytes: u32) -> u128 {
+        self.transfer(space, address as u32, bytes, None).map_err(|fault| self.outcome = Err(fault)).unwrap_or(0)
     }
 
-    fn write(&mut self, space: Space, address: u32, bytes: u32, value: u128) {
-        if let Err(fault) = self.transfer(space, address, bytes, Some(value)) {
+    fn write(&mut self, space: Space, address: u64, bytes: u32, value: u128) {
+        if let Err(fault) = self.transfer(space, address as u32, bytes, Some(value)) {
             self.outcome = Err(fault);
         }
     }
@@ -170,7 +171,7 @@ impl Wave {
 
     pub(super) fn write(&mut self, core: &mut Core, write: &Write) -> Result<(), Fault> {
         let row = write.op.row();
-        let mut channels = row.channels[core.chip.generation as usize];
+        let mut channels = row.channels[core.chip.generation.column()];
         // llc never acknowledges an atomic, so this tells its compare-exchange from a right one.
         if channels == "xzy" && row.storage == Storage::ReturnBuffer && !write.acknowledged {
             channels = row.channels[Generation::Evergreen as usize];

@@ -1,9 +1,10 @@
 //! The simulator's ALU clauses. Each op runs across the lanes; a group reads all its sources before it writes.
 
-use super::memory::access;
-use super::wave::{Core, Fault, Row, Wave, lanes_of, require};
-use crate::isa::*;
+use super::wave::{Core, Fault, Row, Wave, require};
+use crate::isa::r600::*;
 use crate::meaning::{Env, evaluate, evaluate_lanes};
+use crate::sim::lanes_of;
+use crate::sim::memory::access;
 use crate::spec::{Form, OpCode, Space, Storage};
 use crate::tables::r600;
 use std::collections::VecDeque;

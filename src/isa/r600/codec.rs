@@ -74,7 +74,7 @@ const MEMORY_READ: u16 = 2;
 const FORMAT_32_32_32_32: u16 = 0x22;
 
 fn code(op: OpCode, chip: &Chip) -> u16 {
-    op.row().code[chip.generation as usize].unwrap_or(0)
+    op.row().code[chip.generation.column()].unwrap_or(0)
 }
 
 fn find(chip: &Chip, form: Form, number: u16, fits: impl Fn(&Op) -> bool) -> Result<OpCode, String> {

@@ -1,11 +1,11 @@
 //! The simulator's control flow: waves, their masks of active lanes, and the stack that saves them.
 
-use super::launch::points;
-use super::memory::{Memory, Objects, filled};
 use super::transfer::InFlight;
-use super::{Conditions, Launch};
-use crate::isa::*;
-use crate::object::{Object, Resources};
+use crate::isa::r600::*;
+use crate::object::r600::{Object, Resources};
+use crate::sim::launch::points;
+use crate::sim::memory::{Memory, Objects, filled};
+use crate::sim::{Conditions, Launch};
 use crate::spec::Chip;
 use crate::tables::r600;
 use std::collections::BTreeMap;
@@ -39,7 +39,7 @@ pub fn simulate(
     let (chip, resources) = (object.chip, kernel.resources);
     let program =
         Program::decode(&object.text[kernel.code.clone()], chip).map_err(|reason| format!("[encoding] {reason}"))?;
-    let mut memory = Memory::new(launch, 4 * resources.lds_dwords, conditions.garbage)?;
+    let mut memory = Memory::for_r600(launch, 4 * resources.lds_dwords, conditions.garbage)?;
     if memory.local_end > 4 * chip.lds_dwords {
         return Err(format!("[lds-size] the launch needs {} bytes of local memory", memory.local_end));
     }
@@ -140,13 +140,6 @@ pub(super) struct Wave {
     has_ended: bool,
     stack: Vec<Entry>,
     next: usize,
-}
-
-/// The lanes of a mask.
-pub(super) fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
-        .take_while(|&rest| rest != 0)
-        .map(|rest| rest.trailing_zeros() as usize)
 }
 
 impl Wave {

@@ -109,7 +109,7 @@ impl Group {
         let mut next = 0;
         self.ops.iter().map(move |alu| {
             let is_trans =
-                alu.op.row().unit[chip.generation as usize] == Unit::Trans || usize::from(alu.channel) < next;
+                alu.op.row().unit[chip.generation.column()] == Unit::Trans || usize::from(alu.channel) < next;
             let slot = if is_trans && chip.has(feature::TRANS_SLOT) { TRANS } else { alu.channel.into() };
             next = slot + 1;
             (slot, alu)

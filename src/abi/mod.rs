@@ -1,6 +1,11 @@
 //! Where a kernel finds its arguments and variables. The compiler and the launcher both follow this; see docs/abi.md.
 
-use crate::ir::{Function, Global, Key};
+pub mod hsa;
+
+use crate::error::Result;
+use crate::ir::{Function, Global, Key, Type, address_operand};
+use crate::spec::{Chip, Space};
+use crate::tables::feature;
 
 /// The argument buffer starts with the number of groups, the global size and the local size, by axis.
 pub const FIRST_ARGUMENT: u32 = 36;
@@ -44,13 +49,39 @@ pub fn parameter_shapes(f: &Function) -> Vec<Shape> {
 }
 
 /// A table's bytes, given the address of each global.
-pub fn table_contents(table: &Global, addresses: &[u32]) -> Vec<u8> {
+pub fn table_contents(table: &Global, addresses: &[impl Copy + Into<u64>]) -> Vec<u8> {
     let mut bytes = table.data.clone();
     bytes.resize(table.size as usize, 0);
     for &(offset, target) in &table.pointers {
         if let Some(dword) = bytes[offset as usize..].first_chunk_mut() {
-            *dword = u32::from_le_bytes(*dword).wrapping_add(addresses[target as usize]).to_le_bytes();
+            *dword = u32::from_le_bytes(*dword).wrapping_add(addresses[target as usize].into() as u32).to_le_bytes();
         }
     }
     bytes
+}
+
+pub fn pointer_type(space: Space, is_gcn: bool) -> Type {
+    if is_gcn && matches!(space, Space::Global | Space::Constant | Space::Flat) { Type::I64 } else { Type::I32 }
+}
+
+/// Fails on IR that was made for the other family.
+pub fn check_pointers(f: &Function, chip: &Chip) -> Result<()> {
+    let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| {
+        Some((attrs.space().or(attrs.get(Key::ByValue).map(|_| Space::Constant))?, param, f.loc))
+    });
+    let ops = f.all_ops().into_iter().map(|op| &f.ops[op]);
+    let accesses = ops.filter_map(|op| Some((f.space_of(op)?, op.operands[address_operand(op)?], op.loc)));
+    for (space, pointer, loc) in params.chain(accesses) {
+        let (found, expected, name) = (f.ty(pointer), pointer_type(space, chip.is_gcn()), space.name());
+        if space == Space::Flat && !chip.has(feature::FLAT) {
+            return loc.fail(format!("{} has no flat addressing, so it cannot follow a generic pointer", chip.name));
+        }
+        if found != expected {
+            return loc.fail(format!(
+                "a {name} pointer is an {expected} on {}, not an {found}: this IR is for the other family",
+                chip.name
+            ));
+        }
+    }
+    Ok(())
 }

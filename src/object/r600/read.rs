@@ -11,7 +11,9 @@ impl Object {
         let file = ElfFile32::<LittleEndian>::parse(bytes).map_err(malformed)?;
         let header = file.elf_header();
         let is_for = |chip: &&Chip| {
-            header.e_machine(LittleEndian) == elf::EM_AMDGPU && header.e_flags(LittleEndian).0 == chip.elf_flags
+            !chip.is_gcn()
+                && header.e_machine(LittleEndian) == elf::EM_AMDGPU
+                && header.e_flags(LittleEndian).0 == chip.elf_flags
         };
         let chip = CHIPS.iter().find(is_for).ok_or("this object is for none of the chips that --mcpu=help lists")?;
         let section = |name: &str| file.section_by_name(name).ok_or(format!("this object has no section {name}"));

@@ -5,25 +5,9 @@
 
 use super::group_rules::check_group;
 use super::*;
-use crate::object::Resources;
+use crate::object::r600::Resources;
 use crate::spec::{Chip, Form, Storage};
 use crate::tables::{feature, r600};
-use std::fmt;
-
-#[derive(Clone, Debug)]
-pub struct Violation {
-    /// The rule's short name.
-    pub rule: &'static str,
-    pub reason: String,
-    /// The instruction, and where it is.
-    pub place: String,
-}
-
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "[{}] {}, at {}", self.rule, self.reason, self.place)
-    }
-}
 
 impl Cf {
     pub fn place(&self, at: usize) -> String {

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::ir::SLOT_NAMES;
-use crate::object::Object;
+use crate::object::r600::Object;
 use crate::spec::{Chip, Class, Form, Storage};
 use crate::syntax::symbol;
 use crate::tables::r600;

@@ -1,0 +1,170 @@
+//! Gives each web the lowest registers that are free whenever it needs them: the wide ones first, in the order of
+//! the text. A lane mask takes VCC if it can, which the short encodings need.
+
+use super::coalesce::{Segment, Track, Web, Webs, copies};
+use super::launch::{describe, input_register, is_input};
+use super::liveness::{Liveness, divergent_regions};
+use super::{Target, bank};
+use crate::error::Result;
+use crate::ir::*;
+use crate::isa::gcn::VCC;
+use crate::object::hsa::Setting;
+use crate::spec::Form;
+use crate::tables::gcn;
+use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+/// After this many failures, copies are kept, so that each value is free to go anywhere.
+const COALESCING_ATTEMPTS: u32 = 4;
+/// The content of a register that is reserved, or overwritten on the side.
+const NOTHING: u32 = u32::MAX;
+
+/// How many masks of nested regions are kept in SGPRs. Those further in go to lanes of a VGPR.
+pub(super) fn masks_in_sgprs(f: &Function, target: Target) -> u32 {
+    target.limit(f, Bank::Scalar) / 8
+}
+
+/// A carry or a condition that has no value of its own goes to VCC, as does the condition of `v_div_fmas`.
+fn overwrites_vcc(op: &Op) -> bool {
+    let row = op.code.row();
+    row.form == Form::Valu && row.flag.is_some() && op.results.len() == 1
+        || matches!(op.code, gcn::SCC_OF_MASK | gcn::V_DIV_FMAS_F32 | gcn::V_DIV_FMAS_F64)
+}
+
+struct Files {
+    /// The scalar registers by their operand codes, and the VGPRs.
+    tracks: [Vec<Track>; 2],
+}
+
+impl Files {
+    fn reserve(&mut self, registers: std::ops::Range<u16>, start: u32, end: u32) {
+        registers.for_each(|register| {
+            self.tracks[0][usize::from(register)].insert(Segment { start, end, content: NOTHING })
+        });
+    }
+
+    fn admit(&self, web: &Web, first: usize) -> bool {
+        let file = &self.tracks[web.bank as usize];
+        first + web.tracks.len() <= file.len()
+            && web.tracks.iter().zip(&file[first..]).all(|(track, held)| held.admits(track))
+    }
+
+    fn occupy(&mut self, web: &Web, first: usize) {
+        for (track, held) in web.tracks.iter().zip(&mut self.tracks[web.bank as usize][first..]) {
+            track.0.iter().for_each(|&segment| held.insert(segment));
+        }
+    }
+}
+
+pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
+    let (live, descriptor, ops) = (Liveness::of(f, target.chip), describe(f, target.chip), f.all_ops());
+    let (mut webs, mut files) =
+        (Webs::new(&live), Files { tracks: [vec![Track::default(); 128], vec![Track::default(); 256]] });
+    files.reserve(0..4 * descriptor.get(Setting::ScratchResource) as u16, 0, live.end);
+    let mut hints = HashMap::<u32, SmallVec<[u32; 2]>>::new();
+    for &id in &ops {
+        let (op, span) = (&f.ops[id], &live.spans[id]);
+        if is_input(op)
+            && let Some(&(web, _)) = webs.homes.get(live.first_cell[op.result()] as usize)
+        {
+            webs.webs[web].fixed = input_register(f, op, &descriptor);
+        }
+        if overwrites_vcc(op) {
+            files.reserve(VCC..VCC + 2, span.start + 1, span.end);
+        }
+        // In the register of its addend it becomes the shorter `v_mac`.
+        if op.code == gcn::V_MAD_F32 && bank(f, op.operands[2]) == Some(Bank::Vector) {
+            hints.entry(live.first_cell[op.result()]).or_default().push(live.first_cell[op.operands[2]]);
+        }
+    }
+    for (a, b) in copies(f, &live) {
+        if target.attempt >= COALESCING_ATTEMPTS || !webs.join(a, b) {
+            [(a, b), (b, a)].into_iter().for_each(|(cell, partner)| hints.entry(cell).or_default().push(partner));
+        }
+    }
+    let masks = add_masks(f, target, &live, &mut webs, &mut files);
+    let limits = [Bank::Scalar, Bank::Vector].map(|bank| target.limit(f, bank) as usize);
+    let mut order = Vec::from_iter((0..webs.webs.len()).filter(|&web| !webs.webs[web].tracks.is_empty()));
+    order.sort_by_cached_key(|&web| {
+        let Web { fixed, tracks, .. } = &webs.webs[web];
+        (fixed.is_none(), std::cmp::Reverse(tracks.len()), tracks.iter().map(|track| track.0[0].start).min())
+    });
+    let mut firsts = vec![None; webs.webs.len()];
+    for index in order {
+        let web = &webs.webs[index];
+        let is_mask = web.cells.first().is_some_and(|&cell| f.ty(live.cells[cell as usize].owner) == Type::I1);
+        let hinted = web
+            .cells
+            .iter()
+            .flat_map(|cell| hints.get(cell).into_iter().flatten().map(move |partner| (cell, partner)))
+            .filter_map(|(&cell, &partner)| {
+                let (other, offset) = webs.homes[partner as usize];
+                usize::checked_sub(firsts[other]? + offset, webs.homes[cell as usize].1)
+            });
+        let is_within = |first: &usize| {
+            first + web.tracks.len() <= limits[web.bank as usize] && first.is_multiple_of(web.alignment())
+        };
+        let free = hinted.chain((0..limits[web.bank as usize]).step_by(web.alignment())).filter(is_within);
+        let first = match web.fixed {
+            Some(register) => Some(register.into()).filter(|&first| files.admit(web, first)),
+            None => is_mask.then_some(VCC.into()).into_iter().chain(free).find(|&first| files.admit(web, first)),
+        };
+        let Some(first) = first else {
+            let kind = if web.bank == Bank::Vector { "VGPRs" } else { "SGPRs" };
+            return Err(f
+                .loc
+                .error(format!("this kernel does not fit in {} {kind}", limits[web.bank as usize]))
+                .for_lack_of_registers());
+        };
+        files.occupy(web, first);
+        firsts[index] = Some(first);
+    }
+    for value in live.first_cell.ids() {
+        if let Some(&(web, offset)) = webs.homes.get(live.first_cell[value] as usize) {
+            f.values[value].place.register = firsts[web].map(|first| (first + offset) as u8);
+        }
+    }
+    for (op, key, web) in masks {
+        f.ops[op].attrs = f.ops[op].attrs.with(f.arena, key, firsts[web].unwrap_or(0) as u32);
+    }
+    Ok(())
+}
+
+/// Makes a web for each mask that a region keeps in SGPRs, and gives the others their lanes. Those pass through VCC.
+fn add_masks(
+    f: &mut Function,
+    target: Target,
+    live: &Liveness,
+    webs: &mut Webs,
+    files: &mut Files,
+) -> Vec<(OpId, Key, usize)> {
+    let (mut masks, in_sgprs, first_lane) =
+        (Vec::new(), masks_in_sgprs(f, target), f.attrs.get(Key::IndexedDwords).unwrap_or(0));
+    for region in divergent_regions(f) {
+        let span = &live.spans[region.op];
+        for (key, depth) in
+            [Key::Mask, Key::ContinueMask].into_iter().zip(region.depth..).take(1 + usize::from(region.continues_early))
+        {
+            if let Some(excess) = depth.checked_sub(in_sgprs) {
+                let lane = first_lane + 2 * excess;
+                f.ops[region.op].attrs = f.ops[region.op].attrs.with(f.arena, key, SPILLED_MASK + lane);
+                f.set_attr(Key::IndexedDwords, f.attrs.get(Key::IndexedDwords).unwrap_or(0).max(lane + 2));
+                files.reserve(VCC..VCC + 2, span.start + 1, span.end);
+                continue;
+            }
+            let track = Track(smallvec![Segment {
+                start: span.start + 1,
+                end: span.end,
+                content: NOTHING - 1 - masks.len() as u32
+            }]);
+            masks.push((region.op, key, webs.webs.len()));
+            webs.webs.push(Web {
+                bank: Bank::Scalar,
+                tracks: smallvec![track; 2],
+                cells: SmallVec::new(),
+                fixed: None,
+            });
+        }
+    }
+    masks
+}

@@ -1,0 +1,274 @@
+//! Lays regions out in a line. A uniform one branches on SCC; a divergent one narrows EXEC, and widens it again.
+//!
+//! Lanes that break or continue are simply missing from EXEC. Wherever it may have become empty, a branch skips to the
+//! end of the innermost divergent region, so that no scalar load, barrier or uniform loop ever runs without a lane.
+
+use super::{Label, Line};
+use crate::error::Result;
+use crate::gcn::launch::lane_vgprs;
+use crate::gcn::{bank, dwords, is_divergent_if};
+use crate::ir::*;
+use crate::isa::gcn::{Field::*, *};
+use crate::object::hsa::{Descriptor, Setting};
+use crate::spec::{Chip, Form, Generation, OpCode};
+use crate::tables::{feature, gcn, generic};
+
+pub(super) struct Writer<'w, 'a> {
+    pub f: &'w Function<'a>,
+    pub chip: &'w Chip,
+    pub lines: Vec<Line>,
+    /// The first of the VGPRs whose lanes hold SGPRs.
+    pub first_lanes: u16,
+    labels: Label,
+}
+
+#[derive(Clone, Copy)]
+struct Loop {
+    op: OpId,
+    top: Label,
+    end: Label,
+}
+
+#[derive(Clone, Copy)]
+struct Place {
+    parent: Option<OpId>,
+    in_loop: Option<Loop>,
+    /// Where to go on once no lane is left.
+    skip: Label,
+}
+
+/// The code, and how many SGPRs and VGPRs it names.
+pub fn linearize(f: &Function, chip: &Chip, descriptor: &Descriptor) -> Result<(Vec<Line>, [u32; 2])> {
+    let (mut counts, mut uses_lds) = ([0; 2], false);
+    for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
+        uses_lds |= op.code.row().form == Form::Ds || f.space_of(op) == Some(crate::spec::Space::Flat);
+        let values =
+            op.results.iter().chain(op.blocks.iter().flat_map(|&region| f.blocks[region].params.iter().copied()));
+        let held = values.filter_map(|value| {
+            Some((bank(f, value)?, u32::from(f.values[value].place.register?), dwords(f, value).into()))
+        });
+        let masks =
+            [Key::Mask, Key::ContinueMask].into_iter().filter_map(|key| Some((Bank::Scalar, op.attrs.get(key)?, 2)));
+        for (bank, first, count) in
+            held.chain(masks).filter(|&(bank, first, _)| bank == Bank::Vector || first < VCC.into())
+        {
+            let kind = usize::from(bank == Bank::Vector);
+            counts[kind] = u32::max(counts[kind], first + count);
+        }
+    }
+    let mut writer = Writer {
+        f,
+        chip,
+        lines: Vec::with_capacity(f.ops.len()),
+        first_lanes: FIRST_VGPR + counts[1] as u16,
+        labels: 1,
+    };
+    counts[1] += lane_vgprs(f);
+    if counts[1] * super::launch::max_group_size(f).div_ceil(256) > 256 {
+        return f.loc.fail("this kernel spills more SGPRs than the VGPRs can hold");
+    }
+    writer.prologue(descriptor, uses_lds);
+    writer.block(f.entry(), Place { parent: None, in_loop: None, skip: 0 })?;
+    writer.lines.push(Line::Label(0));
+    writer.push(Instruction::scalar(gcn::S_ENDPGM));
+    Ok((writer.lines, counts))
+}
+
+pub(super) fn scalar(op: OpCode, dst: u16, sources: &[u16]) -> Instruction {
+    SOURCES
+        .into_iter()
+        .zip(sources)
+        .fold(Instruction::scalar(op).with(Dst, dst), |all, (field, &source)| all.with(field, source))
+}
+
+fn branch(op: OpCode, target: Label) -> Instruction {
+    Instruction::scalar(op).with(Offset, target)
+}
+
+impl Writer<'_, '_> {
+    pub fn push(&mut self, instruction: Instruction) {
+        self.lines.push(Line::Code(instruction));
+    }
+
+    fn label(&mut self) -> Label {
+        self.labels += 1;
+        self.labels - 1
+    }
+
+    fn prologue(&mut self, descriptor: &Descriptor, uses_lds: bool) {
+        if let Some(wave) = descriptor.input(Setting::WaveOffset) {
+            let (flat, is_gfx9) = (flat_scratch(self.chip), self.chip.generation == Generation::Gfx9);
+            let mut add_wave = |to: u16, from: u16| {
+                self.push(scalar(gcn::S_ADD_U32, to, &[from, wave]));
+                self.push(scalar(gcn::S_ADDC_U32, to + 1, &[from + 1, ZERO]));
+            };
+            add_wave(0, 0);
+            match descriptor.input(Setting::FlatScratchInit) {
+                Some(init) if is_gfx9 => add_wave(flat, init),
+                // Before gfx9 it holds a lane's size, and the wave's offset in units of 256 bytes.
+                Some(init) => {
+                    self.push(scalar(gcn::S_MOV_B32, flat, &[init + 1]));
+                    self.push(scalar(gcn::S_ADD_U32, init, &[init, wave]));
+                    self.push(scalar(gcn::S_LSHR_B32, flat + 1, &[init, ZERO + 8]));
+                }
+                None => {}
+            }
+        }
+        if uses_lds && self.chip.has(feature::LDS_M0) {
+            self.push(scalar(gcn::S_MOV_B32, M0, &[MINUS_ONE]));
+        }
+    }
+
+    /// Writes code that reads or writes a region's mask. One that is kept in lanes passes through VCC.
+    fn with_mask(&mut self, op: &Op, key: Key, [reads, writes]: [bool; 2], code: impl FnOnce(&mut Self, u16)) {
+        let place = op.attrs.get(key).unwrap_or(0);
+        let Some(slot) = place.checked_sub(SPILLED_MASK) else { return code(self, place as u16) };
+        self.move_lanes(gcn::V_READLANE_B32, Operand::new(VCC, 2 * u16::from(reads)), slot);
+        code(self, VCC);
+        self.move_lanes(gcn::V_WRITELANE_B32, Operand::new(VCC, 2 * u16::from(writes)), slot);
+    }
+
+    /// Returns whether lanes may leave the block for their loop's end or its next round, other than by its terminator.
+    fn block(&mut self, block: BlockId, place: Place) -> Result<bool> {
+        let (f, mut escapes) = (self.f, false);
+        for &id in &f.blocks[block].ops {
+            let op = &f.ops[id];
+            match (op.code, place.in_loop) {
+                (generic::IF, _) => {
+                    let own = if is_divergent_if(f, op) {
+                        self.divergent_if(id, place)?
+                    } else {
+                        self.uniform_if(id, place)?
+                    };
+                    escapes |= own;
+                    if own && is_divergent_if(f, op) {
+                        self.push(branch(gcn::S_CBRANCH_EXECZ, place.skip));
+                    }
+                }
+                (generic::LOOP, _) => self.repeat(id, place)?,
+                (generic::YIELD, _) => {
+                    self.hand_over(op, place.parent.into_iter().flat_map(|parent| f.ops[parent].results.iter()))
+                }
+                (generic::BREAK | generic::CONTINUE, Some(inner)) => self.escape(op, inner, place),
+                (generic::RETURN, _) => {}
+                _ => self.instruction(op)?,
+            }
+        }
+        Ok(escapes)
+    }
+
+    fn escape(&mut self, op: &Op, inner: Loop, place: Place) {
+        let (f, owner) = (self.f, &self.f.ops[inner.op]);
+        match op.code {
+            generic::BREAK => self.hand_over(op, owner.results.iter()),
+            _ => self.hand_over(op, f.blocks[owner.blocks[0]].params.iter().copied()),
+        }
+        if owner.attrs.get(Key::Mask).is_none() {
+            return self.push(branch(gcn::S_BRANCH, if op.code == generic::BREAK { inner.end } else { inner.top }));
+        }
+        if op.code == generic::CONTINUE {
+            if place.parent == Some(inner.op) {
+                return;
+            }
+            self.with_mask(owner, Key::ContinueMask, [true; 2], |this, mask| {
+                this.push(scalar(gcn::S_OR_B64, mask, &[mask, EXEC]))
+            });
+        }
+        self.push(scalar(gcn::S_MOV_B64, EXEC, &[ZERO]));
+        self.push(branch(gcn::S_BRANCH, place.skip));
+    }
+
+    fn ends_in_escape(&self, arm: BlockId) -> bool {
+        self.f.ops[self.f.terminator(arm)].code != generic::YIELD
+    }
+
+    fn uniform_if(&mut self, id: OpId, place: Place) -> Result<bool> {
+        let (arms, otherwise, end) = (self.f.ops[id].blocks, self.label(), self.label());
+        let place = Place { parent: Some(id), ..place };
+        self.push(branch(gcn::S_CBRANCH_SCC0, otherwise));
+        let mut escapes = self.block(arms[0], place)?;
+        self.push(branch(gcn::S_BRANCH, end));
+        self.lines.push(Line::Label(otherwise));
+        escapes |= self.block(arms[1], place)?;
+        self.lines.push(Line::Label(end));
+        Ok(escapes || arms.iter().any(|&arm| self.ends_in_escape(arm)))
+    }
+
+    fn divergent_if(&mut self, id: OpId, place: Place) -> Result<bool> {
+        let (op, [middle, end]) = (&self.f.ops[id], [self.label(), self.label()]);
+        let (start, condition) = (self.lines.len(), self.operand(op.operands[0], 64).0);
+        let mut parks = 0;
+        self.with_mask(op, Key::Mask, [false, true], |this, mask| {
+            this.push(scalar(gcn::S_AND_SAVEEXEC_B64, mask, &[condition]));
+            parks = this.lines.len();
+            this.push(scalar(gcn::S_ANDN2_B64, mask, &[mask, EXEC]));
+        });
+        self.push(branch(gcn::S_CBRANCH_EXECZ, middle));
+        let body = self.lines.len();
+        let escapes_within = self.block(op.blocks[0], Place { parent: Some(id), skip: middle, ..place })?;
+        let first_end = self.lines.len();
+        self.lines.push(Line::Label(middle));
+        self.with_mask(op, Key::Mask, [true; 2], |this, mask| {
+            this.push(scalar(gcn::S_ANDN2_SAVEEXEC_B64, mask, &[mask]))
+        });
+        self.push(branch(gcn::S_CBRANCH_EXECZ, end));
+        let second = self.lines.len();
+        let escapes_otherwise = self.block(op.blocks[1], Place { parent: Some(id), skip: end, ..place })?
+            || self.ends_in_escape(op.blocks[1]);
+        let (has_else, leaves) = (self.lines.len() > second, self.ends_in_escape(op.blocks[0]));
+        if has_else {
+            self.lines.push(Line::Label(end));
+        } else {
+            self.lines.truncate(first_end + 1);
+        }
+        let mut rejoin = (gcn::S_OR_B64, false);
+        if !has_else && !escapes_within {
+            // The mask can stay what EXEC was, and the lanes of an arm that leaves are taken from that.
+            self.lines[parks] = Line::Nothing;
+            if leaves && first_end == body + 2 {
+                self.lines.truncate(start);
+                self.push(scalar(gcn::S_ANDN2_B64, EXEC, &[EXEC, condition]));
+                return Ok(true);
+            }
+            if leaves {
+                self.lines[first_end - 2..first_end].fill(Line::Nothing);
+                rejoin = (gcn::S_ANDN2_B64, true);
+            }
+        }
+        self.with_mask(op, Key::Mask, [true, false], |this, mask| {
+            this.push(scalar(rejoin.0, EXEC, &if rejoin.1 { [mask, EXEC] } else { [EXEC, mask] }))
+        });
+        Ok(escapes_within || escapes_otherwise || leaves)
+    }
+
+    fn repeat(&mut self, id: OpId, place: Place) -> Result<()> {
+        let (f, op) = (self.f, &self.f.ops[id]);
+        let (inner, latch) = (Loop { op: id, top: self.label(), end: self.label() }, self.label());
+        let [diverges, continues_early] = [Key::Mask, Key::ContinueMask].map(|key| op.attrs.get(key).is_some());
+        self.hand_over(op, f.blocks[op.blocks[0]].params.iter().copied());
+        if diverges {
+            self.with_mask(op, Key::Mask, [false, true], |this, mask| this.push(scalar(gcn::S_MOV_B64, mask, &[EXEC])));
+        }
+        self.lines.push(Line::Label(inner.top));
+        if continues_early {
+            self.with_mask(op, Key::ContinueMask, [false, true], |this, mask| {
+                this.push(scalar(gcn::S_MOV_B64, mask, &[ZERO]))
+            });
+        }
+        self.block(
+            op.blocks[0],
+            Place { parent: Some(id), in_loop: Some(inner), skip: if diverges { latch } else { place.skip } },
+        )?;
+        self.lines.extend([Line::Label(latch), Line::Label(inner.end)]);
+        if continues_early {
+            self.with_mask(op, Key::ContinueMask, [true, false], |this, mask| {
+                this.push(scalar(gcn::S_OR_B64, EXEC, &[EXEC, mask]))
+            });
+        }
+        if diverges {
+            self.push(branch(gcn::S_CBRANCH_EXECNZ, inner.top));
+            self.with_mask(op, Key::Mask, [true, false], |this, mask| this.push(scalar(gcn::S_MOV_B64, EXEC, &[mask])));
+        }
+        Ok(())
+    }
+}

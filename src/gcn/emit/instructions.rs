@@ -1,0 +1,217 @@
+//! Turns each op into instructions, in the shortest encoding that its registers allow.
+
+use super::control::{Writer, scalar};
+use crate::error::Result;
+use crate::gcn::{address_mode, bank, dwords, is_tuple};
+use crate::ir::*;
+use crate::isa::gcn::{Field::*, *};
+use crate::spec::{Form, Generation, Space, Trait, mask};
+use crate::tables::gcn;
+
+/// `s_getreg`'s operand for the top 16 bits of the private aperture; those of the shared one follow.
+const PRIVATE_BASE_FIELD: u32 = 15 | 15 << 11;
+
+impl Writer<'_, '_> {
+    /// An operand's code, and its literal, where a constant is read at this width.
+    pub fn operand(&self, value: Value, bits: u8) -> (u16, u32) {
+        let (place, is_condition) = (self.f.values[value].place, self.f.ty(value) == Type::I1);
+        let register = u16::from(place.register.unwrap_or(0));
+        match (self.f.as_constant(value), place.bank) {
+            (Some(constant), _) if is_condition => (if constant == 0 { ZERO } else { MINUS_ONE }, 0),
+            (Some(constant), _) => {
+                let constant = (constant & mask(bits)) as u64;
+                inline_code(constant, bits, self.chip).map_or((LITERAL, constant as u32), |code| (code, 0))
+            }
+            (_, Some(Bank::Vector)) => (FIRST_VGPR + register, 0),
+            (_, Some(Bank::Scalar)) => (register, 0),
+            (_, Some(Bank::Scc)) => (SCC, 0),
+            (_, None) => (ZERO, 0),
+        }
+    }
+
+    fn register(&self, value: Value) -> u16 {
+        self.operand(value, 32).0
+    }
+
+    pub fn instruction(&mut self, op: &Op) -> Result<()> {
+        let (row, dst) = (op.code.row(), op.results.iter().next().map_or(0, |result| self.register(result)));
+        if let Some(&tied) =
+            (if row.form.is_salu() { op.operands.first() } else { op.operands.last() }).filter(|_| row.is(Trait::Tied))
+        {
+            self.copy_all(vec![(dst, tied)]);
+        }
+        match (op.code, row.form) {
+            (gcn::MASK_OF_SCC, _) if self.f.as_constant(op.operands[0]).is_some() => {
+                self.push(scalar(gcn::S_MOV_B64, dst, &[self.register(op.operands[0])]))
+            }
+            (gcn::MASK_OF_SCC, _) => self.push(scalar(row.instruction, dst, &[MINUS_ONE, ZERO])),
+            (gcn::SCC_OF_MASK, _) => self.push(scalar(row.instruction, VCC, &[EXEC, self.register(op.operands[0])])),
+            (gcn::S_MOV_B32 | gcn::V_MOV_B32, _) => self.copy_all(vec![(dst, op.operands[0])]),
+            (_, Form::Source) => {}
+            (_, Form::Pseudo) => self.pseudo(op, dst)?,
+            (_, Form::Smem | Form::Ds | Form::Vmem) => self.access(op, dst)?,
+            (_, Form::Valu) => self.vector(op, dst),
+            (_, Form::Mask | Form::Sop1 | Form::Sop2 | Form::Sopc | Form::Sopp) => {
+                let instruction = self.with_sources(Instruction::scalar(row.instruction).with(Dst, dst), op);
+                self.push(instruction);
+            }
+            _ => return op.loc.fail(format!("'{}' cannot be encoded from the IR", op.name())),
+        }
+        Ok(())
+    }
+
+    fn with_sources(&self, mut instruction: Instruction, op: &Op) -> Instruction {
+        let (row, mut fields) = (op.code.row(), SOURCES.into_iter());
+        for (port, &operand) in
+            row.operands.iter().zip(op.operands).skip(usize::from(row.is(Trait::Tied) && row.form.is_salu()))
+        {
+            let (code, literal) = self.operand(operand, number_width(port));
+            instruction[Literal] |= if port.immediate { self.f.immediate(operand) } else { literal };
+            if let Some(field) = (!port.immediate).then(|| fields.next()).flatten() {
+                instruction[field] = code.into();
+            }
+        }
+        instruction
+    }
+
+    fn pseudo(&mut self, op: &Op, dst: u16) -> Result<()> {
+        let f = self.f;
+        match op.code {
+            _ if is_tuple(op) && bank(f, op.result()).is_some() => {
+                self.copy_all((dst..).zip(op.operands.iter().copied()).collect())
+            }
+            gcn::TABLE_POINTER => {
+                self.push(scalar(gcn::S_GETPC_B64, dst, &[]));
+                self.push(scalar(gcn::S_ADD_U32, dst, &[dst, LITERAL]));
+                self.push(scalar(gcn::S_ADDC_U32, dst + 1, &[dst + 1, LITERAL]));
+            }
+            gcn::APERTURE => {
+                let shift = if f.immediate(op.operands[0]) == Space::Local as u32 { 16 } else { 0 };
+                self.push(scalar(gcn::S_GETREG_B32, dst, &[]).with(Offset, PRIVATE_BASE_FIELD | shift << 6));
+                self.push(scalar(gcn::S_LSHL_B32, dst, &[dst, ZERO + 16]));
+            }
+            // The waves of a group share a first-level cache. Those of others need it emptied.
+            gcn::FENCE => {
+                self.push(Instruction::scalar(gcn::S_WAITCNT));
+                if !op.flags.contains(Flags::WORKGROUP) {
+                    let code = if self.chip.generation == Generation::Gfx6 { gcn::WBINVL1 } else { gcn::WBINVL1_VOL };
+                    self.push(Instruction::new(code, Encoding::Mubuf));
+                }
+            }
+            gcn::SPILL_SGPR => {
+                let sgprs = Operand::new(self.register(op.operands[1]), dwords(f, op.operands[1]));
+                self.move_lanes(gcn::V_WRITELANE_B32, sgprs, f.immediate(op.operands[0]));
+            }
+            gcn::RELOAD_SGPR => self.move_lanes(
+                gcn::V_READLANE_B32,
+                Operand::new(dst, dwords(f, op.result())),
+                f.immediate(op.operands[0]),
+            ),
+            gcn::NEG | gcn::ABS | gcn::CLAMP | gcn::ARGUMENT => {
+                return op.loc.fail(format!("'{}' is not allowed here: run 'gcn-finish' on it", op.name()));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn vector(&mut self, op: &Op, dst: u16) {
+        let (row, generation) = (op.code.row(), self.chip.generation);
+        let mut instruction = self.with_sources(Instruction::new(op.code, Encoding::Vop3).with(Dst, dst), op);
+        for index in 0..op.operands.len().min(3) {
+            instruction[Neg] |= u32::from(op.flags.contains(Flags::neg(index))) << index;
+            instruction[Abs] |= u32::from(op.flags.contains(Flags::abs(index))) << index;
+        }
+        instruction[Clamp] = op.flags.contains(Flags::CLAMP).into();
+        let is_comparison = self.f.ty(op.result()) == Type::I1;
+        let mask_out =
+            if is_comparison { dst } else { op.results.iter().nth(1).map_or(VCC, |flag| self.register(flag)) };
+        let mask_in =
+            op.operands.last().filter(|&&last| self.f.ty(last) == Type::I1).map_or(VCC, |&mask| self.register(mask));
+        if op.operands.len() == 4 && mask_in != VCC {
+            self.push(scalar(gcn::S_MOV_B64, VCC, &[mask_in]));
+        }
+        let has_vector_second = op.operands.len() == 1 || instruction[Src1] >= FIRST_VGPR.into();
+        let can_be_short =
+            has_vector_second && mask_in == VCC && mask_out == VCC && !op.flags.intersects(Flags::MODIFIERS);
+        if op.code == gcn::V_MAD_F32 && can_be_short && instruction[Src2] == dst.into() {
+            instruction.op = gcn::V_MAC_F32;
+        }
+        match short_encoding(instruction.row(), generation).filter(|_| can_be_short) {
+            Some(encoding) => instruction.encoding = encoding,
+            None if row.flag.is_some() => instruction[FlagDst] = mask_out.into(),
+            None => {}
+        }
+        // VOP3 has no literal. The mask that kept it from being short is free until the instruction writes it.
+        if instruction.encoding == Encoding::Vop3 && instruction[Src0] == LITERAL.into() {
+            self.copy(mask_out, LITERAL, instruction[Literal]);
+            instruction[Src0] = mask_out.into();
+        }
+        self.push(instruction);
+    }
+
+    fn access(&mut self, op: &Op, dst: u16) -> Result<()> {
+        let (f, row) = (self.f, op.code.row());
+        let operands = || row.operands.iter().zip(op.operands.iter().copied());
+        let mode = operands().find_map(|(_, operand)| address_mode(f, operand));
+        let mode = mode.ok_or_else(|| op.loc.error(format!("'{}' needs an address mode", op.name())))?;
+        let (first, offset) = (self.register(mode.operands[0]), f.immediate(mode.operands[1]));
+        let new =
+            |encoding| Instruction::new(op.code, encoding).with(Dst, dst).with(Address, first).with(Offset, offset);
+        let base = mode.operands.get(2).map_or(NO_BASE, |&base| self.register(base));
+        let (mut instruction, offsets) = match mode.code {
+            gcn::SCALAR_ADDRESS => {
+                (self.scalar_offset(new(Encoding::Smem).with(Base, first), mode.operands[1]), 0..=i32::MAX)
+            }
+            gcn::LDS_ADDRESS => (new(Encoding::Ds), 0..=0xffff),
+            gcn::FLAT_ADDRESS => {
+                (new(Encoding::Flat), 0..=if self.chip.generation == Generation::Gfx9 { 4095 } else { 0 })
+            }
+            gcn::GLOBAL_ADDRESS | gcn::BASED_ADDRESS => (new(Encoding::Global).with(Base, base), -4096..=4095),
+            gcn::PRIVATE_ADDRESS if first == ZERO => {
+                (new(Encoding::Mubuf).with(Address, 0u16).with(ScalarOffset, ZERO), 0..=4095)
+            }
+            gcn::PRIVATE_ADDRESS => (new(Encoding::Mubuf).with(Offen, true).with(ScalarOffset, ZERO), 0..=4095),
+            _ => (new(Encoding::Mubuf).with(Addr64, true).with(Base, base).with(ScalarOffset, ZERO), 0..=4095),
+        };
+        if !offsets.contains(&(offset as i32)) && row.form != Form::Smem {
+            return mode.loc.fail(format!(
+                "the offset {} does not fit in '{}' on {}",
+                offset as i32,
+                op.name(),
+                self.chip.name
+            ));
+        }
+        if instruction.encoding == Encoding::Mubuf {
+            instruction[Data0] = dst.into();
+        }
+        let data = operands().filter(|(port, _)| !port.immediate && !["at", "old"].contains(&port.name));
+        data.zip([Data0, Data1]).for_each(|((_, operand), field)| instruction[field] = self.register(operand).into());
+        let elements = operands().filter(|(port, _)| port.immediate && row.form == Form::Ds);
+        elements.zip([0, 8]).for_each(|((_, operand), shift)| instruction[Offset] |= f.immediate(operand) << shift);
+        // An atomic gives its old value only with GLC, which makes a load miss the first-level cache.
+        if row.form == Form::Vmem && !op.results.is_empty() {
+            instruction[Glc] = (row.is(Trait::Writes) || op.flags.contains(Flags::VOLATILE)).into();
+        }
+        // MUBUF returns an atomic's old value in place of its data.
+        if instruction.encoding == Encoding::Mubuf && row.is(Trait::Writes) && !op.results.is_empty() {
+            let data = instruction[Data0] as u16;
+            self.push(instruction);
+            self.copy_registers((dst..).zip(data..data + dwords(f, op.result())));
+            return Ok(());
+        }
+        self.push(instruction);
+        Ok(())
+    }
+
+    /// gfx6 and gfx7 count a constant offset in dwords.
+    fn scalar_offset(&self, load: Instruction, offset: Value) -> Instruction {
+        let bytes = self.f.immediate(offset);
+        match self.f.as_constant(offset) {
+            None => load.with(Offset, self.register(offset)),
+            _ if self.chip.generation >= Generation::Gfx8 => load.with(IsImmediate, true),
+            _ if bytes < 1024 => load.with(IsImmediate, true).with(Offset, bytes / 4),
+            _ => load.with(Offset, LITERAL).with(Literal, bytes / 4),
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Where each dword of each value is live, as segments of the text.
+//!
+//! An op reads at an even point and writes at the next. A region's results and a loop's parameters start where control
+//! joins; the copies into them are made on the way there, all at once. A value that only an `else` reads is dead in the
+//! other arm, unless it is in an SGPR and a wave may run both.
+
+use super::launch::is_input;
+use super::{bank, dwords, is_divergent_if, is_part, is_tuple, register_operands};
+use crate::ir::*;
+use crate::spec::{Chip, Form, Trait};
+use crate::tables::{feature, gcn, generic};
+use smallvec::SmallVec;
+use std::ops::Range;
+
+pub type Point = u32;
+
+/// One dword of a value.
+pub struct Cell {
+    pub owner: Value,
+    pub bank: Bank,
+    /// The cell that it is a copy of, or itself. Cells with the same content can share a register.
+    pub content: u32,
+    /// In order, and apart.
+    pub segments: SmallVec<[Range<Point>; 2]>,
+    start: Point,
+    scope: usize,
+}
+
+struct Scope {
+    parent: usize,
+    /// The op that has the region, and the point at which it reads.
+    owner: (OpId, Point),
+    start: Point,
+    is_else: bool,
+}
+
+#[derive(Default)]
+pub struct Liveness {
+    pub cells: Vec<Cell>,
+    /// The cells that need consecutive registers.
+    pub tuples: Vec<Range<u32>>,
+    pub first_cell: Table<Value, u32>,
+    /// From where each op reads to just past where its results start.
+    pub spans: Table<OpId, Range<Point>>,
+    pub end: Point,
+    scopes: Vec<Scope>,
+}
+
+impl Liveness {
+    pub fn of(f: &Function, chip: &Chip) -> Liveness {
+        let mut live = Liveness {
+            first_cell: f.values.parallel(u32::MAX),
+            spans: f.ops.parallel(0..0),
+            end: 2,
+            ..Liveness::default()
+        };
+        live.scopes.push(Scope { parent: 0, owner: (OpId(0), 0), start: 0, is_else: false });
+        let mut reads = Vec::with_capacity(2 * f.ops.len());
+        live.block(f, chip, f.entry(), 0, &mut reads);
+        for (value, scope, until) in reads {
+            live.cells_of(f, value).for_each(|cell| live.extend(f, cell as usize, scope, until));
+        }
+        for cell in &mut live.cells {
+            cell.segments.sort_unstable_by_key(|segment| segment.start);
+            cell.segments.dedup_by(|next, kept| {
+                let touches = next.start <= kept.end;
+                kept.end = if touches { kept.end.max(next.end) } else { kept.end };
+                touches
+            });
+        }
+        live
+    }
+
+    pub fn cells_of(&self, f: &Function, value: Value) -> Range<u32> {
+        let first = self.first_cell[value];
+        first..first.saturating_add(dwords(f, value).into())
+    }
+
+    fn tick(&mut self) -> Point {
+        self.end += 2;
+        self.end - 2
+    }
+
+    fn define(&mut self, f: &Function, values: impl Iterator<Item = Value>, scope: usize, start: Point) {
+        let first = self.cells.len() as u32;
+        for (owner, bank) in values.filter_map(|value| Some((value, bank(f, value).filter(|&bank| bank != Bank::Scc)?)))
+        {
+            self.first_cell[owner] = self.cells.len() as u32;
+            for _ in 0..dwords(f, owner) {
+                let segments = SmallVec::from_elem(start..start + 1, 1);
+                self.cells.push(Cell { owner, bank, content: self.cells.len() as u32, segments, start, scope });
+            }
+        }
+        self.tuples.extend(Some(first..self.cells.len() as u32).filter(|cells| !cells.is_empty()));
+    }
+
+    fn block(
+        &mut self,
+        f: &Function,
+        chip: &Chip,
+        block: BlockId,
+        scope: usize,
+        reads: &mut Vec<(Value, usize, Point)>,
+    ) {
+        // The memory instructions that follow each other: their form, and the first of their reads.
+        let mut run = (Form::Abstract, 0);
+        for &id in &f.blocks[block].ops {
+            let (op, row, at) = (&f.ops[id], f.ops[id].code.row(), self.tick());
+            let first_read = reads.len();
+            // A tied result is written before the instruction, if it is not in its place already.
+            let until = |value: Value| at + 1 + u32::from(row.is(Trait::Tied) && Some(&value) != op.operands.last());
+            reads.extend(register_operands(f, op).into_iter().map(|value| (value, scope, until(value))));
+            match row.form {
+                Form::Smem | Form::Vmem
+                    if run.0 == row.form && chip.has(feature::XNACK) && reads.len() - run.1 < 64 =>
+                {
+                    reads[run.1..].iter_mut().for_each(|read| read.2 = at + 2);
+                }
+                Form::Source => {}
+                _ if is_part(op) || op.code == gcn::UNDEFINED => {}
+                form => run = (form, first_read),
+            }
+            for (index, &region) in op.blocks.iter().enumerate() {
+                let (inner, start) = (self.scopes.len(), self.tick());
+                self.scopes.push(Scope { parent: scope, owner: (id, at), start, is_else: index == 1 });
+                f.blocks[region].params.iter().for_each(|&param| self.define(f, [param].into_iter(), inner, start + 1));
+                self.block(f, chip, region, inner, reads);
+            }
+            let written = if op.blocks.is_empty() { at + 1 } else { self.tick() + 1 };
+            self.spans[id] = at..written + 1;
+            self.define_results(f, op, scope, written);
+        }
+    }
+
+    fn define_results(&mut self, f: &Function, op: &Op, scope: usize, written: Point) {
+        match op.code.row().form {
+            _ if is_part(op) => {
+                self.first_cell[op.result()] =
+                    self.first_cell[op.operands[0]].saturating_add(super::part_index(f, op).into())
+            }
+            _ if is_input(op) => self.define(f, op.results.iter(), 0, 1),
+            Form::Smem | Form::Ds | Form::Vmem => self.define(f, op.results.iter(), scope, written),
+            _ => op.results.iter().for_each(|result| self.define(f, [result].into_iter(), scope, written)),
+        }
+        if is_tuple(op) && bank(f, op.result()).is_some() {
+            for (cell, &part) in self.cells_of(f, op.result()).zip(op.operands) {
+                if let Some(source) = self.cells.get(self.first_cell[part] as usize) {
+                    self.cells[cell as usize].content = source.content;
+                }
+            }
+        }
+        // What an atomic overwrites is no copy that anything else could share.
+        for cell in op
+            .operands
+            .last()
+            .filter(|_| super::overwrites_data(f, op))
+            .into_iter()
+            .flat_map(|&data| self.cells_of(f, data))
+            .collect::<Vec<_>>()
+        {
+            self.cells[cell as usize].content = cell;
+        }
+        if is_input(op)
+            && let Some(cells) = self.tuples.last().cloned()
+        {
+            cells.for_each(|cell| self.cells[cell as usize].segments[0].end = written + 1);
+        }
+    }
+
+    /// Makes a cell live from its start to a read, and through every loop that the read is in and the start is not.
+    fn extend(&mut self, f: &Function, cell: usize, mut scope: usize, mut until: Point) {
+        let Some(cell) = self.cells.get_mut(cell) else { return };
+        let mut outer = scope;
+        while outer > cell.scope {
+            let Scope { parent, owner: (owner, _), .. } = self.scopes[outer];
+            if f.ops[owner].code == generic::LOOP {
+                (scope, until) = (parent, self.spans[owner].end - 1);
+            }
+            outer = parent;
+        }
+        while scope > cell.scope {
+            let Scope { parent, owner: (owner, at), start, is_else } = self.scopes[scope];
+            if is_else && !(cell.bank == Bank::Scalar && is_divergent_if(f, &f.ops[owner])) {
+                cell.segments.push(start..until);
+                until = at + 2;
+            }
+            scope = parent;
+        }
+        debug_assert_eq!(cell.segments[0].start, cell.start);
+        cell.segments[0].end = cell.segments[0].end.max(until);
+    }
+
+    /// How many dwords of a bank are live at each point.
+    pub fn pressure(&self, bank: Bank) -> Vec<u32> {
+        let mut changes = vec![0i32; self.end as usize + 1];
+        for segment in self.cells.iter().filter(|cell| cell.bank == bank).flat_map(|cell| &cell.segments) {
+            changes[segment.start as usize] += 1;
+            changes[segment.end as usize] -= 1;
+        }
+        let running = changes.into_iter().scan(0, |live, change| {
+            *live += change;
+            Some(*live as u32)
+        });
+        running.collect()
+    }
+}
+
+/// The `if`s and loops whose lanes may part, so that they keep a mask.
+pub struct Divergent {
+    pub op: OpId,
+    /// How many of them it is in.
+    pub depth: u32,
+    /// A loop in which some lanes can go on to the next round before the others.
+    pub continues_early: bool,
+}
+
+pub fn divergent_regions(f: &Function) -> Vec<Divergent> {
+    let mut found = Vec::new();
+    find_divergent(f, f.entry(), 0, [false; 2], &mut found);
+    found
+}
+
+/// `place`: whether the block is in a divergent `if`, and in any, of its loop. Returns whether lanes escape from the
+/// first kind of place, and whether they continue from the second.
+fn find_divergent(f: &Function, block: BlockId, depth: u32, place: [bool; 2], found: &mut Vec<Divergent>) -> [bool; 2] {
+    let mut escapes = [false; 2];
+    for &id in &f.blocks[block].ops {
+        let op = &f.ops[id];
+        let inner = match op.code {
+            generic::BREAK => [place[0], false],
+            generic::CONTINUE => place,
+            generic::IF => {
+                let diverges = is_divergent_if(f, op);
+                found.extend(diverges.then_some(Divergent { op: id, depth, continues_early: false }));
+                let arms = op.blocks.iter().map(|&arm| {
+                    find_divergent(f, arm, depth + u32::from(diverges), [place[0] || diverges, true], found)
+                });
+                arms.fold([false; 2], |all, arm| [all[0] | arm[0], all[1] | arm[1]])
+            }
+            generic::LOOP => {
+                let first = found.len();
+                let [diverges, continues_early] = find_divergent(f, op.blocks[0], depth, [false; 2], found);
+                if diverges {
+                    found[first..].iter_mut().for_each(|inner| inner.depth += 1 + u32::from(continues_early));
+                    found.push(Divergent { op: id, depth, continues_early });
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        escapes = [escapes[0] | inner[0], escapes[1] | inner[1]];
+    }
+    escapes
+}

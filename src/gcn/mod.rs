@@ -1,0 +1,138 @@
+//! The GCN back end: from the ABI, through banks and registers, to a code object.
+
+mod abi;
+mod allocate;
+mod arguments;
+mod check_allocation;
+mod coalesce;
+mod conditions;
+mod copies;
+mod emit;
+mod launch;
+mod liveness;
+mod modifiers;
+mod operands;
+mod pair;
+mod schedule;
+mod spill;
+
+pub use abi::lower_abi;
+pub use allocate::allocate;
+pub use arguments::load_arguments;
+pub use check_allocation::check_allocation;
+pub use conditions::place_conditions;
+pub use emit::emit;
+pub use operands::fold_operands;
+pub use pair::pair_lds;
+pub use schedule::schedule;
+pub use spill::spill;
+
+use crate::ir::*;
+use crate::isa::gcn::dwords_of;
+use crate::spec::{Chip, Form, Trait};
+use crate::tables::{feature, gcn};
+use smallvec::SmallVec;
+
+/// With fewer, the operands of one instruction may not fit beside the registers that a wave starts with.
+const LEAST_VGPRS: u32 = 8;
+const LEAST_SGPRS: u32 = 20;
+/// A work-item's private memory, with its spills.
+const MAX_PRIVATE_BYTES: u32 = 131_056;
+
+/// What a kernel has to fit into.
+#[derive(Clone, Copy)]
+pub struct Target {
+    pub chip: &'static Chip,
+    pub registers: u32,
+    /// How many times allocation has failed.
+    pub attempt: u32,
+}
+
+impl Target {
+    /// The registers that values can have. A work-group's waves must fit in the four SIMDs of one compute unit.
+    fn limit(&self, f: &Function, bank: Bank) -> u32 {
+        if bank == Bank::Vector {
+            let most = (256 / launch::max_group_size(f).div_ceil(256)) & !3;
+            return most.min(self.registers).saturating_sub(launch::lane_vgprs(f)).max(LEAST_VGPRS);
+        }
+        let most = if self.chip.has(feature::SGPR_INIT_BUG) { 90 } else { self.chip.sgprs.into() };
+        most.min(self.registers).max(LEAST_SGPRS)
+    }
+}
+
+/// Nothing for a constant, an address mode, and a value that is undefined or lives in memory.
+#[inline]
+fn bank(f: &Function, value: Value) -> Option<Bank> {
+    f.values[value].place.bank
+}
+
+#[inline]
+fn dwords(f: &Function, value: Value) -> u16 {
+    dwords_of(f.ty(value).bits)
+}
+
+/// The op that gives a memory instruction's address mode.
+fn address_mode<'f, 'a>(f: &'f Function<'a>, value: Value) -> Option<&'f Op<'a>> {
+    f.defining_op(value).filter(|op| op.code.row().form == Form::Source)
+}
+
+/// The values that an op reads from SGPRs and VGPRs. An access reads those of its address mode.
+fn register_operands(f: &Function, op: &Op) -> SmallVec<[Value; 6]> {
+    if op.code.row().form == Form::Source || is_part(op) {
+        return SmallVec::new();
+    }
+    let parts = op
+        .operands
+        .iter()
+        .flat_map(|operand| address_mode(f, *operand).map_or(std::slice::from_ref(operand), |mode| mode.operands));
+    parts.copied().filter(|&value| matches!(bank(f, value), Some(Bank::Scalar | Bank::Vector))).collect()
+}
+
+/// MUBUF returns an atomic's old value in the registers of its data, which is its last operand.
+fn overwrites_data(f: &Function, op: &Op) -> bool {
+    op.code.row().form == Form::Vmem
+        && !op.results.is_empty()
+        && op.operands.len() == 3
+        && f.is_defined_by(op.operands[1], gcn::ATOMIC_ADDRESS)
+}
+
+/// Its result is another name for a register of its operand.
+fn is_part(op: &Op) -> bool {
+    matches!(op.code, gcn::LO | gcn::HI | gcn::PART)
+}
+
+fn part_index(f: &Function, part: &Op) -> u16 {
+    part.operands.get(1).map_or((part.code == gcn::HI).into(), |&index| {
+        f.immediate(index).min(u32::from(dwords(f, part.operands[0])) - 1) as u16
+    })
+}
+
+fn is_tuple(op: &Op) -> bool {
+    matches!(op.code, gcn::PAIR | gcn::QUAD)
+}
+
+/// The lanes that an `if` lets in are a mask, unless they all go one way.
+fn is_divergent_if(f: &Function, op: &Op) -> bool {
+    op.code == crate::tables::generic::IF && bank(f, op.operands[0]) == Some(Bank::Scalar)
+}
+
+/// Removes the ops whose results nothing uses. Unlike `dce`, it leaves what regions carry as it is, in its bank.
+fn sweep(f: &mut Function) {
+    let (mut uses, mut is_dead) = (f.use_counts(), f.ops.parallel(false));
+    for id in f.all_ops().into_iter().rev() {
+        let (op, row) = (&f.ops[id], f.ops[id].code.row());
+        let stays = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.flags.contains(Flags::VOLATILE);
+        if !stays && op.results.iter().all(|result| uses[result] == 0) {
+            is_dead[id] = true;
+            op.operands.iter().for_each(|&operand| uses[operand] -= 1);
+        }
+    }
+    f.all_blocks().into_iter().for_each(|block| f.blocks[block].ops.retain(|&op| !is_dead[op]));
+}
+
+/// An op with one result, in this bank.
+fn value_in(b: &mut Builder, bank: Bank, code: crate::spec::OpCode, operands: &[Value], ty: Type) -> Value {
+    let value = b.value(code, operands, ty);
+    b.f.values[value].place.bank = Some(bank);
+    value
+}

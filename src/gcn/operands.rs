@@ -1,0 +1,323 @@
+//! Gives each value its bank, and each instruction operands that it can take.
+
+use super::copies::Copier;
+use super::modifiers::fold_modifiers;
+use super::{address_mode, bank, is_part, is_tuple, sweep};
+use crate::error::Result;
+use crate::ir::*;
+use crate::isa::gcn::{inline_code, number_width, short_encoding};
+use crate::spec::{Chip, Form, Generation, OpCode, Port, Trait, mask};
+use crate::tables::{gcn, generic};
+use crate::transform::{Spread, spreads};
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+type Values = SmallVec<[Value; 4]>;
+/// An instruction that has a flag, with its operands.
+type Flagged = (OpCode, Values);
+
+pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
+    fold_modifiers(f);
+    let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);
+    let with_flags = f.all_ops().into_iter().map(|op| &f.ops[op]).filter(is_flag).map(flagged).collect();
+    let (entry, spreads, uses) = (f.entry(), spreads(f), f.use_counts());
+    let (computed, renamed) = Default::default();
+    let mut folder =
+        Folder { c: Copier::new(Builder::new(f, entry)), chip, spreads, uses, with_flags, computed, renamed };
+    folder.block(entry, false)?;
+    sweep(f);
+    Ok(())
+}
+
+/// gfx9's add without a carry gives the same sum as the one with it.
+fn flagged(op: &Op) -> Flagged {
+    let code = match op.code {
+        gcn::V_ADD_U32 => gcn::V_ADD_CO_U32,
+        gcn::V_SUB_U32 => gcn::V_SUB_CO_U32,
+        code => code.row().instruction,
+    };
+    (code, op.operands.into())
+}
+
+/// What an operand of the vector ALU is.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Vector,
+    Inline,
+    Scalar,
+    Literal,
+}
+
+struct Folder<'f, 'a> {
+    c: Copier<'f, 'a>,
+    chip: &'f Chip,
+    spreads: Table<Value, Spread>,
+    uses: Table<Value, u32>,
+    /// The instructions whose flag is used, and where each has been computed.
+    with_flags: HashSet<Flagged>,
+    computed: HashMap<Flagged, ((usize, BlockId), Results)>,
+    renamed: Substitution,
+}
+
+impl<'a> Folder<'_, 'a> {
+    fn f(&self) -> &Function<'a> {
+        self.c.b.f
+    }
+
+    fn natural_bank(&self, value: Value) -> Bank {
+        let is_scalar = self.spreads.get(value).is_none_or(|&spread| spread == Spread::Scalar);
+        bank(self.f(), value).unwrap_or(if is_scalar { Bank::Scalar } else { Bank::Vector })
+    }
+
+    fn block(&mut self, block: BlockId, is_loop: bool) -> Result<()> {
+        let ops = self.c.b.refill(block);
+        self.c.enter(block, is_loop);
+        for param in self.f().blocks[block].params.clone().into_iter().filter(|_| is_loop) {
+            self.c.define(param, Some(self.natural_bank(param)));
+        }
+        for id in ops {
+            let source = self.f().ops[id];
+            self.c.b.loc = source.loc;
+            self.c.b.f.map_operands(id, |value| self.renamed.resolve(value));
+            match source.code.row().form {
+                Form::Abstract => self.control(id)?,
+                _ => self.instruction(id, &source)?,
+            }
+        }
+        self.c.leave();
+        Ok(())
+    }
+
+    fn control(&mut self, id: OpId) -> Result<()> {
+        let op = self.f().ops[id];
+        if !op.code.row().is(Trait::Structural) {
+            return op.loc.fail(format!("'{}' is no instruction: select one first", op.name()));
+        }
+        if op.code == generic::IF {
+            let is_divergent = self.spreads.get(op.operands[0]) == Some(&Spread::Divergent);
+            let condition = self.c.demand(op.operands[0], if is_divergent { Bank::Scalar } else { Bank::Scc });
+            self.c.b.f.set_operands(id, &[condition]);
+        }
+        op.blocks.iter().try_for_each(|&region| self.block(region, op.code == generic::LOOP))?;
+        op.results.iter().for_each(|result| self.c.define(result, Some(self.natural_bank(result))));
+        self.c.b.append(id);
+        Ok(())
+    }
+
+    /// `source` has the operands that the op came with.
+    fn instruction(&mut self, id: OpId, source: &Op) -> Result<()> {
+        let (mut op, key) = (self.f().ops[id], flagged(source));
+        let gives_flag = key.0.row().flag.is_some() && self.with_flags.contains(&key);
+        let wanted = usize::from(key.0.row().flag == Some(op.code));
+        if gives_flag {
+            if let Some(&(_, results)) = self.computed.get(&key).filter(|(block, _)| self.c.is_open(*block)) {
+                self.renamed.insert(op.result(), results.at(wanted));
+                return Ok(());
+            }
+            op.code = key.0;
+        }
+        if let Some(plain) = op.code.row().plain.filter(|_| self.uses[op.result()] == 0) {
+            (op.code, op.results) = (plain, Results::default());
+        }
+        let (row, mut operands) = (op.code.row(), Values::from(op.operands));
+        if !row.exists_on(self.chip)
+            || row.is(Trait::SavesExec)
+            || row.is(Trait::Special) && row.form != Form::Smem
+            || op.code == gcn::ARGUMENT
+        {
+            return op.loc.fail(format!("'{}' cannot stand here, on {}", op.name(), self.chip.name));
+        }
+        if !is_tuple(&op) {
+            operands.iter_mut().for_each(|operand| *operand = self.defined(*operand));
+        }
+        let home = match row.form {
+            Form::Source => None,
+            Form::Pseudo if is_tuple(&op) || op.code == gcn::UNDEFINED => None,
+            Form::Pseudo if is_part(&op) && bank(self.f(), operands[0]).is_none() => {
+                let part = self.c.parts(operands[0])[usize::from(super::part_index(self.f(), &op))];
+                self.renamed.insert(op.result(), part);
+                return Ok(());
+            }
+            Form::Pseudo if is_part(&op) => bank(self.f(), operands[0]),
+            Form::Pseudo => Some(if op.code == gcn::LOCAL_ID { Bank::Vector } else { Bank::Scalar }),
+            Form::Valu | Form::Packed => {
+                self.vector_sources(&mut op, &mut operands);
+                Some(if row.results[0].scalar || is_condition(&row.results[0]) { Bank::Scalar } else { Bank::Vector })
+            }
+            Form::Smem | Form::Ds | Form::Vmem => {
+                self.access(&op, &mut operands)?;
+                Some(if row.form == Form::Smem { Bank::Scalar } else { Bank::Vector })
+            }
+            form => {
+                self.scalar_sources(&op, &mut operands);
+                let is_scc =
+                    form != Form::Mask && row.results.first().is_some_and(is_condition) || op.code == gcn::SCC_OF_MASK;
+                Some(if is_scc { Bank::Scc } else { Bank::Scalar })
+            }
+        };
+        self.c.b.f.ops[id] = op;
+        if operands[..] != *op.operands {
+            self.c.b.f.set_operands(id, &operands);
+        }
+        if gives_flag {
+            let results = self.c.b.f.renew_results(id, &[Type::int(row.results[0].width.resolve([0, 0])), Type::I1]);
+            self.c.define(results.at(0), home);
+            self.c.define(results.at(1), Some(if row.form == Form::Valu { Bank::Scalar } else { Bank::Scc }));
+            self.renamed.insert(op.result(), results.at(wanted));
+            for result in results.iter() {
+                *self.spreads.entry(result) = self.spreads[op.result()];
+            }
+            self.computed.insert(key, (self.c.here(), results));
+        } else {
+            op.results.iter().for_each(|result| self.c.define(result, home));
+        }
+        self.c.b.append(id);
+        Ok(())
+    }
+
+    /// An instruction has to read something, so an undefined operand becomes 0.
+    fn defined(&mut self, value: Value) -> Value {
+        if self.f().is_defined_by(value, gcn::UNDEFINED) { self.c.b.f.int32(0) } else { value }
+    }
+
+    fn source(&self, value: Value, port: &Port) -> Source {
+        let bits = number_width(port);
+        match self.f().as_constant(value) {
+            Some(constant)
+                if is_condition(port) || inline_code((constant & mask(bits)) as u64, bits, self.chip).is_some() =>
+            {
+                Source::Inline
+            }
+            Some(_) if bits <= 32 => Source::Literal,
+            _ if self.natural_bank(value) == Bank::Vector && self.f().as_constant(value).is_none() => Source::Vector,
+            _ => Source::Scalar,
+        }
+    }
+
+    /// One literal at most.
+    fn scalar_sources(&mut self, op: &Op, operands: &mut Values) {
+        let (row, mut literal) = (op.code.row(), None);
+        for (port, operand) in row.operands.iter().zip(operands).filter(|(port, _)| !port.immediate) {
+            let reads_scc = is_condition(port) && (row.form != Form::Mask || op.code == gcn::MASK_OF_SCC);
+            match self.source(*operand, port) {
+                _ if reads_scc => *operand = self.c.demand(*operand, Bank::Scc),
+                Source::Inline if !row.is(Trait::Tied) => {}
+                Source::Literal if !row.is(Trait::Tied) && *literal.get_or_insert(*operand) == *operand => {}
+                _ => *operand = self.c.demand(*operand, Bank::Scalar),
+            }
+        }
+    }
+
+    /// The constant bus carries one SGPR operand or literal, and a mask takes it. Only a short encoding has a literal,
+    /// as its first source.
+    fn vector_sources(&mut self, op: &mut Op, operands: &mut Values) {
+        let row = op.code.row();
+        let count = row.operands.iter().take_while(|port| !is_condition(port)).count();
+        let mut sources: SmallVec<[Source; 3]> =
+            (0..count).map(|index| self.source(operands[index], &row.operands[index])).collect();
+        let on_bus = (0..count).filter(|&index| matches!(sources[index], Source::Scalar | Source::Literal));
+        let worth = |&index: &usize| {
+            let repeats = operands.iter().filter(|&&other| other == operands[index]).count();
+            (
+                row.operands[index].immediate,
+                !self.c.has_copy(operands[index], Bank::Vector),
+                repeats,
+                self.f().ty(operands[index]).bits,
+                sources[index] == Source::Literal,
+            )
+        };
+        let rider = on_bus
+            .max_by_key(worth)
+            .filter(|_| count == operands.len() && op.code != gcn::V_READFIRSTLANE_B32)
+            .map(|index| operands[index]);
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let is_tied = row.is(Trait::Tied) && index + 1 == count;
+            match sources.get_mut(index) {
+                None => *operand = self.c.demand(*operand, Bank::Scalar),
+                Some(Source::Inline | Source::Literal | Source::Scalar) if row.operands[index].immediate => {}
+                Some(Source::Inline) if !is_tied && op.code != gcn::V_READFIRSTLANE_B32 => {}
+                Some(Source::Literal) if rider == Some(*operand) && !is_tied => {}
+                Some(Source::Scalar) if rider == Some(*operand) && !is_tied => {
+                    *operand = self.c.demand(*operand, Bank::Scalar)
+                }
+                Some(source) => (*operand, *source) = (self.c.demand(*operand, Bank::Vector), Source::Vector),
+            }
+        }
+        let is_plain = !op.flags.intersects(Flags::MODIFIERS);
+        let swapped = if row.is(Trait::Commutes) {
+            Some(op.code)
+        } else {
+            row.swapped.filter(|other| other.row().exists_on(self.chip))
+        };
+        if let (Some(code), [Source::Vector, Source::Inline | Source::Scalar | Source::Literal, ..]) =
+            (swapped.filter(|_| is_plain), &sources[..])
+        {
+            op.code = code;
+            operands.swap(0, 1);
+            sources.swap(0, 1);
+        }
+        match (op.code, &sources[..]) {
+            (gcn::V_MAD_F32, [Source::Vector | Source::Inline, Source::Vector, Source::Literal]) if is_plain => {
+                op.code = gcn::V_MADAK_F32
+            }
+            (gcn::V_MAD_F32, [Source::Literal, Source::Vector | Source::Inline, Source::Vector]) if is_plain => {
+                op.code = gcn::V_MADMK_F32;
+                operands.swap(0, 1);
+            }
+            (code, [Source::Literal] | [Source::Literal, Source::Vector])
+                if is_plain && short_encoding(code.row(), self.chip.generation).is_some() => {}
+            (code, _) => {
+                for index in (0..count)
+                    .filter(|&index| sources[index] == Source::Literal && !code.row().operands[index].immediate)
+                {
+                    operands[index] = self.c.demand(operands[index], Bank::Scalar);
+                }
+            }
+        }
+    }
+
+    /// Each access gets an address mode of its own, just before it.
+    fn access(&mut self, op: &Op, operands: &mut Values) -> Result<()> {
+        let ports = op.code.row().operands;
+        for (port, operand) in
+            ports.iter().zip(operands.iter_mut()).filter(|(port, _)| !port.immediate && port.name != "at")
+        {
+            *operand = self.c.demand(*operand, if port.scalar { Bank::Scalar } else { Bank::Vector });
+        }
+        let index = ports.iter().position(|port| port.name == "at").unwrap_or(0);
+        let suits = |mode: &&Op| match mode.code {
+            gcn::LDS_ADDRESS => op.code.row().form == Form::Ds,
+            gcn::SCALAR_ADDRESS => op.code.row().form == Form::Smem,
+            _ => op.code.row().form == Form::Vmem,
+        };
+        let mode = operands.get(index).and_then(|&address| address_mode(self.f(), address)).filter(suits);
+        let mode =
+            *mode.ok_or_else(|| op.loc.error(format!("'{}' needs an address mode of its own kind", op.name())))?;
+        let mut parts = Values::from(mode.operands);
+        for (port, part) in mode.code.row().operands.iter().zip(&mut parts).filter(|(port, _)| !port.immediate) {
+            match (mode.code, self.f().as_constant(*part)) {
+                (gcn::PRIVATE_ADDRESS, Some(0)) => {}
+                (gcn::SCALAR_ADDRESS, Some(offset))
+                    if port.name == "offset" && offset <= self.largest_scalar_offset() => {}
+                _ => *part = self.c.demand(*part, if port.scalar { Bank::Scalar } else { Bank::Vector }),
+            }
+        }
+        if super::overwrites_data(self.f(), op) {
+            operands[2] = self.c.copy(operands[2], Bank::Vector);
+        }
+        operands[index] = self.c.b.value(mode.code, &parts, self.f().ty(mode.result()));
+        Ok(())
+    }
+
+    fn largest_scalar_offset(&self) -> u128 {
+        match self.chip.generation {
+            Generation::Gfx6 => 1020,
+            Generation::Gfx7 => u32::MAX.into(),
+            _ => (1 << 20) - 1,
+        }
+    }
+}
+
+fn is_condition(port: &Port) -> bool {
+    port.width.resolve([0, 0]) == 1
+}

@@ -1,0 +1,42 @@
+//! What memory an op touches, and which ops must keep their order.
+
+use super::*;
+use crate::spec::{Form, Trait};
+use crate::tables::generic;
+
+/// Which operand is the address, in an access that has not been selected yet.
+pub fn address_operand(op: &Op) -> Option<usize> {
+    match op.code {
+        generic::LOAD | generic::STORE => Some(0),
+        code => (code.row().has_effect() && code.row().operands.first()?.name == "s").then_some(1),
+    }
+}
+
+impl Function<'_> {
+    /// Nothing for an op that is no access, or whose space only TeraScale's back end knows.
+    pub fn space_of(&self, op: &Op) -> Option<Space> {
+        match op.code.row().form {
+            Form::Ds => Some(Space::Local),
+            Form::Smem => Some(Space::Constant),
+            _ if address_operand(op)? == 0 => op.attrs.space(),
+            _ => Space::from_number(self.as_constant(op.operands[0])?),
+        }
+    }
+
+    /// For two ops with effects. One that is no access, such as a barrier or a region, keeps its place among all
+    /// accesses to memory that can change.
+    pub fn must_keep_order(&self, a: &Op, b: &Op) -> bool {
+        let writes = |op: &Op| op.code.row().is(Trait::Writes);
+        let are_apart = a.attrs.get(Key::Alias).zip(b.attrs.get(Key::Alias)).is_some_and(|(a, b)| a != b);
+        match (self.space_of(a), self.space_of(b)) {
+            _ if (a.flags & b.flags).contains(Flags::VOLATILE) || !a.blocks.is_empty() || !b.blocks.is_empty() => true,
+            (Some(Space::Constant | Space::Arguments), _) | (_, Some(Space::Constant | Space::Arguments)) => false,
+            (Some(first), Some(second)) => {
+                (writes(a) || writes(b))
+                    && !are_apart
+                    && (first == second || first == Space::Flat || second == Space::Flat)
+            }
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The rules that each instruction must obey by itself, and the hazards between them.
+
+use super::*;
+use crate::isa::Violation;
+use crate::spec::{Chip, Class, Form, Generation};
+
+/// Every violation in a program, apart from missing waits.
+pub fn check(program: &Program, chip: &Chip) -> Vec<Violation> {
+    let alone = (0..program.instructions.len()).filter_map(|index| {
+        let instruction = &program.instructions[index];
+        let is_lost = instruction.is_branch() && program.target(index).is_none();
+        let (rule, reason) =
+            broken_rule(instruction, chip).or(is_lost.then_some(("branch-target", "no instruction starts there")))?;
+        Some(program.violation(index, chip, rule, reason))
+    });
+    alone.chain(super::check_hazards::check_hazards(program, chip)).collect()
+}
+
+fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, &'static str)> {
+    let (row, reads) = (instruction.row(), instruction.reads());
+    let operands = || reads.iter().copied().chain(instruction.writes());
+    let is_known = |operand: Operand| match operand.code {
+        FIRST_VGPR.. => operand.registers().end <= 512,
+        code if code < chip.sgprs.into() => operand.registers().end <= chip.sgprs.into(),
+        code if code & !1 == flat_scratch(chip) => chip.generation != Generation::Gfx6,
+        SHARED_BASE | PRIVATE_BASE => chip.generation == Generation::Gfx9,
+        code => {
+            [VCC, EXEC].contains(&(code & !1))
+                || [M0, VCCZ, EXECZ, SCC, IMMEDIATE, LITERAL].contains(&code)
+                || inline_value(code, 32).is_some_and(|value| inline_code(value, 32, chip).is_some())
+        }
+    };
+    let mut bus = Vec::from_iter(reads.iter().filter(|source| source.is_scalar() || source.code == LITERAL));
+    bus.dedup();
+    let modified = |(index, port): (usize, &crate::spec::Port)| {
+        (instruction[Field::Neg] | instruction[Field::Abs]) >> index & 1 != 0 && port.class == Class::Integer
+    };
+    let rules = [
+        (!operands().all(is_known), "operand", "this chip has no such operand"),
+        (
+            operands().any(|operand| operand.is_scalar() && operand.code % operand.dwords.min(4) != 0),
+            "sgpr-alignment",
+            "a pair of SGPRs starts on an even one, and more start on a multiple of 4",
+        ),
+        (
+            row.form.is_valu() && bus.iter().any(|other| other != &bus[0]),
+            "constant-bus",
+            "a VALU instruction reads one SGPR operand or literal",
+        ),
+        (
+            row.form.is_valu() && instruction.has_literal() && (!instruction.is_short() || instruction.is_sdwa),
+            "literal",
+            "only VOP1, VOP2 and VOPC have a literal",
+        ),
+        (
+            row.form == Form::Smem && instruction.has_literal() && chip.generation != Generation::Gfx7,
+            "literal",
+            "only gfx7 has a literal offset",
+        ),
+        (
+            row.form.is_valu() && row.operands.iter().enumerate().any(modified),
+            "integer-modifier",
+            "neg and abs are for floats",
+        ),
+        (
+            instruction[Field::Clamp] != 0
+                && row.results[0].class == Class::Integer
+                && (row.clamped.is_none() || chip.generation < Generation::Gfx8),
+            "integer-modifier",
+            "this instruction does not saturate",
+        ),
+    ];
+    rules.into_iter().find(|(is_broken, ..)| *is_broken).map(|(_, rule, reason)| (rule, reason))
+}

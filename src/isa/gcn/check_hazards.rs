@@ -1,0 +1,110 @@
+//! Checks wait states, and shares nothing with the code that inserts them.
+//!
+//! A hazard is a pair of instructions that are too close on some path. No pair needs more than five states, so it is
+//! enough to follow every path from each instruction for that long.
+
+use super::*;
+use crate::isa::Violation;
+use crate::spec::{Chip, Form, Generation};
+use crate::tables::{feature, gcn};
+
+const LONGEST: u32 = 5;
+
+pub fn check_hazards(program: &Program, chip: &Chip) -> Vec<Violation> {
+    let mut found = Vec::new();
+    for (first, instruction) in program.instructions.iter().enumerate() {
+        let written = instruction.writes();
+        if !written.iter().any(|operand| operand.is_scalar())
+            && instruction.row().form != Form::Vmem
+            && !is_setreg(instruction)
+        {
+            continue;
+        }
+        let mut paths = Vec::from_iter(program.successors(first).map(|next| (next, 0)));
+        while let Some((second, states)) = paths.pop() {
+            let later = &program.instructions[second];
+            if let Some((rule, needed)) =
+                hazard(instruction, &written, later, chip).filter(|&(_, needed)| states < needed)
+            {
+                let reason = format!(
+                    "it needs {needed} wait states after `{}`, and has {states}",
+                    print(instruction, chip, None)
+                );
+                found.push(program.violation(second, chip, rule, reason));
+            }
+            let states = states + later.wait_states();
+            paths.extend(program.successors(second).filter(|_| states < LONGEST).map(|next| (next, states)));
+        }
+    }
+    found.extend(replayed_runs(program, chip));
+    found
+}
+
+fn is_setreg(instruction: &Instruction) -> bool {
+    matches!(instruction.op, gcn::S_SETREG_B32 | gcn::S_SETREG_IMM32_B32)
+}
+
+/// The rule that keeps two instructions apart, and by how many states.
+fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: &Chip) -> Option<(&'static str, u32)> {
+    let (is_valu, form, generation) = (first.row().form.is_valu(), second.row().form, chip.generation);
+    let writes = |operand: Operand| written.iter().any(|other| other.is_scalar() && other.overlaps(operand));
+    let is_read = || second.reads().into_iter().any(writes);
+    let has_scalar_offset = first.encoding == Encoding::Mubuf && first.operand(Field::ScalarOffset, 1).is_scalar();
+    let overwrites_data =
+        || first.data().iter().any(|data| data.dwords > 2 && second.writes().iter().any(|other| other.overlaps(*data)));
+    let writes_m0 = first.row().form.is_salu() && writes(Operand::new(M0, 1));
+    Some(match second.op {
+        _ if is_valu && form == Form::Vmem && is_read() => {
+            (if generation < Generation::Gfx8 { "early-sgpr-to-memory" } else { "sgpr-to-memory" }, 5)
+        }
+        _ if is_valu && form == Form::Smem && generation == Generation::Gfx6 && is_read() => ("sgpr-to-scalar-load", 4),
+        gcn::V_READLANE_B32 | gcn::V_WRITELANE_B32 if is_valu && writes(second.sources()[1]) => ("sgpr-to-lane", 4),
+        gcn::V_DIV_FMAS_F32 | gcn::V_DIV_FMAS_F64 if is_valu && writes(Operand::new(VCC, 2)) => ("vcc-to-div-fmas", 4),
+        gcn::S_GETREG_B32 | gcn::S_SETREG_B32 | gcn::S_SETREG_IMM32_B32
+            if is_setreg(first) && (first[Field::Offset] ^ second[Field::Offset]) & 63 == 0 =>
+        {
+            ("setreg", 2)
+        }
+        gcn::S_SENDMSG | gcn::S_SENDMSGHALT if writes_m0 => ("m0", 1),
+        gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 if writes_m0 && generation == Generation::Gfx9 => ("m0", 1),
+        _ if !form.is_valu() => return None,
+        _ if is_valu
+            && (writes(Operand::new(VCC, 2)) || writes(Operand::new(EXEC, 2)))
+            && second.reads().iter().any(|source| [VCCZ, EXECZ].contains(&source.code)) =>
+        {
+            ("zero-flag-as-data", 5)
+        }
+        _ if first.row().form == Form::Vmem
+            && generation != Generation::Gfx6
+            && !has_scalar_offset
+            && overwrites_data() =>
+        {
+            ("store-data", 1)
+        }
+        _ => return None,
+    })
+}
+
+/// With XNACK, a run of scalar or of vector memory instructions may start again, so it must keep what it reads.
+fn replayed_runs(program: &Program, chip: &Chip) -> Vec<Violation> {
+    let (mut found, mut start) = (Vec::new(), 0);
+    let same_run = |a: &Instruction, b: &Instruction| {
+        a.row().form == b.row().form && matches!(a.row().form, Form::Smem | Form::Vmem)
+    };
+    for run in program.instructions.chunk_by(same_run).filter(|_| chip.has(feature::XNACK)) {
+        if run.len() > 1 {
+            let read = Vec::from_iter(run.iter().flat_map(Instruction::reads));
+            let clobbers = |access: &Instruction| {
+                access.result().is_some_and(|result| read.iter().any(|other| other.overlaps(result)))
+            };
+            let reason = "it overwrites a register that its run of memory instructions reads";
+            found.extend(
+                run.iter()
+                    .position(clobbers)
+                    .map(|index| program.violation(start + index, chip, "xnack-replay", reason)),
+            );
+        }
+        start += run.len();
+    }
+    found
+}

@@ -1,0 +1,304 @@
+//! Between instructions and bytes. One list of bit fields for each encoding serves both ways.
+
+use super::Field::*;
+use super::*;
+use crate::spec::{Chip, Form, Generation, Op, OpCode, Trait};
+use hashbrown::HashMap;
+
+/// How a field's bits stand to its value.
+#[derive(Clone, Copy, PartialEq)]
+enum Coding {
+    Plain,
+    Signed,
+    /// The number of a VGPR.
+    Vgpr,
+    /// The bits of the value from this one up.
+    From(u8),
+}
+
+use Coding::{From, Plain, Signed, Vgpr};
+
+/// A field, its lowest bit, and its width.
+type Bits = (Field, u8, u8, Coding);
+
+struct Layout {
+    /// What the first dword has in its top bits, and how many those are.
+    prefix: (u32, u8),
+    dwords: usize,
+    /// The lowest bit and the width.
+    opcode: (u8, u8),
+    fields: [&'static [Bits]; 2],
+}
+
+const SCALAR_DST: Bits = (Dst, 16, 7, Plain);
+const SCALAR_SRC0: Bits = (Src0, 0, 8, Plain);
+const SCALAR_SRC1: Bits = (Src1, 8, 8, Plain);
+const SHORT_SRC0: Bits = (Src0, 0, 9, Plain);
+const LONG_SOURCES: &[Bits] =
+    &[(Dst, 0, 8, Vgpr), (Src0, 32, 9, Plain), (Src1, 41, 9, Plain), (Src2, 50, 9, Plain), (Neg, 61, 3, Plain)];
+const DS: &[Bits] =
+    &[(Offset, 0, 16, Plain), (Address, 32, 8, Vgpr), (Data0, 40, 8, Vgpr), (Data1, 48, 8, Vgpr), (Dst, 56, 8, Vgpr)];
+#[rustfmt::skip]
+const MUBUF: &[Bits] = &[
+    (Offset, 0, 12, Plain), (Offen, 12, 1, Plain), (Glc, 14, 1, Plain), (Address, 32, 8, Vgpr), (Data0, 40, 8, Vgpr),
+    (Base, 48, 5, From(2)), (ScalarOffset, 56, 8, Plain),
+];
+const FLAT: &[Bits] =
+    &[(Glc, 16, 1, Plain), (Slc, 17, 1, Plain), (Address, 32, 8, Vgpr), (Data0, 40, 8, Vgpr), (Dst, 56, 8, Vgpr)];
+/// The dword after a VOP1, VOP2 or VOPC whose first source is [`SDWA`].
+#[rustfmt::skip]
+const SDWA_SOURCES: &[Bits] = &[
+    (Sel0, 48, 3, Plain), (Sext, 51, 1, Plain), (Neg, 52, 1, Plain), (Abs, 53, 1, Plain),
+    (Sel1, 56, 3, Plain), (Sext, 59, 1, From(1)), (Neg, 60, 1, From(1)), (Abs, 61, 1, From(1)),
+];
+const SDWA_RESULT: &[Bits] =
+    &[(DstSel, 40, 3, Plain), (DstUnused, 43, 2, Plain), (Clamp, 45, 1, Plain), (Omod, 46, 2, Plain)];
+/// On gfx9 these bits say that an SDWA source is no VGPR.
+const SDWA_IS_SCALAR: [(Field, u8); 2] = [(Src0, 55), (Src1, 63)];
+const GLOBAL_SEGMENT: u64 = 2 << 14;
+
+#[rustfmt::skip]
+fn layout(encoding: Encoding, generation: Generation, has_flag: bool) -> Layout {
+    let (is_old, is_gfx9) = (generation < Generation::Gfx8, generation == Generation::Gfx9);
+    let (prefix, dwords, opcode, common, own): (_, _, _, &[Bits], &[Bits]) = match encoding {
+        Encoding::Sop1 => ((0x17d, 9), 1, (8, 8), &[SCALAR_DST, SCALAR_SRC0], &[]),
+        Encoding::Sopc => ((0x17e, 9), 1, (16, 7), &[SCALAR_SRC0, SCALAR_SRC1], &[]),
+        Encoding::Sopp => ((0x17f, 9), 1, (16, 7), &[(Offset, 0, 16, Plain)], &[]),
+        Encoding::Sopk => ((0xb, 4), 1, (23, 5), &[SCALAR_DST, (Offset, 0, 16, Plain)], &[]),
+        Encoding::Sop2 => ((2, 2), 1, (23, 7), &[SCALAR_DST, SCALAR_SRC0, SCALAR_SRC1], &[]),
+        Encoding::Smem if is_old => ((0x18, 5), 1, (22, 5),
+            &[(Offset, 0, 8, Plain), (IsImmediate, 8, 1, Plain), (Base, 9, 6, From(1)), (Dst, 15, 7, Plain)], &[]),
+        Encoding::Smem => ((0x30, 6), 2, (18, 8),
+            &[(Base, 0, 6, From(1)), (Dst, 6, 7, Plain), (Glc, 16, 1, Plain), (IsImmediate, 17, 1, Plain)],
+            if is_gfx9 { &[(HasScalarOffset, 14, 1, Plain), (Offset, 32, 21, Signed), (ScalarOffset, 57, 7, Plain)] }
+            else { &[(Offset, 32, 20, Plain)] }),
+        Encoding::Vop1 => ((0x3f, 7), 1, (9, 8), &[SHORT_SRC0, (Dst, 17, 8, Vgpr)], &[]),
+        Encoding::Vopc => ((0x3e, 7), 1, (17, 8), &[SHORT_SRC0, (Src1, 9, 8, Vgpr)], &[]),
+        Encoding::Vop2 => ((0, 1), 1, (25, 6), &[SHORT_SRC0, (Src1, 9, 8, Vgpr), (Dst, 17, 8, Vgpr)], &[]),
+        Encoding::Vop3 => ((0x34, 6), 2, if is_old { (17, 9) } else { (16, 10) }, LONG_SOURCES, match (has_flag, is_old) {
+            (true, true) => &[(FlagDst, 8, 7, Plain), (Omod, 59, 2, Plain)],
+            (true, false) => &[(FlagDst, 8, 7, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
+            (false, true) => &[(Abs, 8, 3, Plain), (Clamp, 11, 1, Plain), (Omod, 59, 2, Plain)],
+            _ if is_gfx9 => &[(Abs, 8, 3, Plain), (OpSel, 11, 4, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
+            _ => &[(Abs, 8, 3, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
+        }),
+        // `Abs` negates the high halves.
+        Encoding::Vop3p => ((0x1a7, 9), 2, (16, 7), LONG_SOURCES,
+            &[(Abs, 8, 3, Plain), (OpSel, 11, 3, Plain), (OpSelHi, 14, 1, From(2)), (Clamp, 15, 1, Plain), (OpSelHi, 59, 2, Plain)]),
+        Encoding::Ds => ((0x36, 6), 2, (if is_old { 18 } else { 17 }, 8), DS, &[]),
+        Encoding::Mubuf => ((0x38, 6), 2, (18, 7), MUBUF,
+            if is_old { &[(Addr64, 15, 1, Plain), (Slc, 54, 1, Plain)] } else { &[(Slc, 17, 1, Plain)] }),
+        Encoding::Flat => ((0x37, 6), 2, (18, 7), FLAT, if is_gfx9 { &[(Offset, 0, 12, Plain)] } else { &[] }),
+        Encoding::Global => ((0x37, 6), 2, (18, 7), FLAT, &[(Offset, 0, 13, Signed), (Base, 48, 7, Plain)]),
+    };
+    Layout { prefix, dwords, opcode, fields: [common, own] }
+}
+
+/// What VOP3 adds to the opcodes of a short encoding.
+fn opcode_bias(encoding: Encoding, generation: Generation) -> u16 {
+    match encoding {
+        Encoding::Vop2 => 0x100,
+        Encoding::Vop1 if generation < Generation::Gfx8 => 0x180,
+        Encoding::Vop1 => 0x140,
+        _ => 0,
+    }
+}
+
+/// The encoding in one dword that a VALU op has.
+pub fn short_encoding(row: &Op, generation: Generation) -> Option<Encoding> {
+    let first = opcode_bias(Encoding::Vop1, generation);
+    match row.code[generation.column()].filter(|_| row.form == Form::Valu)? {
+        0..0x100 => Some(Encoding::Vopc),
+        0x100..0x140 => Some(Encoding::Vop2),
+        code => (first..first + 0x80).contains(&code).then_some(Encoding::Vop1),
+    }
+}
+
+/// The lane instructions have one encoding on each generation.
+pub fn has_long_form(row: &Op, generation: Generation) -> bool {
+    let takes_lane = row.operands.iter().any(|port| port.scalar);
+    !row.is(Trait::ShortOnly) && !(takes_lane && short_encoding(row, generation).is_some())
+}
+
+impl Instruction {
+    /// A VALU instruction has SGPRs where others have VGPRs if it compares, or moves data between lanes.
+    fn coding(&self, field: Field, coding: Coding) -> Coding {
+        let row = self.row();
+        let port = match field {
+            _ if coding != Vgpr || row.form != Form::Valu => None,
+            Dst => row.results.first(),
+            _ => row.operands.get(1),
+        };
+        if port.is_some_and(|port| port.scalar || port.width.resolve([0, 0]) == 1) { Plain } else { coding }
+    }
+
+    fn all_fields(&self, layout: &Layout) -> impl Iterator<Item = &'static Bits> + use<> {
+        let sdwa: [&[Bits]; 2] = match (self.is_sdwa, self.encoding) {
+            (false, _) => [&[], &[]],
+            (_, Encoding::Vopc) => [SDWA_SOURCES, &[(FlagDst, 40, 8, Plain)]],
+            _ => [SDWA_SOURCES, SDWA_RESULT],
+        };
+        layout.fields.into_iter().chain(sdwa).flatten()
+    }
+
+    pub fn bytes(&self, generation: Generation) -> usize {
+        4 * (layout(self.encoding, generation, false).dwords + usize::from(self.is_sdwa || self.has_literal()))
+    }
+
+    pub fn encode(&self, generation: Generation, out: &mut Vec<u8>) {
+        let layout = layout(self.encoding, generation, self.row().flag.is_some());
+        let opcode = self.row().code[generation.column()].unwrap_or(0) - opcode_bias(self.encoding, generation);
+        let mut word = u64::from(layout.prefix.0) << (32 - layout.prefix.1) | u64::from(opcode) << layout.opcode.0;
+        for &(field, at, width, coding) in self.all_fields(&layout) {
+            let value = if let From(bit) = coding { self[field] >> bit } else { self[field] };
+            word |= (u64::from(value) & !(u64::MAX << width)) << at;
+        }
+        if self.encoding == Encoding::Global {
+            word |= GLOBAL_SEGMENT;
+        }
+        if self.is_sdwa {
+            word = word & !0x1ff | u64::from(SDWA) | u64::from(self[Src0] & 255) << 32;
+            let fields = SDWA_IS_SCALAR.into_iter().take(if self.encoding == Encoding::Vop1 { 1 } else { 2 });
+            word = fields.fold(word, |word, (field, at)| word | u64::from(self[field] < FIRST_VGPR.into()) << at);
+        }
+        out.extend_from_slice(&word.to_le_bytes()[..4 * (layout.dwords + usize::from(self.is_sdwa))]);
+        if self.has_literal() {
+            out.extend(self[Literal].to_le_bytes());
+        }
+    }
+}
+
+struct Decoder<'c> {
+    chip: &'c Chip,
+    /// By form, opcode, and whether a vector atomic drops its result.
+    ops: HashMap<(u8, u16, bool), OpCode>,
+}
+
+impl<'c> Decoder<'c> {
+    fn new(chip: &'c Chip) -> Self {
+        // A chip may have an instruction that lacks a feature which we rely on.
+        let is_instruction = |op: &OpCode| op.row().instruction == *op && op.row().exists_in(chip.generation);
+        let entry = |op: OpCode| {
+            let row = op.row();
+            let is_plain = row.form == Form::Vmem && row.is(Trait::Reads) && row.results.is_empty();
+            Some(((row.form as u8, row.code[chip.generation.column()]?, is_plain), op))
+        };
+        Decoder { chip, ops: OpCode::all().filter(is_instruction).filter_map(entry).collect() }
+    }
+
+    fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
+        use Encoding as E;
+        let generation = self.chip.generation;
+        let dword = |index: usize| Some(u32::from_le_bytes(*bytes.get(4 * index..)?.first_chunk()?));
+        let word = u64::from(dword(0)?) | u64::from(dword(1).unwrap_or(0)) << 32;
+        let bits = |at: u8, width: u8| (word >> at & !(u64::MAX << width)) as u32;
+        // The longer prefixes come first.
+        #[rustfmt::skip]
+        let encodings = [
+            (E::Sop1, Form::Sop1), (E::Sopc, Form::Sopc), (E::Sopp, Form::Sopp), (E::Sopk, Form::Sopk), (E::Sop2, Form::Sop2),
+            (E::Vop1, Form::Valu), (E::Vopc, Form::Valu), (E::Vop2, Form::Valu), (E::Vop3p, Form::Packed), (E::Vop3, Form::Valu),
+            (E::Smem, Form::Smem), (E::Ds, Form::Ds), (E::Mubuf, Form::Vmem), (E::Global, Form::Vmem), (E::Flat, Form::Vmem),
+        ];
+        let (encoding, form) = encodings.into_iter().find(|&(encoding, _)| {
+            let (prefix, width) = layout(encoding, generation, false).prefix;
+            let is_present = match encoding {
+                E::Vop3p => generation == Generation::Gfx9,
+                E::Global => generation == Generation::Gfx9 && word & GLOBAL_SEGMENT != 0,
+                E::Flat => generation != Generation::Gfx6,
+                _ => true,
+            };
+            is_present && bits(32 - width, width) == prefix
+        })?;
+        let (at, width) = layout(encoding, generation, false).opcode;
+        let opcode = bits(at, width) as u16 + opcode_bias(encoding, generation);
+        let mut instruction = Instruction::new(*self.ops.get(&(form as u8, opcode, false))?, encoding);
+        instruction.is_sdwa = instruction.is_short() && generation >= Generation::Gfx8 && bits(0, 9) == SDWA.into();
+        let layout = layout(encoding, generation, instruction.row().flag.is_some());
+        for &(field, at, width, coding) in instruction.all_fields(&layout) {
+            instruction[field] |= match instruction.coding(field, coding) {
+                Plain => bits(at, width),
+                Signed => ((bits(at, width) << (32 - width)) as i32 >> (32 - width)) as u32,
+                Vgpr => bits(at, width) + u32::from(FIRST_VGPR),
+                From(bit) => bits(at, width) << bit,
+            };
+        }
+        if instruction.is_sdwa {
+            instruction[Src0] = bits(32, 8) + u32::from(FIRST_VGPR);
+            SDWA_IS_SCALAR.into_iter().for_each(|(field, at)| instruction[field] &= !(bits(at, 1) << 8));
+        }
+        if let Some(plain) = instruction.row().plain.filter(|_| form == Form::Vmem && instruction[Glc] == 0) {
+            instruction.op = plain;
+        }
+        if instruction.has_literal() {
+            instruction[Literal] = dword(layout.dwords)?;
+        }
+        // A bit that no field covers is a feature that we do not know.
+        let mut again = Vec::new();
+        instruction.encode(generation, &mut again);
+        bytes.starts_with(&again).then_some(instruction)
+    }
+}
+
+/// Decoded code.
+#[derive(Clone)]
+pub struct Program {
+    pub instructions: Vec<Instruction>,
+    /// The offset of each, and of the end.
+    pub offsets: Vec<usize>,
+}
+
+impl Program {
+    pub fn new(instructions: Vec<Instruction>, chip: &Chip) -> Program {
+        let ends = instructions.iter().scan(0, |end, instruction| {
+            *end += instruction.bytes(chip.generation);
+            Some(*end)
+        });
+        Program { offsets: [0].into_iter().chain(ends).collect(), instructions }
+    }
+
+    pub fn decode(text: &[u8], chip: &Chip) -> Result<Program, String> {
+        let (decoder, mut instructions, mut at) = (Decoder::new(chip), Vec::new(), 0);
+        while at < text.len() {
+            let unknown = || {
+                format!(
+                    "the bytes {:02x?} at {at:#x} are no instruction that amdopt knows",
+                    &text[at..text.len().min(at + 8)]
+                )
+            };
+            let instruction = decoder.decode(&text[at..]).ok_or_else(unknown)?;
+            at += instruction.bytes(chip.generation);
+            instructions.push(instruction);
+        }
+        Ok(Program::new(instructions, chip))
+    }
+
+    pub fn encode(&self, chip: &Chip, out: &mut Vec<u8>) {
+        self.instructions.iter().for_each(|instruction| instruction.encode(chip.generation, out));
+    }
+
+    pub fn index_at(&self, offset: usize) -> Option<usize> {
+        self.offsets.binary_search(&offset).ok().filter(|&index| index < self.instructions.len())
+    }
+
+    /// Where a branch goes, if that is the start of an instruction.
+    pub fn target(&self, index: usize) -> Option<usize> {
+        let branch = Some(&self.instructions[index]).filter(|instruction| instruction.is_branch())?;
+        self.index_at(self.offsets[index + 1].checked_add_signed(4 * isize::from(branch[Offset] as i16))?)
+    }
+
+    pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {
+        let falls = self.instructions[index].falls_through() && index + 1 < self.instructions.len();
+        falls.then_some(index + 1).into_iter().chain(self.target(index))
+    }
+
+    pub fn violation(
+        &self,
+        index: usize,
+        chip: &Chip,
+        rule: &'static str,
+        reason: impl Into<String>,
+    ) -> crate::isa::Violation {
+        let place = format!("{:#x} `{}`", self.offsets[index], print(&self.instructions[index], chip, None));
+        crate::isa::Violation { rule, reason: reason.into(), place }
+    }
+}

@@ -1,0 +1,273 @@
+//! One instruction, and the registers that it reads and writes.
+
+use super::*;
+use crate::spec::{Form, Op, OpCode, Trait};
+use crate::tables::gcn;
+use smallvec::{SmallVec, smallvec};
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Encoding {
+    Sop1,
+    Sop2,
+    Sopk,
+    Sopc,
+    Sopp,
+    Smem,
+    Vop1,
+    Vop2,
+    Vopc,
+    Vop3,
+    Vop3p,
+    Ds,
+    Mubuf,
+    Flat,
+    Global,
+}
+
+/// A field that names a register holds its operand code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Dst,
+    /// Where VOP3 puts a carry, and SDWA a comparison.
+    FlagDst,
+    Src0,
+    Src1,
+    Src2,
+    Literal,
+    /// Also the 16 bits of SOPK and SOPP.
+    Offset,
+    /// These four have a bit for each source. In `OpSel`, bit 3 is the result's.
+    Neg,
+    Abs,
+    OpSel,
+    OpSelHi,
+    Clamp,
+    Omod,
+    Address,
+    /// SGPRs with an address, or with a resource descriptor.
+    Base,
+    ScalarOffset,
+    Data0,
+    Data1,
+    /// A scalar load's `Offset` is a number, not an SGPR; and it has a `ScalarOffset` too.
+    IsImmediate,
+    HasScalarOffset,
+    Offen,
+    Addr64,
+    Glc,
+    Slc,
+    /// SDWA's selections count the four bytes, the two halves and the dword.
+    DstSel,
+    DstUnused,
+    Sel0,
+    Sel1,
+    Sext,
+}
+
+pub const SOURCES: [Field; 3] = [Field::Src0, Field::Src1, Field::Src2];
+/// A `Base` that says that a GLOBAL instruction has none.
+pub const NO_BASE: u16 = 0x7f;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    pub op: OpCode,
+    pub encoding: Encoding,
+    pub is_sdwa: bool,
+    fields: [u32; Field::Sext as usize + 1],
+}
+
+impl Index<Field> for Instruction {
+    type Output = u32;
+
+    fn index(&self, field: Field) -> &u32 {
+        &self.fields[field as usize]
+    }
+}
+
+impl IndexMut<Field> for Instruction {
+    fn index_mut(&mut self, field: Field) -> &mut u32 {
+        &mut self.fields[field as usize]
+    }
+}
+
+pub type Operands = SmallVec<[Operand; 6]>;
+
+/// The most events of each kind that `s_waitcnt` leaves outstanding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Counts {
+    pub vm: u8,
+    pub exp: u8,
+    pub lgkm: u8,
+}
+
+impl Counts {
+    /// The counts that wait for nothing. Only gfx9 has the top two bits of `vm`.
+    pub fn most(generation: crate::spec::Generation) -> Counts {
+        Counts { vm: if generation == crate::spec::Generation::Gfx9 { 63 } else { 15 }, exp: 7, lgkm: 15 }
+    }
+
+    pub fn decode(bits: u32) -> Counts {
+        Counts { vm: (bits & 15 | bits >> 10 & 48) as u8, exp: (bits >> 4 & 7) as u8, lgkm: (bits >> 8 & 15) as u8 }
+    }
+
+    pub fn encode(self) -> u32 {
+        let [vm, exp, lgkm] = [self.vm, self.exp, self.lgkm].map(u32::from);
+        vm & 15 | exp << 4 | lgkm << 8 | (vm & 48) << 10
+    }
+}
+
+impl Instruction {
+    pub fn new(op: OpCode, encoding: Encoding) -> Instruction {
+        Instruction { op, encoding, is_sdwa: false, fields: [0; _] }
+    }
+
+    /// An instruction whose form has one encoding.
+    pub fn scalar(op: OpCode) -> Instruction {
+        let encoding = match op.row().form {
+            Form::Sop1 => Encoding::Sop1,
+            Form::Sop2 => Encoding::Sop2,
+            Form::Sopk => Encoding::Sopk,
+            Form::Sopc => Encoding::Sopc,
+            Form::Smem => Encoding::Smem,
+            _ => Encoding::Sopp,
+        };
+        Instruction::new(op, encoding)
+    }
+
+    pub fn with(mut self, field: Field, value: impl Into<u32>) -> Instruction {
+        self[field] = value.into();
+        self
+    }
+
+    #[inline]
+    pub fn row(&self) -> &'static Op {
+        self.op.row()
+    }
+
+    pub fn operand(&self, field: Field, dwords: u16) -> Operand {
+        Operand::new(self[field] as u16, dwords)
+    }
+
+    pub fn is_short(&self) -> bool {
+        matches!(self.encoding, Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc)
+    }
+
+    pub fn is_memory(&self) -> bool {
+        matches!(self.row().form, Form::Smem | Form::Ds | Form::Vmem) && !self.row().operands.is_empty()
+    }
+
+    pub fn is_branch(&self) -> bool {
+        self.encoding == Encoding::Sopp && self.row().operands.first().is_some_and(|port| port.name == "target")
+    }
+
+    pub fn falls_through(&self) -> bool {
+        !matches!(self.op, gcn::S_BRANCH | gcn::S_ENDPGM | gcn::S_SETPC_B64)
+    }
+
+    /// An ALU instruction's operands, in the order of its row, with the implicit ones.
+    #[inline]
+    pub fn sources(&self) -> Operands {
+        let (row, mut fields) = (self.row(), SOURCES.into_iter());
+        let (is_scalar, last) = (!row.form.is_valu(), row.operands.len().wrapping_sub(1));
+        let source = |(index, port): (usize, &crate::spec::Port)| {
+            let bits = port.width.resolve([0, 0]);
+            match bits {
+                _ if port.immediate => {
+                    Operand::new(if is_scalar && port.name != "literal" { IMMEDIATE } else { LITERAL }, 1)
+                }
+                1 if is_scalar => Operand::new(SCC, 1),
+                1 if self.is_short() || index == 3 => Operand::new(VCC, 2),
+                _ if row.is(Trait::SavesExec) && index == last => Operand::new(EXEC, 2),
+                _ if row.form == Form::Sopk || row.is(Trait::Tied) && index == if is_scalar { 0 } else { last } => {
+                    self.operand(Field::Dst, 1)
+                }
+                _ => self.operand(fields.next().unwrap_or(Field::Src2), dwords_of(bits)),
+            }
+        };
+        row.operands.iter().enumerate().map(source).collect()
+    }
+
+    #[inline]
+    pub fn result(&self) -> Option<Operand> {
+        let row = self.row();
+        let dwords = row.results.iter().map(|port| dwords_of(port.width.resolve([0, 0]))).sum();
+        Some(match self.encoding {
+            _ if dwords == 0 => return None,
+            Encoding::Sopc | Encoding::Sopk if dwords == 2 => Operand::new(SCC, 1),
+            Encoding::Vopc if self[Field::FlagDst] >= 128 => Operand::new(self[Field::FlagDst] as u16 - 128, 2),
+            Encoding::Vopc => Operand::new(VCC, 2),
+            Encoding::Mubuf => self.operand(Field::Data0, dwords),
+            _ => self.operand(Field::Dst, dwords),
+        })
+    }
+
+    #[inline]
+    pub fn flag(&self) -> Option<Operand> {
+        self.row().flag.map(|_| match self.encoding {
+            Encoding::Vop2 => Operand::new(VCC, 2),
+            Encoding::Vop3 => self.operand(Field::FlagDst, 2),
+            _ => Operand::new(SCC, 1),
+        })
+    }
+
+    /// The registers that make a memory instruction's address: its VGPRs, its base, and its scalar offset.
+    pub fn address(&self) -> [Option<Operand>; 3] {
+        let (vector, base) =
+            (|dwords| Some(self.operand(Field::Address, dwords)), |dwords| Some(self.operand(Field::Base, dwords)));
+        let offset = Some(self.operand(Field::ScalarOffset, 1));
+        match self.encoding {
+            Encoding::Smem if self[Field::IsImmediate] == 0 => [None, base(2), Some(self.operand(Field::Offset, 1))],
+            Encoding::Smem => [None, base(2), offset.filter(|_| self[Field::HasScalarOffset] != 0)],
+            Encoding::Mubuf if self[Field::Addr64] != 0 => [vector(2), base(4), offset],
+            Encoding::Mubuf => [vector(1).filter(|_| self[Field::Offen] != 0), base(4), offset],
+            Encoding::Global if self[Field::Base] != NO_BASE.into() => [vector(1), base(2), None],
+            Encoding::Ds => [vector(1), None, None],
+            _ => [vector(2), None, None],
+        }
+    }
+
+    /// The registers that a memory instruction takes values from, in the order of its row.
+    pub fn data(&self) -> Operands {
+        let row = self.row();
+        let ports = row.operands.iter().filter(|port| !port.immediate && port.name != "at");
+        match row.is(Trait::Tied) {
+            true => self.result().into_iter().collect(),
+            false => {
+                let fields = ports.zip([Field::Data0, Field::Data1]);
+                fields.map(|(port, field)| self.operand(field, dwords_of(port.width.resolve([0, 0])))).collect()
+            }
+        }
+    }
+
+    /// Leaves out the EXEC that every vector instruction reads.
+    pub fn reads(&self) -> Operands {
+        let keeps_part = self.row().is(Trait::KeepsHigh)
+            || self.row().form == Form::Packed && self.row().results[0].class != self.row().operands[0].class
+            || self.is_sdwa && self[Field::DstUnused] == 2;
+        match self.op {
+            _ if self.is_memory() => self.address().into_iter().flatten().chain(self.data()).collect(),
+            gcn::S_CBRANCH_VCCZ | gcn::S_CBRANCH_VCCNZ => smallvec![Operand::new(VCC, 2)],
+            _ if keeps_part => self.sources().into_iter().chain(self.result()).collect(),
+            _ => self.sources(),
+        }
+    }
+
+    pub fn writes(&self) -> Operands {
+        let exec = self.row().is(Trait::SavesExec).then_some(Operand::new(EXEC, 2));
+        [self.result(), self.flag(), exec].into_iter().flatten().collect()
+    }
+
+    pub fn has_literal(&self) -> bool {
+        match self.row().form {
+            Form::Smem => self[Field::IsImmediate] == 0 && self[Field::Offset] == LITERAL.into(),
+            Form::Ds | Form::Vmem | Form::Sopp => false,
+            _ => self.sources().iter().any(|source| source.code == LITERAL),
+        }
+    }
+
+    /// How many wait states it stands for.
+    pub fn wait_states(&self) -> u32 {
+        if self.op == gcn::S_NOP { (self[Field::Offset] & 15) + 1 } else { 1 }
+    }
+}

@@ -1,0 +1,98 @@
+//! Operands, by the numbers that a nine-bit source field gives them.
+
+use crate::spec::{Chip, Class, Generation, Port};
+use half::f16;
+use std::ops::Range;
+
+pub const VCC: u16 = 106;
+pub const M0: u16 = 124;
+pub const EXEC: u16 = 126;
+/// The inline constant 0. The integers up to 64 follow, and then -1 to -16.
+pub const ZERO: u16 = 128;
+pub const MINUS_ONE: u16 = 193;
+pub const SHARED_BASE: u16 = 235;
+pub const PRIVATE_BASE: u16 = 237;
+const FIRST_FLOAT: u16 = 240;
+pub const SDWA: u16 = 249;
+pub const VCCZ: u16 = 251;
+pub const EXECZ: u16 = 252;
+pub const SCC: u16 = 253;
+pub const LITERAL: u16 = 255;
+pub const FIRST_VGPR: u16 = 256;
+/// No source field holds this one: it stands for the 16 bits of SOPK and SOPP.
+pub const IMMEDIATE: u16 = 254;
+
+/// The last is 1 / (2 pi), from gfx8 on.
+pub const INLINE_FLOATS: [f64; 9] = [0.5, -0.5, 1.0, -1.0, 2.0, -2.0, 4.0, -4.0, f64::from_bits(0x3fc4_5f30_6dc9_c882)];
+
+pub fn flat_scratch(chip: &Chip) -> u16 {
+    chip.sgprs.into()
+}
+
+/// Consecutive registers, or a constant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Operand {
+    pub code: u16,
+    pub dwords: u16,
+}
+
+impl Operand {
+    pub const fn new(code: u16, dwords: u16) -> Operand {
+        Operand { code, dwords }
+    }
+
+    pub fn is_vector(self) -> bool {
+        self.code >= FIRST_VGPR
+    }
+
+    /// An SGPR, or one of the named registers that are numbered after them.
+    pub fn is_scalar(self) -> bool {
+        self.code < ZERO
+    }
+
+    pub fn is_register(self) -> bool {
+        self.is_vector() || self.is_scalar()
+    }
+
+    pub fn registers(self) -> Range<usize> {
+        self.code.into()..usize::from(self.code + if self.is_register() { self.dwords } else { 0 })
+    }
+
+    pub fn overlaps(self, other: Operand) -> bool {
+        let (a, b) = (self.registers(), other.registers());
+        a.start.max(b.start) < a.end.min(b.end)
+    }
+}
+
+/// A condition is a lane mask, with a bit for each of 64 lanes.
+pub fn dwords_of(bits: u8) -> u16 {
+    if bits == 1 { 2 } else { bits.div_ceil(32).into() }
+}
+
+/// The width at which an operand reads constants and modifiers.
+pub fn number_width(port: &Port) -> u8 {
+    if port.class == Class::Half { 16 } else { 32 * dwords_of(port.width.resolve([0, 0])).min(2) as u8 }
+}
+
+pub fn inline_value(code: u16, bits: u8) -> Option<u64> {
+    let float = || INLINE_FLOATS.get(usize::from(code.checked_sub(FIRST_FLOAT)?)).copied();
+    let value = match (code, bits) {
+        (ZERO..MINUS_ONE, _) => u64::from(code - ZERO),
+        (MINUS_ONE..=208, _) => !u64::from(code - MINUS_ONE),
+        (_, 16) => f16::from_f64(float()?).to_bits().into(),
+        (_, 32) => (float()? as f32).to_bits().into(),
+        _ => float()?.to_bits(),
+    };
+    Some(value & u64::MAX >> (64 - bits))
+}
+
+/// The code of a constant that needs no literal.
+#[inline]
+pub fn inline_code(value: u64, bits: u8, chip: &Chip) -> Option<u16> {
+    let floats = INLINE_FLOATS.len() as u16 - u16::from(chip.generation < Generation::Gfx8);
+    match (value << (64 - bits)) as i64 >> (64 - bits) {
+        small @ 0..=64 => Some(ZERO + small as u16),
+        small @ -16..0 => Some(MINUS_ONE + !small as u16),
+        _ => (FIRST_FLOAT..FIRST_FLOAT + floats).find(|&code| inline_value(code, bits) == Some(value)),
+    }
+}

@@ -1,0 +1,133 @@
+//! The 64 bytes from which the command processor starts a kernel's waves.
+
+use crate::spec::{Chip, Generation};
+use crate::tables::feature;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    LocalBytes,
+    PrivateBytes,
+    KernargBytes,
+    UserSgprs,
+    // These nine, and `GroupInfo` and `WaveOffset`, put something in the first SGPRs, in this order.
+    ScratchResource,
+    DispatchPointer,
+    QueuePointer,
+    KernargPointer,
+    DispatchId,
+    FlatScratchInit,
+    PrivateSize,
+    GroupIdX,
+    GroupIdY,
+    GroupIdZ,
+    GroupInfo,
+    WaveOffset,
+    /// The last axis whose local id is in a VGPR.
+    LastLocalId,
+    RoundF32,
+    RoundF64,
+    /// 3 keeps denormals, and 0 flushes them.
+    DenormalsF32,
+    DenormalsF64,
+    Dx10Clamp,
+    IeeeMode,
+    DynamicStack,
+    VgprBlocks,
+    SgprBlocks,
+}
+
+use Setting::*;
+
+/// Each setting's first bit, its width, the SGPRs that it fills, and its directive.
+#[rustfmt::skip]
+const SETTINGS: [(Setting, usize, u32, u8, &str); 26] = [
+    (LocalBytes,      0,           32, 0, "group_segment_fixed_size"),
+    (PrivateBytes,    4 * 8,       32, 0, "private_segment_fixed_size"),
+    (KernargBytes,    8 * 8,       32, 0, "kernarg_size"),
+    (UserSgprs,       52 * 8 + 1,  5,  0, "user_sgpr_count"),
+    (ScratchResource, 56 * 8,      1,  4, "user_sgpr_private_segment_buffer"),
+    (DispatchPointer, 56 * 8 + 1,  1,  2, "user_sgpr_dispatch_ptr"),
+    (QueuePointer,    56 * 8 + 2,  1,  2, "user_sgpr_queue_ptr"),
+    (KernargPointer,  56 * 8 + 3,  1,  2, "user_sgpr_kernarg_segment_ptr"),
+    (DispatchId,      56 * 8 + 4,  1,  2, "user_sgpr_dispatch_id"),
+    (FlatScratchInit, 56 * 8 + 5,  1,  2, "user_sgpr_flat_scratch_init"),
+    (PrivateSize,     56 * 8 + 6,  1,  1, "user_sgpr_private_segment_size"),
+    (GroupIdX,        52 * 8 + 7,  1,  1, "system_sgpr_workgroup_id_x"),
+    (GroupIdY,        52 * 8 + 8,  1,  1, "system_sgpr_workgroup_id_y"),
+    (GroupIdZ,        52 * 8 + 9,  1,  1, "system_sgpr_workgroup_id_z"),
+    (GroupInfo,       52 * 8 + 10, 1,  1, "system_sgpr_workgroup_info"),
+    (WaveOffset,      52 * 8,      1,  1, "system_sgpr_private_segment_wavefront_offset"),
+    (LastLocalId,     52 * 8 + 11, 2,  0, "system_vgpr_workitem_id"),
+    (RoundF32,        48 * 8 + 12, 2,  0, "float_round_mode_32"),
+    (RoundF64,        48 * 8 + 14, 2,  0, "float_round_mode_16_64"),
+    (DenormalsF32,    48 * 8 + 16, 2,  0, "float_denorm_mode_32"),
+    (DenormalsF64,    48 * 8 + 18, 2,  0, "float_denorm_mode_16_64"),
+    (Dx10Clamp,       48 * 8 + 21, 1,  0, "dx10_clamp"),
+    (IeeeMode,        48 * 8 + 23, 1,  0, "ieee_mode"),
+    (DynamicStack,    56 * 8 + 11, 1,  0, "uses_dynamic_stack"),
+    (VgprBlocks,      48 * 8,      6,  0, ""),
+    (SgprBlocks,      48 * 8 + 6,  4,  0, ""),
+];
+
+/// Where the distance from the descriptor to the code is.
+pub(super) const ENTRY_OFFSET: usize = 16;
+
+impl Setting {
+    pub const GROUP_IDS: [Setting; 3] = [GroupIdX, GroupIdY, GroupIdZ];
+
+    pub fn directives() -> impl Iterator<Item = (Setting, &'static str)> {
+        SETTINGS.iter().map(|&(setting, .., name)| (setting, name)).filter(|(_, name)| !name.is_empty())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Descriptor(pub [u8; 64]);
+
+impl Descriptor {
+    pub const EMPTY: Descriptor = Descriptor([0; 64]);
+
+    pub fn get(&self, setting: Setting) -> u32 {
+        let (_, bit, width, ..) = SETTINGS[setting as usize];
+        u32::from_le_bytes(self.0.as_chunks().0[bit / 32]) >> (bit % 32) & u32::MAX >> (32 - width)
+    }
+
+    pub fn set(&mut self, setting: Setting, value: u32) {
+        let (bit, change) = (SETTINGS[setting as usize].1, self.get(setting) ^ value);
+        let dword = &mut self.0.as_chunks_mut().0[bit / 32];
+        *dword = (u32::from_le_bytes(*dword) ^ change << (bit % 32)).to_le_bytes();
+    }
+
+    pub fn vgprs(&self) -> u32 {
+        4 * (self.get(VgprBlocks) + 1)
+    }
+
+    pub fn sgprs(&self) -> u32 {
+        8 * (self.get(SgprBlocks) + 1)
+    }
+
+    /// What a wave finds in its first SGPRs, each with those registers. The group's ids follow all the user SGPRs.
+    pub fn inputs(&self) -> impl Iterator<Item = (Setting, std::ops::Range<u16>)> {
+        let mut next = 0;
+        SETTINGS.iter().filter(|row| row.3 != 0).filter_map(move |&(setting, _, _, count, _)| {
+            if setting == GroupIdX {
+                next = next.max(self.get(UserSgprs) as u16);
+            }
+            let first = next;
+            next += u16::from(count) * self.get(setting) as u16;
+            (first != next).then_some((setting, first..next))
+        })
+    }
+
+    pub fn input(&self, wanted: Setting) -> Option<u16> {
+        self.inputs().find(|(setting, _)| *setting == wanted).map(|(_, registers)| registers.start)
+    }
+}
+
+/// VCC, the XNACK mask and FLAT_SCRATCH lie at the top of a wave's SGPRs, in that order.
+pub fn extra_sgprs(chip: &Chip, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
+    match (uses_flat_scratch, chip.has(feature::XNACK)) {
+        (true, _) if chip.generation >= Generation::Gfx8 => 6,
+        (true, _) | (_, true) => 4,
+        _ => 2 * u32::from(uses_vcc),
+    }
+}

@@ -1,0 +1,58 @@
+//! The note from which a runtime learns how to launch each kernel. Its keys are in order, as LLVM writes them.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Metadata {
+    #[serde(rename = "amdhsa.kernels")]
+    pub kernels: Vec<KernelMetadata>,
+    #[serde(rename = "amdhsa.target")]
+    pub target: String,
+    #[serde(rename = "amdhsa.version")]
+    pub version: [u32; 2],
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KernelMetadata {
+    #[serde(rename = ".args", default)]
+    pub args: Vec<ArgumentMetadata>,
+    #[serde(rename = ".group_segment_fixed_size")]
+    pub group_segment_fixed_size: u32,
+    #[serde(rename = ".kernarg_segment_align")]
+    pub kernarg_segment_align: u32,
+    #[serde(rename = ".kernarg_segment_size")]
+    pub kernarg_segment_size: u32,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    pub max_flat_workgroup_size: u32,
+    #[serde(rename = ".name")]
+    pub name: String,
+    #[serde(rename = ".private_segment_fixed_size")]
+    pub private_segment_fixed_size: u32,
+    #[serde(rename = ".reqd_workgroup_size", skip_serializing_if = "Option::is_none")]
+    pub reqd_workgroup_size: Option<[u32; 3]>,
+    #[serde(rename = ".sgpr_count")]
+    pub sgpr_count: u32,
+    /// Its descriptor's.
+    #[serde(rename = ".symbol")]
+    pub symbol: String,
+    #[serde(rename = ".uniform_work_group_size", skip_serializing_if = "Option::is_none")]
+    pub uniform_work_group_size: Option<u32>,
+    #[serde(rename = ".vgpr_count")]
+    pub vgpr_count: u32,
+    #[serde(rename = ".wavefront_size")]
+    pub wavefront_size: u32,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ArgumentMetadata {
+    #[serde(rename = ".address_space", skip_serializing_if = "Option::is_none")]
+    pub address_space: Option<String>,
+    #[serde(rename = ".offset")]
+    pub offset: u32,
+    #[serde(rename = ".pointee_align", skip_serializing_if = "Option::is_none")]
+    pub pointee_align: Option<u32>,
+    #[serde(rename = ".size")]
+    pub size: u32,
+    #[serde(rename = ".value_kind")]
+    pub value_kind: String,
+}

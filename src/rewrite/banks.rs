@@ -1,0 +1,64 @@
+//! On GCN, which unit can run an op, and what it costs to bring its operands there.
+
+use super::node::{Kind, Node};
+use crate::isa::gcn::{dwords_of, inline_code, number_width, short_encoding};
+use crate::spec::{Chip, Form, Trait};
+use crate::transform::Spread;
+use egg::Language;
+
+/// As much as an instruction of the scalar unit, and of the vector unit.
+const SCALAR_MOVE: u32 = 3;
+const VECTOR_MOVE: u32 = 4;
+
+/// Where a value would be.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
+    pub spread: Spread,
+    pub is_in_scc: bool,
+}
+
+impl Home {
+    pub const SCALAR: Home = Home { spread: Spread::Scalar, is_in_scc: false };
+}
+
+/// The home of an op's result, and the cost of the copies that it needs. Nothing if a scalar operand is divergent.
+pub fn place(node: &Node, operands: &[(&Node, Home)], chip: &Chip) -> Option<(Home, u32)> {
+    let row = node.op.row();
+    let joined = operands.iter().map(|(_, home)| home.spread).max().unwrap_or(Spread::Scalar);
+    let (mut cost, mut bus_is_free) = (0, true);
+    for (index, (port, &(operand, home))) in
+        row.operands.iter().zip(operands).enumerate().filter(|(_, (port, _))| !port.immediate)
+    {
+        let bits = port.width.resolve(node.widths);
+        let is_constant = operand.kind == Kind::Constant;
+        if port.scalar || row.form.is_scalar() {
+            cost += match (home.spread, bits) {
+                (Spread::Divergent, _) => return None,
+                (_, 1) => u32::from(!home.is_in_scc) * SCALAR_MOVE,
+                (Spread::Uniform, _) => u32::from(dwords_of(bits)) * (VECTOR_MOVE + 1),
+                (Spread::Scalar, _) => 0,
+            };
+        } else if bits == 1 {
+            cost += u32::from(home.is_in_scc) * SCALAR_MOVE;
+        } else if home.spread != Spread::Scalar || node.children()[..index].contains(&node.children()[index]) {
+            continue;
+        } else if !row.form.is_valu() {
+            // A copy of a constant is often shared.
+            cost += u32::from(row.form != Form::Pseudo)
+                * if is_constant { 1 } else { u32::from(dwords_of(bits)) * VECTOR_MOVE };
+        } else if !is_constant || inline_code(operand.constant_value(), number_width(port), chip).is_none() {
+            let takes_mask = row.operands.iter().any(|port| port.width.resolve(node.widths) == 1);
+            let fits = std::mem::take(&mut bus_is_free)
+                && !takes_mask
+                && (!is_constant || short_encoding(row, chip.generation).is_some());
+            cost += if fits { 0 } else { SCALAR_MOVE };
+        }
+    }
+    let spread = match row.form {
+        _ if row.is(Trait::Divergent) => Spread::Divergent,
+        form if form.is_scalar() => Spread::Scalar,
+        form if form.is_vector() => joined.max(Spread::Uniform),
+        _ => joined,
+    };
+    Some((Home { spread, is_in_scc: row.form.is_salu() && row.result_width().resolve(node.widths) == 1 }, cost))
+}

@@ -1,0 +1,178 @@
+//! The ALUs: operands and modifiers here, and the arithmetic from each op's meaning.
+
+use super::Core;
+use super::wave::{Decoded, Wave};
+use crate::isa::gcn::{Field::*, *};
+use crate::meaning::{Env, evaluate, evaluate_wide_lanes};
+use crate::spec::{Class, Form, OpCode, Port, Trait};
+use crate::tables::{amdil, feature, gcn, generic};
+
+/// An operand or a result in each lane.
+pub type Lanes = [u64; 64];
+
+/// The first bit and the width that an SDWA selection means.
+fn selected(selection: u32) -> (u32, u32) {
+    match selection {
+        0..4 => (8 * selection, 8),
+        4 | 5 => (16 * (selection - 4), 16),
+        _ => (0, 32),
+    }
+}
+
+fn sign_extended(value: u64, bits: u32) -> u64 {
+    u64::from(((value as i32) << (32 - bits) >> (32 - bits)) as u32)
+}
+
+fn to_mask(bits: &Lanes) -> u64 {
+    bits.iter().enumerate().map(|(lane, bit)| (bit & 1) << lane).sum()
+}
+
+impl Wave {
+    pub fn env(&self, core: &Core) -> Env<'static> {
+        let (perturbation, garbage) = (core.conditions.perturbation, core.conditions.garbage);
+        Env { flushes: self.mode >> 4 & 3 != 3, perturbation, garbage, machine: None, is_opaque: false }
+    }
+
+    pub fn scalar_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded) {
+        let (row, mut operands, env) = (instruction.row(), [0; 3], &mut self.env(core));
+        for (operand, &source) in operands.iter_mut().zip(sources) {
+            *operand = self.scalar(instruction, source, 32 * source.dwords as u8).into();
+        }
+        let value = evaluate(env, instruction.op, [0, 0], &operands).0 as u64;
+        let saved = row.is(Trait::SavesExec).then(|| self.exec());
+        instruction.result().into_iter().for_each(|result| self.set_scalar(result, saved.unwrap_or(value)));
+        if saved.is_some() {
+            self.set_scalar(Operand::new(EXEC, 2), value);
+        }
+        if let Some(flag) = row.flag {
+            self.scc = evaluate(env, flag, [0, 0], &operands).0 != 0;
+        }
+    }
+
+    #[inline]
+    pub fn lanes(&self, instruction: &Instruction, source: Operand, bits: u8) -> Lanes {
+        match source.dwords {
+            _ if !source.is_vector() => [self.scalar(instruction, source, bits); 64],
+            1 => self.row(source.code).map(u64::from),
+            _ => {
+                let (low, high) = (self.row(source.code), self.row(source.code + 1));
+                std::array::from_fn(|lane| u64::from(low[lane]) | u64::from(high[lane]) << 32)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn write_lanes(&mut self, result: Operand, values: &Lanes) {
+        let exec = self.exec();
+        for dword in 0..result.dwords {
+            for (lane, (old, value)) in self.row_mut(result.code + dword).iter_mut().zip(values).enumerate() {
+                *old = if exec >> lane & 1 != 0 { (value >> (32 * dword)) as u32 } else { *old };
+            }
+        }
+    }
+
+    /// An operand after selection, abs and neg. `is_high` is for the second half of a packed op.
+    fn source(
+        &self,
+        env: &mut Env,
+        instruction: &Instruction,
+        (index, port, source): (usize, &Port, Operand),
+        is_high: bool,
+    ) -> Lanes {
+        let has = |field: Field| instruction[field] >> index & 1 != 0;
+        let (form, is_mixed) =
+            (instruction.row().form, instruction.row().form == Form::Packed && port.class == Class::Float);
+        let bits = if is_mixed && has(OpSelHi) { 16 } else { number_width(port) };
+        let mut lanes = self.lanes(instruction, source, bits);
+        if port.width.resolve([0, 0]) == 1 {
+            return std::array::from_fn(|lane| lanes[0] >> lane & 1);
+        }
+        if source.code == LITERAL && bits == 64 && port.class == Class::Float {
+            lanes = lanes.map(|high| high << 32);
+        }
+        if instruction.is_sdwa && index < 2 {
+            let (first, width) = selected(instruction[[Sel0, Sel1][index]]);
+            lanes = lanes.map(|value| {
+                if has(Sext) { sign_extended(value >> first, width) } else { value >> first & !(u64::MAX << width) }
+            });
+        }
+        if has(if is_high { OpSelHi } else { OpSel }) {
+            lanes = lanes.map(|value| value >> 16);
+        }
+        let (clears, flips) = if form == Form::Packed && !is_mixed {
+            (false, has(if is_high { Abs } else { Neg }))
+        } else {
+            (has(Abs), has(Neg))
+        };
+        if clears || flips {
+            lanes = lanes.map(|value| value & !(u64::from(clears) << (bits - 1)) ^ u64::from(flips) << (bits - 1));
+        }
+        if is_mixed && bits == 16 {
+            lanes = lanes.map(|half| evaluate(env, amdil::F16_TO_F32, [0, 0], &[half.into()]).0 as u64);
+        }
+        lanes
+    }
+
+    pub fn vector_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded) {
+        let (row, env, mut operands) = (instruction.row(), &mut self.env(core), [[0; 64]; 4]);
+        let (Some(result), port) = (instruction.result(), &row.results[0]) else { return };
+        let op = row.clamped.filter(|_| instruction[Clamp] != 0).unwrap_or(instruction.op);
+        let run = |env: &mut Env, op: OpCode, operands: &[Lanes; 4]| {
+            let mut results = [0; 64];
+            evaluate_wide_lanes(env, op, operands.each_ref().map(|lanes| &lanes[..]), &mut results);
+            results
+        };
+        let mut half = |is_high: bool| {
+            for (index, (port, &source)) in row.operands.iter().zip(sources).enumerate() {
+                operands[index] = self.source(env, instruction, (index, port, source), is_high);
+            }
+            let mut values = run(env, op, &operands);
+            if instruction[Clamp] | instruction[Omod] != 0 && port.class != Class::Integer {
+                values = values.map(|value| output_modifiers(env, instruction, value, number_width(port)));
+            }
+            values
+        };
+        let mut values = half(false);
+        if row.form == Form::Packed && row.operands[0].class != Class::Float {
+            values.iter_mut().zip(half(true)).for_each(|(low, high)| *low |= high << 16);
+        }
+        let is_faulty = instruction.op == gcn::V_DIV_SCALE_F64 && core.chip.has(feature::DIV_SCALE_BUG);
+        let flags = row
+            .flag
+            .map(|flag| if is_faulty { env.garbage as u64 } else { to_mask(&run(env, flag, &operands)) & self.exec() });
+        match result.is_vector() {
+            true => self.write_lanes(result, &self.placed(instruction, result, values)),
+            false => self.set_scalar(result, to_mask(&values) & self.exec()),
+        }
+        instruction.flag().into_iter().zip(flags).for_each(|(place, flags)| self.set_scalar(place, flags));
+    }
+
+    /// The whole register, for a result that goes into a part of it.
+    #[inline]
+    fn placed(&self, instruction: &Instruction, result: Operand, values: Lanes) -> Lanes {
+        let ((first, width), unused) = match instruction.op {
+            _ if instruction.is_sdwa => (selected(instruction[DstSel]), instruction[DstUnused]),
+            gcn::V_MAD_MIXLO_F16 => ((0, 16), 2),
+            gcn::V_MAD_MIXHI_F16 => ((16, 16), 2),
+            _ if instruction.row().is(Trait::KeepsHigh) => ((2 * (instruction[OpSel] & 8), 16), 2),
+            _ => return values,
+        };
+        let (field, old) = (!(u64::MAX << width) << first, self.row(result.code));
+        std::array::from_fn(|lane| match unused {
+            0 => values[lane] << first & field,
+            1 => sign_extended(values[lane], width) << first,
+            _ => values[lane] << first & field | u64::from(old[lane]) & !field,
+        })
+    }
+}
+
+/// Scaling, which does nothing in IEEE mode, and the clamp to [0, 1].
+fn output_modifiers(env: &mut Env, instruction: &Instruction, value: u64, bits: u8) -> u64 {
+    let one = evaluate(env, generic::SITOFP, [32, bits], &[1]).0;
+    let mut is_less = |a: u128, b: u128| evaluate(env, generic::FOLT, [bits, 0], &[a, b]).0 != 0;
+    match (instruction[Clamp] != 0, is_less(0, value.into()), is_less(value.into(), one)) {
+        (true, false, _) => 0,
+        (true, _, false) => one as u64,
+        _ => value,
+    }
+}

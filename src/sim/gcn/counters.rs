@@ -1,0 +1,107 @@
+//! The memory operations that a wave has issued and not waited for. Until then their registers may not be touched.
+
+use super::{Core, Fault, require};
+use crate::isa::gcn::{Counts, Operand};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Vector,
+    /// It may go to LDS, so it is on two counters and in no order.
+    Flat {
+        reached_lds: bool,
+    },
+    Lds,
+    Scalar,
+    /// On gfx6, a store that has yet to read its data.
+    StoreData,
+}
+
+struct Event {
+    kind: Kind,
+    registers: Operand,
+    /// The waits so far would have covered it if FLAT accesses to global memory kept their order.
+    is_done_if_ordered: bool,
+    /// The counters that it is still on.
+    is_on_vm: bool,
+    is_on_lgkm: bool,
+}
+
+#[derive(Default)]
+pub struct Counters(Vec<Event>);
+
+impl Counters {
+    pub fn issue(&mut self, kind: Kind, registers: Operand) {
+        let is_on_lgkm = matches!(kind, Kind::Lds | Kind::Scalar | Kind::Flat { reached_lds: true });
+        let is_on_vm = matches!(kind, Kind::Vector | Kind::Flat { .. });
+        self.0.push(Event { kind, registers, is_done_if_ordered: false, is_on_vm, is_on_lgkm });
+        // Of the stores that guard no register, a few are enough to count and to stop a barrier.
+        if self.0.len() > 512
+            && let Some(oldest) =
+                self.0.iter().position(|event| event.registers.dwords == 0 || event.is_done_if_ordered)
+        {
+            self.0.remove(oldest);
+        }
+    }
+
+    pub fn has(&self, kind: Kind) -> bool {
+        self.0.iter().any(|event| event.kind == kind)
+    }
+
+    /// An event is over once more than `count` of those that return in order with it would otherwise be left.
+    pub fn wait(&mut self, counts: Counts, most: Counts) {
+        let (mut vector, mut any_vector, mut lds, mut stores) = (0, 0, 0, 0);
+        // Scalar loads return in any order, so beside one only a wait for 0 says anything.
+        let most = Counts { lgkm: if self.has(Kind::Scalar) { 1 } else { most.lgkm }, ..most };
+        let covers = |count: u8, most: u8, later: u32| count < most && later >= count.into();
+        for event in self.0.iter_mut().rev() {
+            let is_flat = matches!(event.kind, Kind::Flat { .. });
+            event.is_done_if_ordered |= event.is_on_vm && !event.is_on_lgkm && covers(counts.vm, most.vm, any_vector);
+            event.is_on_vm &= !covers(counts.vm, most.vm, if is_flat { 0 } else { vector });
+            event.is_on_lgkm &= !covers(counts.lgkm, most.lgkm, if event.kind == Kind::Lds { lds } else { 0 });
+            if event.kind == Kind::StoreData && covers(counts.exp, most.exp, stores) {
+                event.registers.dwords = 0;
+            }
+            vector += u32::from(event.kind == Kind::Vector);
+            any_vector += u32::from(event.kind == Kind::Vector || is_flat);
+            lds += u32::from(event.kind == Kind::Lds);
+            stores += u32::from(event.kind == Kind::StoreData);
+        }
+        self.0.retain(|event| {
+            event.is_on_vm || event.is_on_lgkm || event.kind == Kind::StoreData && event.registers.dwords != 0
+        });
+    }
+
+    /// A load of the same kind may overwrite a result, since it returns later.
+    #[inline]
+    pub fn check(
+        &self,
+        core: &mut Core,
+        reads: &[Operand],
+        writes: &[Operand],
+        kind: Option<Kind>,
+    ) -> Result<(), Fault> {
+        for event in self.0.iter().filter(|event| event.registers.dwords != 0) {
+            let touches = |operands: &[Operand]| operands.iter().any(|operand| operand.overlaps(event.registers));
+            let is_in_order = kind == Some(event.kind) && matches!(event.kind, Kind::Vector | Kind::Lds);
+            let is_read = event.kind != Kind::StoreData && touches(reads);
+            if !is_read && (is_in_order || !touches(writes)) {
+                continue;
+            }
+            let are_flat = !is_read
+                && event.kind == (Kind::Flat { reached_lds: false })
+                && matches!(kind, Some(Kind::Flat { .. } | Kind::Vector));
+            require(
+                event.is_done_if_ordered || are_flat,
+                "waitcnt",
+                "it touches a register of a memory operation that it has not waited for",
+            )?;
+            core.insist(false, "flat-in-order", "after a FLAT access only a wait for 0 is safe")?;
+        }
+        Ok(())
+    }
+
+    pub fn check_barrier(&self) -> Result<(), Fault> {
+        let is_drained = self.0.iter().all(|event| matches!(event.kind, Kind::Scalar | Kind::StoreData));
+        require(is_drained, "waitcnt", "a barrier waits for no memory, and some accesses are still in flight")
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds the values that are the same in all active lanes of a wave.
+
+use crate::ir::*;
+use crate::spec::{Class, Space, Trait};
+use crate::tables::generic;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spread {
+    /// Uniform, and computed by the scalar unit. Before selection the second is a guess.
+    #[default]
+    Scalar,
+    Uniform,
+    Divergent,
+}
+
+pub fn spreads(f: &Function) -> Table<Value, Spread> {
+    let mut walker = Walker { f, spreads: f.values.parallel(Spread::Scalar), is_stale: true };
+    while std::mem::take(&mut walker.is_stale) {
+        walker.block(f.entry(), None, &mut Escapes::default(), false);
+    }
+    walker.spreads
+}
+
+/// The innermost loop, and how lanes leave its body.
+#[derive(Default)]
+struct Escapes {
+    owner: Option<OpId>,
+    is_divergent: bool,
+    continues_early: bool,
+}
+
+struct Walker<'w, 'a> {
+    f: &'w Function<'a>,
+    spreads: Table<Value, Spread>,
+    /// A loop's parameter has changed after its users were visited.
+    is_stale: bool,
+}
+
+impl Walker<'_, '_> {
+    fn raise(&mut self, value: Value, spread: Spread) -> bool {
+        let old = self.spreads[value];
+        self.spreads[value] = old.max(spread);
+        spread > old
+    }
+
+    fn hand_over(&mut self, values: &[Value], targets: impl Iterator<Item = Value>) -> bool {
+        values
+            .iter()
+            .zip(targets)
+            .fold(false, |changed, (&value, target)| self.raise(target, self.spreads[value]) | changed)
+    }
+
+    /// `is_partial`: some lanes of the innermost loop may have gone another way.
+    fn block(&mut self, block: BlockId, parent: Option<OpId>, escapes: &mut Escapes, is_partial: bool) {
+        let f = self.f;
+        let params = |owner: OpId| f.blocks[f.ops[owner].blocks[0]].params.iter().copied();
+        for &id in &f.blocks[block].ops {
+            let op = &f.ops[id];
+            match (op.code, if op.code == generic::YIELD { parent } else { escapes.owner }) {
+                (generic::IF, _) => {
+                    let diverges = self.spreads[op.operands[0]] == Spread::Divergent;
+                    op.blocks.iter().for_each(|&arm| self.block(arm, Some(id), escapes, is_partial || diverges));
+                    op.results.iter().filter(|_| diverges).for_each(|result| self.spreads[result] = Spread::Divergent);
+                }
+                (generic::LOOP, _) => {
+                    self.hand_over(op.operands, params(id));
+                    let mut own = Escapes { owner: Some(id), ..Escapes::default() };
+                    self.block(op.blocks[0], Some(id), &mut own, false);
+                    // Lanes that leave at different times take different values with them.
+                    op.results
+                        .iter()
+                        .filter(|_| own.is_divergent)
+                        .for_each(|result| self.spreads[result] = Spread::Divergent);
+                    for param in params(id).filter(|_| own.is_divergent && own.continues_early) {
+                        self.is_stale |= self.raise(param, Spread::Divergent);
+                    }
+                }
+                (generic::YIELD | generic::BREAK, Some(owner)) => {
+                    escapes.is_divergent |= is_partial && op.code == generic::BREAK;
+                    self.hand_over(op.operands, f.ops[owner].results.iter());
+                }
+                (generic::CONTINUE, Some(owner)) => {
+                    escapes.is_divergent |= is_partial;
+                    escapes.continues_early |= parent != Some(owner);
+                    self.is_stale |= self.hand_over(op.operands, params(owner));
+                }
+                _ => {
+                    let spread = op_spread(
+                        f,
+                        op,
+                        op.operands.iter().map(|&operand| self.spreads[operand]).max().unwrap_or(Spread::Scalar),
+                    );
+                    op.results.iter().for_each(|result| self.spreads[result] = spread);
+                }
+            }
+        }
+    }
+}
+
+fn op_spread(f: &Function, op: &Op, operands: Spread) -> Spread {
+    let (row, space) = (op.code.row(), f.space_of(op));
+    let is_own = matches!(space, Some(Space::Private | Space::Flat)) || row.is(Trait::Reads) && row.is(Trait::Writes);
+    let has_floats = || row.operands.iter().chain(row.results.iter()).any(|port| port.class == Class::Float);
+    match row.dialect.is_machine() {
+        _ if row.is(Trait::Divergent) || is_own => Spread::Divergent,
+        true if row.form.is_scalar() || row.results.first().is_some_and(|port| port.scalar) => Spread::Scalar,
+        true if row.form.is_vector() => operands.max(Spread::Uniform),
+        false if has_floats() || matches!(space, Some(Space::Global | Space::Local)) => operands.max(Spread::Uniform),
+        _ => operands,
+    }
+}
