@@ -13,10 +13,8 @@ pub fn inline(module: &mut Module) -> Result<()> {
         if module.functions[index].is_kernel && has_calls(&module.functions[index]) {
             let source = &module.functions[index];
             let mut kernel = source.empty_like(source.ops.len());
-            kernel.param_attrs = source.param_attrs.clone();
             let entry = kernel.entry();
-            let params: Vec<Value> =
-                source.params().iter().map(|&param| kernel.add_param(entry, source.ty(param))).collect();
+            let params = kernel.params().to_vec();
             let mut inliner = Inliner { b: Builder::new(&mut kernel, entry), module, active: Vec::new(), depth: 0 };
             inliner.splice(index, &params)?;
             inliner.b.op(generic::RETURN, &[], &[]);

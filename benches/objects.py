@@ -1,0 +1,101 @@
+#!/usr/bin/env python3
+"""Hold amdopt's GCN output against LLVM's tools, for each module of a corpus that corpus.py built.
+
+- llvm-mc makes the same text, descriptors and note from our assembly as are in our object.
+- `amdopt dis` gives that assembly back, and from llc's object an assembly with llc's text.
+- The note gives the same argument layout as llc's.
+- ld.lld links our object, to the same dynamic symbols, descriptors and text as our hsaco has.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+LAYOUT_KEYS = r"\.(offset|size|value_kind|address_space|pointee_align|kernarg_segment_size|kernarg_segment_align|symbol):"
+
+
+class Mismatch(Exception):
+    """Two tools disagree, or one of them refuses its input."""
+
+
+def run(*command: str | Path) -> str:
+    done = subprocess.run(command, capture_output=True, encoding="latin-1", check=False)
+    if done.returncode:
+        raise Mismatch(f"{Path(command[0]).name} fails: {done.stderr.strip()[:300]}")
+    return done.stdout
+
+
+def section(path: Path, name: str) -> str:
+    return run("llvm-readelf-22", f"--hex-dump={name}", path).partition("\n0x")[2]
+
+
+def layout(path: Path) -> list[str]:
+    lines = run("llvm-readelf-22", "--notes", path).splitlines()
+    return [line.strip(" -") for line in lines if re.search(LAYOUT_KEYS, line)]
+
+
+def dynamic_symbols(path: Path) -> list[list[str]]:
+    rows = [line.split()[1:] for line in run("llvm-readelf-22", "--dyn-syms", "--wide", path).splitlines()[4:]]
+    return sorted(rows)
+
+
+def same(what: str, ours: object, theirs: object) -> None:
+    if ours != theirs or not ours:
+        raise Mismatch(f"{what} differs")
+
+
+def compare(amdopt: str, cpu: str, module: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        names = ("k.s", "k.o", "k.hsaco", "mc.o", "lld.hsaco", "llc.o", "llc.s", "again.o")
+        asm, obj, hsaco, assembled, linked, llc, llc_asm, again = (Path(folder) / name for name in names)
+        for filetype, path in (("asm", asm), ("obj", obj), ("hsaco", hsaco)):
+            run(amdopt, f"--mcpu={cpu}", f"--filetype={filetype}", module, "-o", path)
+        assemble = ("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", "-filetype=obj")
+        run(*assemble, asm, "-o", assembled)
+        for name in (".text", ".rodata", ".note"):
+            same(f"llvm-mc's {name}", section(obj, name), section(assembled, name))
+        run(amdopt, "dis", hsaco)
+        run(amdopt, "dis", obj, "-o", llc_asm)
+        run(*assemble, llc_asm, "-o", again)
+        same("the text of our object, disassembled", section(obj, ".text"), section(again, ".text"))
+        run("llc-22", "-O2", f"-mcpu={cpu}", "-filetype=obj", module, "-o", llc)
+        same("llc's argument layout", layout(obj), layout(llc))
+        run(amdopt, "dis", llc, "-o", llc_asm)
+        run(*assemble, llc_asm, "-o", again)
+        same("the text of llc's object, disassembled", section(llc, ".text"), section(again, ".text"))
+        run("ld.lld-22", "-shared", obj, "-o", linked)
+        same("lld's table of dynamic symbols", dynamic_symbols(hsaco), dynamic_symbols(linked))
+        for name in (".text", ".rodata"):
+            same(f"lld's {name}", section(hsaco, name), section(linked, name))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--cpu", required=True)
+    parser.add_argument("--only", default="", help="regex on module names")
+    parser.add_argument("--amdopt", default="target/release/amdopt")
+    args = parser.parse_args()
+    modules = [path for path in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, path.stem)]
+
+    def agrees(module: Path) -> bool:
+        try:
+            compare(args.amdopt, args.cpu, module)
+        except Mismatch as mismatch:
+            print(f"{module.stem}: {mismatch}", flush=True)
+            return False
+        return True
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        count = sum(pool.map(agrees, modules))
+    print(f"{count} of {len(modules)} modules agree")
+    sys.exit(0 if modules and count == len(modules) else 1)
+
+
+if __name__ == "__main__":
+    main()
