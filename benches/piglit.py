@@ -54,7 +54,9 @@ def main() -> None:
         results = dict(zip(tests, pool.map(lambda name: passes(args, folder / f"{name}.ll", tests[name]), tests)))
 
     known = tomllib.loads(Path(__file__).with_name("piglit-known.toml").read_text())
-    groups = ["test", *(["llc", f"llc-{args.cpu}"] if args.llc else ["source"])]
+    family = "r600" if args.cpu in ("cypress", "cayman") else "gcn"
+    side = "llc" if args.llc else "source"
+    groups = ["test", side, f"{side}-{family}", f"{side}-{args.cpu}"]
     causes = {entry["programs"]: entry["cause"] for group in groups for entry in known.get(group, [])}
     surprises = 0
     for name, result in results.items():

@@ -57,7 +57,7 @@ impl Files {
 }
 
 pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
-    let (live, descriptor, ops) = (Liveness::of(f, target.chip), describe(f, target.chip), f.all_ops());
+    let (live, descriptor, ops) = (Liveness::of(f, target), describe(f, target.chip), f.all_ops());
     let (mut webs, mut files) =
         (Webs::new(&live), Files { tracks: [vec![Track::default(); 128], vec![Track::default(); 256]] });
     files.reserve(0..4 * descriptor.get(Setting::ScratchResource) as u16, 0, live.end);

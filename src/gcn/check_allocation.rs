@@ -145,7 +145,14 @@ impl Checker<'_, '_> {
             Bank::Scalar if uses_vcc || has_spilled_mask || op.code == gcn::SCC_OF_MASK => {
                 usize::from(VCC)..usize::from(VCC) + 2
             }
-            Bank::Scc if uses_scc || is_tuple(op) && bank(self.f, op.result()) == Some(Bank::Scalar) => 0..1,
+            Bank::Scc
+                if uses_scc
+                    || is_tuple(op)
+                        && bank(self.f, op.result()) == Some(Bank::Scalar)
+                        && register_operands(self.f, op).len() > 1 =>
+            {
+                0..1
+            }
             _ => 0..0,
         }
     }

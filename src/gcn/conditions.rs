@@ -1,6 +1,6 @@
 //! Nearly every scalar instruction overwrites SCC, so a condition is computed again where it has been lost.
 
-use super::{bank, is_tuple, sweep};
+use super::{bank, is_tuple, register_operands, sweep};
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::Form;
@@ -63,5 +63,5 @@ fn overwrites_scc(f: &Function, op: &Op) -> bool {
     row.flag.is_some() && row.form != Form::Valu
         || matches!(op.code, gcn::TABLE_POINTER | gcn::APERTURE)
         || !op.blocks.is_empty()
-        || is_tuple(op) && bank(f, op.result()) == Some(Bank::Scalar)
+        || is_tuple(op) && bank(f, op.result()) == Some(Bank::Scalar) && register_operands(f, op).len() > 1
 }

@@ -5,9 +5,9 @@
 //! other arm, unless it is in an SGPR and a wave may run both.
 
 use super::launch::is_input;
-use super::{bank, dwords, is_divergent_if, is_part, is_tuple, register_operands};
+use super::{Target, bank, dwords, is_divergent_if, is_part, is_tuple, register_operands};
 use crate::ir::*;
-use crate::spec::{Chip, Form, Trait};
+use crate::spec::{Form, Trait};
 use crate::tables::{feature, gcn, generic};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -47,7 +47,9 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn of(f: &Function, chip: &Chip) -> Liveness {
+    pub fn of(f: &Function, target: Target) -> Liveness {
+        // Where registers are short, an `s_nop` breaks the run instead.
+        let keeps_runs = target.chip.has(feature::XNACK) && target.attempt == 0;
         let mut live = Liveness {
             first_cell: f.values.parallel(u32::MAX),
             spans: f.ops.parallel(0..0),
@@ -56,7 +58,7 @@ impl Liveness {
         };
         live.scopes.push(Scope { parent: 0, owner: (OpId(0), 0), start: 0, is_else: false });
         let mut reads = Vec::with_capacity(2 * f.ops.len());
-        live.block(f, chip, f.entry(), 0, &mut reads);
+        live.block(f, keeps_runs, f.entry(), 0, &mut reads);
         for (value, scope, until) in reads {
             live.cells_of(f, value).for_each(|cell| live.extend(f, cell as usize, scope, until));
         }
@@ -97,12 +99,12 @@ impl Liveness {
     fn block(
         &mut self,
         f: &Function,
-        chip: &Chip,
+        keeps_runs: bool,
         block: BlockId,
         scope: usize,
         reads: &mut Vec<(Value, usize, Point)>,
     ) {
-        // The memory instructions that follow each other: their form, and the first of their reads.
+        // With XNACK, memory instructions that follow each other keep all that they read. This is their form, and the first of their reads.
         let mut run = (Form::Abstract, 0);
         for &id in &f.blocks[block].ops {
             let (op, row, at) = (&f.ops[id], f.ops[id].code.row(), self.tick());
@@ -111,9 +113,7 @@ impl Liveness {
             let until = |value: Value| at + 1 + u32::from(row.is(Trait::Tied) && Some(&value) != op.operands.last());
             reads.extend(register_operands(f, op).into_iter().map(|value| (value, scope, until(value))));
             match row.form {
-                Form::Smem | Form::Vmem
-                    if run.0 == row.form && chip.has(feature::XNACK) && reads.len() - run.1 < 64 =>
-                {
+                Form::Smem | Form::Vmem if run.0 == row.form && keeps_runs && reads.len() - run.1 < 64 => {
                     reads[run.1..].iter_mut().for_each(|read| read.2 = at + 2);
                 }
                 Form::Source => {}
@@ -124,7 +124,7 @@ impl Liveness {
                 let (inner, start) = (self.scopes.len(), self.tick());
                 self.scopes.push(Scope { parent: scope, owner: (id, at), start, is_else: index == 1 });
                 f.blocks[region].params.iter().for_each(|&param| self.define(f, [param].into_iter(), inner, start + 1));
-                self.block(f, chip, region, inner, reads);
+                self.block(f, keeps_runs, region, inner, reads);
             }
             let written = if op.blocks.is_empty() { at + 1 } else { self.tick() + 1 };
             self.spans[id] = at..written + 1;

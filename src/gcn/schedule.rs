@@ -18,7 +18,7 @@ const SLACK: u32 = 4;
 const SGPR_BUDGET: u32 = 64;
 
 pub fn schedule(f: &mut Function, target: Target) {
-    let live = Liveness::of(f, target.chip);
+    let live = Liveness::of(f, target);
     let pressure = [Bank::Scalar, Bank::Vector].map(|bank| live.pressure(bank));
     let waves = (256 / (pressure[1].iter().copied().max().unwrap_or(0) + 2).next_multiple_of(4)).clamp(1, 10);
     let budgets =

@@ -76,8 +76,17 @@ struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    /// Shorthand such as `fabs` has the inverse of a constant in it, which the graph has folded.
     fn term(&self, step: StepId) -> Term {
-        self.rule.steps[step as usize].term
+        match self.rule.steps[step as usize].term {
+            Term::Apply(op, _, operands)
+                if self.ops[op.index()].name == "generic.xor"
+                    && let [Term::Literal(a), Term::Literal(b)] = [0, 1].map(|index| self.term(operands[index])) =>
+            {
+                Term::Literal(a ^ b)
+            }
+            term => term,
+        }
     }
 
     fn is_constant(&self, step: StepId) -> bool {

@@ -11,11 +11,11 @@ proptest! {
 
     #[test]
     fn known_bits_hold(seed: u64) {
-        let (mut rng, chip) = (fastrand::Rng::with_seed(seed), find_chip("cypress").unwrap());
-        for op in OpCode::all().filter(|op| !op.row().is(Trait::Structural) && !op.row().has_effect()) {
+        let (mut rng, chip) = (fastrand::Rng::with_seed(seed), find_chip(["cypress", "gfx900"][seed as usize % 2]).unwrap());
+        for op in OpCode::all().filter(|op| !op.row().is(Trait::Structural) && !op.row().has_effect() && !op.row().is(Trait::Special)) {
             let row = op.row();
             let widths = [0, 1].map(|index| if index < row.type_variables { rng.choice([1, 8, 32, 32, 64]).unwrap() } else { 0 });
-            if row.accepts(widths).is_err() {
+            if row.accepts(widths).is_err() || row.results.is_empty() || row.result_width().resolve(widths) > 64 || row.operands.iter().any(|port| port.width.resolve(widths) > 64) {
                 continue;
             }
             let (mut values, mut facts) = (Vec::new(), Vec::new());

@@ -9,6 +9,8 @@ use proptest::prelude::*;
 
 const LLVM: &str = include_str!("../../testdata/r600/memory.ll");
 
+const LLVM_FOR_GCN: &str = include_str!("../../testdata/gcn/control.ll");
+
 struct Texts(Vec<String>);
 
 impl Observer<'_> for Texts {
@@ -17,34 +19,36 @@ impl Observer<'_> for Texts {
     }
 }
 
-fn compile(path: &str, text: &str) -> Result<Vec<u8>> {
-    Ok(compiler("cypress").compile(&mut read(&Bump::new(), path, text)?, &mut ())?.to_relocatable().unwrap())
+fn compile(chip: &str, path: &str, text: &str) -> Result<Vec<u8>> {
+    Ok(compiler(chip).compile(&mut read(&Bump::new(), path, text)?, &mut ())?.to_relocatable().unwrap())
 }
 
 proptest! {
-    #![proptest_config(seeded(6))]
+    #![proptest_config(seeded(8))]
 
     #[test]
     fn what_a_pass_prints_parses_back_and_compiles_on(seed: u64) {
         let (arena, mut texts) = (Bump::new(), Texts(Vec::new()));
-        let first = print(&generate(&arena, seed, find_chip("cypress").unwrap()), PrintOptions::default());
-        compiler("cypress").compile(&mut read(&arena, "random.mlir", &first).unwrap(), &mut texts).unwrap();
+        let chip = ["cypress", "gfx900"][seed as usize % 2];
+let first = print(&generate(&arena, seed, find_chip(chip).unwrap()), PrintOptions::default());
+        Compiler { max_registers: 16, ..compiler(chip) }.compile(&mut read(&arena, "random.mlir", &first).unwrap(), &mut texts).unwrap();
         for text in texts.0 {
             prop_assert_eq!(&print(&read(&arena, "again.mlir", &text).unwrap(), PrintOptions { locations: true }), &text);
-            compile("again.mlir", &text).unwrap();
+            compile(chip, "again.mlir", &text).unwrap();
         }
     }
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(seeded(1000))]
 
     /// With a piece cut out, or put in from elsewhere, an input compiles or has an error with a place.
     #[test]
     fn damaged_input_has_a_located_error(seed: u64) {
         let (arena, mut rng, mut texts) = (Bump::new(), fastrand::Rng::with_seed(seed), Texts(Vec::new()));
-        compiler("cypress").compile(&mut read(&arena, "whole.ll", LLVM).unwrap(), &mut texts).unwrap();
-        let (path, text) = if rng.bool() { ("damaged.ll", LLVM) } else { ("damaged.mlir", rng.choice(&texts.0).unwrap().as_str()) };
+        let (chip, whole) = if rng.bool() { ("cypress", LLVM) } else { ("gfx900", LLVM_FOR_GCN) };
+        compiler(chip).compile(&mut read(&arena, "whole.ll", whole).unwrap(), &mut texts).unwrap();
+        let (path, text) = if rng.bool() { ("damaged.ll", whole) } else { ("damaged.mlir", rng.choice(&texts.0).unwrap().as_str()) };
         let mut words: Vec<&str> = text.split(' ').collect();
         let (at, other) = (rng.usize(..words.len()), words[rng.usize(..words.len())]);
         match rng.u8(..3) {
@@ -52,7 +56,7 @@ proptest! {
             1 => words[at] = other,
             _ => _ = words.remove(at),
         }
-        if let Err(error) = compile(path, &words.join(" ")) {
+        if let Err(error) = compile(chip, path, &words.join(" ")) {
             prop_assert!(error.loc().line > 0, "{error}");
         }
     }
@@ -66,6 +70,9 @@ fn the_way_a_file_is_saved_does_not_matter() {
         let path = folder.path().join(name);
         std::fs::write(&path, format!("\u{feff}{}", clean.replace("  ", "\t").replace('\n', " \r\n\r\n").trim_end()))
             .unwrap();
-        assert_eq!(compile(name, &Source::read(&path).unwrap().text).unwrap(), compile(name, clean).unwrap());
+        assert_eq!(
+            compile("cypress", name, &Source::read(&path).unwrap().text).unwrap(),
+            compile("cypress", name, clean).unwrap()
+        );
     }
 }

@@ -378,7 +378,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             Constant::Flat(ref pointer, space) => {
                 let mut narrow = Parts::new();
                 self.materialize(pointer, Ty::Pointer(Type::I32, space), &mut narrow);
-                self.to_flat(narrow[0], if space == 3 { Space::Local } else { Space::Private })
+                self.cast_to_flat(narrow[0], if space == 3 { Space::Local } else { Space::Private })
             }
             Constant::Members(_) => {
                 let mut lanes = Parts::new();

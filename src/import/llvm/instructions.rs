@@ -199,7 +199,7 @@ impl FunctionReader<'_, '_, '_> {
             }
             ("addrspacecast", Ty::Pointer(_, 0 | 1 | 4), Ty::Pointer(_, 0 | 1 | 4)) => value,
             ("addrspacecast", Ty::Pointer(Type::I32, number @ (3 | 5)), Ty::Pointer(_, 0)) => {
-                self.to_flat(value, self.r.space(number, self.b.loc)?)
+                self.cast_to_flat(value, self.r.space(number, self.b.loc)?)
             }
             ("addrspacecast", Ty::Pointer(Type::I64, 0), Ty::Pointer(_, 3 | 5)) => self.out_of_flat(value),
             ("addrspacecast", ..) => return self.b.loc.fail("this cast between address spaces is not supported"),

@@ -181,7 +181,7 @@ impl FunctionReader<'_, '_, '_> {
     }
 
     /// A flat pointer has its aperture above a local or private one. Null is 0 there, and all ones here.
-    pub fn to_flat(&mut self, pointer: Value, space: Space) -> Value {
+    pub fn cast_to_flat(&mut self, pointer: Value, space: Space) -> Value {
         let (space, null) = (self.b.f.int32(space as u32), self.b.f.constant(Type::I64, 0));
         let aperture = self.b.value(amdil::APERTURE, &[space], Type::I32);
         let (flat, is_null) = (
@@ -292,7 +292,7 @@ impl FunctionReader<'_, '_, '_> {
             }
             Filling::Move(source) if source.space == Space::Flat || target.space == Space::Flat => {
                 let [from, to] = [source, target].map(|region| match region.space {
-                    Space::Local | Space::Private => self.to_flat(region.pointer, region.space),
+                    Space::Local | Space::Private => self.cast_to_flat(region.pointer, region.space),
                     _ => region.pointer,
                 });
                 (source.align, Some(self.b.compare(ULT, from, to)))

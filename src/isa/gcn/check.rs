@@ -32,8 +32,8 @@ fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, 
     };
     let mut bus = Vec::from_iter(reads.iter().filter(|source| source.is_scalar() || source.code == LITERAL));
     bus.dedup();
-// M0 can select a lane without taking the bus.
-bus.retain(|source| source.code != M0 || instruction.op != crate::tables::gcn::V_WRITELANE_B32);
+    // M0 can select a lane without taking the bus.
+    bus.retain(|source| source.code != M0 || instruction.op != crate::tables::gcn::V_WRITELANE_B32);
     let modified = |(index, port): (usize, &crate::spec::Port)| {
         (instruction[Field::Neg] | instruction[Field::Abs]) >> index & 1 != 0 && port.class == Class::Integer
     };

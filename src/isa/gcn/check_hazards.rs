@@ -98,9 +98,15 @@ fn replayed_runs(program: &Program, chip: &Chip) -> Vec<Violation> {
                 access.result().is_some_and(|result| read.iter().any(|other| other.overlaps(result)))
             };
             let reason = "it overwrites a register that its run of memory instructions reads";
-            let rule = |index: usize| if run[..index].iter().all(|access| access.result().is_none()) && index > 0 { "xnack-after-stores" } else { "xnack-replay" };
-let broken = (0..run.len()).filter(|&index| clobbers(&run[index]));
-found.extend(broken.map(|index| program.violation(start + index, chip, rule(index), reason)));
+            let rule = |index: usize| {
+                if run[..index].iter().all(|access| access.result().is_none()) && index > 0 {
+                    "xnack-after-stores"
+                } else {
+                    "xnack-replay"
+                }
+            };
+            let broken = (0..run.len()).filter(|&index| clobbers(&run[index]));
+            found.extend(broken.map(|index| program.violation(start + index, chip, rule(index), reason)));
         }
         start += run.len();
     }

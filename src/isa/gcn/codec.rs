@@ -117,7 +117,7 @@ pub fn short_encoding(row: &Op, generation: Generation) -> Option<Encoding> {
 /// The lane instructions have one encoding on each generation.
 pub fn has_long_form(row: &Op, generation: Generation) -> bool {
     let takes_lane = row.operands.iter().any(|port| port.scalar);
-    !row.is(Trait::ShortOnly) && !(takes_lane && short_encoding(row, generation).is_some())
+    !(row.is(Trait::ShortOnly) || takes_lane && short_encoding(row, generation).is_some())
 }
 
 impl Instruction {

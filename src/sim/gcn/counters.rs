@@ -34,9 +34,11 @@ impl Counters {
         let is_on_lgkm = matches!(kind, Kind::Lds | Kind::Scalar | Kind::Flat { reached_lds: true });
         let is_on_vm = matches!(kind, Kind::Vector | Kind::Flat { .. });
         self.0.push(Event { kind, registers, is_done_if_ordered: false, is_on_vm, is_on_lgkm });
-// `expcnt` has three bits, so a store is issued only once no more than six others hold their data.
-let holding = self.0.iter().enumerate().rev().filter(|(_, event)| event.kind == Kind::StoreData);
-if let Some(oldest) = holding.map(|(index, _)| index).nth(7) { self.0.remove(oldest); }
+        // `expcnt` has three bits, so a store is issued only once no more than six others hold their data.
+        let holding = self.0.iter().enumerate().rev().filter(|(_, event)| event.kind == Kind::StoreData);
+        if let Some(oldest) = holding.map(|(index, _)| index).nth(7) {
+            self.0.remove(oldest);
+        }
         // Of the stores that guard no register, a few are enough to count and to stop a barrier.
         if self.0.len() > 512
             && let Some(oldest) =

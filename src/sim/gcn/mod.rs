@@ -18,7 +18,8 @@ use std::collections::BTreeMap;
 use wave::{Decoded, State, Wave};
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
-const TOLERATED: [&str; 5] = ["xnack-after-stores", "early-sgpr-to-memory", "flat-in-order", "unaligned-access", "stale-scalar-load"];
+const TOLERATED: [&str; 5] =
+    ["xnack-after-stores", "early-sgpr-to-memory", "flat-in-order", "unaligned-access", "stale-scalar-load"];
 /// How many instructions a wave runs before the next has its turn. It is prime, so that turns end all over a loop.
 const TURN: u32 = 61;
 const MAX_PRIVATE_BYTES: u32 = 1 << 18;

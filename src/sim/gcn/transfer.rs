@@ -28,24 +28,31 @@ impl LaneView<'_, '_> {
     fn transfer(&mut self, offset: u64, count: u32, value: Option<u128>) -> Result<u128, Fault> {
         let (space, address) = (self.space, self.address.wrapping_add(offset));
         let out_of_bounds = |reason| ("out-of-bounds", reason);
-let address = if space == Space::Local { address & 0xffff_ffff } else { address };
-let is_aligned = address.is_multiple_of(if space == Space::Local { count.next_power_of_two() } else { count.min(4) }.into());
-// A driver can turn on unaligned access: to global memory, and from gfx9 on to any.
-let may_be_unaligned = space == Space::Global || self.core.chip.generation == Generation::Gfx9;
-require(is_aligned || may_be_unaligned, "alignment", "the address is not aligned to the access")?;
-self.core.insist(is_aligned, "unaligned-access", "the address is not aligned to the access")?;
-require(space != Space::Local || address + u64::from(count) <= self.local_limit, "lds-m0", "M0 does not allow this address")?;
-if space == Space::Private {
-    // Each dword of a lane lies in another row.
-    let step = if is_aligned { count.min(4) } else { 1 };
-    return (0..count).step_by(step as usize).try_fold(0, |all, at| {
-        let own = address + u64::from(at);
-        let start = (own / 4 * 256 + own % 4) as usize + 4 * self.lane;
-        let is_inside = own < self.core.descriptor.get(Setting::PrivateBytes).next_multiple_of(4).into();
-        let place = self.scratch.get_mut(start..start + step as usize).filter(|_| is_inside);
-        Ok(all | access(place, space, own, step, value.map(|value| value >> (8 * at))).map_err(out_of_bounds)? << (8 * at))
-    });
-}
+        let address = if space == Space::Local { address & 0xffff_ffff } else { address };
+        let is_aligned =
+            address.is_multiple_of(if space == Space::Local { count.next_power_of_two() } else { count.min(4) }.into());
+        // A driver can turn on unaligned access: to global memory, and from gfx9 on to any.
+        let may_be_unaligned = space == Space::Global || self.core.chip.generation == Generation::Gfx9;
+        require(is_aligned || may_be_unaligned, "alignment", "the address is not aligned to the access")?;
+        self.core.insist(is_aligned, "unaligned-access", "the address is not aligned to the access")?;
+        require(
+            space != Space::Local || address + u64::from(count) <= self.local_limit,
+            "lds-m0",
+            "M0 does not allow this address",
+        )?;
+        if space == Space::Private {
+            // Each dword of a lane lies in another row.
+            let step = if is_aligned { count.min(4) } else { 1 };
+            return (0..count).step_by(step as usize).try_fold(0, |all, at| {
+                let own = address + u64::from(at);
+                let start = (own / 4 * 256 + own % 4) as usize + 4 * self.lane;
+                let is_inside = own < self.core.descriptor.get(Setting::PrivateBytes).next_multiple_of(4).into();
+                let place = self.scratch.get_mut(start..start + step as usize).filter(|_| is_inside);
+                Ok(all
+                    | access(place, space, own, step, value.map(|value| value >> (8 * at))).map_err(out_of_bounds)?
+                        << (8 * at))
+            });
+        }
         if value.is_some() && space == Space::Global {
             self.core.written.extend(address / 4..(address + u64::from(count)).div_ceil(4));
         }

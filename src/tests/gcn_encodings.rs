@@ -1,0 +1,117 @@
+//! Every row of GCN's tables, in each of its encodings and on each generation.
+
+use crate::isa::gcn::{Field::*, *};
+use crate::spec::{Chip, Form, OpCode, Trait};
+use crate::tables::{feature, find_chip, gcn};
+use std::io::Write;
+use std::process::Command;
+
+const CHIPS: [&str; 4] = ["tahiti", "hawaii", "gfx803", "gfx900"];
+
+/// An instruction with other registers in each field, so that two fields cannot be confused.
+fn sample(op: OpCode, encoding: Encoding) -> Instruction {
+    let (row, mut instruction) = (op.row(), Instruction::new(op, encoding));
+    let is_mask = |port: &crate::spec::Port| port.width.resolve([0, 0]) == 1;
+    let bank = |is_scalar: bool| if is_scalar || !row.form.is_vector() { 0 } else { u32::from(FIRST_VGPR) };
+    if let Some(port) = row.results.first().filter(|port| !is_mask(port) || encoding == Encoding::Vop3) {
+        instruction[if encoding == Encoding::Mubuf { Data0 } else { Dst }] = 16 + bank(port.scalar || is_mask(port));
+    }
+    if instruction.is_memory() {
+        let data = row.operands.iter().filter(|port| !port.immediate && !["at", "old"].contains(&port.name));
+        data.zip([(Data0, 16), (Data1, 24)]).for_each(|(_, (field, number))| instruction[field] = number + bank(false));
+        let is_returning = row.form == Form::Vmem && row.plain.is_some();
+        let instruction = instruction.with(Address, 4 + FIRST_VGPR).with(Glc, is_returning);
+        return match encoding {
+            Encoding::Smem => instruction.with(Base, 4u32).with(IsImmediate, true).with(Offset, 12u32),
+            Encoding::Ds => instruction.with(Offset, 0x304u32),
+            Encoding::Mubuf => {
+                instruction.with(Offen, true).with(Base, 8u32).with(ScalarOffset, 3u32).with(Offset, 20u32)
+            }
+            Encoding::Global => instruction.with(Base, 8u32).with(Offset, -20i32 as u32),
+            _ => instruction,
+        };
+    }
+    let (mut fields, last) = (SOURCES.into_iter().zip([4, 8, 12]), row.operands.len().wrapping_sub(1));
+    for (index, port) in row.operands.iter().enumerate() {
+        let is_implicit = is_mask(port) && (encoding != Encoding::Vop3 || index == 3)
+            || row.is(Trait::SavesExec) && index == last
+            || row.is(Trait::Tied) && index == if row.form.is_salu() { 0 } else { last };
+        match port.name {
+            _ if port.immediate => (instruction[Offset], instruction[Literal]) = (3, 0x1234_5678),
+            _ if row.form == Form::Sopk => instruction[Dst] = 16,
+            _ if is_implicit => {}
+            "lane" => instruction[Src1] = (ZERO + 5).into(),
+            _ => fields
+                .next()
+                .into_iter()
+                .for_each(|(field, number)| instruction[field] = number + bank(port.scalar || is_mask(port))),
+        }
+    }
+    instruction[FlagDst] = if encoding == Encoding::Vop3 && row.flag.is_some() { 20 } else { 0 };
+    instruction[OpSelHi] = if row.form == Form::Packed && row.needs == 0 { 7 } else { 0 };
+    instruction
+}
+
+fn samples(chip: &Chip) -> Vec<Instruction> {
+    let is_instruction =
+        |op: &OpCode| op.row().instruction == *op && op.row().form.is_encoded() && op.row().exists_on(chip);
+    let in_each_encoding = |op: OpCode| {
+        let (row, generation) = (op.row(), chip.generation);
+        let encodings = match row.form {
+            Form::Valu => {
+                vec![short_encoding(row, generation), has_long_form(row, generation).then_some(Encoding::Vop3)]
+            }
+            Form::Packed => vec![Some(Encoding::Vop3p)],
+            Form::Ds => vec![Some(Encoding::Ds)],
+            Form::Vmem if matches!(op, gcn::WBINVL1 | gcn::WBINVL1_VOL) => vec![Some(Encoding::Mubuf)],
+            Form::Vmem => vec![
+                Some(Encoding::Mubuf),
+                chip.has(feature::FLAT).then_some(Encoding::Flat),
+                chip.has(feature::GLOBAL).then_some(Encoding::Global),
+            ],
+            _ => vec![Some(Instruction::scalar(op).encoding)],
+        };
+        encodings.into_iter().flatten().map(move |encoding| sample(op, encoding))
+    };
+    OpCode::all().filter(is_instruction).flat_map(in_each_encoding).collect()
+}
+
+fn bytes(instruction: &Instruction, chip: &Chip) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    instruction.encode(chip.generation, &mut bytes);
+    bytes
+}
+
+#[test]
+fn every_row_decodes_as_itself() {
+    for chip in CHIPS.map(|name| find_chip(name).unwrap()) {
+        for instruction in samples(chip) {
+            let decoded = Program::decode(&bytes(&instruction, chip), chip).unwrap().instructions;
+            assert_eq!(
+                Vec::from_iter(decoded.iter().map(|one| print(one, chip, None))),
+                [print(&instruction, chip, None)]
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22"]
+fn every_row_agrees_with_llvm_mc() {
+    for chip in CHIPS.map(|name| find_chip(name).unwrap()) {
+        let (samples, mut file) = (samples(chip), tempfile::NamedTempFile::new().unwrap());
+        samples.iter().for_each(|instruction| writeln!(file, "{}", print(instruction, chip, None)).unwrap());
+        let flags = ["-triple=amdgcn", &format!("-mcpu={}", chip.name), "-show-encoding"];
+        let output =
+            Command::new("llvm-mc-22").args(flags).arg(file.path()).output().expect("llvm-mc-22 is not installed");
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        let listing = String::from_utf8(output.stdout).unwrap();
+        let theirs =
+            Vec::from_iter(listing.lines().filter_map(|line| line.split_once("encoding: ")).map(|(_, bytes)| bytes));
+        assert!(theirs.len() == samples.len() && samples.len() > 500);
+        for (instruction, theirs) in samples.iter().zip(theirs) {
+            let ours = Vec::from_iter(bytes(instruction, chip).iter().map(|byte| format!("{byte:#04x}"))).join(",");
+            assert_eq!(format!("[{ours}]"), theirs, "{} on {}", print(instruction, chip, None), chip.name);
+        }
+    }
+}
