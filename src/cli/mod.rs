@@ -9,7 +9,7 @@ mod run;
 mod timing;
 
 use crate::error::{Error, Loc, Result};
-use crate::import::read_bytes;
+use crate::import::{read_bytes, text_of};
 use crate::isa::r600::Program;
 use crate::object::Binary;
 use arguments::{Arguments, Command};
@@ -44,7 +44,7 @@ pub fn main() -> ExitCode {
 
 /// Prints an error with its line, from `text` if it is in standard input and otherwise from its file.
 fn report(error: &Error, text: Option<&str>) {
-    let file = || std::fs::read(error.loc().file.path()).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into_owned());
+    let file = || std::fs::read(error.loc().file.path()).map(|bytes| text_of(&bytes));
     output::note(&error.render(&file().unwrap_or_else(|_| text.unwrap_or_default().to_owned())));
 }
 

@@ -40,13 +40,19 @@ pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>)> {
     Ok((name, bytes))
 }
 
+/// Lines end in a line feed, however they were saved.
+pub fn text_of(bytes: &[u8]) -> String {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() }
+}
+
 impl Source {
     pub fn read(path: &Path) -> Result<Source> {
         let (path, bytes) = read_bytes(path)?;
         if bytes.starts_with(b"BC\xc0\xde") {
             return Loc::of_file(&path).fail("this is LLVM bitcode; turn it into text with llvm-dis");
         }
-        Ok(Source { path, text: encoding_rs::UTF_8.decode(&bytes).0.into_owned() })
+        Ok(Source { path, text: text_of(&bytes) })
     }
 
     /// By the file's extension or, as for standard input, by how its first line of code starts.

@@ -66,9 +66,11 @@ proptest! {
 fn the_way_a_file_is_saved_does_not_matter() {
     let (folder, arena) = (tempfile::tempdir().unwrap(), Bump::new());
     let ours = print(&read(&arena, "clean.ll", LLVM).unwrap(), PrintOptions::default());
-    for (name, clean) in [("k.ll", LLVM), ("k.mlir", &ours)] {
+    let (llvm, ours) = (format!("; A comment\n{LLVM}"), format!("// A comment\n{ours}"));
+    let files = [("k.ll", &llvm), ("k.mlir", &ours)];
+    for ((name, clean), newline) in files.into_iter().flat_map(|file| [(file, " \r\n\r\n"), (file, "\r")]) {
         let path = folder.path().join(name);
-        std::fs::write(&path, format!("\u{feff}{}", clean.replace("  ", "\t").replace('\n', " \r\n\r\n").trim_end()))
+        std::fs::write(&path, format!("\u{feff}{}", clean.replace("  ", "\t").replace('\n', newline).trim_end()))
             .unwrap();
         assert_eq!(
             compile("cypress", name, &Source::read(&path).unwrap().text).unwrap(),
