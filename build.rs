@@ -15,7 +15,13 @@ use std::{env, fs, process};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// In this order, since a meaning may use the ops before it. The machine dialects follow.
-const SHARED_DIALECTS: [&str; 2] = ["dialects/generic.ron", "dialects/amdil.ron"];
+const SHARED_DIALECTS: [&str; 5] = [
+    "dialects/generic.ron",
+    "dialects/amdil.ron",
+    "dialects/graphics/generic.ron",
+    "dialects/graphics/glsl.ron",
+    "dialects/graphics/amdil.ron",
+];
 /// Its passes are named in the others.
 const SHARED_PASSES: &str = "passes/generic.ron";
 const CHIPS: &str = "dialects/chips.ron";
@@ -86,6 +92,10 @@ fn generate() -> Result<()> {
     writeln!(tables, "pub static RULES: &[Rule] = &{rules:?};")?;
     writeln!(tables, "pub static TRIE: &[List<Branch>] = &{:?};", build_trie(&rules, &ops).0)?;
     writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
+
+    // A dialect and a generation share this name.
+    let tables =
+        tables.replace("generation: R600", "generation: Generation::R600").replace("(R600, ", "(Generation::R600, ");
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("tables.rs"), tables)?;

@@ -8,7 +8,7 @@ mod generated {
     use crate::spec::{Branch, Chip, Invocation, List, Op, OpCode, Pass, Port, Rule, Step};
     use crate::spec::{
         Dialect::*,
-        Generation::{Cayman, Evergreen, Gfx6, Gfx7, Gfx8, Gfx9},
+        Generation::{self, Cayman, Evergreen, Gfx6, Gfx7, Gfx8, Gfx9, R700},
         Width::*,
     };
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));

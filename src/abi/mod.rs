@@ -1,6 +1,7 @@
 //! Where a kernel finds its arguments and variables. The compiler and the launcher both follow this; see docs/abi.md.
 
 pub mod hsa;
+pub mod shader;
 
 use crate::error::Result;
 use crate::ir::{Function, Global, Key, Type, address_operand};
@@ -66,6 +67,9 @@ pub fn pointer_type(space: Space, is_gcn: bool) -> Type {
 
 /// Fails on IR that was made for the other family.
 pub fn check_pointers(f: &Function, chip: &Chip) -> Result<()> {
+    if f.shader_stage().is_some() && chip.is_gcn() {
+        return f.loc.fail(format!("shaders compile for TeraScale alone, and {} is a GCN chip", chip.name));
+    }
     let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| {
         Some((attrs.space().or(attrs.get(Key::ByValue).map(|_| Space::Constant))?, param, f.loc))
     });

@@ -1,7 +1,7 @@
 //! The flags.
 
 use crate::error::{Error, Result};
-use crate::import::{Clang, Source};
+use crate::import::{Clang, FrontEnds, Glslang, Source};
 use crate::pipeline::{Compiler, MAX_REGISTERS};
 use crate::spec::TableFile;
 use crate::tables::find_chip;
@@ -11,7 +11,8 @@ use std::path::PathBuf;
 
 /// A multi-level rewriting compiler for AMD's TeraScale and GCN GPUs.
 ///
-/// Compiles LLVM IR (.ll), its own IR (.mlir) or OpenCL C (.cl), and prints assembly. Long flags take one dash or two.
+/// Compiles LLVM IR (.ll), its own IR (.mlir), OpenCL C (.cl), GLSL (.vert, .frag) or SPIR-V, and prints assembly.
+/// Long flags take one dash or two.
 #[derive(Parser)]
 #[command(name = "amdopt", version, args_conflicts_with_subcommands = true, args_override_self = true)]
 pub struct Arguments {
@@ -23,8 +24,10 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile tests in piglit's program format, and run them on the simulator
+    /// Compile tests in piglit's program or .shader_test format, and run them on the simulator
     Run(RunOptions),
+    /// Compile shaders, and draw a rectangle with them on the simulator
+    Draw(DrawOptions),
     /// Prove the built-in rules, or those in the given files
     Prove(ProveOptions),
     /// Run kernels on generated inputs after every pass, and name the first that changes a result
@@ -46,6 +49,9 @@ pub enum Command {
         /// Fail unless each kernel encodes back to the same bytes
         #[arg(long)]
         reencode: bool,
+        /// Read bare TeraScale code for this chip, and hold it to the rules of groups and clauses
+        #[arg(long, value_name = "CHIP")]
+        raw: Option<String>,
     },
 }
 
@@ -86,6 +92,9 @@ pub struct CodeOptions {
     #[arg(long, value_name = "FILE")]
     passes: Vec<PathBuf>,
 
+    /// The glslangValidator for GLSL
+    #[arg(long, value_name = "PROGRAM")]
+    glslang: Option<PathBuf>,
     /// The clang for OpenCL C; -cl-* flags pass through to it
     #[arg(long, value_name = "PROGRAM", help_heading = "OpenCL C")]
     clang: Option<PathBuf>,
@@ -113,6 +122,9 @@ pub struct CompileOptions {
     /// What to write [default: asm, or IR with --pipeline]
     #[arg(long, value_enum)]
     pub filetype: Option<FileType>,
+    /// Write a shader's inputs, outputs, uniforms, samplers and register values as JSON
+    #[arg(long, value_name = "FILE")]
+    pub reflect: Option<PathBuf>,
     /// List the passes and pipelines
     #[arg(long)]
     pub list_passes: bool,
@@ -159,6 +171,38 @@ pub struct RunOptions {
     pub perturb: Option<u64>,
     #[command(flatten)]
     pub code: CodeOptions,
+}
+
+#[derive(Args)]
+pub struct DrawOptions {
+    /// A fragment shader, with or without a vertex shader
+    #[arg(required = true, num_args = 1..=2, value_name = "SHADER")]
+    pub shaders: Vec<PathBuf>,
+    /// The PNG to write
+    #[arg(short, value_name = "FILE")]
+    pub output: PathBuf,
+    #[arg(long, value_name = "WxH", default_value = "256x256")]
+    pub size: String,
+    /// Set a uniform; a matrix goes by columns, and an array by elements
+    #[arg(long, value_name = "NAME=V[,V...]")]
+    pub uniform: Vec<String>,
+    /// Bind a PNG to a sampler; the faces of a cube, and slices or layers, are squares below each other
+    #[arg(long, value_name = "NAME=FILE")]
+    pub texture: Vec<String>,
+    /// Give an input one value, or one for each corner: lower left, lower right, upper left, upper right
+    #[arg(long, value_name = "NAME=V[,V...]")]
+    pub attribute: Vec<String>,
+    /// How textures are filtered, within and between their levels
+    #[arg(long, value_enum, ignore_case = true, default_value = "linear")]
+    pub filter: Filtering,
+    #[command(flatten)]
+    pub code: CodeOptions,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Filtering {
+    Nearest,
+    Linear,
 }
 
 #[derive(Args)]
@@ -243,29 +287,31 @@ impl CodeOptions {
             ..Compiler::default()
         };
         for path in &self.rules {
-            let Source { path, text } = Source::read(path)?;
+            let Source { path, text, .. } = Source::read(path)?;
             compiler.rules = compiler.rules.add(TableFile { path: &path, text: &text })?;
         }
         for name in &self.disable_rule {
             compiler.rules = compiler.rules.without(name)?;
         }
         for path in &self.passes {
-            let Source { path, text } = Source::read(path)?;
+            let Source { path, text, .. } = Source::read(path)?;
             compiler.add_passes(TableFile { path: &path, text: &text })?;
         }
         Ok(compiler)
     }
 
-    pub fn clang(&self) -> Clang {
+    pub fn front_ends(&self) -> FrontEnds {
         let prefixed = [("-D", &self.defines), ("-I", &self.includes), ("-cl-", &self.cl_flags)];
         let options = prefixed
             .into_iter()
             .flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}")));
         let Clang { program, libclc, .. } = Clang::default();
-        Clang {
+        let clang = Clang {
             program: self.clang.clone().unwrap_or(program),
             libclc: self.libclc.clone().unwrap_or(libclc),
             options: options.collect(),
-        }
+        };
+        let glslang = Glslang::default();
+        FrontEnds { clang, glslang: Glslang { program: self.glslang.clone().unwrap_or(glslang.program), ..glslang } }
     }
 }

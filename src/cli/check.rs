@@ -27,7 +27,7 @@ pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
 }
 
 pub fn check(options: CheckOptions) -> Result<ExitCode> {
-    let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
+    let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
     let checker = Checker {
         compiler: &compiler,
@@ -42,7 +42,7 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
     let check_one = |input: &Input| -> Result<(Vec<(String, Conclusion)>, String)> {
         let arena = Bump::new();
         let module = match input {
-            Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &clang)?,
+            Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &front_ends)?,
             Input::Random(seed) => generate(&arena, *seed, compiler.chip_for(&Module::default())?),
         };
         let differs = |conclusions: &[(String, Conclusion)]| {

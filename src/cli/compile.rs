@@ -47,7 +47,7 @@ fn translate(
     watcher: &mut Watcher,
 ) -> Result<Option<Vec<u8>>> {
     let arena = Bump::with_capacity(source.text.len());
-    let mut module = import::read(&arena, source, compiler.chip, &options.code.clang())?;
+    let mut module = import::read(&arena, source, compiler.chip, &options.code.front_ends())?;
     if module.functions.iter().all(|f| !f.is_kernel) && (pipeline.is_none() || options.filetype.is_some()) {
         return Loc::of_file(&source.path).fail("there is no kernel to compile");
     }
@@ -62,6 +62,13 @@ fn translate(
             }
         }
     };
+    if options.reflect.is_some() {
+        let json = super::reflect::reflect(&module, &object);
+        watcher.reflection =
+            Some(json.ok_or_else(|| {
+                Loc::of_file(&source.path).error("--reflect describes a shader, and this is a kernel")
+            })?);
+    }
     if let Binary::TeraScale(object) = &object {
         for (f, kernel) in module
             .functions
@@ -88,6 +95,7 @@ struct Watcher {
     printing: PrintOptions,
     prints_after_all: bool,
     trace: Option<Trace>,
+    reflection: Option<String>,
 }
 
 impl Observer<'_> for Watcher {
@@ -116,10 +124,15 @@ impl Watcher {
             printing: PrintOptions { locations: options.mlir_print_debuginfo },
             prints_after_all: options.print_after_all,
             trace,
+            reflection: None,
         })
     }
 
     fn finish(self, options: &CompileOptions) -> Result<()> {
+        if let Some(path) = &options.reflect {
+            let json = self.reflection.ok_or_else(|| Error::new("--reflect needs finished code: add --filetype"))?;
+            output::write(Some(path), json.as_bytes())?;
+        }
         let Some(trace) = self.trace else { return Ok(()) };
         match &options.explain {
             Some(Some(rule)) if trace.verdicts.is_empty() => {

@@ -3,14 +3,16 @@
 mod arguments;
 mod check;
 mod compile;
+mod dis;
+mod draw;
 mod output;
 mod prove;
+mod reflect;
 mod run;
 mod timing;
 
 use crate::error::{Error, Loc, Result};
 use crate::import::{read_bytes, text_of};
-use crate::isa::r600::Program;
 use crate::object::Binary;
 use arguments::{Arguments, Command};
 use rayon::prelude::*;
@@ -30,10 +32,13 @@ pub fn main() -> ExitCode {
         Ok(Arguments { command: None, compile }) => compile::compile(compile),
         Ok(Arguments { command: Some(command), .. }) => match command {
             Command::Run(options) => run::run(options),
+            Command::Draw(options) => draw::draw(options),
             Command::Prove(options) => prove::prove(options),
             Command::Check(options) => check::check(options),
             Command::Generate { mcpu, seed } => check::print_random(&mcpu, seed),
-            Command::Dis { input, output, reencode } => dis(&input, output.as_deref(), reencode),
+            Command::Dis { input, output, reencode, raw } => {
+                dis::dis(&input, output.as_deref(), reencode, raw.as_deref())
+            }
         },
     };
     outcome.unwrap_or_else(|error| {
@@ -80,22 +85,4 @@ fn read_object(path: &Path) -> Result<(Loc, Binary)> {
     let (name, bytes) = read_bytes(path)?;
     let loc = Loc::of_file(&name);
     Ok((loc, Binary::read(&bytes).map_err(|reason| loc.error(reason))?))
-}
-
-fn dis(input: &Path, output: Option<&Path>, reencode: bool) -> Result<ExitCode> {
-    let (loc, object) = read_object(input)?;
-    let text = object.disassemble().map_err(|reason| loc.error(reason))?;
-    // GCN's decoder accepts only what encodes back to the same bytes.
-    if let (Binary::TeraScale(object), true) = (&object, reencode) {
-        for kernel in &object.kernels {
-            let original = &object.text[kernel.code.clone()];
-            let mut again =
-                Program::decode(original, object.chip).map_err(|reason| loc.error(reason))?.encode(object.chip);
-            again.resize(again.len().max(original.len()), 0);
-            if let Some(offset) = again.iter().zip(original).position(|(a, b)| a != b) {
-                return loc.fail(format!("'{}' encodes back differently at byte {offset}", kernel.name));
-            }
-        }
-    }
-    output::write(output, text.as_bytes()).map(|()| ExitCode::SUCCESS)
 }

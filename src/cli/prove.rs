@@ -16,7 +16,7 @@ const UNDECIDED: u8 = 2;
 pub fn prove(options: ProveOptions) -> Result<ExitCode> {
     let mut books = Vec::from_iter(options.files.is_empty().then(RuleBook::default));
     for path in &options.files {
-        let Source { path, text } = Source::read(path)?;
+        let Source { path, text, .. } = Source::read(path)?;
         books.push(RuleBook::empty().add(TableFile { path: &path, text: &text })?);
     }
     for name in options.only.iter().filter(|name| books.iter().all(|book| book.check_name(name).is_err())) {

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
-    let (compiler, clang) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.clang());
+    let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
     let backend = match options.object.as_deref().map(read_object).transpose()? {
         Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip().name) => {
@@ -28,7 +28,8 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         allows_overrun: !options.strict,
         ..Conditions::STRICT
     };
-    let runner = TestRunner { compiler: &compiler, clang: &clang, pipeline: pipeline.as_deref(), backend, conditions };
+    let runner =
+        TestRunner { compiler: &compiler, front_ends: &front_ends, pipeline: pipeline.as_deref(), backend, conditions };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
     in_batches(

@@ -96,7 +96,7 @@ impl Checker<'_, '_> {
             _ if place.bank != Some(self.bank) => return Ok(0..0),
             Bank::Scc => return Ok(0..1),
             Bank::Scalar => {
-                first.is_multiple_of(count) && (first + count <= self.chip.sgprs.into() || first == VCC.into())
+                first.is_multiple_of(count) && (first + count <= self.chip.sgprs.into() || first == usize::from(VCC))
             }
             Bank::Vector => first + count <= 256,
         };

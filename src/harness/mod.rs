@@ -2,6 +2,7 @@
 
 mod check;
 mod generate;
+pub mod graphics;
 mod inputs;
 mod piglit;
 mod reduce;

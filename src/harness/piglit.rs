@@ -95,7 +95,7 @@ impl TestFile {
             _ if source.path.to_ascii_lowercase().ends_with(".program_test") => {
                 let (header, program) = source.text.split_once("[program source]").unwrap_or((&source.text, ""));
                 let padding = "\n".repeat(header.matches('\n').count());
-                ("", header, Source { path: source.path.clone(), text: padding + program })
+                ("", header, Source::new(&source.path, padding + program))
             }
             Some((start, rest)) if let Some((header, _)) = rest.split_once("!*/") => (start, header, source.clone()),
             _ => return file.fail("this is no test: it has no header between '/*!' and '!*/'"),

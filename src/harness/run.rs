@@ -3,7 +3,7 @@
 use super::piglit::{Case, TestArgument, TestFile};
 use crate::abi::{Shape, parameter_shapes};
 use crate::error::Result;
-use crate::import::{self, Clang, Source};
+use crate::import::{self, FrontEnds, Source};
 use crate::ir::{Function, Key, Module};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
@@ -37,7 +37,7 @@ pub enum Outcome {
 
 pub struct TestRunner<'r> {
     pub compiler: &'r Compiler,
-    pub clang: &'r Clang,
+    pub front_ends: &'r FrontEnds,
     /// In place of the chip's own, or of none for the interpreter.
     pub pipeline: Option<&'r [Invocation]>,
     pub backend: Backend,
@@ -79,6 +79,9 @@ impl Signature {
 impl TestRunner<'_> {
     /// Each case's name and outcome. An error is one in the test or its program.
     pub fn run_file(&self, path: &Path) -> Result<Vec<(String, Outcome)>> {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
+            return Ok(vec![("test".to_owned(), super::graphics::run_shader_test(&Source::read(path)?, self)?)]);
+        }
         let test = TestFile::parse(Source::read(path)?)?;
         let given_chip =
             if let Backend::Object(object) = &self.backend { Some(object.chip()) } else { self.compiler.chip };
@@ -117,7 +120,7 @@ impl TestRunner<'_> {
 
     fn unmet(&self, test: &TestFile, chip: &Chip) -> Result<Option<String>> {
         let needs = &test.requirements;
-        let offered = if needs.extensions.is_empty() { Vec::new() } else { self.clang.extensions(chip)? };
+        let offered = if needs.extensions.is_empty() { Vec::new() } else { self.front_ends.clang.extensions(chip)? };
         let lacking = [
             needs.extensions.iter().find(|extension| !offered.contains(extension)).cloned(),
             needs.images.then(|| "images".to_owned()),
@@ -142,10 +145,11 @@ impl TestRunner<'_> {
             Backend::Object(_) => return Ok(Built::default()),
             _ => {}
         }
-        let mut clang = self.clang.clone();
+        let mut front_ends = self.front_ends.clone();
+        let clang = &mut front_ends.clang;
         clang.options.extend(test.build_options.iter().cloned().chain(["-Wno-incompatible-pointer-types".to_owned()]));
         clang.options.extend((test.requirements.language_version >= 20).then(|| "-cl-std=CL2.0".to_owned()));
-        let mut module = import::read(arena, &test.program, self.compiler.chip, &clang)?;
+        let mut module = import::read(arena, &test.program, self.compiler.chip, &front_ends)?;
         let signatures = module.functions.iter().map(|f| (f.name, Signature::of(f))).collect();
         let simulates = matches!(self.backend, Backend::Simulator);
         match self.pipeline {

@@ -3,6 +3,7 @@
 use super::Source;
 use crate::error::{Error, FileId, Loc, Result};
 use crate::spec::Chip;
+use crate::tables::feature;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -52,7 +53,8 @@ impl Clang {
         let (library, prelude) = if chip.is_gcn() {
             ("amdgcn-amd-amdhsa.bc".to_owned(), HSA_PRELUDE)
         } else {
-            (format!("{}-r600--.bc", chip.name), "")
+            // libclc starts at Evergreen.
+            (format!("{}-r600--.bc", if chip.has(feature::DX10_ONLY) { "cedar" } else { chip.name }), "")
         };
         let library = self.libclc.join(library);
         if !library.exists() {

@@ -1,12 +1,15 @@
 //! Reads any kind of input into a module.
 
 mod clang;
+mod glsl;
 mod llvm;
+mod spirv;
 
 pub use clang::Clang;
+pub use glsl::Glslang;
 
 use crate::error::{FileId, Loc, Result};
-use crate::ir::Module;
+use crate::ir::{Module, ShaderStage};
 use crate::spec::Chip;
 use crate::syntax;
 use bumpalo::Bump;
@@ -18,6 +21,15 @@ pub enum Language {
     OpenCl,
     Llvm,
     Mlir,
+    Glsl(ShaderStage),
+    SpirV,
+}
+
+/// The outside programs that turn source code into what we read.
+#[derive(Clone, Default)]
+pub struct FrontEnds {
+    pub clang: Clang,
+    pub glslang: Glslang,
 }
 
 /// A text, and the path that messages call it by.
@@ -25,6 +37,8 @@ pub enum Language {
 pub struct Source {
     pub path: String,
     pub text: String,
+    /// The bytes of SPIR-V, which has no text.
+    pub binary: Option<Vec<u8>>,
 }
 
 const STDIN: &str = "<stdin>";
@@ -52,7 +66,14 @@ impl Source {
         if bytes.starts_with(b"BC\xc0\xde") {
             return Loc::of_file(&path).fail("this is LLVM bitcode; turn it into text with llvm-dis");
         }
-        Ok(Source { path, text: text_of(&bytes) })
+        if bytes.starts_with(&spirv::MAGIC) {
+            return Ok(Source { path, text: String::new(), binary: Some(bytes) });
+        }
+        Ok(Source::new(path, text_of(&bytes)))
+    }
+
+    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Source {
+        Source { path: path.into(), text: text.into(), binary: None }
     }
 
     /// By the file's extension or, as for standard input, by how its first line of code starts.
@@ -61,6 +82,10 @@ impl Source {
         let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
         let first = self.text.lines().map(str::trim).find(is_code).unwrap_or("module");
         match extension.as_ref().and_then(|extension| extension.to_str()) {
+            _ if self.binary.is_some() => Language::SpirV,
+            Some("spv") => Language::SpirV,
+            Some("vert") => Language::Glsl(ShaderStage::Vertex),
+            Some("frag") => Language::Glsl(ShaderStage::Fragment),
             Some("cl" | "program_test" | "inc") => Language::OpenCl,
             Some("ll") => Language::Llvm,
             Some("mlir") => Language::Mlir,
@@ -71,15 +96,23 @@ impl Source {
 }
 
 /// OpenCL C needs `chip`. LLVM IR without a triple is laid out for it.
-pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, clang: &Clang) -> Result<Module<'a>> {
+pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_ends: &FrontEnds) -> Result<Module<'a>> {
     let _span = tracing::info_span!("pass", name = "read").entered();
     let file = FileId::new(&source.path);
     match (source.language(), chip) {
+        (Language::SpirV, _) => {
+            spirv::read(arena, source.binary.as_deref().unwrap_or(source.text.as_bytes()), file, false)
+        }
+        (Language::Glsl(stage), _) => read_glsl(arena, source, stage, &front_ends.glslang),
         (Language::Mlir, _) => syntax::parse(arena, &source.text, file),
         (Language::Llvm, _) => llvm::read(arena, &source.text, file, chip, llvm::Locations::InText),
         (Language::OpenCl, Some(chip)) => {
-            llvm::read(arena, &clang.compile(source, chip)?, file, Some(chip), llvm::Locations::Debug)
+            llvm::read(arena, &front_ends.clang.compile(source, chip)?, file, Some(chip), llvm::Locations::Debug)
         }
         (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
     }
+}
+
+pub fn read_glsl<'a>(arena: &'a Bump, source: &Source, stage: ShaderStage, glslang: &Glslang) -> Result<Module<'a>> {
+    spirv::read(arena, &glslang.compile(source, stage)?, FileId::new(&source.path), true)
 }

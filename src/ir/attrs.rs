@@ -76,7 +76,7 @@ pub enum Key {
     /// From [`SPILLED_MASK`] on they are lanes of a VGPR.
     Mask,
     ContinueMask,
-    // The rest are a kernel's.
+    // A kernel's.
     MaxGroupSize,
     GroupSizeX,
     GroupSizeY,
@@ -90,12 +90,30 @@ pub enum Key {
     /// A bit for each of [`crate::abi::hsa::OPTIONAL`].
     HiddenArguments,
     UniformGroups,
+    /// A [`super::ShaderStage`]. The masks after it are the fields of a [`crate::abi::shader::Linkage`].
+    Shader,
+    Inputs,
+    FlatInputs,
+    LinearInputs,
+    CentroidInputs,
+    Outputs,
+    Builtins,
+    /// The shader wants rows counted from the top.
+    OriginUpperLeft,
+    /// The rest describe a [`super::Variable`]. Offsets and strides count bytes.
+    Location,
+    Count,
+    Buffer,
+    Offset,
+    Stride,
+    MatrixStride,
+    RowMajor,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 22] = [
+    pub const NAMES: [(Key, &str); 37] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -118,6 +136,21 @@ impl Key {
         (Key::FlushDenormals, "flush_denormals"),
         (Key::HiddenArguments, "hidden_arguments"),
         (Key::UniformGroups, "uniform_groups"),
+        (Key::Shader, "shader"),
+        (Key::Inputs, "inputs"),
+        (Key::FlatInputs, "flat_inputs"),
+        (Key::LinearInputs, "linear_inputs"),
+        (Key::CentroidInputs, "centroid_inputs"),
+        (Key::Outputs, "outputs"),
+        (Key::Builtins, "builtins"),
+        (Key::OriginUpperLeft, "origin_upper_left"),
+        (Key::Location, "location"),
+        (Key::Count, "count"),
+        (Key::Buffer, "buffer"),
+        (Key::Offset, "offset"),
+        (Key::Stride, "stride"),
+        (Key::MatrixStride, "matrix_stride"),
+        (Key::RowMajor, "row_major"),
     ];
     pub const GROUP_SIZE: [Key; 3] = [Key::GroupSizeX, Key::GroupSizeY, Key::GroupSizeZ];
 

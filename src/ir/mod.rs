@@ -7,6 +7,7 @@ mod effects;
 mod flow;
 mod function;
 mod ids;
+mod interface;
 mod types;
 mod verify;
 
@@ -17,6 +18,7 @@ pub use effects::*;
 pub use flow::*;
 pub use function::*;
 pub use ids::*;
+pub use interface::*;
 pub use types::*;
 pub use verify::*;
 
@@ -45,5 +47,7 @@ pub struct Module<'a> {
     /// The chip that the input names.
     pub cpu: Option<&'a str>,
     pub globals: Vec<Global<'a>>,
+    /// That of the module's shader, if it is one.
+    pub interface: Vec<Variable<'a>>,
     pub functions: Vec<Function<'a>>,
 }

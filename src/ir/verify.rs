@@ -16,7 +16,20 @@ pub fn verify_module(module: &Module) -> Result<()> {
             return global.loc.fail("a global is in local or constant memory, with its pointers inside its data");
         }
     }
+    for variable in &module.interface {
+        let is_sampler = matches!(variable.ty, GlslType::Sampler(..));
+        if is_sampler != (variable.usage == Usage::Sampler)
+            || variable.attrs.0.iter().any(|&(_, value)| value >= 1 << 16)
+        {
+            return variable.loc.fail("samplers alone have a sampler's type, and every attribute is below 65536");
+        }
+    }
     for f in &module.functions {
+        if f.shader_stage().is_some()
+            && (!f.params().is_empty() || module.functions.iter().filter(|f| f.is_kernel).count() > 1)
+        {
+            return f.loc.fail("a shader has no parameters, and a module to itself");
+        }
         verify(f, f.stage)?;
         for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == generic::CALL) {
             let callee = &module.functions[op.attrs.get(Key::Callee).unwrap_or(0) as usize];
@@ -244,8 +257,11 @@ impl<'v, 'a> Verifier<'v, 'a> {
         let (f, row, stage) = (self.f, op.code.row(), self.stage);
         let values = || op.operands.iter().copied().chain(op.results.iter());
         let is_control = matches!(op.code, generic::IF | generic::LOOP) || row.is(Trait::Terminator);
-        if matches!(op.code, generic::READ | generic::WRITE | generic::EXCHANGE | amdil::BOTH) {
+        if matches!(op.code, generic::READ | generic::WRITE | generic::EXCHANGE | generic::TEXTURE | amdil::BOTH) {
             return Err("is for the meanings of other ops");
+        }
+        if row.form == Form::Alu && row.is(Trait::Special) {
+            return Err("is one slot of several: use the op that fills them all, whose name ends in '.slots'");
         }
         if stage >= Stage::Structured && (op.is_branch() || op.code == generic::UNREACHABLE) {
             return Err("is not allowed here: run 'structurize' first");
@@ -270,14 +286,20 @@ impl<'v, 'a> Verifier<'v, 'a> {
         if stage < Stage::Bundled && is_grouping(op.code) {
             return Err("needs a function at the stage 'bundled'");
         }
-        if stage >= Stage::Folded && matches!(op.code, r600::NEG | r600::ABS | r600::CLAMP | r600::LOCAL_SIZE) {
+        if stage >= Stage::Folded
+            && matches!(
+                op.code,
+                r600::NEG | r600::ABS | r600::CLAMP | r600::LOCAL_SIZE | r600::CUBE_PART | r600::INTERP_PART
+            )
+        {
             return Err("is not allowed here: run 'r600-operands' first");
         }
         if stage >= Stage::Bundled {
             let home = match row.form {
                 _ if op.code == r600::BUNDLE => Some(r600::ALU_CLAUSE),
                 _ if matches!(op.code, r600::INDEXED_READ | r600::INDEXED_WRITE) => Some(r600::BUNDLE),
-                Form::Alu | Form::Lds => Some(r600::BUNDLE),
+                Form::Alu | Form::Slots | Form::Lds => Some(r600::BUNDLE),
+                Form::Texture => Some(r600::FETCH_CLAUSE),
                 Form::Fetch | Form::Scratch if !op.results.is_empty() => Some(r600::FETCH_CLAUSE),
                 _ => None,
             };

@@ -18,6 +18,11 @@ pub trait Machine {
     fn barrier(&mut self) {}
     fn fence(&mut self) {}
     fn discard(&mut self) {}
+
+    /// The operands are those of `generic.texture`.
+    fn texture(&mut self, _operands: [u32; 6]) -> u128 {
+        0
+    }
 }
 
 /// How approximate ops err, within the bounds that we assume of the hardware.

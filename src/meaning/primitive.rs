@@ -12,7 +12,7 @@ use std::f64::consts::TAU;
 macro_rules! primitives {
     ($env:ident, $w:ident: $($name:ident($($operand:ident),*) = $value:expr;)*) => {$(
         #[inline(always)]
-        #[allow(unused_variables, reason = "few primitives need both")]
+        #[allow(unused_variables, clippy::too_many_arguments, reason = "the rows decide the signatures")]
         pub fn $name($env: &mut Env, $w: Widths, $($operand: u128),*) -> u128 {
             $value
         }
@@ -107,6 +107,10 @@ primitives! { env, w:
         let old = read(env, w, space, address);
         write(env, w, space, address, value);
         old
+    };
+    texture(how, x, y, z, reference, amount) = {
+        env.is_opaque = true;
+        env.machine.as_mut().map_or(0, |machine| machine.texture([how, x, y, z, reference, amount].map(|bits| bits as u32)))
     };
     both(first, second) = 0;
     barrier() = env.signal(true, |machine| machine.barrier());

@@ -37,6 +37,14 @@ pub fn find(name: &str) -> Option<Native> {
         "if-convert" => {
             (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost")))))
         }
+        "bound-discards" => (
+            Structured..=Structured,
+            Structured,
+            Work::Function(|f, c| Ok(transform::bound_discards(f, c.option("iterations")))),
+        ),
+        "hoist-derivatives" => {
+            (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::hoist_derivatives(f))))
+        }
         "legalize" => (
             Structured..=Structured,
             Scalar,
@@ -48,9 +56,9 @@ pub fn find(name: &str) -> Option<Native> {
             Structured,
             Work::Module(|module, c| r600::lower_abi(module, c.r600()?, c.option("indexed"))),
         ),
-        "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, _| r600::fold_operands(f))),
+        "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| r600::fold_operands(f, (c.chip)()?))),
         "r600-spill" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, c.r600()?, c.option("values")))),
-        "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, _| Ok(r600::insert_waits(f)))),
+        "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, c| Ok(r600::insert_waits(f, (c.chip)()?)))),
         "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?))),
         "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?))),
         "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?))),

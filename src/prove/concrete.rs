@@ -50,6 +50,10 @@ impl Machine for World {
     fn discard(&mut self) {
         self.signals[2] = true;
     }
+
+    fn texture(&mut self, operands: [u32; 6]) -> u128 {
+        u128::from(hash((self.seed, operands))) << 64 | u128::from(hash(operands))
+    }
 }
 
 pub struct Concrete {

@@ -1,6 +1,7 @@
 //! Gives arguments, globals and private variables their addresses, and each access its real space and alias set.
 
-use super::{MAX_SCRATCH_ARRAY, Target};
+use super::shader_abi::{check_ops, lower_interface};
+use super::{MAX_SCRATCH_ARRAY, Target, first_indexed};
 use crate::abi::*;
 use crate::error::Result;
 use crate::ir::*;
@@ -18,7 +19,11 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
     if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {
         return f.loc.fail("'r600-abi' takes kernels alone: run 'inline' first");
     }
-    module.functions.iter().try_for_each(|f| check_pointers(f, target.chip))?;
+    for f in &mut module.functions {
+        check_pointers(f, target.chip)?;
+        check_ops(f, target.chip)?;
+        lower_interface(f, target.chip)?;
+    }
     let all_origins: Vec<_> = module.functions.iter().map(|f| origins(f, &module.globals)).collect();
     let is_tagged = module.functions.iter().zip(&all_origins).any(|(f, origins)| {
         let is_unclear = |op: &Op| {
@@ -115,7 +120,10 @@ impl Lowering<'_, '_> {
             self.replace(op.result(), if globals[index].space == Space::Local { local[index] } else { tables[index] });
         }
         // A register for each dword, and some left whole for four-channel loads and stores.
-        self.place_allocas(&ops, indexed_dwords.min(target.registers.saturating_sub(6)))
+        // A shader takes twice as many, since few drivers give it scratch memory.
+        let first = first_indexed(self.b.f, target.chip);
+        let wanted = indexed_dwords.saturating_mul(1 + u32::from(self.b.f.shader_stage().is_some()));
+        self.place_allocas(&ops, first, first.saturating_add(wanted).min(target.registers.saturating_sub(6)))
     }
 
     fn record(&mut self, key: Key, amount: u32) {
@@ -125,11 +133,15 @@ impl Lowering<'_, '_> {
     }
 
     /// The smallest variables go in registers. If some access could be to any of them, they stay together.
-    fn place_allocas(&mut self, ops: &[Op], budget: u32) -> Result<()> {
+    fn place_allocas(&mut self, ops: &[Op], first_register: u32, budget: u32) -> Result<()> {
         let shape = |op: &&Op| (op.attrs.get(Key::Size).unwrap_or(0), op.attrs.align().max(4));
         let mut allocas: Vec<&Op> = ops.iter().filter(|op| op.code == generic::ALLOCA).collect();
         allocas.sort_by_key(shape);
-        let (offsets, _) = pack(allocas.iter().map(shape));
+        let place = |allocas: &[&Op]| {
+            let (offsets, end) = pack([(4 * first_register, 4)].into_iter().chain(allocas.iter().map(shape)));
+            (offsets[1..].to_vec(), end)
+        };
+        let (offsets, end) = place(&allocas);
         let fits = |&(op, &offset): &(&&Op, &u32)| offset.saturating_add(shape(op).0) <= 4 * budget;
         let mut in_registers = allocas.iter().zip(&offsets).take_while(fits).count();
         let is_unclear = |(space, pointer): (Space, Value)| {
@@ -143,8 +155,7 @@ impl Lowering<'_, '_> {
         self.indexed.extend(allocas[..in_registers].iter().map(|op| self.origins[op.result()]));
 
         // Two variables never share an address, so that comparing pointers works across the two kinds.
-        let (_, indexed_end) = pack(allocas[..in_registers].iter().map(shape));
-        let (_, end) = pack(allocas.iter().map(shape));
+        let indexed_end = if in_registers > 0 { place(&allocas[..in_registers]).1 } else { 0 };
         if let Some(largest) = allocas.last().filter(|_| end > 4 * MAX_SCRATCH_ARRAY) {
             return largest.loc.fail(format!(
                 "private variables take {end} bytes, and scratch memory holds {}",

@@ -33,8 +33,11 @@ impl Registers {
 
 pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     let (cells, mut liveness) = (Cells::of(f, target.chip)?, Liveness::new(f));
-    // A three-source op has no write mask, and a fetch no forwarding.
-    let is_optional = |op: &Op| engine(op) == Engine::Alu && alu_sources(op).len() < 3;
+    // A three-source op has no write mask, and a fetch no forwarding. One of several results can be masked.
+    let is_optional = |op: &Op| match engine(op) {
+        Engine::Alu => alu_sources(op).len() < 3 || op.code.row().form == Form::Slots,
+        engine => engine == Engine::Fetch && op.results.len() > 1,
+    };
     let mut values = std::mem::take(&mut liveness.values);
     values.retain(|&value| liveness.is_read[value] || !f.defining_op(value).is_some_and(is_optional));
 
@@ -58,7 +61,7 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     tuples.sort_by_key(|unit| (unit.fixed.is_none(), unit.cells.len() == 1));
 
     let mut registers = Registers(vec![Default::default(); 128]);
-    for register in 0..f.attrs.get(Key::IndexedDwords).unwrap_or(0).min(128) {
+    for register in indexed_registers(f, target.chip) {
         registers.take(register as u8, INDEXED_CHANNEL, &[(0, u32::MAX)]);
     }
     let mut assigned = f.values.parallel(None);

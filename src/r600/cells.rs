@@ -3,6 +3,7 @@
 //! A *cell* is a set of values with one register channel: a region's result and what is handed to it, say. A *tuple*
 //! is up to four cells in one register: the results of a fetch, or the data of a write. Both follow from the IR alone.
 
+use super::seats::*;
 use super::*;
 use crate::ir::*;
 use smallvec::{SmallVec, smallvec};
@@ -10,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 #[derive(Clone, Copy, Default)]
 pub struct Tuple {
     pub members: [Option<Value>; 4],
-    /// The launch fills T0 and T1.
+    /// One that the launch fills.
     pub register: Option<u8>,
 }
 
@@ -38,20 +39,32 @@ impl Cells {
         for value in f.values.ids() {
             entries.push(Entry { parent: value, channel: f.values[value].place.channel, tuple: None, size: 1 });
         }
-        let inputs = [0, 1].map(|register| Tuple { register: Some(register), ..Tuple::default() });
-        let mut cells = Cells { entries, tuples: inputs.into() };
+        let ops = f.all_ops();
+        let input_register = |op: &Op| is_input(op).then(|| f.immediate(op.operands[0]) as u8 % 128);
+        let last_input = ops.iter().filter_map(|&op| input_register(&f.ops[op])).max().unwrap_or(0);
+        let inputs = (0..=last_input).map(|register| Tuple { register: Some(register), ..Tuple::default() });
+        let mut cells = Cells { entries, tuples: inputs.collect() };
         // The inputs come first, before anything can have merged with their tuples.
-        for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
-            match engine(op) {
-                Engine::None if op.code == r600::INPUT => {
-                    cells.enrol(op.result(), f.immediate(op.operands[0]) & 1, f.immediate(op.operands[1]) as u8 & 3)?
-                }
-                Engine::Fetch if op.results.len() > 1 => cells.add_tuple(op.results.iter().zip(0..))?,
-                Engine::ControlFlow => {
-                    cells.add_tuple(data_operands(op, chip).filter(|&(value, _)| is_in_register(f, value)))?;
-                    register_address(op).map_or(Some(()), |index| cells.pin(op.operands[index], 0))?;
+        for op in ops.into_iter().map(|op| &f.ops[op]) {
+            if let Some(register) = input_register(op) {
+                cells.enrol(op.result(), register.into(), f.immediate(op.operands[1]) as u8 & 3)?;
+            }
+            match (first_result_channel(f, op, chip), engine(op)) {
+                (Some(_), Engine::Fetch) => cells.add_tuple(op.results.iter().zip(0..))?,
+                (Some(first), _) => {
+                    op.results.iter().zip(first..).try_for_each(|(result, channel)| cells.pin(result, channel))?
                 }
                 _ => {}
+            }
+            if matches!(op.code.row().form, Form::Alu | Form::Source) {
+                continue;
+            }
+            let data = data_operands(f, op, chip);
+            if !data.is_empty() {
+                cells.add_tuple(data.into_iter().filter(|&(value, _)| is_in_register(f, value)))?;
+            }
+            for (index, &value) in op.operands.iter().enumerate().filter(|(_, value)| is_in_register(f, **value)) {
+                operand_channel(op, index, chip).map_or(Some(()), |channel| cells.pin(value, channel))?;
             }
         }
         for handover in f.handovers() {

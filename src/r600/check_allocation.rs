@@ -4,7 +4,8 @@
 //! the value that it names. Control flow keeps only what holds on every path; a loop first forgets whatever it
 //! overwrites. So if it passes, every path through the allocated code computes what the SSA form does.
 
-use super::{Engine, INDEXED_CHANNEL, data_operands, engine, is_in_register, register_address};
+use super::seats::{data_operands, first_result_channel, operand_channel, swizzled_operands};
+use super::{Engine, INDEXED_CHANNEL, engine, indexed_registers, is_in_register, is_input, register_address};
 use crate::error::Result;
 use crate::ir::*;
 use crate::isa::r600::FIRST_TEMPORARY;
@@ -16,7 +17,7 @@ type State = Option<Vec<Option<Value>>>;
 
 pub fn check_allocation(f: &Function, chip: &Chip) -> Result<()> {
     let mut checker = Checker { f, chip, state: Some(vec![None; 512]), forwarded: Vec::new(), loops: Vec::new() };
-    for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == r600::INPUT) {
+    for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| is_input(op)) {
         let [register, channel] = [0, 1].map(|index| Some(f.immediate(op.operands[index]) as u8));
         if f.values[op.result()].place != (Place { register, channel, bank: None }) {
             return op.loc.fail("allocation: an input is not where the launch puts it");
@@ -78,11 +79,11 @@ impl<'c, 'a> Checker<'c, 'a> {
     }
 
     fn write(&mut self, op: &Op, values: impl IntoIterator<Item = Value>) -> Result<()> {
-        let indexed = self.f.attrs.get(Key::IndexedDwords).unwrap_or(0) as usize;
+        let indexed = indexed_registers(self.f, self.chip);
         for (value, index) in
             Vec::from_iter(values.into_iter().filter_map(|value| Some((self.original(value), self.index(value)?))))
         {
-            if index % 4 == INDEXED_CHANNEL.into() && index / 4 < indexed {
+            if index % 4 == usize::from(INDEXED_CHANNEL) && indexed.contains(&(index as u32 / 4)) {
                 return op.loc.fail("allocation: this overwrites an indexed private variable");
             }
             self.state.iter_mut().for_each(|state| state[index] = Some(value));
@@ -101,28 +102,40 @@ impl<'c, 'a> Checker<'c, 'a> {
         }
     }
 
-    /// A fetch's results and a write's data are in one register, and a write's index is in channel x.
+    fn misplaced(op: &Op) -> Result<()> {
+        op.loc.fail(format!(
+            "allocation: the operands or results of '{}' are not in the channels that it needs",
+            op.name()
+        ))
+    }
+
+    fn check_result_channels(&self, op: &Op) -> Result<()> {
+        let Some(first) = first_result_channel(self.f, op, self.chip) else { return Ok(()) };
+        let is_right =
+            |(result, channel): (Value, u8)| self.index(result).is_none_or(|index| index % 4 == usize::from(channel));
+        if op.results.iter().zip(first..).all(is_right) { Ok(()) } else { Self::misplaced(op) }
+    }
+
+    /// A fetch's results are in one register, and so is the data of a write, an export or a sample.
     fn check_tuples(&self, op: &Op) -> Result<()> {
-        let place = |value: Value| self.f.values[value].place;
-        let data = data_operands(op, self.chip).filter(|&(value, _)| !self.f.is_defined_by(value, r600::UNDEFINED));
-        let members: Vec<(Value, Option<u8>)> = match engine(op) {
-            Engine::Fetch => op.results.iter().map(|result| (result, place(result).channel)).collect(),
-            _ => data.map(|(value, channel)| (value, Some(channel))).collect(),
-        };
-        let register = members.first().and_then(|&(value, _)| place(value).register);
-        let is_together = members
-            .iter()
-            .all(|&(value, channel)| register.is_some() && place(value) == Place { register, channel, bank: None });
-        let is_addressed = register_address(op).and_then(|index| Some((engine(op), self.index(op.operands[index])?)));
-        match is_together
-            && register_address(op).is_some()
-                == is_addressed.is_some_and(|(engine, index)| engine == Engine::Fetch || index % 4 == 0)
-        {
-            true => Ok(()),
-            false => op.loc.fail(format!(
-                "allocation: the operands or results of '{}' are not in the channels that it needs",
-                op.name()
-            )),
+        let is_together = |indices: &[usize]| indices.iter().all(|index| index / 4 == indices[0] / 4);
+        let results = Vec::from_iter(
+            op.results.iter().filter(|_| engine(op) == Engine::Fetch).filter_map(|result| self.index(result)),
+        );
+        let seats = data_operands(self.f, op, self.chip);
+        let data = seats.iter().filter(|&&(value, _)| !self.f.is_defined_by(value, r600::UNDEFINED));
+        let is_seated =
+            |index: usize, channel: u8| swizzled_operands(op).is_some() || index % 4 == usize::from(channel);
+        let data: Option<Vec<usize>> =
+            data.map(|&(value, channel)| self.index(value).filter(|&index| is_seated(index, channel))).collect();
+        let is_addressed = register_address(op).is_none_or(|at| {
+            let wanted = operand_channel(op, at, self.chip);
+            self.index(op.operands[at])
+                .is_some_and(|index| wanted.is_none_or(|channel| index % 4 == usize::from(channel)))
+        });
+        match is_together(&results) && data.is_some_and(|data| is_together(&data)) && is_addressed {
+            true => self.check_result_channels(op),
+            false => Self::misplaced(op),
         }
     }
 
@@ -131,10 +144,10 @@ impl<'c, 'a> Checker<'c, 'a> {
         for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
             self.read(op)?;
             match op.code {
-                r600::INPUT => continue,
+                r600::INPUT | r600::PRELOADED => continue,
                 r600::BUNDLE => {
                     let ops = f.blocks[op.blocks[0]].ops.iter().map(|&op| &f.ops[op]);
-                    ops.clone().try_for_each(|op| self.read(op))?;
+                    ops.clone().try_for_each(|op| self.read(op).and_then(|()| self.check_result_channels(op)))?;
                     self.forwarded = ops.flat_map(|op| op.results.iter()).collect();
                     self.write(op, self.forwarded.clone())?;
                 }

@@ -5,6 +5,7 @@
 
 use super::cells::Cells;
 use super::liveness::Liveness;
+use super::seats::*;
 use super::*;
 use crate::error::Result;
 use crate::ir::*;
@@ -14,8 +15,11 @@ use crate::tables::generic;
 type Tenancy = (u32, u32, Value);
 
 pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
-    let (entry, mut copies, mut renamed) = (f.entry(), Vec::new(), Substitution::default());
-    insert_copies(&mut Builder::new(f, entry), entry, &mut copies, &mut renamed);
+    let entry = f.entry();
+    let mut copier =
+        Copier { b: Builder::new(f, entry), chip: target.chip, copies: Vec::new(), renamed: Substitution::default() };
+    copier.block(entry)?;
+    let mut copies = copier.copies;
     if copies.is_empty() {
         return Ok(());
     }
@@ -90,34 +94,92 @@ fn occupy(tenancies: &mut Vec<Tenancy>, tenancy: Tenancy) {
     tenancies.splice(range, [joined]);
 }
 
-fn insert_copies(b: &mut Builder, block: BlockId, copies: &mut Vec<OpId>, renamed: &mut Substitution) {
-    let ops = b.refill(block);
-    let copy = |b: &mut Builder, copies: &mut Vec<OpId>, value: Value| {
-        copies.push(b.op(r600::MOV, &[value], &[b.f.ty(value)]));
-        b.f.ops[copies[copies.len() - 1]].result()
-    };
-    for param in b.f.blocks[block].params.clone() {
-        renamed.insert(param, copy(b, copies, param));
+struct Copier<'c, 'a> {
+    b: Builder<'c, 'a>,
+    chip: &'c Chip,
+    copies: Vec<OpId>,
+    renamed: Substitution,
+}
+
+impl Copier<'_, '_> {
+    fn copy(&mut self, value: Value) -> Value {
+        let copy = self.b.op(r600::MOV, &[value], &[self.b.f.ty(value)]);
+        self.copies.push(copy);
+        self.b.f.ops[copy].result()
     }
-    for id in ops {
-        b.f.map_operands(id, |value| renamed.resolve(value));
-        let op = b.f.ops[id];
-        let is_handover = matches!(op.code, generic::LOOP | generic::YIELD | generic::BREAK | generic::CONTINUE);
-        if is_handover || matches!(engine(&op), Engine::Fetch | Engine::ControlFlow) {
-            b.loc = op.loc;
-            let operand = |(index, &value): (usize, &Value)| {
-                let needs_copy = match (engine(&op), register_address(&op) == Some(index)) {
-                    (Engine::Fetch, is_address) => is_address && !is_in_register(b.f, value),
-                    (_, true) => true,
-                    _ => location(b.f, value) != Location::Undefined && (is_handover || index > 0),
-                };
-                if needs_copy { copy(b, copies, value) } else { value }
-            };
-            let operands: Vec<Value> = op.operands.iter().enumerate().map(operand).collect();
-            b.f.set_operands(id, &operands);
+
+    fn needs_copy(&self, op: &Op, index: usize) -> bool {
+        let (f, value) = (&*self.b.f, op.operands[index]);
+        match engine(op) {
+            _ if let Some(swizzled) = swizzled_operands(op) => {
+                index >= op.operands.len() - swizzled.len() && constant_select(f, op, value).is_none()
+            }
+            Engine::Alu => is_in_register(f, value),
+            _ if operand_channel(op, index, self.chip).is_some() => true,
+            Engine::Fetch => register_address(op) == Some(index) && !is_in_register(f, value),
+            engine => location(f, value) != Location::Undefined && (engine == Engine::None || index > 0),
         }
-        b.append(id);
-        op.regions().iter().for_each(|&region| insert_copies(b, region, copies, renamed));
-        b.block = block;
+    }
+
+    fn block(&mut self, block: BlockId) -> Result<()> {
+        let ops = self.b.refill(block);
+        for param in self.b.f.blocks[block].params.clone() {
+            let copy = self.copy(param);
+            self.renamed.insert(param, copy);
+        }
+        // They must be in the clause of their sample, so they wait until its operands are ready too.
+        let mut gradients = [None; 2];
+        for id in ops {
+            self.b.f.map_operands(id, |value| self.renamed.resolve(value));
+            let op = self.b.f.ops[id];
+            let is_handover = matches!(op.code, generic::LOOP | generic::YIELD | generic::BREAK | generic::CONTINUE);
+            if is_handover
+                || matches!(engine(&op), Engine::Fetch | Engine::ControlFlow)
+                || op.code.row().form == Form::Slots
+            {
+                self.copy_operands(id);
+            }
+            match op.code {
+                r600::TEX_SET_GRADIENTS_H | r600::TEX_SET_GRADIENTS_V => {
+                    gradients[usize::from(op.code == r600::TEX_SET_GRADIENTS_V)] = Some(id);
+                    continue;
+                }
+                r600::TEX_SAMPLE_G | r600::TEX_SAMPLE_C_G => match std::mem::take(&mut gradients) {
+                    [Some(horizontal), Some(vertical)] => {
+                        [horizontal, vertical].into_iter().for_each(|op| self.b.append(op))
+                    }
+                    _ => {
+                        return op.loc.fail(
+                            "a sample with gradients needs two ops of its own, before it in its block, to set them",
+                        );
+                    }
+                },
+                _ => {}
+            }
+            self.b.append(id);
+            op.regions().iter().try_for_each(|&region| self.block(region))?;
+            self.b.block = block;
+        }
+        Ok(())
+    }
+
+    fn copy_operands(&mut self, id: OpId) {
+        let op = self.b.f.ops[id];
+        self.b.loc = op.loc;
+        let mut operands = op.operands.to_vec();
+        for index in 0..operands.len() {
+            if self.needs_copy(&op, index) {
+                // A swizzle can repeat a channel, and so can the two sources of a slot.
+                let may_share = |earlier: usize| {
+                    swizzled_operands(&op).is_some() || op.code.row().form == Form::Slots && earlier % 4 == index % 4
+                };
+                let is_same = |earlier: usize| {
+                    op.operands[earlier] == op.operands[index] && operands[earlier] != op.operands[index]
+                };
+                let shared = (0..index).find(|&earlier| may_share(earlier) && is_same(earlier));
+                operands[index] = shared.map_or_else(|| self.copy(op.operands[index]), |earlier| operands[earlier]);
+            }
+        }
+        self.b.f.set_operands(id, &operands);
     }
 }

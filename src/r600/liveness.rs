@@ -3,7 +3,7 @@
 //! Writes are masked by lane, so this is the liveness of a single work-item: a value that only an `else` arm uses is
 //! dead in the other arm. Instruction `n` reads at point `2n` and writes at `2n + 1`; a bundle is one instruction.
 
-use super::is_in_register;
+use super::{is_in_register, is_input};
 use crate::ir::*;
 use crate::tables::{generic, r600};
 use smallvec::SmallVec;
@@ -59,7 +59,7 @@ impl Walker<'_, '_> {
     fn define(&mut self, values: impl IntoIterator<Item = Value>) {
         for value in values.into_iter().filter(|&value| is_in_register(self.f, value)) {
             // The launch writes the inputs.
-            let start = if self.f.is_defined_by(value, r600::INPUT) { 0 } else { self.point + 1 };
+            let start = if self.f.defining_op(value).is_some_and(is_input) { 0 } else { self.point + 1 };
             self.result.spans[value].push((start, self.point + 2));
             self.result.values.push(value);
         }

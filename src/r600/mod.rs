@@ -9,6 +9,8 @@ mod coalesce;
 mod emit;
 mod liveness;
 mod operands;
+mod seats;
+mod shader_abi;
 mod spill;
 mod waits;
 
@@ -22,7 +24,8 @@ pub use operands::fold_operands;
 pub use spill::spill;
 pub use waits::insert_waits;
 
-use crate::ir::{Definition, Function, Op, Value};
+use crate::abi::shader::Linkage;
+use crate::ir::{Definition, Function, Key, Op, Value};
 use crate::isa::r600::select;
 use crate::spec::{Chip, Form, Storage};
 use crate::tables::r600;
@@ -38,6 +41,21 @@ pub struct Target<'t> {
 
 /// Indexed private memory takes this channel of the first registers. The launch leaves it free in T0 and T1.
 const INDEXED_CHANNEL: u8 = 3;
+
+/// In a shader, the registers that the launch fills come first.
+fn first_indexed(f: &Function, chip: &Chip) -> u32 {
+    Linkage::of(f).map_or(0, |linkage| linkage.preloaded_registers(chip))
+}
+
+fn indexed_registers(f: &Function, chip: &Chip) -> std::ops::Range<u32> {
+    first_indexed(f, chip)..f.attrs.get(Key::IndexedDwords).unwrap_or(0).min(128)
+}
+
+/// Whether an op stands for a register that the launch fills. Its operands are the register and the channel.
+fn is_input(op: &Op) -> bool {
+    matches!(op.code, r600::INPUT | r600::PRELOADED)
+}
+
 /// An indexed scratch access reaches this many elements, and a direct one twice as many.
 const MAX_SCRATCH_ARRAY: u32 = 4096;
 
@@ -48,7 +66,7 @@ enum Location {
     /// An inline constant, or a selector of hardware state.
     Selector(u16),
     Literal(u32),
-    /// A dword of constant buffer 0.
+    /// A dword of the constant buffers, which follow each other.
     Kcache(u32),
     Undefined,
     Special(Storage),
@@ -86,15 +104,15 @@ enum Engine {
     None,
     Alu,
     Fetch,
-    /// A write to memory, or a wait for one.
+    /// An export, a write to memory, or a wait for one.
     ControlFlow,
 }
 
 #[inline]
 fn engine(op: &Op) -> Engine {
     match (op.code, op.code.row().form) {
-        (r600::INDEXED_READ | r600::INDEXED_WRITE, _) | (_, Form::Alu | Form::Lds) => Engine::Alu,
-        (r600::READ_SCRATCH | r600::READ_SCRATCH_AT, _) | (_, Form::Fetch) => Engine::Fetch,
+        (r600::INDEXED_READ | r600::INDEXED_WRITE, _) | (_, Form::Alu | Form::Slots | Form::Lds) => Engine::Alu,
+        (r600::READ_SCRATCH | r600::READ_SCRATCH_AT, _) | (_, Form::Fetch | Form::Texture) => Engine::Fetch,
         (_, Form::Rat | Form::Scratch | Form::ControlFlow) => Engine::ControlFlow,
         _ => Engine::None,
     }
@@ -103,7 +121,7 @@ fn engine(op: &Op) -> Engine {
 /// The operands that an ALU instruction has as sources.
 fn alu_sources<'a>(op: &Op<'a>) -> &'a [Value] {
     match op.code {
-        r600::INDEXED_READ => &[],
+        r600::INDEXED_READ | r600::INTERP_LOAD_P0 => &[],
         r600::INDEXED_WRITE => &op.operands[2..],
         _ => op.operands,
     }
@@ -117,10 +135,4 @@ fn register_address(op: &Op) -> Option<usize> {
         (_, Form::Rat | Form::Scratch) => Some(0),
         _ => None,
     }
-}
-
-/// A write's data, each with its channel of the data register.
-fn data_operands(op: &Op, chip: &Chip) -> impl Iterator<Item = (Value, u8)> {
-    let channels = op.code.row().channels[chip.generation.column()].chars();
-    op.operands.iter().skip(1).copied().zip(channels.map(|letter| "xyzw".find(letter).unwrap_or(0) as u8))
 }

@@ -3,22 +3,27 @@
 //! Modifiers fold into float operands. A value in the LDS queue, in AR or in the predicate gets its reader right
 //! beside its writer, and the later passes keep them so.
 
+use super::bundle::Few;
 use super::*;
+use crate::abi::shader::{MAX_UNIFORM_BUFFERS, UNIFORM_BUFFER_BYTES};
 use crate::error::Result;
 use crate::ir::*;
-use crate::spec::Class;
-use crate::tables::generic;
+use crate::spec::{Class, OpCode};
+use crate::tables::{feature, generic};
 use crate::transform::dce;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
 const SIGN: u32 = 0x8000_0000;
+const CONSTANT_BYTES: u32 = MAX_UNIFORM_BUFFERS * UNIFORM_BUFFER_BYTES;
 
-pub fn fold_operands(f: &mut Function) -> Result<()> {
+pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     let (entry, uses) = (f.entry(), f.use_counts());
     let mut folder = Folder {
         b: Builder::new(f, entry),
+        chip,
         uses,
+        wholes: HashMap::new(),
         renamed: Substitution::default(),
         sources: HashMap::new(),
         prologue: Vec::new(),
@@ -31,10 +36,13 @@ pub fn fold_operands(f: &mut Function) -> Result<()> {
 
 struct Folder<'f, 'a> {
     b: Builder<'f, 'a>,
+    chip: &'f Chip,
     uses: Table<Value, u32>,
+    /// The ops with several results that are in scope, by their operands.
+    wholes: HashMap<(OpCode, [Value; 3]), (OpId, BlockId)>,
     renamed: Substitution,
     /// Each source once, at the start of the kernel.
-    sources: HashMap<(crate::spec::OpCode, SmallVec<[u32; 2]>), Value>,
+    sources: HashMap<(OpCode, SmallVec<[u32; 2]>), Value>,
     prologue: Vec<OpId>,
 }
 
@@ -45,6 +53,11 @@ impl Folder<'_, '_> {
             let op = self.b.f.ops[id];
             self.b.loc = op.loc;
             match (op.code, op.code.row().form) {
+                (code, _) if !code.row().exists_on(self.chip) => {
+                    return op.loc.fail(format!("{} has no such instruction as '{}'", self.chip.name, op.name()));
+                }
+                (r600::CUBE_PART | r600::INTERP_PART, _) => self.part(&op),
+                (_, Form::Slots) => self.slots(id),
                 (r600::NEG, _) => self.become_op(id, r600::XOR_INT, SIGN),
                 (r600::ABS, _) => self.become_op(id, r600::AND_INT, !SIGN),
                 (r600::CLAMP, _) => self.clamp(id),
@@ -58,17 +71,18 @@ impl Folder<'_, '_> {
             op.regions().iter().try_for_each(|&region| self.block(region))?;
             self.b.block = block;
         }
+        self.wholes.retain(|_, (_, home)| *home != block);
         Ok(())
     }
 
-    fn become_op(&mut self, id: OpId, code: crate::spec::OpCode, constant: u32) {
+    fn become_op(&mut self, id: OpId, code: OpCode, constant: u32) {
         let operands = [self.b.f.ops[id].operands[0], self.b.f.int32(constant)];
         self.b.f.ops[id].code = code;
         self.b.f.set_operands(id, &operands);
         self.alu(id);
     }
 
-    fn source(&mut self, code: crate::spec::OpCode, immediates: SmallVec<[u32; 2]>) -> Value {
+    fn source(&mut self, code: OpCode, immediates: SmallVec<[u32; 2]>) -> Value {
         *self.sources.entry((code, immediates)).or_insert_with_key(|(_, immediates)| {
             let operands: Vec<Value> = immediates.iter().map(|&immediate| self.b.f.int32(immediate)).collect();
             self.prologue.push(self.b.f.new_op(code, &operands, &[Type::I32], self.b.loc));
@@ -80,9 +94,10 @@ impl Folder<'_, '_> {
         let immediates: SmallVec<[u32; 2]> = op.operands.iter().map(|&operand| self.b.f.immediate(operand)).collect();
         let value = match (op.code, &immediates[..]) {
             (r600::LOCAL_SIZE, &[axis @ 0..3]) => self.source(r600::KCACHE, SmallVec::from_elem(24 + 4 * axis, 1)),
-            (r600::INPUT, [0..2, 0..3]) | (r600::KCACHE, [0..65536]) | (r600::UNDEFINED, []) => {
-                self.source(op.code, immediates)
-            }
+            (r600::INPUT, [0..2, 0..3])
+            | (r600::PRELOADED, [0..40, 0..4])
+            | (r600::KCACHE, [0..CONSTANT_BYTES])
+            | (r600::UNDEFINED, []) => self.source(op.code, immediates),
             (r600::HARDWARE, &[selector]) if [select::WAVE_ID, select::ENGINE_ID].contains(&(selector as u16)) => {
                 self.source(op.code, immediates)
             }
@@ -92,10 +107,46 @@ impl Folder<'_, '_> {
         Ok(())
     }
 
+    fn part(&mut self, op: &Op) {
+        let (code, operands, index) = match (op.code, op.operands) {
+            (r600::CUBE_PART, &[part, x, y, z]) => (r600::CUBE_SLOTS, [x, y, z], self.b.f.immediate(part) % 4),
+            _ => {
+                let slot = self.b.f.immediate(op.operands[2]);
+                let code = if slot % 4 < 2 { r600::INTERP_XY_SLOTS } else { r600::INTERP_ZW_SLOTS };
+                (code, [op.operands[0], op.operands[1], self.b.f.int32(slot & !3)], slot % 2)
+            }
+        };
+        if !self.wholes.contains_key(&(code, operands)) {
+            let whole = self.b.f.new_op(code, &operands, &[Type::F32; 4][..code.row().results.len()], op.loc);
+            self.slots(whole);
+            self.wholes.insert((code, operands), (whole, self.b.block));
+        }
+        self.renamed.insert(op.result(), self.b.f.ops[self.wholes[&(code, operands)].0].results.at(index as usize));
+    }
+
+    /// A group has four literals and two halves of constants. Any more go through registers.
+    fn slots(&mut self, id: OpId) {
+        let op = self.b.f.ops[id];
+        let (mut operands, mut literals, mut halves) = (op.operands.to_vec(), Few::<4>::default(), Few::<2>::default());
+        for (operand, _) in operands.iter_mut().zip(op.code.row().operands.iter()).filter(|(_, port)| !port.immediate) {
+            let fits = match location(self.b.f, *operand) {
+                Location::Literal(bits) => literals.insert(bits),
+                Location::Kcache(dword) => halves.insert(dword / 2),
+                _ => Some(()),
+            };
+            *operand = fits.map_or_else(|| self.b.value(r600::MOV, &[*operand], Type::I32), |()| *operand);
+        }
+        self.b.f.set_operands(id, &operands);
+        self.b.append(id);
+    }
+
     fn clamp(&mut self, id: OpId) {
         let (op, f) = (self.b.f.ops[id], &mut *self.b.f);
-        let gives_float =
-            |producer: &Op| engine(producer) == Engine::Alu && producer.code.row().results[0].class == Class::Float;
+        let gives_float = |producer: &Op| {
+            engine(producer) == Engine::Alu
+                && producer.results.len() == 1
+                && producer.code.row().results[0].class == Class::Float
+        };
         match f.values[op.operands[0]].definition {
             Definition::Op(producer) if gives_float(&f.ops[producer]) && self.uses.get(op.operands[0]) == Some(&1) => {
                 f.ops[producer].flags |= Flags::CLAMP;
@@ -170,7 +221,10 @@ impl Folder<'_, '_> {
                 let register = (index as u32).wrapping_add(self.b.f.immediate(operands[1])).min(last);
                 (operands[0], operands[1]) = (self.b.f.int32(0), self.b.f.int32(register));
             }
-            None => operands[0] = self.b.value(r600::MOVA_INT, &operands[..1], Type::I32),
+            None => {
+                let code = if self.chip.has(feature::ADDRESS_BUG) { r600::MOVA_GPR_INT } else { r600::MOVA_INT };
+                operands[0] = self.b.value(code, &operands[..1], Type::I32);
+            }
         }
         self.b.f.set_operands(id, &operands);
         self.b.append(id);

@@ -148,7 +148,7 @@ impl Spiller<'_, '_> {
             let op = self.b.f.ops[id];
             self.b.loc = op.loc;
             // Nothing may come between a MOVA and the access that it serves.
-            if let Some(&next) = ops.get(position + 1).filter(|_| op.code == r600::MOVA_INT) {
+            if let Some(&next) = ops.get(position + 1).filter(|_| op.code.row().storage == Storage::AddressRegister) {
                 self.reload_operands(next, position, &mut reloads);
             }
             self.reload_operands(id, position, &mut reloads);

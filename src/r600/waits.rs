@@ -3,7 +3,7 @@
 //! Both arms of an `if` count as running, one after the other, since a wave runs them so.
 
 use crate::ir::*;
-use crate::spec::{Form, Storage, Trait};
+use crate::spec::{Chip, Form, Storage, Trait};
 use crate::tables::{generic, r600};
 
 /// Kinds of memory, a bit each. The alias sets of global memory share the rest.
@@ -12,9 +12,10 @@ const SCRATCH: Kinds = 1;
 const RETURN_BUFFER: Kinds = 2;
 const GLOBAL: Kinds = !3;
 
-pub fn insert_waits(f: &mut Function) {
+/// R600 has no WAIT_ACK: it reads scratch memory on the path that writes it, in order.
+pub fn insert_waits(f: &mut Function, chip: &Chip) {
     let entry = f.entry();
-    if acknowledge(f, entry, &mut 0) != 0 {
+    if r600::WAIT_ACK.row().exists_on(chip) && acknowledge(f, entry, &mut 0) != 0 {
         wait(&mut Builder::new(f, entry), entry, 0);
     }
 }

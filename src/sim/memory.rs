@@ -26,6 +26,11 @@ impl Objects {
         Objects(vec![(0, bytes)])
     }
 
+    /// Objects at the multiples of `distance`.
+    pub fn spaced(distance: u32, objects: &[Vec<u8>]) -> Objects {
+        Objects((0..).step_by(distance as usize).zip(objects.iter().cloned()).collect())
+    }
+
     fn end(&self) -> u64 {
         self.0.last().map_or(0, |(base, bytes)| base + bytes.len() as u64)
     }
@@ -81,6 +86,7 @@ pub struct Memory {
     pub arguments: Objects,
     pub tables: Objects,
     pub local: Objects,
+    pub parameters: Objects,
     pub dispatch: Option<Dispatch>,
     pub argument_offsets: Vec<u32>,
     pub implicit_offset: u32,
@@ -153,8 +159,12 @@ impl Memory {
             (Space::Local, _) => self.local.bytes(address, count),
             (Space::Global, Some(dispatch)) if address < dispatch.kernarg => self.buffer(address, count),
             (Space::Global, None) => self.buffer(address, count),
-            (Space::Private | Space::Indexed | Space::Dispatch | Space::Flat, _) => None,
+            (
+                Space::Private | Space::Indexed | Space::Dispatch | Space::Flat | Space::Exports | Space::Gradients,
+                _,
+            ) => None,
             _ if writes => None,
+            (Space::Parameters, _) => self.parameters.bytes(address, count),
             (Space::Arguments, Some(dispatch)) => self.global.bytes(dispatch.kernarg + address, count),
             (_, Some(dispatch)) if address < dispatch.kernarg => self.buffer(address, count),
             (_, Some(_)) => self.global.bytes(address, count),

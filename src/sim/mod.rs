@@ -7,9 +7,11 @@ mod memory;
 mod r600;
 mod races;
 mod runtime;
+pub mod texture;
 
 pub use interpret::interpret;
 pub use launch::{Argument, Conditions, Launch, MAX_GROUP_SIZE};
+pub use r600::{Bindings, Exported, Pixel, Shader, Vector};
 
 use crate::object::Binary;
 

@@ -161,7 +161,7 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
     };
     let (operands, results) = (ports(operands)?, ports(results)?);
     if operands.len() > MAX_OPERANDS || typer.type_names.len() > 2 {
-        return fail("has more than six operands or two type variables");
+        return fail("has more than eight operands or two type variables");
     }
     let structural = row.ty.is_none().then_some(Trait::Structural);
     let mut op = Op {
@@ -227,7 +227,11 @@ fn default_cost(form: Form, operands: &[Port]) -> u8 {
 }
 
 fn default_unit(form: Form) -> Unit {
-    if form == Form::Lds { Unit::SlotX } else { Unit::AnySlot }
+    match form {
+        Form::Lds => Unit::SlotX,
+        Form::Slots => Unit::FourSlots,
+        _ => Unit::AnySlot,
+    }
 }
 
 /// Two- and three-source ALU ops are numbered apart. Memory ops may share an opcode and differ in other fields.

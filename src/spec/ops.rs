@@ -14,7 +14,7 @@ impl OpCode {
 }
 
 /// The most operands that a row may have.
-pub const MAX_OPERANDS: usize = 6;
+pub const MAX_OPERANDS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Dialect {
@@ -63,7 +63,7 @@ pub enum Trait {
     Narrows,
     /// The result may differ between work-items even where the operands do not.
     Divergent,
-    /// Acts on the wave, not on a lane's operands: it has no `means`, and the simulator knows it by name.
+    /// Is no function of a lane's operands: it has no `means`, and the simulator or the ABI's pass knows it by name.
     Special,
     /// One operand shares the result's register: the first of a scalar op, and otherwise the last.
     Tied,
@@ -73,6 +73,8 @@ pub enum Trait {
     KeepsHigh,
     /// Its last operand is EXEC, which receives the result, while the destination receives the old EXEC.
     SavesExec,
+    /// Reads its operands in the other pixels of the quad too, whether or not those are active.
+    Neighbours,
 }
 
 /// How a machine op is encoded.
@@ -84,8 +86,11 @@ pub enum Form {
     /// Folded into the instructions that use it.
     Source,
     Alu,
+    /// One ALU instruction in each vector slot, with sources of its own.
+    Slots,
     Lds,
     Fetch,
+    Texture,
     Rat,
     Scratch,
     ControlFlow,
@@ -112,7 +117,7 @@ pub enum Form {
 
 impl Form {
     pub fn is_encoded(self) -> bool {
-        !matches!(self, Form::Abstract | Form::Source | Form::Mask | Form::Pseudo)
+        !matches!(self, Form::Abstract | Form::Source | Form::Slots | Form::Mask | Form::Pseudo)
     }
 
     pub fn is_salu(self) -> bool {
@@ -144,6 +149,8 @@ pub enum Unit {
     /// Repeated in x, y and z, and in w if the result goes there.
     ThreeSlots,
     FourSlots,
+    /// In x, y, z and w, which work together.
+    Together,
 }
 
 /// Where a machine op leaves its result.
@@ -210,6 +217,7 @@ pub struct Op {
     pub code: [Option<u16>; Generation::COUNT],
     pub unit: [Unit; Generation::COUNT],
     /// For memory instructions: the channel of the data register that holds each operand after the index.
+    /// For the form `Slots`: the numbers of each slot's two operands.
     pub channels: [&'static str; Generation::COUNT],
     /// The form of a returning atomic that drops the old value.
     pub plain: Option<OpCode>,
@@ -219,7 +227,7 @@ pub struct Op {
     pub clamped: Option<OpCode>,
     /// The op that gives the same result with the first two operands swapped.
     pub swapped: Option<OpCode>,
-    /// The instruction that computes it: itself, unless it is a flag or logic on masks.
+    /// The instruction that computes it: itself, unless it is a flag, logic on masks or of the form `Slots`.
     pub instruction: OpCode,
     /// Its name in assembly, where that is not its mnemonic.
     pub spelled: List<(Generation, &'static str)>,
@@ -257,6 +265,12 @@ impl Op {
 
     pub fn exists_on(&self, chip: &Chip) -> bool {
         self.exists_in(chip.generation) && chip.has(self.needs)
+    }
+
+    /// For the form `Slots`: the operands that are the sources of x, y, z and w.
+    pub fn slot_operands(&self, generation: Generation) -> impl Iterator<Item = [usize; 2]> {
+        let pairs = self.channels[generation.column()].split(' ').map(str::as_bytes);
+        pairs.filter_map(|pair| Some(pair.first_chunk()?.map(|digit| usize::from(digit - b'0'))))
     }
 
     pub fn spelling(&self, generation: Generation) -> &'static str {

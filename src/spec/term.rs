@@ -23,10 +23,16 @@ pub enum Space {
     Dispatch,
     /// Global, local or private memory, as the address says.
     Flat,
+    /// What the vertices of a pixel's triangle have exported.
+    Parameters,
+    /// What a shader hands on.
+    Exports,
+    /// What the texture unit keeps for the next sample.
+    Gradients,
 }
 
 impl Space {
-    pub const ALL: [(Space, &str); 9] = [
+    pub const ALL: [(Space, &str); 12] = [
         (Space::Global, "global"),
         (Space::Constant, "constant"),
         (Space::Local, "local"),
@@ -36,6 +42,9 @@ impl Space {
         (Space::Indexed, "indexed"),
         (Space::Dispatch, "dispatch"),
         (Space::Flat, "flat"),
+        (Space::Parameters, "parameters"),
+        (Space::Exports, "exports"),
+        (Space::Gradients, "gradients"),
     ];
 
     pub fn from_name(name: &str) -> Option<Space> {

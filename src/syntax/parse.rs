@@ -73,6 +73,7 @@ impl<'t, 'a> Parser<'t, 'a> {
             match self.s.peek_word() {
                 "generic.global" => self.global()?,
                 "generic.kernel" | "generic.func" => self.function()?,
+                word if Usage::KEYWORDS.iter().any(|(_, keyword)| *keyword == word) => self.variable()?,
                 _ => return Err(self.s.expected("'generic.kernel', 'generic.func' or 'generic.global'")),
             }
         }
@@ -96,6 +97,20 @@ impl<'t, 'a> Parser<'t, 'a> {
         }
         let loc = self.location(loc)?;
         self.module.globals.push(Global { name, space, size, align: attrs.align(), data, pointers, loc });
+        Ok(())
+    }
+
+    fn variable(&mut self) -> Result<()> {
+        let (loc, usage) = (self.s.loc(), self.keyword("declaration", &Usage::KEYWORDS)?);
+        let name = self.arena.alloc_str(&self.s.name(b'@')?);
+        self.s.expect(b':')?;
+        let ty = GlslType::named(self.s.peek_word());
+        let ty = ty.ok_or_else(|| self.s.expected("a type of GLSL, such as vec3, mat4 or sampler2D"))?;
+        self.s.word();
+        let attrs = self.dictionary()?.attrs;
+        let initial = if self.s.eat(b'=') { self.s.string()?.into_owned() } else { Vec::new() };
+        let loc = self.location(loc)?;
+        self.module.interface.push(Variable { usage, name, ty, attrs, initial, loc });
         Ok(())
     }
 
@@ -156,6 +171,7 @@ impl<'t, 'a> Parser<'t, 'a> {
         match key {
             Key::Space => Ok(self.keyword("address space", &Space::ALL)? as u32),
             Key::Slot => self.slot(5),
+            Key::Shader => Ok(self.keyword("shader stage", &ShaderStage::NAMES)? as u32),
             Key::Callee | Key::Global => self.symbol(key),
             _ => self.s.number(),
         }

@@ -62,6 +62,15 @@ fn print_module(module: &Module, options: PrintOptions, out: &mut String) -> fmt
         }
         writeln!(out, "{}", location(global.loc, options))?;
     }
+    for variable in &module.interface {
+        let entries = joined(variable.attrs.0.iter().map(|(key, value)| format!("{} = {value}", key.name())));
+        let keyword = Usage::KEYWORDS[variable.usage as usize].1;
+        write!(out, "  {keyword} @{} : {} {{{entries}}}", symbol(variable.name), variable.ty.name())?;
+        if !variable.initial.is_empty() {
+            write!(out, " = {}", quoted(&variable.initial))?;
+        }
+        writeln!(out, "{}", location(variable.loc, options))?;
+    }
     for f in &module.functions {
         let (numbers, labels) = (f.values.parallel(None), f.blocks.parallel(0));
         Printer { module, f, options, out, numbers, labels, count: 0 }.function()?;
@@ -138,6 +147,7 @@ impl Printer<'_, '_> {
         let entry = |&(key, value): &(Key, u32)| match key {
             Key::NoAlias => key.name().to_owned(),
             Key::Space => format!("space = {}", Space::from_number(value.into()).map_or("", Space::name)),
+            Key::Shader => format!("shader = {}", ShaderStage::NAMES[value as usize].1),
             Key::Slot => format!("slot = {}", SLOT_NAMES[value as usize]),
             Key::Callee => format!("callee = @{}", symbol(self.module.functions[value as usize].name)),
             Key::Global => format!("global = @{}", symbol(self.module.globals[value as usize].name)),

@@ -180,7 +180,7 @@ fn a_register_that_two_live_values_share() {
         compiler.compile(&mut module, &mut ()).unwrap();
         let f = &mut module.functions[0];
         let instructions = f.all_ops().into_iter().map(|op| f.ops[op]).filter(|op| op.code.row().form.is_encoded());
-        let results = Vec::from_iter(instructions.flat_map(|op| op.results.iter()));
+        let results = Vec::from_iter(instructions.filter(|op| op.results.len() == 1).flat_map(|op| op.results.iter()));
         for value in results.into_iter().filter(|&value| f.values[value].place.bank == Some(bank)).collect::<Vec<_>>() {
             f.values[value].place.register = Some(if bank == Bank::Scalar { 4 } else { 1 });
         }

@@ -8,7 +8,7 @@ mod nets;
 mod text;
 
 use crate::error::Result;
-use crate::import::{self, Clang, Source};
+use crate::import::{self, FrontEnds, Source};
 use crate::ir::Module;
 use crate::pipeline::Compiler;
 use crate::tables::find_chip;
@@ -20,7 +20,7 @@ fn compiler(chip: &str) -> Compiler {
 }
 
 fn read<'a>(arena: &'a Bump, path: &str, text: &str) -> Result<Module<'a>> {
-    import::read(arena, &Source { path: path.to_owned(), text: text.to_owned() }, None, &Clang::default())
+    import::read(arena, &Source::new(path, text), None, &FrontEnds::default())
 }
 
 fn seeded(cases: u32) -> Config {

@@ -1,5 +1,6 @@
 //! Computes both arms of a cheap `if` and selects, since a divergent wave runs both anyway.
 
+use super::discards::{discard_condition, is_discard};
 use crate::ir::*;
 use crate::spec::Trait;
 use crate::tables::generic;
@@ -18,6 +19,7 @@ fn speculation_cost(f: &Function, arm: BlockId) -> Option<u32> {
             || op.results.iter().map(|result| f.ty(result).lanes() as u32 * u32::from(f.ty(result).bits).div_ceil(32));
         match op.code {
             generic::YIELD | generic::POISON => Some(0),
+            _ if is_discard(op) => Some(row.cost.into()),
             _ if row.has_effect() || row.is(Trait::Terminator) => None,
             _ if row.is(Trait::Structural) => Some(0),
             _ => Some(u32::from(row.cost) * dwords().sum::<u32>()),
@@ -39,7 +41,7 @@ fn convert_block(b: &mut Builder, block: BlockId, limit: u32, renamed: &mut Subs
         let [then, otherwise] = [0, 1].map(|arm| {
             let yielded = b.f.ops[b.f.terminator(op.blocks[arm])].operands;
             let ops = std::mem::take(&mut b.f.blocks[op.blocks[arm]].ops);
-            ops[..ops.len() - 1].iter().for_each(|&inner| b.append(inner));
+            ops[..ops.len() - 1].iter().for_each(|&inner| speculate(b, inner, op.operands[0], arm == 0));
             yielded
         });
         for (index, result) in op.results.iter().enumerate() {
@@ -47,4 +49,16 @@ fn convert_block(b: &mut Builder, block: BlockId, limit: u32, renamed: &mut Subs
             renamed.insert(result, b.select(condition, then[index], otherwise[index]));
         }
     }
+}
+
+/// Appends an op of the arm that runs where `condition` is `wanted`. A discard takes that condition on.
+fn speculate(b: &mut Builder, id: OpId, condition: Value, wanted: bool) {
+    let op = b.f.ops[id];
+    if !is_discard(&op) {
+        return b.append(id);
+    }
+    let is_taken = if wanted { condition } else { b.value(generic::NOT, &[condition], Type::I1) };
+    let own = discard_condition(b, &op);
+    let both = b.binary(generic::AND, is_taken, own);
+    b.op(generic::DISCARD_IF, &[both], &[]);
 }

@@ -1,6 +1,8 @@
 //! The passes that all targets share, apart from rewriting.
 
 mod dce;
+mod derivatives;
+mod discards;
 mod fold_offsets;
 mod if_convert;
 mod inline;
@@ -13,6 +15,8 @@ mod structurize;
 mod uniformity;
 
 pub use dce::dce;
+pub use derivatives::hoist_derivatives;
+pub use discards::bound_discards;
 pub use fold_offsets::fold_offsets;
 pub use if_convert::if_convert;
 pub use inline::inline;

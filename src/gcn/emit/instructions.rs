@@ -134,7 +134,7 @@ impl Writer<'_, '_> {
         let has_vector_second = op.operands.len() == 1 || instruction[Src1] >= FIRST_VGPR.into();
         let can_be_short =
             has_vector_second && mask_in == VCC && mask_out == VCC && !op.flags.intersects(Flags::MODIFIERS);
-        if op.code == gcn::V_MAD_F32 && can_be_short && instruction[Src2] == dst.into() {
+        if op.code == gcn::V_MAD_F32 && can_be_short && instruction[Src2] == u32::from(dst) {
             instruction.op = gcn::V_MAC_F32;
         }
         match short_encoding(instruction.row(), generation).filter(|_| can_be_short) {
@@ -143,7 +143,7 @@ impl Writer<'_, '_> {
             None => {}
         }
         // VOP3 has no literal. The mask that kept it from being short is free until the instruction writes it.
-        if instruction.encoding == Encoding::Vop3 && instruction[Src0] == LITERAL.into() {
+        if instruction.encoding == Encoding::Vop3 && instruction[Src0] == u32::from(LITERAL) {
             self.copy(mask_out, LITERAL, instruction[Literal]);
             instruction[Src0] = mask_out.into();
         }

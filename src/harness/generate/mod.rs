@@ -51,7 +51,7 @@ pub fn generate<'a>(arena: &'a Bump, seed: u64, chip: &'a Chip) -> Module<'a> {
         kernel.set_attr(Key::FlushDenormals, 1);
     }
     Generator::new(&mut kernel, rng, Some(callee), chip).kernel();
-    Module { cpu: None, globals, functions: vec![kernel, helper] }
+    Module { interface: Vec::new(), cpu: None, globals, functions: vec![kernel, helper] }
 }
 
 impl<'g, 'a> Generator<'g, 'a> {

@@ -99,7 +99,16 @@ fn replayed_runs(program: &Program, chip: &Chip) -> Vec<Violation> {
             };
             let reason = "it overwrites a register that its run of memory instructions reads";
             let rule = |index: usize| {
-                if run[..index].iter().all(|access| access.result().is_none()) && index > 0 {
+                let is_store = |access: &Instruction| access.result().is_none();
+                let loses_operand = |access: &Instruction| {
+                    access
+                        .reads()
+                        .into_iter()
+                        .any(|read| run[index].result().is_some_and(|result| read.overlaps(result)))
+                };
+                if index > 0 && run[..index].iter().all(is_store)
+                    || run.iter().filter(|access| loses_operand(access)).all(is_store)
+                {
                     "xnack-after-stores"
                 } else {
                     "xnack-replay"

@@ -212,7 +212,7 @@ impl<'c> Decoder<'c> {
         let (at, width) = layout(encoding, generation, false).opcode;
         let opcode = bits(at, width) as u16 + opcode_bias(encoding, generation);
         let mut instruction = Instruction::new(*self.ops.get(&(form as u8, opcode, false))?, encoding);
-        instruction.is_sdwa = instruction.is_short() && generation >= Generation::Gfx8 && bits(0, 9) == SDWA.into();
+        instruction.is_sdwa = instruction.is_short() && generation >= Generation::Gfx8 && bits(0, 9) == u32::from(SDWA);
         let layout = layout(encoding, generation, instruction.row().flag.is_some());
         for &(field, at, width, coding) in instruction.all_fields(&layout) {
             instruction[field] |= match instruction.coding(field, coding) {

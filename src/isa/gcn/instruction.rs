@@ -221,7 +221,7 @@ impl Instruction {
             Encoding::Smem => [None, base(2), offset.filter(|_| self[Field::HasScalarOffset] != 0)],
             Encoding::Mubuf if self[Field::Addr64] != 0 => [vector(2), base(4), offset],
             Encoding::Mubuf => [vector(1).filter(|_| self[Field::Offen] != 0), base(4), offset],
-            Encoding::Global if self[Field::Base] != NO_BASE.into() => [vector(1), base(2), None],
+            Encoding::Global if self[Field::Base] != u32::from(NO_BASE) => [vector(1), base(2), None],
             Encoding::Ds => [vector(1), None, None],
             _ => [vector(2), None, None],
         }
@@ -260,7 +260,7 @@ impl Instruction {
 
     pub fn has_literal(&self) -> bool {
         match self.row().form {
-            Form::Smem => self[Field::IsImmediate] == 0 && self[Field::Offset] == LITERAL.into(),
+            Form::Smem => self[Field::IsImmediate] == 0 && self[Field::Offset] == u32::from(LITERAL),
             Form::Ds | Form::Vmem | Form::Sopp => false,
             _ => self.sources().iter().any(|source| source.code == LITERAL),
         }

@@ -261,7 +261,9 @@ fn print_descriptor(kernel: &Kernel, chip: &Chip, out: &mut String) {
     let descriptor = &kernel.descriptor;
     let _ = writeln!(out, "\t.amdhsa_kernel {}", symbol(&kernel.metadata.name));
     let has_flat_scratch = descriptor.get(FlatScratchInit) != 0;
-    let named = descriptor.sgprs().saturating_sub(crate::object::hsa::extra_sgprs(chip, true, has_flat_scratch));
+    // On gfx6 the assembler counts FLAT_SCRATCH, and has no directive that says otherwise.
+    let counts_flat_scratch = has_flat_scratch || chip.generation == Generation::Gfx6;
+    let named = descriptor.sgprs().saturating_sub(crate::object::hsa::extra_sgprs(chip, true, counts_flat_scratch));
     let counts = [("next_free_vgpr", descriptor.vgprs()), ("next_free_sgpr", named.min(chip.sgprs.into()))];
     let flat = (chip.generation != Generation::Gfx6).then_some(("reserve_flat_scratch", has_flat_scratch.into()));
     let xnack = chip.has(feature::XNACK).then_some(("reserve_xnack_mask", 1));

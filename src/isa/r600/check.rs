@@ -3,8 +3,11 @@
 //! This sees only decoded bytes and shares no code with the bundler, so it is that pass's checker as well as the
 //! first half of the simulator. What depends on values or on the path taken is left to the other half.
 
+use super::graphics_rules::{check_export, check_sample, check_stage};
 use super::group_rules::check_group;
 use super::*;
+use crate::abi::shader::Linkage;
+use crate::ir::ShaderStage;
 use crate::object::r600::Resources;
 use crate::spec::{Chip, Form, Storage};
 use crate::tables::{feature, r600};
@@ -59,6 +62,7 @@ impl Checker<'_> {
 pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violation> {
     let (mut c, mut violations) = (Checker { chip, resources, broken: Vec::new(), index: 0 }, Vec::new());
     c.require(resources.registers <= MAX_REGISTERS, "register-count", "a kernel has at most 123 registers");
+    check_stage(&mut c, program);
     let mut loops = Vec::new();
     for (at, cf) in program.cf.iter().enumerate() {
         let barrier = match cf {
@@ -66,6 +70,10 @@ pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violat
             Cf::Write(write) => {
                 check_write(&mut c, write);
                 write.barrier
+            }
+            Cf::Export(export) => {
+                check_export(&mut c, export, &program.cf[at + 1..]);
+                export.barrier
             }
             Cf::Flow(flow) => {
                 check_flow(&mut c, program, at, flow, &mut loops);
@@ -84,19 +92,32 @@ pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violat
                 }
             }
             Cf::Flow(flow) => {
-                check_fetches(&mut c, &flow.fetches);
+                check_fetches(&mut c, flow);
                 c.report(&mut violations, |index| format!("CF {at} `{}`", flow.fetches[index].describe()));
             }
-            Cf::Write(_) => {}
+            Cf::Write(_) | Cf::Export(_) => {}
         }
     }
+    violations
+}
+
+/// For code that comes without its register values: all the rules but the one that holds its exports against those.
+pub fn check_clauses(program: &Program, chip: &Chip) -> Vec<Violation> {
+    let linkage = Some(Linkage::empty(ShaderStage::Fragment));
+    let mut violations =
+        check(program, Resources { registers: MAX_REGISTERS, kills: true, linkage, ..Resources::default() }, chip);
+    violations.retain(|violation| violation.rule != "export-set");
     violations
 }
 
 fn check_write(c: &mut Checker, write: &Write) {
     c.register(write.data, false);
     c.register(write.index, false);
-    c.require(write.acknowledged == write.mark, "ack-mark", "a write that is acknowledged has both ACK and MARK");
+    c.require(
+        write.acknowledged == write.mark || c.chip.has(feature::DX10_ONLY),
+        "ack-mark",
+        "a write that is acknowledged has both ACK and MARK",
+    );
     if write.kind == r600::MEM_SCRATCH {
         c.require(
             write.element_size == 3 && write.channel_mask == 1,
@@ -132,21 +153,21 @@ fn check_flow(c: &mut Checker, program: &Program, at: usize, flow: &Flow, loops:
         _ => true,
     };
     c.require(is_right, "jump-target", "the target is not where the structure of the program needs it");
-    let may_end = !matches!(flow.op, r600::LOOP_END | r600::POP) && loops.is_empty();
+    let may_end = !matches!(flow.op, r600::LOOP_END | r600::POP | r600::CALL_FS) && loops.is_empty();
     c.require(
         may_end || !program.cf[at].ends_program(),
         "end-of-program",
-        "the program cannot end on LOOP_END or POP, or in a loop",
+        "the program cannot end on LOOP_END, POP or CALL_FS, or in a loop",
     );
     c.require(
-        flow.op != r600::VTX || c.chip.has(feature::VERTEX_CACHE),
+        flow.op != r600::VTX || c.chip.has(feature::VERTEX_CACHE) || c.chip.has(feature::DX10_ONLY),
         "vertex-cache",
         "this chip has no vertex cache",
     );
     c.require(
-        flow.fetches.len() <= MAX_FETCH_CLAUSE,
+        flow.fetches.len() <= max_fetch_clause(c.chip),
         "fetch-clause-size",
-        "a fetch clause holds at most 16 instructions",
+        "a fetch clause holds at most 16 instructions, and 8 on R600",
     );
     c.require(
         flow.fetches.is_empty() || target.is_multiple_of(2),
@@ -155,24 +176,39 @@ fn check_flow(c: &mut Checker, program: &Program, at: usize, flow: &Flow, loops:
     );
 }
 
-fn check_fetches(c: &mut Checker, fetches: &[Fetch]) {
-    for (index, fetch) in fetches.iter().enumerate() {
+fn check_fetches(c: &mut Checker, clause: &Flow) {
+    for (index, fetch) in clause.fetches.iter().enumerate() {
         c.index = index;
         c.register(fetch.register, false);
         c.register(fetch.source, false);
+        let is_sample = fetch.op.row().form == Form::Texture;
+        let is_at_home =
+            if is_sample { clause.op == r600::TEX } else { clause.op == r600::VTX || !c.chip.has(feature::DX10_ONLY) };
+        c.require(
+            is_at_home,
+            "fetch-clause-kind",
+            "a sample needs a TEX clause, and before Evergreen a fetch needs a VTX clause",
+        );
+        let channels = if is_sample { &fetch.sampling.selects[..] } else { &[fetch.source_channel] };
         let writes_address = |earlier: &Fetch| {
-            earlier.register == fetch.source && earlier.selects[fetch.source_channel as usize] != MASKED
+            let writes = |&channel: &u8| earlier.selects.get(channel as usize).is_some_and(|&select| select != MASKED);
+            earlier.register == fetch.source && channels.iter().any(writes)
         };
-        let is_dependent = fetch.op != r600::READ_SCRATCH_AT && fetches[..index].iter().any(writes_address);
+        let is_dependent = fetch.op != r600::READ_SCRATCH_AT && clause.fetches[..index].iter().any(writes_address);
         c.require(!is_dependent, "fetch-address", "an earlier fetch of the clause writes this one's address");
+        if is_sample {
+            check_sample(c, &clause.fetches, index);
+            continue;
+        }
+        let format = if fetch.op == r600::VTX_READ_ROW { (2, true) } else { (1, false) };
         let is_plain = match fetch.op.row().form {
             Form::Scratch => fetch.uncached && fetch.element_size == 3,
             _ => fetch.fetch_type == 2,
         };
         c.require(
-            is_plain && fetch.number_format == 1 && !fetch.is_signed,
+            is_plain && (fetch.number_format, fetch.is_signed) == format,
             "fetch-format",
-            "a load fetches unsigned integers, with no index offset",
+            "a load fetches unsigned integers, or a row of floats, with no index offset",
         );
     }
 }
@@ -192,7 +228,11 @@ impl ClauseState {
         let temporary = |register: u16, channel: u8| {
             register.checked_sub(FIRST_TEMPORARY.into()).map_or(0, |number| 1 << (4 * number + u16::from(channel)))
         };
-        let moves_address = group.ops.iter().any(|alu| alu.op == r600::MOVA_INT);
+        let is_mova = |alu: &Alu| alu.op.row().storage == Storage::AddressRegister;
+        let moves_address = group.ops.iter().any(is_mova);
+        let is_pause = |index: usize| {
+            clause.groups.get(index).is_some_and(|group| group.ops.iter().all(|alu| alu.op == r600::NOP))
+        };
         for (at, alu) in group.ops.iter().enumerate() {
             c.index = at;
             if alu.relative || alu.operands().iter().any(|source| source.relative) {
@@ -203,6 +243,19 @@ impl ClauseState {
                     "AR needs a MOVA in an earlier group of the clause, and none in this one",
                 );
             }
+            let reads_relative = alu.operands().iter().any(|source| source.relative);
+            let is_safe = alu.op != r600::MOVA_INT && (!reads_relative || is_pause(index.wrapping_sub(1)));
+            c.require(
+                is_safe || !c.chip.has(feature::ADDRESS_BUG),
+                "address-bug",
+                "this chip needs MOVA_GPR_INT, and a NOP group before a relative read",
+            );
+            let is_safe = !alu.relative || is_pause(index + 1);
+            c.require(
+                is_safe || !c.chip.has(feature::RELATIVE_WRITE_BUG),
+                "relative-write-bug",
+                "this chip needs a NOP group after a relative write",
+            );
             for source in alu.operands().iter().filter(|source| source.is_register()) {
                 let is_dead = temporary(source.select, source.channel) & !self.temporaries != 0;
                 c.require(!is_dead, "clause-temporary", "this clause has not written the temporary");
@@ -212,14 +265,14 @@ impl ClauseState {
                 "lds-queue",
                 "no earlier group of the clause has filled the queue",
             );
-            let kills = alu.op.row().mnemonic().starts_with("KILL");
+            let kills = alu.kills();
             let must_end = kills || alu.updates_mask || alu.op == r600::GROUP_BARRIER;
             c.require(
                 is_last || !must_end,
                 "ends-clause",
                 "a kill, a barrier or an update of the mask ends its clause",
             );
-            c.require(!is_last || alu.op != r600::MOVA_INT, "address-register", "MOVA cannot end a clause");
+            c.require(!is_last || !is_mova(alu), "address-register", "MOVA cannot end a clause");
             c.require(!kills || c.resources.kills, "kill-enable", "a kill needs KILL_ENABLE");
         }
         self.has_address |= moves_address;

@@ -121,14 +121,20 @@ impl Alu {
         c.field(1, 2, 1, &mut self.updates_mask);
         c.field(1, 3, 1, &mut self.updates_predicate);
         c.field(1, 4, 1, &mut self.writes);
-        c.field(1, 5, 2, &mut self.output_modifier);
-        c.implied(1, 7, 11, code);
+        // R600 has FOG_MERGE here.
+        let shift = u32::from(chip.generation == Generation::R600);
+        c.field(1, 5 + shift, 2, &mut self.output_modifier);
+        c.implied(1, 7 + shift, 11 - shift, code);
     }
 
     fn decode(word: u64, chip: &Chip) -> Result<Alu, String> {
         let op = match bits(word, 45, 5) {
-            LDS_IDX_OP => find(chip, Form::Lds, bits(word, 53, 6), |_| true),
-            0..4 => find(chip, Form::Alu, bits(word, 39, 11), |row| row.operands.len() < 3),
+            LDS_IDX_OP if chip.generation >= Generation::Evergreen => {
+                find(chip, Form::Lds, bits(word, 53, 6), |_| true)
+            }
+            0..4 => find(chip, Form::Alu, bits(word, 39, 11) >> u8::from(chip.generation == Generation::R600), |row| {
+                row.operands.len() < 3
+            }),
             code => find(chip, Form::Alu, code, |row| row.operands.len() == 3),
         };
         let (mut alu, mut c) = (Alu { op: op?, ..Alu::default() }, Codec::decoder(word));
@@ -137,12 +143,29 @@ impl Alu {
     }
 }
 
+impl Sampling {
+    fn layout(&mut self, c: &mut Codec, chip: &Chip) {
+        if chip.generation >= Generation::Evergreen {
+            c.field(0, 5, 2, &mut self.modifier);
+        }
+        c.field(1, 28, 4, &mut self.normalized);
+        c.field(2, 0, 15, &mut self.offsets);
+        c.field(2, 15, 5, &mut self.sampler);
+        (0..4).for_each(|channel| c.field(2, 20 + 3 * channel, 3, &mut self.selects[channel as usize]));
+    }
+}
+
 impl Fetch {
     fn layout(&mut self, c: &mut Codec, chip: &Chip) {
         c.field(0, 16, 7, &mut self.source);
-        c.field(0, 24, 2, &mut self.source_channel);
         c.field(1, 0, 7, &mut self.register);
         (0..4).for_each(|channel| c.field(1, 9 + 3 * channel, 3, &mut self.selects[channel as usize]));
+        if self.op.row().form == Form::Texture {
+            c.implied(0, 0, 5, code(self.op, chip));
+            c.field(0, 8, 8, &mut self.buffer);
+            return self.sampling.layout(c, chip);
+        }
+        c.field(0, 24, 2, &mut self.source_channel);
         c.field(1, 28, 2, &mut self.number_format);
         c.field(1, 30, 1, &mut self.is_signed);
         c.field(1, 31, 1, &mut self.no_zero_clamp);
@@ -170,7 +193,8 @@ impl Fetch {
         let op = match (bits(low, 0, 5), bits(low, 12, 1)) {
             (MEMORY_READ, 0) => r600::READ_SCRATCH_AT,
             (MEMORY_READ, _) => r600::READ_SCRATCH,
-            _ => find(chip, Form::Fetch, bits(low, 54, 6), |_| true)?,
+            (0, _) => find(chip, Form::Fetch, bits(low, 54, 6), |_| true)?,
+            (code, _) => find(chip, Form::Texture, code, |_| true)?,
         };
         let (mut fetch, mut c) =
             (Fetch { op, ..Fetch::default() }, Codec::decoder(u128::from(high) << 64 | u128::from(low)));
@@ -224,9 +248,34 @@ fn clause_words(code: &[u64], address: u32, count: usize) -> Result<&[u64], &'st
     code.get(address as usize..address as usize + count).ok_or("a clause lies outside its kernel")
 }
 
-fn end_bit(c: &mut Codec, chip: &Chip, end_of_program: &mut bool) {
+/// The fields that every control-flow instruction has but those of ALU clauses.
+fn common_layout(c: &mut Codec, chip: &Chip, op: OpCode, end_of_program: &mut bool, barrier: &mut bool) {
     if chip.generation < Generation::Cayman {
         c.field(1, 21, 1, end_of_program);
+    }
+    c.implied(1, opcode_shift(chip), 30 - opcode_shift(chip), code(op, chip));
+    c.field(1, 31, 1, barrier);
+}
+
+fn opcode_shift(chip: &Chip) -> u32 {
+    if chip.generation < Generation::Evergreen { 23 } else { 22 }
+}
+
+impl Export {
+    fn layout(&mut self, c: &mut Codec, chip: &Chip) {
+        c.field(0, 0, 13, &mut self.base);
+        c.field(0, 13, 2, &mut self.kind);
+        c.field(0, 15, 7, &mut self.register);
+        c.field(0, 30, 2, &mut self.element_size);
+        (0..4).for_each(|channel| c.field(1, 3 * channel, 3, &mut self.selects[channel as usize]));
+        c.field(1, opcode_shift(chip) - 6, 4, &mut self.burst);
+        common_layout(c, chip, self.op, &mut self.end_of_program, &mut self.barrier);
+    }
+
+    fn decode(op: OpCode, word: u64, chip: &Chip) -> Result<Export, String> {
+        let (mut export, mut c) = (Export { op, ..Export::default() }, Codec::decoder(word));
+        export.layout(&mut c, chip);
+        c.finish(export)
     }
 }
 
@@ -245,17 +294,20 @@ impl Write {
         c.field(0, 30, 2, &mut self.element_size);
         c.field(1, 0, 12, &mut self.array_size);
         c.field(1, 12, 4, &mut self.channel_mask);
-        end_bit(c, chip, &mut self.end_of_program);
-        c.implied(1, 22, 8, code(self.kind, chip));
-        c.field(1, 30, 1, &mut self.mark);
-        c.field(1, 31, 1, &mut self.barrier);
+        if chip.generation >= Generation::Evergreen {
+            c.field(1, 30, 1, &mut self.mark);
+        }
+        common_layout(c, chip, self.kind, &mut self.end_of_program, &mut self.barrier);
     }
 
     fn decode(kind: OpCode, word: u64, chip: &Chip) -> Result<Write, String> {
         // The plain stores share an opcode, and differ in how many channels they write.
         let fits_mask =
             |row: &Op| !row.mnemonic().starts_with("STORE") || 1 << (row.operands.len() - 1) == bits(word, 44, 4) + 1;
+        let is_read = chip.generation == Generation::R600 && bits(word, 14, 1) != 0;
         let op = match (kind, bits(word, 13, 1)) {
+            (r600::MEM_SCRATCH, 0) if is_read => r600::READ_SCRATCH_AT,
+            (r600::MEM_SCRATCH, _) if is_read => r600::READ_SCRATCH,
             (r600::MEM_SCRATCH, 0) => r600::WRITE_SCRATCH_AT,
             (r600::MEM_SCRATCH, _) => r600::WRITE_SCRATCH,
             _ => find(chip, Form::Rat, bits(word, 4, 6), fits_mask)?,
@@ -267,22 +319,29 @@ impl Write {
 }
 
 impl Flow {
-    fn layout(&mut self, c: &mut Codec, chip: &Chip) {
+    /// `last_fetch` is the index of the clause's last instruction.
+    fn layout(&mut self, c: &mut Codec, chip: &Chip, last_fetch: &mut u8) {
         c.field(0, 0, 24, &mut self.address);
         c.field(1, 0, 3, &mut self.pop_count);
         if matches!(self.op, r600::TEX | r600::VTX) {
-            c.implied(1, 10, 6, self.fetches.len().saturating_sub(1));
+            let (mut low, mut high) = (*last_fetch % 8, *last_fetch / 8);
+            c.field(1, 10, 3, &mut low);
+            match chip.generation {
+                Generation::R600 => {}
+                Generation::R700 => c.field(1, 19, 1, &mut high),
+                _ => c.field(1, 13, 3, &mut high),
+            }
+            *last_fetch = 8 * high + low;
         }
-        end_bit(c, chip, &mut self.end_of_program);
-        c.implied(1, 22, 8, code(self.op, chip));
-        c.field(1, 31, 1, &mut self.barrier);
+        common_layout(c, chip, self.op, &mut self.end_of_program, &mut self.barrier);
     }
 
     fn decode(op: OpCode, word: u64, code: &[u64], chip: &Chip) -> Result<Flow, String> {
         let (mut flow, mut c) = (Flow { op, ..Flow::default() }, Codec::decoder(word));
-        flow.layout(&mut c, chip);
+        let mut last_fetch = 0;
+        flow.layout(&mut c, chip, &mut last_fetch);
         if matches!(op, r600::TEX | r600::VTX) {
-            let words = clause_words(code, flow.address, 2 * usize::from(bits(word, 42, 6) + 1))?;
+            let words = clause_words(code, flow.address, 2 * usize::from(last_fetch + 1))?;
             flow.fetches =
                 words.as_chunks().0.iter().map(|&fetch| Fetch::decode(fetch, chip)).collect::<Result<_, _>>()?;
         }
@@ -302,11 +361,15 @@ impl Program {
         while !program.cf.last().is_some_and(Cf::ends_program) || has_more(&program, first_clause) {
             let at = program.cf.len();
             let &word = code.get(at).ok_or("the program has no end")?;
-            let cf = match (bits(word, 61, 1), find(chip, Form::ControlFlow, bits(word, 54, 8), |_| true)) {
+            let cf = match (
+                bits(word, 61, 1),
+                find(chip, Form::ControlFlow, bits(word, 32 + opcode_shift(chip), 30 - opcode_shift(chip)), |_| true),
+            ) {
                 (1, _) => AluClause::decode(word, &code, chip).map(Cf::Alu),
                 (_, Ok(kind @ (r600::MEM_RAT | r600::MEM_RAT_CACHELESS | r600::MEM_SCRATCH))) => {
                     Write::decode(kind, word, chip).map(Cf::Write)
                 }
+                (_, Ok(op @ (r600::EXPORT | r600::EXPORT_DONE))) => Export::decode(op, word, chip).map(Cf::Export),
                 (_, op) => op.and_then(|op| Flow::decode(op, word, &code, chip)).map(Cf::Flow),
             };
             let cf = cf.map_err(|reason| format!("at CF {at}: {reason}"))?;
@@ -327,6 +390,10 @@ impl Program {
                     write.layout(&mut c, chip);
                     0
                 }
+                Cf::Export(export) => {
+                    export.layout(&mut c, chip);
+                    0
+                }
                 Cf::Alu(clause) => {
                     clause.groups.iter_mut().for_each(|group| group.encode(chip, &mut words));
                     clause.layout(&mut c, chip, words.len());
@@ -338,7 +405,7 @@ impl Program {
                         fetch.layout(&mut c, chip);
                         words.extend([c.bits as u64, (c.bits >> 64) as u64]);
                     }
-                    flow.layout(&mut c, chip);
+                    flow.layout(&mut c, chip, &mut (flow.fetches.len().saturating_sub(1) as u8));
                     if words.is_empty() { 0 } else { flow.address as usize }
                 }
             };

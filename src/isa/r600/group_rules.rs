@@ -2,7 +2,7 @@
 
 use super::check::Checker;
 use super::*;
-use crate::spec::{Class, Form, Storage, Unit};
+use crate::spec::{Class, Form, Generation, Storage, Unit};
 use crate::tables::r600;
 
 pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
@@ -39,16 +39,21 @@ pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
     }
 
     let sources = group.ops.iter().flat_map(Alu::operands);
-    let mut halves: Vec<(u16, u8)> =
-        sources.filter(|source| source.is_kcache()).map(|source| (source.select, source.channel / 2)).collect();
-    halves.sort_unstable();
-    halves.dedup();
-    c.require(halves.len() <= 2, "constant-ports", "a group reads at most two halves, xy or zw, of constants");
+    let (width, most) = if chip.generation == Generation::R600 { (1, 4) } else { (2, 2) };
+    let mut constants = Vec::from_iter(
+        sources.filter(|source| source.is_kcache()).map(|source| (source.select, source.channel / width)),
+    );
+    constants.sort_unstable();
+    constants.dedup();
+    c.require(
+        constants.len() <= most,
+        "constant-ports",
+        "a group reads at most two halves, xy or zw, of constants; on R600, four scalars",
+    );
     let count = |counts: fn(&Alu) -> bool| group.ops.iter().filter(|alu| counts(alu)).count();
     let lds_uses = count(|alu| alu.op.row().form == Form::Lds) + count(Alu::pops_queue);
     c.require(lds_uses <= 1, "lds-per-group", "a group has one LDS access or one read of the queue");
-    let predicates =
-        count(|alu| alu.op.row().storage == Storage::Predicate || alu.op.row().mnemonic().starts_with("KILL"));
+    let predicates = count(|alu| alu.op.row().storage == Storage::Predicate || alu.kills());
     c.require(predicates <= 1, "one-predicate", "a group has one PRED_SET or KILL");
     c.require(
         count(|alu| alu.op == r600::GROUP_BARRIER) == 0 || group.ops.len() == 1,
@@ -83,8 +88,17 @@ fn check_slot(c: &mut Checker, slots: &[(usize, &Alu)], at: usize) {
             c.require(fills(3), "replicated", "this op is repeated in x, y and z, and in w if it writes that")
         }
         Unit::FourSlots => c.require(fills(4), "replicated", "this op is repeated in x, y, z and w"),
+        Unit::Together => {
+            let count = slots.iter().filter(|(slot, other)| *slot != TRANS && other.op == alu.op).count();
+            c.require(count == 4 && slot != TRANS, "four-slots", "this op fills x, y, z and w");
+        }
         Unit::AnySlot | Unit::Trans | Unit::Absent => {}
     }
+    c.require(
+        !is_interpolation(alu.op) || alu.swizzle == fixed_swizzle(alu.op),
+        "bank-swizzle",
+        "INTERP needs VEC_210",
+    );
 }
 
 /// `ports` holds the register that each channel reads in each cycle.
@@ -127,19 +141,32 @@ fn check_source(c: &mut Checker, source: Source, clause: &AluClause, alu: &Alu, 
         c.register(source.select as u8, true);
     } else if source.is_kcache() {
         let lock = clause.locks[usize::from(source.select - select::KCACHE) / 32];
-        let is_locked =
-            source.select % 32 < 16 * u16::from(lock.lines) && lock.lines <= 2 && lock.buffer == 0 && !source.relative;
-        c.require(is_locked, "kcache-lock", "the clause has not locked this line of constant buffer 0");
+        let is_locked = source.select % 32 < 16 * u16::from(lock.lines)
+            && lock.lines <= 2
+            && (lock.buffer == 0 || c.resources.linkage.is_some())
+            && !source.relative;
+        c.require(
+            is_locked,
+            "kcache-lock",
+            "the clause has not locked this line of constants; a kernel has buffer 0 alone",
+        );
     } else if source.is_forwarded() {
         let slot = if source.select == select::PREVIOUS_SCALAR { TRANS } else { source.channel.into() };
         let forwards = |&(other, from): &(usize, &Alu)| {
             let gives_value = from.op.row().storage == Storage::Register && !from.op.row().results.is_empty();
-            other == slot && gives_value && !from.relative && from.predicate == alu.predicate
+            let is_sum = matches!(from.op, r600::DOT4 | r600::DOT4_IEEE);
+            other == slot && gives_value && (!is_sum || slot == 0) && !from.relative && from.predicate == alu.predicate
         };
         c.require(
             previous.iter().any(forwards),
             "forwarding",
             "the previous group of this clause has no result in that slot to forward",
+        );
+    } else if source.parameter().is_some() {
+        c.require(
+            is_interpolation(alu.op) || alu.op == r600::INTERP_LOAD_P0,
+            "selector",
+            "only INTERP reads a parameter",
         );
     } else {
         let is_known =

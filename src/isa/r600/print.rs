@@ -1,9 +1,10 @@
 //! Assembly: the control flow in order, with each clause under its instruction and a line for each slot.
 
 use super::*;
+use crate::abi::shader::Linkage;
 use crate::ir::SLOT_NAMES;
 use crate::object::r600::Object;
-use crate::spec::{Chip, Class, Form, Storage};
+use crate::spec::{Chip, Class, Form, Generation, Storage};
 use crate::syntax::symbol;
 use crate::tables::r600;
 
@@ -27,7 +28,14 @@ pub fn disassemble(object: &Object) -> Result<String, String> {
             "registers={} stack={} lds_dwords={} scratch_dwords={}",
             r.registers, r.stack_size, r.lds_dwords, r.scratch_dwords
         );
-        lines.push(format!("\n.kernel {name} {sizes}{}{}", flag(r.dx10_clamp, "dx10_clamp"), flag(r.kills, "kills")));
+        let kind = r.linkage.map_or("kernel", |linkage| linkage.stage.name());
+        let masks: String =
+            r.linkage.iter().flat_map(Linkage::masks).map(|(key, mask)| format!(" {}={mask:#x}", key.name())).collect();
+        lines.push(format!(
+            "\n.{kind} {name} {sizes}{masks}{}{}",
+            flag(r.dx10_clamp, "dx10_clamp"),
+            flag(r.kills, "kills")
+        ));
         for (at, cf) in program.cf.iter().enumerate() {
             lines.push(format!("{at:>4}  {}", cf.describe()));
             match cf {
@@ -37,7 +45,7 @@ pub fn disassemble(object: &Object) -> Result<String, String> {
                 Cf::Flow(flow) => {
                     lines.extend(flow.fetches.iter().map(|fetch| format!("        {}", fetch.describe())))
                 }
-                Cf::Write(_) => {}
+                Cf::Write(_) | Cf::Export(_) => {}
             }
         }
     }
@@ -64,6 +72,10 @@ fn register(number: u16, is_relative: bool, channel: u8) -> String {
     }
 }
 
+fn swizzled(register: u8, selects: [u8; 4]) -> String {
+    format!("T{register}.{}", String::from_iter(selects.map(|select| CHANNELS[select as usize])))
+}
+
 impl Source {
     fn describe(self, class: Class, group: &Group, clause: &AluClause) -> String {
         let channel = CHANNELS[self.channel as usize];
@@ -74,6 +86,7 @@ impl Source {
                 let lock = clause.locks[set as usize];
                 format!("KC{}[{}].{channel}", lock.buffer, 16 * u16::from(lock.first_line) + index)
             }
+            _ if let Some(parameter) = self.parameter() => format!("PARAM{parameter}.{channel}"),
             select::LITERAL => match group.literals.get(self.channel as usize).copied().unwrap_or(0) {
                 bits if class == Class::Float && f32::from_bits(bits).is_normal() => {
                     format!("{:?}", f32::from_bits(bits))
@@ -120,16 +133,23 @@ impl Alu {
         ];
         let operands = Vec::from_iter(destination.into_iter().chain(sources)).join(", ");
         let flags: String = flags.into_iter().map(|(is_set, name)| flag(is_set, name)).collect();
-        format!("{} {operands}{flags}", row.mnemonic()).trim_end().to_owned()
+        format!("{} {operands}{flags}", row.spelling(Generation::R600)).trim_end().to_owned()
     }
 }
 
 impl Fetch {
     pub(crate) fn describe(&self) -> String {
-        let selects: String = self.selects.iter().map(|&select| CHANNELS[select as usize]).collect();
-        let start = format!("{} T{}.{selects}", self.op.row().mnemonic(), self.register);
+        let start = format!("{} {}", self.op.row().mnemonic(), swizzled(self.register, self.selects));
         let address = register(self.source.into(), false, self.source_channel);
         match self.op {
+            _ if self.op.row().form == Form::Texture => {
+                let Sampling { selects, sampler, offsets, normalized, modifier } = self.sampling;
+                let types: String = (0..4).map(|axis| if normalized >> axis & 1 != 0 { 'N' } else { 'U' }).collect();
+                let [x, y, z] = self.sampling.half_texels().map(|halves| halves as f32 / 2.0);
+                let flags = flag(offsets != 0, &format!("OFFSET:{x}:{y}:{z}"))
+                    + &flag(modifier != 0, &format!("MOD:{modifier}"));
+                format!("{start}, {}, #{}, #{sampler} CT:{types}{flags}", swizzled(self.source, selects), self.buffer)
+            }
             r600::READ_SCRATCH_AT => format!("{start}, {}", self.offset),
             r600::READ_SCRATCH => format!("{start}, {address}, {}", self.offset),
             _ => format!("{start}, {address}, {}, #{}", self.offset, self.buffer),
@@ -147,6 +167,11 @@ impl Cf {
                 });
                 locks.collect()
             }
+            Cf::Export(export) => {
+                let kind = ["PIXEL", "POS", "PARAM", "RESERVED"][export.kind as usize];
+                let burst = flag(export.burst != 0, &format!("BURST:{}", export.burst + 1));
+                format!(" {kind} {}, {}{burst}", export.base, swizzled(export.register, export.selects))
+            }
             Cf::Write(write) => {
                 let channel =
                     |channel: usize| CHANNELS[if write.channel_mask >> channel & 1 != 0 { channel } else { 7 }];
@@ -159,12 +184,13 @@ impl Cf {
                     flag(is_rat, name),
                     if is_rat { "#" } else { "" },
                     write.base,
-                    flag(write.acknowledged, "ACK")
+                    flag(write.acknowledged, if write.op.row().results.is_empty() || is_rat { "ACK" } else { "READ" })
                 )
             }
-            Cf::Flow(Flow { op: r600::TEX | r600::VTX | r600::WAIT_ACK | r600::CF_NOP | r600::CF_END, .. }) => {
-                String::new()
-            }
+            Cf::Flow(Flow {
+                op: r600::TEX | r600::VTX | r600::WAIT_ACK | r600::CALL_FS | r600::CF_NOP | r600::CF_END,
+                ..
+            }) => String::new(),
             Cf::Flow(flow) => {
                 format!(" @{}{}", flow.address, flag(flow.pop_count != 0, &format!("POP:{}", flow.pop_count)))
             }

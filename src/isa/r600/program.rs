@@ -1,6 +1,6 @@
 //! A decoded program. Each instruction keeps all of its fields, so that it encodes back to the same bytes.
 
-use crate::spec::{Chip, OpCode, Unit};
+use crate::spec::{Chip, Generation, OpCode, Unit};
 use crate::tables::{feature, r600};
 use smallvec::SmallVec;
 
@@ -15,6 +15,8 @@ pub mod select {
     pub const LITERAL: u16 = 253;
     pub const PREVIOUS_VECTOR: u16 = 254;
     pub const PREVIOUS_SCALAR: u16 = 255;
+    /// The 32 parameters that INTERP reads follow.
+    pub const PARAMETER: u16 = 448;
     /// The inline constants: selector, bits and name.
     pub const INLINE: [(u16, u32, &str); 5] =
         [(248, 0, "0"), (249, 0x3f80_0000, "1.0"), (250, 1, "1"), (251, u32::MAX, "-1"), (252, 0x3f00_0000, "0.5")];
@@ -31,10 +33,33 @@ pub const MAX_FETCH_CLAUSE: usize = 16;
 pub const TRANS: usize = 4;
 /// A fetch's destination selector that leaves the channel alone.
 pub const MASKED: u8 = 7;
+/// The selectors of a swizzle that give 0.0 and 1.0.
+pub const SELECT_ZERO: u8 = 4;
+pub const SELECT_ONE: u8 = 5;
+/// The index mode that MOVA_GPR_INT carries.
+pub const INDEX_LOOP: u8 = 4;
 
 /// For each bank swizzle, the cycles in which the three sources are read.
 pub const VECTOR_CYCLES: [[u8; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 2, 0], [1, 0, 2], [2, 0, 1], [2, 1, 0]];
 pub const TRANS_CYCLES: [[u8; 3]; 4] = [[2, 1, 0], [1, 2, 2], [2, 1, 2], [2, 2, 1]];
+
+pub fn max_fetch_clause(chip: &Chip) -> usize {
+    if chip.generation == Generation::R600 { MAX_FETCH_CLAUSE / 2 } else { MAX_FETCH_CLAUSE }
+}
+
+pub fn is_interpolation(op: OpCode) -> bool {
+    matches!(op, r600::INTERP_XY | r600::INTERP_ZW | r600::INTERP_X | r600::INTERP_Z)
+}
+
+/// The bank swizzle of an instruction that fills four slots. INTERP needs VEC_210.
+pub fn fixed_swizzle(op: OpCode) -> u8 {
+    if is_interpolation(op) { 5 } else { 0 }
+}
+
+/// The first slot in which an instruction that fills four has a result.
+pub fn first_result_slot(op: OpCode) -> u8 {
+    if op == r600::INTERP_ZW { 2 } else { 0 }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Source {
@@ -52,6 +77,10 @@ impl Source {
 
     pub fn is_kcache(self) -> bool {
         (select::KCACHE..select::KCACHE_END).contains(&self.select)
+    }
+
+    pub fn parameter(self) -> Option<u16> {
+        self.select.checked_sub(select::PARAMETER).filter(|&parameter| parameter < 32)
     }
 
     pub fn is_forwarded(self) -> bool {
@@ -85,6 +114,10 @@ pub struct Alu {
 impl Alu {
     pub fn operands(&self) -> &[Source] {
         &self.sources[..self.op.row().operands.len()]
+    }
+
+    pub fn kills(&self) -> bool {
+        self.op.row().mnemonic().starts_with("KILL")
     }
 
     pub fn pops_queue(&self) -> bool {
@@ -135,7 +168,37 @@ pub struct AluClause {
     pub groups: Vec<Group>,
 }
 
-/// A vertex fetch, or a read of scratch memory.
+/// The fields that only a texture instruction has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sampling {
+    /// For each coordinate, the channel of the source register that it is in.
+    pub selects: [u8; 4],
+    pub sampler: u8,
+    /// Three signed fields of five bits, in half texels.
+    pub offsets: u16,
+    /// The coordinates that run from 0 to 1, a bit each.
+    pub normalized: u8,
+    /// From Evergreen on, 1 asks for a derivative of each pixel's own row or column.
+    pub modifier: u8,
+}
+
+impl Sampling {
+    /// From the operand `how` of the texture ops.
+    pub fn from_mode(how: u32) -> Sampling {
+        let (sampler, offsets, normalized) = (how as u8 & 31, (how >> 8) as u16 & 0x7fff, !(how >> 24) as u8 & 15);
+        Sampling { sampler, offsets, normalized, ..Sampling::default() }
+    }
+
+    pub fn mode(self) -> u32 {
+        u32::from(self.sampler) | u32::from(self.offsets) << 8 | u32::from(!self.normalized & 15) << 24
+    }
+
+    pub fn half_texels(self) -> [i32; 3] {
+        [0, 1, 2].map(|axis| i32::from(self.offsets) << (27 - 5 * axis) >> 27)
+    }
+}
+
+/// A vertex fetch, a read of scratch memory, or a texture instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fetch {
     pub op: OpCode,
@@ -157,9 +220,25 @@ pub struct Fetch {
     pub uncached: bool,
     /// The number of the last scratch element.
     pub array_size: u16,
+    pub sampling: Sampling,
 }
 
-/// A write to a RAT, or to scratch memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Export {
+    /// EXPORT, or EXPORT_DONE for the last of its kind.
+    pub op: OpCode,
+    pub kind: u8,
+    pub base: u16,
+    pub register: u8,
+    pub selects: [u8; 4],
+    /// How many more registers go to the indices after `base`.
+    pub burst: u8,
+    pub element_size: u8,
+    pub end_of_program: bool,
+    pub barrier: bool,
+}
+
+/// A write to a RAT or to scratch memory. On R600, the bit `acknowledged` makes it a read of scratch memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Write {
     /// MEM_RAT, MEM_RAT_CACHELESS or MEM_SCRATCH.
@@ -194,6 +273,7 @@ pub struct Flow {
 pub enum Cf {
     Alu(AluClause),
     Write(Write),
+    Export(Export),
     Flow(Flow),
 }
 
@@ -202,6 +282,7 @@ impl Cf {
         match self {
             Cf::Alu(clause) => clause.op,
             Cf::Write(write) => write.kind,
+            Cf::Export(export) => export.op,
             Cf::Flow(flow) => flow.op,
         }
     }
@@ -210,6 +291,7 @@ impl Cf {
         match self {
             Cf::Alu(_) => false,
             Cf::Write(write) => write.end_of_program,
+            Cf::Export(export) => export.end_of_program,
             Cf::Flow(flow) => flow.end_of_program || flow.op == r600::CF_END,
         }
     }
@@ -245,7 +327,8 @@ impl Program {
 /// The elements of the control-flow stack in use, as Mesa counts them. Four make one unit of STACK_SIZE.
 pub fn stack_elements(chip: &Chip, loops: u32, pushes: u32) -> u32 {
     let extra = match chip.generation {
-        crate::spec::Generation::Cayman if loops + pushes > 0 => 2,
+        Generation::Cayman if loops + pushes > 0 => 2,
+        Generation::R600 | Generation::R700 if pushes > 0 => 2,
         _ => u32::from(pushes > 0),
     };
     loops * u32::from(chip.stack_row) + pushes + extra

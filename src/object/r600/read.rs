@@ -29,15 +29,9 @@ impl Object {
             *dword = u32::from_le_bytes(*dword).wrapping_add(address).to_le_bytes();
         }
 
-        let mut resources: Vec<Resources> = Vec::new();
-        for pair in section(CONFIG_SECTION)?.data().map_err(malformed)?.as_chunks::<8>().0 {
-            let pair = u64::from_le_bytes(*pair);
-            resources.extend((pair as u32 == SQ_PGM_RESOURCES_LS).then(Resources::default));
-            resources
-                .last_mut()
-                .ok_or("this object holds a shader, not a kernel")?
-                .set(pair as u32, (pair >> 32) as u32);
-        }
+        let pairs = section(CONFIG_SECTION)?.data().map_err(malformed)?.as_chunks::<8>().0;
+        let pairs = pairs.iter().map(|&pair| u64::from_le_bytes(pair)).map(|pair| (pair as u32, (pair >> 32) as u32));
+        let resources = Resources::from_config(&Vec::from_iter(pairs), chip);
         let mut symbols: Vec<_> =
             file.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.is_definition()).collect();
         symbols.sort_by_key(ObjectSymbol::address);

@@ -6,7 +6,7 @@ use object::{Endianness, elf};
 
 impl Object {
     pub fn to_elf(&self) -> object::write::Result<Vec<u8>> {
-        let pairs = self.kernels.iter().flat_map(|kernel| kernel.resources.config());
+        let pairs = self.kernels.iter().flat_map(|kernel| kernel.resources.config(self.chip));
         let config: Vec<u8> = pairs.flat_map(<[u32; 2]>::from).flat_map(u32::to_le_bytes).collect();
         let sections = [
             (".text", &self.text, CODE_ALIGN as u64, elf::SHF_ALLOC | elf::SHF_EXECINSTR),

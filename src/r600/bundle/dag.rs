@@ -16,7 +16,7 @@ pub struct Node {
     /// Each with whether it may share this node's group: it only overwrites what this one reads.
     pub successors: SmallVec<[(u32, bool); 3]>,
     pub waiting_for: u32,
-    /// The next node reads this one's result from the LDS queue or from AR, in the very next group.
+    /// The next node comes right after this one. It reads the LDS queue or AR, or is the rest of a sample with gradients.
     pub leads: bool,
     /// The longest path from here to the end.
     pub height: u32,
@@ -65,8 +65,8 @@ impl Dag {
     /// A leader takes on its follower's dependences, so that nothing can hold the follower up.
     fn depend(&mut self, on: u32, may_share: bool) {
         let last = self.nodes.len() - 1;
-        let leader = last.checked_sub(1).filter(|&leader| self.nodes[leader].leads && leader as u32 != on);
-        let node = leader.unwrap_or(last);
+        let leaders = (0..last).rev().take_while(|&leader| self.nodes[leader].leads).count();
+        let node = if (on as usize) < last - leaders { last - leaders } else { last };
         if node as u32 != on {
             self.nodes[on as usize].successors.push((node as u32, may_share));
             self.nodes[node].waiting_for += 1;
@@ -103,6 +103,7 @@ impl Dag {
             (r600::INDEXED_READ | r600::INDEXED_WRITE, _) => self.access(Memory::Indexed, set, writes),
             // The next atomic may use the same slot of the return buffer.
             (r600::VTX_READ_RETURN, _) => self.access(Memory::Global, None, false),
+            (r600::VTX_READ_ROW, _) | (_, Form::Texture) => {}
             (_, Form::Fetch) if f.immediate(op.operands[0]) != 1 => {}
             (_, Form::Fetch | Form::Rat) => self.access(Memory::Global, set, writes),
             (_, Form::Scratch) => self.access(Memory::Scratch, set, writes),
@@ -130,7 +131,9 @@ impl Bundler<'_, '_> {
         let mut dag = Dag { nodes: Vec::with_capacity(run.len()), histories: Default::default() };
         for (&id, index) in run.iter().zip(0..) {
             let op = self.b.f.ops[id];
-            let leads = matches!(op.code.row().storage, Storage::LdsQueue | Storage::AddressRegister)
+            let sets_gradient = matches!(op.code, r600::TEX_SET_GRADIENTS_H | r600::TEX_SET_GRADIENTS_V);
+            let leads = (sets_gradient
+                || matches!(op.code.row().storage, Storage::LdsQueue | Storage::AddressRegister))
                 && index as usize + 1 < run.len();
             dag.nodes.push(Node {
                 op: id,
@@ -159,6 +162,9 @@ impl Bundler<'_, '_> {
                     let fresh = Accesses { last_write: Some(index), ..Accesses::default() };
                     dag.follow(&std::mem::replace(&mut self.track(self.cells.find(result)).cell, fresh), true, true);
                 }
+            }
+            if index > 0 && dag.nodes[index as usize - 1].leads && engine(&op) == Engine::Fetch {
+                dag.depend(index - 1, false);
             }
             if op.code.row().has_effect() {
                 dag.order_effect(self.b.f, &op);

@@ -43,8 +43,10 @@ pub struct Demand {
     /// The channel that its result must have.
     pub channel: Option<u8>,
     pub reads: [Read; 3],
-    pub literals: Few<3>,
-    pub kcache_dwords: Few<3>,
+    /// The reads of an op that fills four slots.
+    pub reserved: Ports,
+    pub literals: Few<4>,
+    pub kcache_dwords: Few<4>,
     /// What a group has one of, a bit each: the LDS, AR, the predicate and a leader.
     pub exclusive: u8,
 }
@@ -53,7 +55,7 @@ impl Demand {
     /// The vector slots that it takes if it does not go to t. None means any one.
     fn fixed_slots(&self) -> u8 {
         match (self.unit, self.channel) {
-            (Unit::FourSlots, _) | (Unit::ThreeSlots, Some(3)) => 0b1111,
+            (Unit::FourSlots | Unit::Together, _) | (Unit::ThreeSlots, Some(3)) => 0b1111,
             (Unit::ThreeSlots, _) => 0b0111,
             (Unit::SlotX, _) => 0b0001,
             (_, channel) => channel.map_or(0, |channel| 1 << channel),
@@ -121,6 +123,8 @@ impl Group {
         match demand.unit {
             _ if !self.trans_is_free() => None,
             Unit::Trans | Unit::AnySlot => Some((true, None)),
+            Unit::Together if used > 1 => None,
+            Unit::Together => Some((false, Some(self.demands().position(|other| other.unit == Unit::AnySlot)?))),
             _ => Some((false, Some(self.demands().position(makes_room)?))),
         }
     }
@@ -136,8 +140,10 @@ impl Group {
         let (mut readers, count) = (self.readers, self.count);
         readers[count] = Reader { reads: demand.reads, is_trans, swizzle: 0 };
         moved.into_iter().for_each(|moved| readers[moved].is_trans = true);
-        let beside_the_others = if moved.is_none() { self.ports.fit(&mut readers[count..=count]) } else { None };
-        self.ports = beside_the_others.or_else(|| Ports::default().fit(&mut readers[..=count]))?;
+        let is_simple = moved.is_none() && demand.unit != Unit::Together;
+        let beside_the_others = if is_simple { self.ports.fit(&mut readers[count..=count]) } else { None };
+        let reserved = || self.demands().find(|other| other.unit == Unit::Together).unwrap_or(demand).reserved;
+        self.ports = beside_the_others.or_else(|| reserved().fit(&mut readers[..=count]))?;
         (self.literals, self.halves, self.locks, self.readers) = (literals, halves, locks, readers);
         (self.demands[count], self.count, self.exclusive) =
             (Some(*demand), count + 1, self.exclusive | demand.exclusive);

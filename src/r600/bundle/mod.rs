@@ -8,7 +8,7 @@ mod group;
 mod ports;
 mod schedule;
 
-pub use group::DWORDS_PER_LOCK;
+pub use group::{DWORDS_PER_LOCK, Few};
 
 use super::cells::Cells;
 use super::*;

@@ -27,6 +27,11 @@ pub struct Reader {
 pub struct Ports([[u32; 4]; 3]);
 
 impl Ports {
+    /// Reserves what a reader with a fixed swizzle needs.
+    pub fn reserve(self, reader: &Reader) -> Option<Ports> {
+        self.with(reader, &VECTOR_CYCLES[reader.swizzle as usize])
+    }
+
     fn with(mut self, reader: &Reader, cycles: &[u8; 3]) -> Option<Ports> {
         // Slot t reads its constants first.
         let constants =

@@ -6,10 +6,10 @@
 use super::Bundler;
 use super::dag::Node;
 use super::group::{Demand, Few, Group};
-use super::ports::Read;
+use super::ports::{Ports, Read, Reader};
 use crate::error::Result;
 use crate::ir::*;
-use crate::isa::r600::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS};
+use crate::isa::r600::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS, fixed_swizzle};
 use crate::r600::*;
 use crate::spec::Unit;
 use crate::tables::feature;
@@ -197,8 +197,17 @@ impl Bundler<'_, '_> {
         if !batch.is_empty() {
             let block = self.open(r600::FETCH_CLAUSE, self.b.block, run.nodes[batch[0] as usize].op);
             run.ready_fetches.retain(|index| !batch.contains(index));
-            batch.iter().for_each(|&index| self.issue(run, index, block));
-            batch.iter().for_each(|&index| run.release(index, false));
+            let mut lasts = batch.clone();
+            for index in &mut lasts {
+                self.issue(run, *index, block);
+                while run.nodes[*index as usize].leads {
+                    run.release(*index, false);
+                    run.followers.clear();
+                    *index += 1;
+                    self.issue(run, *index, block);
+                }
+            }
+            lasts.iter().for_each(|&index| run.release(index, false));
         }
         had_clause || run.left < left
     }
@@ -220,6 +229,34 @@ impl Bundler<'_, '_> {
         region
     }
 
+    fn read(&self, source: Value, demand: &mut Demand) -> Read {
+        let f = &*self.b.f;
+        match location(f, source) {
+            Location::Register if self.forwarded_in[source] == self.groups => Read::Forwarded,
+            Location::Register => {
+                Read::Register(self.cells.find(source).0 + 1, f.values[source].place.channel.unwrap_or(0))
+            }
+            Location::Special(_) => Read::Queue,
+            Location::Literal(bits) => demand.literals.insert(bits).map_or(Read::Nothing, |()| Read::Constant),
+            Location::Kcache(dword) => demand.kcache_dwords.insert(dword).map_or(Read::Nothing, |()| Read::Constant),
+            Location::Selector(_) | Location::Undefined => Read::Constant,
+        }
+    }
+
+    /// The errata of the first chips: a relative write, and the MOVA before a relative read, need an empty group.
+    fn needs_pause_after(&self, op: &Op) -> bool {
+        let is_relative_write = op.code == r600::INDEXED_WRITE && self.b.f.as_constant(op.operands[0]).is_none();
+        op.code == r600::MOVA_GPR_INT || is_relative_write && self.target.chip.has(feature::RELATIVE_WRITE_BUG)
+    }
+
+    fn pause(&mut self, clause: &mut Clause, after: OpId) {
+        let nop = self.b.f.new_op(r600::NOP, &[], &[Type::I32], self.b.f.ops[after].loc);
+        self.b.attach(nop, &[(Key::Slot, 0)]);
+        let bundle = self.open(r600::BUNDLE, clause.block, after);
+        self.b.f.blocks[bundle].ops.push(nop);
+        (clause.words, self.groups) = (clause.words + 1, self.groups + 1);
+    }
+
     fn demand(&self, id: OpId) -> Demand {
         let (f, op) = (&*self.b.f, &self.b.f.ops[id]);
         let (row, (reads, literals, kcache_dwords)) = (op.code.row(), Default::default());
@@ -229,23 +266,26 @@ impl Bundler<'_, '_> {
             unit: row.unit[self.target.chip.generation.column()],
             channel,
             reads,
+            reserved: Ports::default(),
             literals,
             kcache_dwords,
             exclusive: 0,
         };
-        for (read, &source) in demand.reads.iter_mut().zip(alu_sources(op)) {
-            *read = match location(f, source) {
-                Location::Register if self.forwarded_in[source] == self.groups => Read::Forwarded,
-                Location::Register => {
-                    Read::Register(self.cells.find(source).0 + 1, f.values[source].place.channel.unwrap_or(0))
-                }
-                Location::Special(_) => Read::Queue,
-                Location::Literal(bits) => demand.literals.insert(bits).map_or(Read::Nothing, |()| Read::Constant),
-                Location::Kcache(dword) => {
-                    demand.kcache_dwords.insert(dword).map_or(Read::Nothing, |()| Read::Constant)
-                }
-                Location::Selector(_) | Location::Undefined => Read::Constant,
-            };
+        if row.form == Form::Slots {
+            demand.unit = Unit::Together;
+            demand.channel = channel.filter(|_| op.results.len() == 1);
+            for [a, b] in row.slot_operands(self.target.chip.generation) {
+                let [a, b] = [a, b].map(|at| {
+                    if row.operands[at].immediate { Read::Nothing } else { self.read(op.operands[at], &mut demand) }
+                });
+                let reader =
+                    Reader { reads: [a, b, Read::Nothing], is_trans: false, swizzle: fixed_swizzle(row.instruction) };
+                demand.reserved = demand.reserved.reserve(&reader).unwrap_or(demand.reserved);
+            }
+            return demand;
+        }
+        for (index, &source) in alu_sources(op).iter().enumerate() {
+            demand.reads[index] = self.read(source, &mut demand);
         }
         if demand.reads[0] == Read::Queue || row.form == Form::Lds {
             demand.exclusive = USES_LDS;
@@ -253,13 +293,17 @@ impl Bundler<'_, '_> {
             demand.exclusive = USES_PREDICATE;
         }
         match op.code {
-            r600::MOVA_INT => demand.exclusive = USES_ADDRESS_REGISTER,
+            r600::MOVA_INT | r600::MOVA_GPR_INT => demand.exclusive = USES_ADDRESS_REGISTER,
             r600::INDEXED_READ => demand.reads[0] = Read::Register(u32::MAX - id.0, INDEXED_CHANNEL),
             r600::INDEXED_WRITE => demand.channel = Some(INDEXED_CHANNEL),
             _ => {}
         }
         if row.form == Form::Abstract && f.as_constant(op.operands[0]).is_none() {
             demand.exclusive = USES_ADDRESS_REGISTER;
+        }
+        // The NOP after it could not follow the clause's last group.
+        if self.needs_pause_after(op) {
+            demand.exclusive |= USES_PREDICATE;
         }
         if matches!(row.storage, Storage::LdsQueue | Storage::AddressRegister) {
             demand.exclusive |= LEADS;
@@ -295,8 +339,8 @@ impl Bundler<'_, '_> {
             // A barrier or a kill is alone, and last in its clause. A leader needs room for its follower's group.
             let is_final =
                 self.b.f.ops[node.op].code.row().form == Form::Alu && self.b.f.ops[node.op].code.row().has_effect();
-            let is_allowed =
-                (!is_final || members.is_empty()) && (!node.leads || words + 2 * MAX_GROUP_WORDS <= MAX_ALU_CLAUSE);
+            let is_allowed = (!is_final || members.is_empty())
+                && (!node.leads || words + 2 * (MAX_GROUP_WORDS + 1) <= MAX_ALU_CLAUSE);
             let is_tried = is_allowed && self.is_affordable(run, index, members.len() as i32);
             tries += usize::from(is_tried);
             if is_tried && group.add(&self.demand(node.op)).is_some() {
@@ -337,7 +381,13 @@ impl Bundler<'_, '_> {
         let (mut slots, mut taken) = ([None; 5], 0);
         for (index, (demand, reader)) in group.demands().zip(&group.readers).enumerate() {
             let channel = self.pressure.emptiest(group.channels_for(index, taken));
-            let slot = if reader.is_trans { TRANS } else { channel.into() };
+            let slot = if reader.is_trans {
+                TRANS
+            } else if demand.unit == Unit::Together {
+                0
+            } else {
+                channel.into()
+            };
             (slots[slot], taken) = (Some(demand.op), taken | 1 << slot);
             for result in self.b.f.ops[demand.op].results.iter() {
                 self.define(result, Some(channel));
@@ -353,7 +403,11 @@ impl Bundler<'_, '_> {
             locks: group.locks,
         });
         let bundle = self.open(r600::BUNDLE, clause.block, ops[0]);
+        let mut clause = Clause { words: clause.words + group.words(), locks: group.locks, ..clause };
+        if let Some(&op) = ops.iter().find(|&&op| self.needs_pause_after(&self.b.f.ops[op])) {
+            self.pause(&mut clause, op);
+        }
         self.b.f.blocks[bundle].ops = ops;
-        run.clause = Some(Clause { words: clause.words + group.words(), locks: group.locks, ..clause });
+        run.clause = Some(clause);
     }
 }

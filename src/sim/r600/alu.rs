@@ -1,13 +1,17 @@
 //! The simulator's ALU clauses. Each op runs across the lanes; a group reads all its sources before it writes.
 
 use super::wave::{Core, Fault, Row, Wave, require};
+use crate::abi::shader::UNIFORM_BUFFER_BYTES;
 use crate::isa::r600::*;
 use crate::meaning::{Env, evaluate, evaluate_lanes};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
-use crate::spec::{Form, OpCode, Space, Storage};
+use crate::spec::{Form, MAX_OPERANDS, OpCode, Space, Storage, Trait, Unit};
 use crate::tables::r600;
 use std::collections::VecDeque;
+
+static WHOLES: std::sync::LazyLock<Vec<OpCode>> =
+    std::sync::LazyLock::new(|| OpCode::all().filter(|op| op.row().form == Form::Slots).collect());
 
 /// What lives as long as one clause.
 struct ClauseState {
@@ -31,12 +35,12 @@ impl Wave {
             for (position, (slot, alu)) in group.slots(chip).enumerate() {
                 masks[slot] =
                     self.active & [u64::MAX, u64::MAX, !self.predicate, self.predicate][alu.predicate as usize];
-                let outcome = self.compute(
-                    core,
-                    &mut state,
-                    Instruction { clause, group, alu, mask: masks[slot] },
-                    &mut results[slot],
-                );
+                let instruction = Instruction { clause, group, alu, mask: masks[slot] };
+                let outcome = match alu.op.row().unit[chip.generation.column()] {
+                    Unit::Together if slot == 0 => self.compute_together(core, &mut state, instruction, &mut results),
+                    Unit::Together => Ok(()),
+                    _ => self.compute(core, &mut state, instruction, &mut results[slot]),
+                };
                 core.judge(outcome, || clause.place(at, index, position, chip))?;
             }
             for (position, (slot, alu)) in group.slots(chip).enumerate() {
@@ -76,11 +80,15 @@ impl Wave {
             }
             _ if source.is_kcache() => {
                 let lock = instruction.clause.locks[usize::from(source.select - select::KCACHE) / 32];
-                let address = 256 * u32::from(lock.first_line)
+                let address = UNIFORM_BUFFER_BYTES * u32::from(lock.buffer)
+                    + 256 * u32::from(lock.first_line)
                     + 16 * u32::from(source.select % 32)
                     + 4 * u32::from(source.channel);
                 let value = access(core.memory.arguments.bytes(address, 4), Space::Arguments, address, 4, None);
                 row[..lanes].fill(value.map_err(|reason| ("out-of-bounds", reason))? as u32);
+            }
+            _ if let Some(parameter) = source.parameter() => {
+                row[..lanes].fill(4 * u32::from(parameter) + u32::from(source.channel))
             }
             select::LITERAL => row[..lanes].fill(instruction.group.literals[source.channel as usize]),
             select::PREVIOUS_VECTOR => row[..lanes].copy_from_slice(&state.previous[source.channel as usize][..lanes]),
@@ -118,7 +126,8 @@ impl Wave {
                 "some lanes of the wave are not active at a barrier",
             );
         }
-        if alu.op.row().has_effect() {
+        require(!alu.op.row().is(Trait::Special), "not-modelled", "the simulator does not run this instruction")?;
+        if alu.op.row().has_effect() || alu.op == r600::INTERP_LOAD_P0 {
             for lane in lanes_of(instruction.mask) {
                 let operands = sources.each_ref().map(|row| row[lane].into());
                 let address = (alu.op.row().form == Form::Lds).then_some(operands[0] as u32);
@@ -154,6 +163,40 @@ impl Wave {
                 .for_each(|value| *value = modify_output(&env, alu, *value, core.resources.dx10_clamp));
         }
         self.deferred.take().map_or(Ok(()), Err)
+    }
+
+    /// Runs the four vector slots as the op of the form `Slots` that they make up.
+    fn compute_together(
+        &mut self,
+        core: &mut Core,
+        state: &mut ClauseState,
+        first: Instruction,
+        results: &mut [Row; 5],
+    ) -> Result<(), Fault> {
+        let whole = WHOLES.iter().copied().find(|op| op.row().instruction == first.alu.op).unwrap_or_default();
+        let (mut operands, mut sources) = ([[0; 64]; MAX_OPERANDS], [None; MAX_OPERANDS]);
+        for (alu, indices) in first.group.ops.iter().zip(whole.row().slot_operands(core.chip.generation)) {
+            for (&source, index) in alu.sources.iter().zip(indices) {
+                let source = if source.parameter().is_some() { Source { channel: 0, ..source } } else { source };
+                let agrees = *sources[index].get_or_insert(source) == source;
+                require(agrees, "four-slots", "the slots do not have their sources in the pattern that this op needs")?;
+                self.read(core, state, first, source, &mut operands[index])?;
+            }
+        }
+        let (count, first_slot) = (whole.row().results.len(), usize::from(first_result_slot(first.alu.op)));
+        let (env, garbage) = (Env::new(core.chip), core.conditions.garbage);
+        for lane in lanes_of(first.mask) {
+            let value =
+                self.perform(core, lane, whole, &operands.each_ref().map(|row| row[lane].into()), None, false)?;
+            for (slot, alu) in first.group.ops[..4].iter().enumerate() {
+                let index = if count == 1 { 0 } else { slot.wrapping_sub(first_slot) };
+                let bits = if index < count { value >> (32 * index) } else { garbage } as u32;
+                let is_modified = alu.clamp || alu.output_modifier != 0;
+                results[slot][lane] =
+                    if is_modified { modify_output(&env, alu, bits, core.resources.dx10_clamp) } else { bits };
+            }
+        }
+        Ok(())
     }
 
     fn commit(

@@ -87,7 +87,9 @@ impl LaneView<'_, '_> {
         for offset in (0..count).step_by(4) {
             let dword = match space {
                 Space::Global => Dword::Global((address + offset) & !3),
-                Space::Private => Dword::Scratch(self.wave.index, scratch.unwrap_or(0)),
+                Space::Private if self.core.chip.generation > Generation::R600 => {
+                    Dword::Scratch(self.wave.index, scratch.unwrap_or(0))
+                }
                 _ => break,
             };
             if value.is_some() {
@@ -112,7 +114,10 @@ impl Machine for LaneView<'_, '_> {
     }
 
     fn discard(&mut self) {
-        self.wave.alive &= !(1 << self.lane);
+        match self.wave.exported.get_mut(self.lane) {
+            Some(pixel) => pixel.is_killed = true,
+            None => self.wave.alive &= !(1 << self.lane),
+        }
         self.wave.active &= self.wave.alive;
     }
 }
@@ -141,6 +146,9 @@ impl Wave {
     }
 
     pub(super) fn fetch(&mut self, core: &mut Core, fetch: &Fetch) -> Result<(), Fault> {
+        if fetch.op.row().form == Form::Texture {
+            return self.sample(core, fetch);
+        }
         for lane in lanes_of(self.active) {
             let (source, offset) = (self.row(fetch.source, fetch.source_channel)[lane], u32::from(fetch.offset));
             let value = match (fetch.op, fetch.buffer) {
@@ -154,19 +162,27 @@ impl Wave {
                     let own = core.in_flight.returned.get(&source).filter(|(_, owner)| *owner == (self.index, lane));
                     own.ok_or(("return-buffer", "this slot holds nothing for this work-item".to_owned()))?.0.into()
                 }
+                (r600::VTX_READ_ROW, buffer) => {
+                    require(source < 4096, "out-of-bounds", "the row is past the end of its buffer")?;
+                    self.perform(core, lane, fetch.op, &[buffer.into(), source.into(), offset.into()], None, false)?
+                }
                 (_, 1..=3) => {
                     let operands = [fetch.buffer.into(), source.into(), offset.into()];
                     self.perform(core, lane, fetch.op, &operands, Some(source.wrapping_add(offset)), false)?
                 }
                 _ => return require(false, "fetch-buffer", "no buffer is bound there"),
             };
-            for (channel, select) in (0..).zip(fetch.selects).filter(|&(_, select)| select != MASKED) {
-                let is_fetched = usize::from(select) < fetch.op.row().results.len();
-                self.row_mut(fetch.register, channel)[lane] =
-                    if is_fetched { value >> (32 * select) } else { core.conditions.garbage } as u32;
-            }
+            self.receive(core, fetch, lane, value);
         }
         self.deferred.take().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn receive(&mut self, core: &Core, fetch: &Fetch, lane: usize, value: u128) {
+        for (channel, select) in (0..).zip(fetch.selects).filter(|&(_, select)| select != MASKED) {
+            let is_fetched = usize::from(select) < fetch.op.row().results.len();
+            self.row_mut(fetch.register, channel)[lane] =
+                if is_fetched { value >> (32 * select) } else { core.conditions.garbage } as u32;
+        }
     }
 
     pub(super) fn write(&mut self, core: &mut Core, write: &Write) -> Result<(), Fault> {
@@ -190,6 +206,9 @@ impl Wave {
                 *operand = self.row(write.data, "xyzw".find(letter).unwrap_or(0) as u8)[lane].into();
             }
             let old = self.perform(core, lane, write.op, &operands, None, write.acknowledged)?;
+            if write.kind == r600::MEM_SCRATCH && !row.results.is_empty() {
+                self.row_mut(write.data, 0)[lane] = old as u32;
+            }
             if row.storage == Storage::ReturnBuffer {
                 let slot = operands[channels.len()] as u32;
                 core.in_flight.returned.insert(slot, (old as u32, (self.index, lane)));

@@ -1,10 +1,12 @@
 //! The simulator's control flow: waves, their masks of active lanes, and the stack that saves them.
 
+use super::shader::Exported;
 use super::transfer::InFlight;
 use crate::isa::r600::*;
 use crate::object::r600::{Object, Resources};
 use crate::sim::launch::points;
 use crate::sim::memory::{Memory, Objects, filled};
+use crate::sim::texture::Texture;
 use crate::sim::{Conditions, Launch};
 use crate::spec::Chip;
 use crate::tables::r600;
@@ -44,15 +46,10 @@ pub fn simulate(
         return Err(format!("[lds-size] the launch needs {} bytes of local memory", memory.local_end));
     }
     memory.tables = Objects::single(object.text.clone());
-    let mut core = Core {
-        chip,
-        resources,
-        conditions,
-        memory,
-        in_flight: InFlight::default(),
-        warnings: BTreeMap::new(),
-        steps: 0,
-    };
+    if resources.linkage.is_some() {
+        return Err(format!("'{}' is a shader, and not a kernel", kernel.name));
+    }
+    let mut core = Core::new(chip, resources, conditions, memory);
     check(&program, resources, chip)
         .into_iter()
         .try_for_each(|violation| core.report(violation))
@@ -64,7 +61,7 @@ pub fn simulate(
         let mut waves: Vec<Wave> = ids
             .chunks(chip.wave_size.into())
             .zip(0..)
-            .map(|(ids, index)| Wave::new(&core, index, ids, group))
+            .map(|(ids, index)| Wave::for_kernel(&core, index, ids, group))
             .collect();
         if conditions.is_reversed {
             waves.reverse();
@@ -87,6 +84,7 @@ pub(super) struct Core<'c> {
     pub conditions: Conditions,
     pub memory: Memory,
     pub in_flight: InFlight,
+    pub textures: &'c [Option<std::sync::Arc<Texture>>],
     warnings: BTreeMap<&'static str, Violation>,
     pub steps: u64,
 }
@@ -94,7 +92,12 @@ pub(super) struct Core<'c> {
 /// A rule and the reason, for whoever knows the instruction to give it a place.
 pub(super) type Fault = (&'static str, String);
 
-impl Core<'_> {
+impl<'c> Core<'c> {
+    pub fn new(chip: &'c Chip, resources: Resources, conditions: Conditions, memory: Memory) -> Self {
+        let (in_flight, warnings) = Default::default();
+        Core { chip, resources, conditions, memory, in_flight, textures: &[], warnings, steps: 0 }
+    }
+
     pub fn tolerates(&self, rule: &str) -> bool {
         self.conditions.is_lenient && TOLERATED.contains(&rule)
     }
@@ -131,9 +134,12 @@ pub(super) struct Wave {
     rows: Vec<Row>,
     pub scratch: Objects,
     pub active: u64,
-    /// The lanes that exist and have not been killed.
+    /// The lanes that exist and have not been killed. A pixel that is killed keeps running for its neighbours.
     pub alive: u64,
     pub predicate: u64,
+    /// For each lane of a shader.
+    pub exported: Vec<Exported>,
+    pub gradients: [[[f32; 3]; 2]; 64],
     pub waits_at_barrier: bool,
     /// A tolerated fault of the instruction at hand.
     pub deferred: Option<Fault>,
@@ -143,22 +149,28 @@ pub(super) struct Wave {
 }
 
 impl Wave {
-    fn new(core: &Core, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
-        let (alive, garbage) = (u64::MAX >> (64 - ids.len()), core.conditions.garbage);
-        let mut wave = Wave {
+    pub fn new(core: &Core, index: u32, lanes: usize) -> Wave {
+        let (alive, garbage) = (u64::MAX >> (64 - lanes), core.conditions.garbage);
+        Wave {
             index,
-            lanes: ids.len(),
+            lanes,
             rows: vec![[garbage as u32; 64]; 4 * (4 + core.resources.registers.max(2) as usize)],
-            scratch: Objects::single(filled(core.resources.scratch_dwords * ids.len() as u32, garbage)),
+            scratch: Objects::single(filled(core.resources.scratch_dwords * lanes as u32, garbage)),
             active: alive,
             alive,
             predicate: garbage as u64,
+            exported: Vec::new(),
+            gradients: [[[f32::NAN; 3]; 2]; 64],
             waits_at_barrier: false,
             deferred: None,
             has_ended: false,
             stack: Vec::new(),
             next: 0,
-        };
+        }
+    }
+
+    fn for_kernel(core: &Core, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
+        let mut wave = Wave::new(core, index, ids.len());
         for axis in 0..3 {
             ids.iter().enumerate().for_each(|(lane, id)| wave.row_mut(0, axis)[lane] = id[axis as usize]);
             *wave.row_mut(1, axis) = [group[axis as usize]; 64];
@@ -181,7 +193,7 @@ impl Wave {
     }
 
     /// Runs to the next barrier, or to the end.
-    fn run(&mut self, core: &mut Core, program: &Program) -> Result<(), Violation> {
+    pub fn run(&mut self, core: &mut Core, program: &Program) -> Result<(), Violation> {
         self.waits_at_barrier = false;
         while !self.waits_at_barrier && !self.has_ended {
             let (at, cf) = (self.next, &program.cf[self.next]);
@@ -204,6 +216,7 @@ impl Wave {
                     }
                 }
                 Cf::Write(write) => self.write(core, write),
+                Cf::Export(export) => self.export(core, export),
                 Cf::Flow(flow) => {
                     for fetch in &flow.fetches {
                         let fetched = self.fetch(core, fetch);

@@ -50,7 +50,8 @@ impl Legalizer<'_, '_> {
         let is_float = result.class == Class::Float || op == SELECT && self.b.f.ty(operands[1]).is_float;
         let ty = if is_float { Type::float } else { Type::int }(result.width.resolve(widths));
         let id = self.b.op(op, &operands, &[ty]);
-        if op == self.source.0 {
+        // The steps of a shorthand have its freedoms.
+        if op == self.source.0 || self.source.0.row().is(Trait::Shorthand) && self.source.0.row().type_variables == 0 {
             self.b.f.ops[id].flags = self.source.1;
         }
         self.b.f.ops[id].result()

@@ -9,7 +9,7 @@ mod wide;
 use crate::error::{Error, Result};
 use crate::ir::*;
 use crate::meaning::Domain;
-use crate::spec::{Features, OpCode};
+use crate::spec::{Dialect, Features, OpCode, Trait};
 use crate::tables::{amdil, generic};
 use smallvec::SmallVec;
 
@@ -118,6 +118,10 @@ impl<'a> Legalizer<'_, 'a> {
                         32,
                     );
                     op.results.iter().for_each(|result| self.define(result, &vec![lane; self.b.f.ty(result).lanes()]));
+                }
+                code if code.row().dialect == Dialect::Generic && code.row().is(Trait::Special) => {
+                    let lane = self.unsupported(&format!("'{}' is an input of a shader for TeraScale", op.name()), 32);
+                    self.define(op.result(), &[lane]);
                 }
                 code if code != generic::LOAD && code.row().has_effect() => self.effect(id, &op),
                 _ => {

@@ -1,0 +1,43 @@
+//! `amdopt dis`.
+
+use super::{output, read_object};
+use crate::error::{Error, Loc, Result};
+use crate::import::read_bytes;
+use crate::isa::r600::{Program, check_clauses};
+use crate::object::Binary;
+use crate::object::r600::{Kernel, Object};
+use crate::tables::find_chip;
+use std::path::Path;
+use std::process::ExitCode;
+
+pub fn dis(input: &Path, output: Option<&Path>, reencode: bool, raw: Option<&str>) -> Result<ExitCode> {
+    let (loc, object) = raw.map_or_else(|| read_object(input), |chip| read_raw(input, chip))?;
+    let text = object.disassemble().map_err(|reason| loc.error(reason))?;
+    // GCN's decoder accepts only what encodes back to the same bytes.
+    if let (Binary::TeraScale(object), true) = (&object, reencode) {
+        for kernel in &object.kernels {
+            let original = &object.text[kernel.code.clone()];
+            let mut again =
+                Program::decode(original, object.chip).map_err(|reason| loc.error(reason))?.encode(object.chip);
+            again.resize(again.len().max(original.len()), 0);
+            if let Some(offset) = again.iter().zip(original).position(|(a, b)| a != b) {
+                return loc.fail(format!("'{}' encodes back differently at byte {offset}", kernel.name));
+            }
+        }
+    }
+    output::write(output, text.as_bytes()).map(|()| ExitCode::SUCCESS)
+}
+
+fn read_raw(input: &Path, chip: &str) -> Result<(Loc, Binary)> {
+    let (chip, (name, text)) = (find_chip(chip).map_err(Error::new)?, read_bytes(input)?);
+    let loc = Loc::of_file(&name);
+    if chip.is_gcn() {
+        return loc.fail("--raw reads code for TeraScale");
+    }
+    let program = Program::decode(&text, chip).map_err(|reason| loc.error(reason))?;
+    if let Some(violation) = check_clauses(&program, chip).first() {
+        return loc.fail(violation.to_string());
+    }
+    let kernels = vec![Kernel { name: "raw".to_owned(), code: 0..text.len(), resources: Default::default() }];
+    Ok((loc, Binary::TeraScale(Object { chip, text, kernels })))
+}

@@ -1,0 +1,11 @@
+//! The part of OpenGL that it takes to draw with compiled shaders on the simulator.
+
+mod commands;
+pub mod picture;
+mod program;
+mod raster;
+mod shader_test;
+
+pub use program::{Program, Stage, parse_scalar};
+pub use raster::{Frame, Mesh, State};
+pub use shader_test::run_shader_test;

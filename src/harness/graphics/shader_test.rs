@@ -1,0 +1,163 @@
+//! The sections of piglit's `.shader_test` files.
+
+use super::commands::{Context, Stop};
+use super::picture::MAX_SIDE;
+use super::{Program, Stage};
+use crate::error::{FileId, Loc, Result};
+use crate::harness::{Backend, Outcome, TestRunner};
+use crate::import::{self, Glslang, Source};
+use crate::ir::ShaderStage;
+use bumpalo::Bump;
+
+/// What OpenGL does for a stage without a shader, as far as the tests need it.
+const FIXED_VERTEX: &str = "#version 110\nvoid main() { gl_Position = ftransform(); gl_FrontColor = gl_Color; gl_TexCoord[0] = gl_MultiTexCoord0; }";
+const FIXED_FRAGMENT: &str = "#version 110\nvoid main() { gl_FragColor = gl_Color; }";
+const PASSTHROUGH: &str = "#version 110\nattribute vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
+const EXTENSIONS: [&str; 6] = [
+    "ARB_texture_rectangle",
+    "EXT_texture_array",
+    "ARB_shader_texture_lod",
+    "ARB_fragment_coord_conventions",
+    "ARB_explicit_attrib_location",
+    "ARB_shader_bit_encoding",
+];
+
+struct Section<'t> {
+    name: String,
+    /// With their numbers.
+    lines: Vec<(u32, &'t str)>,
+}
+
+impl Section<'_> {
+    /// The words of each line that is not empty. Brackets and commas only separate them.
+    fn commands(&self) -> impl Iterator<Item = (u32, Vec<&str>)> {
+        let lines = self.lines.iter().flat_map(|&(number, line)| {
+            let commands = line.split('#').next().unwrap_or_default().split(';');
+            commands.map(move |command| {
+                (
+                    number,
+                    Vec::from_iter(
+                        command.split(|c: char| c.is_whitespace() || "(),".contains(c)).filter(|word| !word.is_empty()),
+                    ),
+                )
+            })
+        });
+        lines.filter(|(_, words)| !words.is_empty())
+    }
+
+    /// Each line keeps its number.
+    fn text(&self) -> String {
+        let before = self.lines.first().map_or(0, |(number, _)| number - 1);
+        "\n".repeat(before as usize) + &Vec::from_iter(self.lines.iter().map(|(_, line)| *line)).join("\n")
+    }
+}
+
+fn sections(text: &str) -> Vec<Section<'_>> {
+    let mut sections: Vec<Section> = Vec::new();
+    for (line, number) in text.lines().zip(1..) {
+        match line
+            .strip_prefix('[')
+            .and_then(|rest| rest.trim_end().strip_suffix(']'))
+            .filter(|name| name.starts_with(char::is_alphabetic))
+        {
+            Some(name) => sections.push(Section { name: name.to_lowercase(), lines: Vec::new() }),
+            None => sections.last_mut().into_iter().for_each(|section| section.lines.push((number, line))),
+        }
+    }
+    sections
+}
+
+struct Requirements {
+    version: u32,
+    size: [u32; 2],
+}
+
+/// Fails with the requirement that we lack.
+fn requirements(section: Option<&Section>) -> Result<Requirements, String> {
+    let mut found = Requirements { version: 110, size: [250; 2] };
+    for (_, words) in section.into_iter().flat_map(Section::commands) {
+        let hundredths = |text: &str| text.parse().ok().map(|number: f32| (number * 100.0).round() as u32);
+        match words[..] {
+            ["GLSL", ">=" | "==", version] if let Some(version @ ..=330) = hundredths(version) => {
+                found.version = version
+            }
+            ["GL", ">=", version] | ["GL", "COMPAT" | "CORE", ">=", version]
+                if hundredths(version).is_some_and(|version| version <= 330) => {}
+            ["SIZE", width, height]
+                if let (Ok(width @ 1..=MAX_SIDE), Ok(height @ 1..=MAX_SIDE)) = (width.parse(), height.parse()) =>
+            {
+                found.size = [width, height]
+            }
+            ["rlimit", _] | ["depthbuffer"] => {}
+            [name] if EXTENSIONS.contains(&name.trim_start_matches("GL_")) => {}
+            _ => return Err(words.join(" ")),
+        }
+    }
+    Ok(found)
+}
+
+/// An error is one in the test or its shaders.
+pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> {
+    if !matches!(runner.backend, Backend::Simulator) {
+        return Loc::of_file(&source.path).fail("a shader test takes neither --object nor --interpret");
+    }
+    let sections = sections(&source.text);
+    let find = |name: &str| sections.iter().find(|section| section.name == name);
+    let Some(test) = find("test") else { return Loc::of_file(&source.path).fail("there is no [test] section") };
+    let requirements = match requirements(find("require")) {
+        Ok(requirements) => requirements,
+        Err(lacking) => return Ok(Outcome::Skip(format!("needs {lacking}"))),
+    };
+    let known = [
+        "require",
+        "test",
+        "vertex shader",
+        "vertex shader passthrough",
+        "fragment shader",
+        "vertex data",
+        "vertex shader ir",
+        "fragment shader ir",
+    ];
+    for (index, Section { name, .. }) in sections.iter().enumerate() {
+        if !known.contains(&name.as_str()) {
+            return Ok(Outcome::Skip(format!("needs the section [{name}]")));
+        }
+        if sections[..index].iter().any(|earlier| earlier.name == *name) {
+            return Ok(Outcome::Skip(format!("needs a linker for its second [{name}]")));
+        }
+    }
+    if test.commands().any(|(_, words)| words == ["link", "error"]) {
+        return Ok(Outcome::Skip("needs the command 'link error'".to_owned()));
+    }
+    let (arena, glslang) =
+        (Bump::new(), Glslang { default_version: requirements.version, ..runner.front_ends.glslang.clone() });
+    let build = |stage: ShaderStage, fixed: &str| {
+        let module = match (find(&format!("{} shader ir", stage.name())), find(&format!("{} shader", stage.name()))) {
+            (Some(section), _) => crate::syntax::parse(&arena, &section.text(), FileId::new(&source.path)),
+            (_, section) => import::read_glsl(
+                &arena,
+                &Source::new(&source.path, section.map_or(fixed.to_owned(), Section::text)),
+                stage,
+                &glslang,
+            ),
+        };
+        Stage::build(module?, runner.compiler, runner.pipeline)
+    };
+    let fixed_vertex = find("vertex shader passthrough").map_or(FIXED_VERTEX, |_| PASSTHROUGH);
+    // A test that is all IR runs without glslang.
+    let has_vertex = find("fragment shader ir").is_none()
+        || sections.iter().any(|section| section.name.starts_with("vertex shader"));
+    let vertex = has_vertex.then(|| build(ShaderStage::Vertex, fixed_vertex)).transpose()?;
+    let program = Program { vertex, fragment: build(ShaderStage::Fragment, FIXED_FRAGMENT)? };
+    let vertex_data =
+        Vec::from_iter(find("vertex data").into_iter().flat_map(Section::commands).map(|(_, words)| words));
+    let mut context = Context::new(program, requirements.size, vertex_data, runner.conditions);
+    for (line, words) in test.commands() {
+        match context.run(&words) {
+            Ok(()) => {}
+            Err(Stop::Lacks) => return Ok(Outcome::Skip(format!("needs the command '{}'", words.join(" ")))),
+            Err(Stop::Fails(reason)) => return Ok(Outcome::Fail(format!("line {line}: {reason}"))),
+        }
+    }
+    Ok(Outcome::Pass(Vec::new()))
+}

@@ -1,0 +1,254 @@
+//! What a module declares outside its functions: decorations, types, constants and variables.
+
+use super::types::*;
+use super::{malformed, unsupported, words};
+use crate::abi::shader::mode;
+use crate::error::{FileId, Loc, Result};
+use crate::import::glsl::ESCAPE;
+use crate::ir::{Scalar, ShaderStage};
+use hashbrown::HashMap;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{Capability, Decoration, Dim, ExecutionMode, Op, StorageClass, Word};
+use std::rc::Rc;
+
+pub struct Global {
+    pub id: Word,
+    pub ty: Rc<DataType>,
+    pub class: StorageClass,
+    pub initializer: Option<Word>,
+}
+
+impl Global {
+    pub fn is_uniform(&self) -> bool {
+        !matches!(self.class, StorageClass::Input | StorageClass::Output | StorageClass::Private)
+    }
+}
+
+pub struct Declarations<'s> {
+    pub source: &'s dr::Module,
+    pub stage: ShaderStage,
+    pub loc: Loc,
+    files: HashMap<Word, FileId>,
+    /// By id, and by member.
+    decorations: HashMap<(Word, Option<u32>), Decorations>,
+    /// Some output must come out the same in every shader that computes it alike.
+    pub is_invariant: bool,
+    types: HashMap<Word, Rc<DataType>>,
+    pub constants: HashMap<Word, (Rc<DataType>, Vec<u32>)>,
+    pub globals: Vec<Global>,
+    pub uniforms: HashMap<Word, (Rc<DataType>, Layout)>,
+}
+
+impl<'s> Declarations<'s> {
+    pub fn read(source: &'s dr::Module, stage: ShaderStage, loc: Loc, is_generated: bool) -> Result<Self> {
+        let file = |string: &Instruction| match &string.operands[..] {
+            [Operand::LiteralString(path)] if !is_generated => Some((string.result_id?, FileId::new(path))),
+            _ => None,
+        };
+        let files = source.debug_string_source.iter().filter_map(file).collect();
+        let (decorations, types, constants, globals, uniforms) = Default::default();
+        let mut all = Declarations {
+            source,
+            stage,
+            loc,
+            files,
+            decorations,
+            is_invariant: false,
+            types,
+            constants,
+            globals,
+            uniforms,
+        };
+        source.debug_names.iter().chain(&source.annotations).try_for_each(|instruction| all.decorate(instruction))?;
+        source.types_global_values.iter().try_for_each(|instruction| all.declare(instruction))?;
+        Ok(all)
+    }
+
+    pub fn has_mode(&self, mode: ExecutionMode) -> bool {
+        self.source
+            .execution_modes
+            .iter()
+            .any(|instruction| instruction.operands.contains(&Operand::ExecutionMode(mode)))
+    }
+
+    pub fn culls(&self) -> bool {
+        self.source
+            .capabilities
+            .iter()
+            .any(|instruction| instruction.operands == [Operand::Capability(Capability::CullDistance)])
+    }
+
+    pub fn line(&self, file: Word, line: u32, column: u32) -> Loc {
+        Loc { file: self.files.get(&file).copied().unwrap_or(self.loc.file), line, column }
+    }
+
+    pub fn decorations(&self, id: Word) -> Decorations {
+        self.decorations.get(&(id, None)).cloned().unwrap_or_default()
+    }
+
+    pub fn is_precise(&self, id: Word) -> bool {
+        self.is_invariant || self.decorations.get(&(id, None)).is_some_and(|decorations| decorations.is_precise)
+    }
+
+    pub fn ty(&self, id: impl Into<Option<Word>>) -> Result<Rc<DataType>> {
+        id.into().and_then(|id| self.types.get(&id)).cloned().ok_or_else(|| malformed(self.loc))
+    }
+
+    pub fn constant(&self, id: Word) -> Result<&[u32]> {
+        self.constants.get(&id).map(|(_, bits)| &bits[..]).ok_or_else(|| malformed(self.loc))
+    }
+
+    fn decorate(&mut self, instruction: &Instruction) -> Result<()> {
+        let (key, rest) = match (instruction.class.opcode, &instruction.operands[..]) {
+            (Op::Name | Op::Decorate, [Operand::IdRef(id), rest @ ..]) => ((*id, None), rest),
+            (Op::MemberName | Op::MemberDecorate, [Operand::IdRef(id), Operand::LiteralBit32(member), rest @ ..]) => {
+                ((*id, Some(*member)), rest)
+            }
+            (Op::DecorateString | Op::MemberDecorateString, _) => return Ok(()),
+            _ => return Err(unsupported(self.loc, instruction)),
+        };
+        let entry = self.decorations.entry(key).or_default();
+        match rest {
+            [Operand::LiteralString(name)] => entry.name = name.strip_prefix(ESCAPE).unwrap_or(name).to_owned(),
+            [_, Operand::BuiltIn(builtin)] => entry.builtin = Some(*builtin),
+            [Operand::Decoration(decoration), arguments @ ..] => {
+                let number =
+                    if let [Operand::LiteralBit32(number)] = arguments { Some(*number.min(&(1 << 20))) } else { None };
+                match decoration {
+                    Decoration::Location => entry.location = number,
+                    Decoration::Component => entry.component = number.unwrap_or(0),
+                    Decoration::Offset => entry.offset = number,
+                    Decoration::ArrayStride => entry.array_stride = number,
+                    Decoration::MatrixStride => entry.matrix_stride = number,
+                    Decoration::RowMajor => entry.is_row_major = true,
+                    Decoration::Flat => entry.mode |= mode::FLAT,
+                    Decoration::NoPerspective => entry.mode |= mode::LINEAR,
+                    Decoration::Centroid => entry.mode |= mode::CENTROID,
+                    Decoration::NoContraction => entry.is_precise = true,
+                    Decoration::Invariant => self.is_invariant = true,
+                    Decoration::Index if number == Some(0) => {}
+                    Decoration::Block => entry.is_block = true,
+                    Decoration::ColMajor | Decoration::Binding | Decoration::DescriptorSet => {}
+                    Decoration::RelaxedPrecision
+                    | Decoration::SpecId
+                    | Decoration::GLSLShared
+                    | Decoration::GLSLPacked => {}
+                    Decoration::NoSignedWrap
+                    | Decoration::NoUnsignedWrap
+                    | Decoration::NonWritable
+                    | Decoration::Restrict => {}
+                    _ => return self.loc.fail(format!("the decoration {decoration:?} is not supported")),
+                }
+            }
+            _ => return Err(malformed(self.loc)),
+        }
+        Ok(())
+    }
+
+    /// A specialization constant keeps its default.
+    fn declare(&mut self, instruction: &Instruction) -> Result<()> {
+        let Some(id) = instruction.result_id else { return Ok(()) };
+        if instruction.result_type.is_none() {
+            let ty = self.declare_type(id, instruction)?;
+            if ty.scalars.max(ty.samplers).max(ty.len()) > MAX_SCALARS || ty.depth > MAX_DEPTH || ty.size > 1 << 24 {
+                return self
+                    .loc
+                    .fail(format!("a type may hold at most {MAX_SCALARS} scalars, nested {MAX_DEPTH} deep"));
+            }
+            self.types.insert(id, Rc::new(ty));
+            return Ok(());
+        }
+        let (ty, words) = (self.ty(instruction.result_type)?, words(instruction));
+        let bits = match (instruction.class.opcode, &ty.shape, instruction.operands.first()) {
+            (Op::Variable, Shape::Pointer(target), Some(&Operand::StorageClass(class))) => {
+                self.globals.push(Global { id, ty: target.clone(), class, initializer: words.first().copied() });
+                return Ok(());
+            }
+            (Op::Constant | Op::SpecConstant, ..) => words,
+            (Op::ConstantTrue | Op::SpecConstantTrue, ..) => vec![1],
+            (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull | Op::Undef, ..) => {
+                vec![0; ty.scalars as usize]
+            }
+            (Op::ConstantComposite | Op::SpecConstantComposite, ..) => {
+                let parts = words.iter().map(|&part| self.constant(part)).collect::<Result<Vec<_>>>()?;
+                parts.into_iter().flatten().copied().take(ty.scalars as usize + 1).collect()
+            }
+            _ => return Err(unsupported(self.loc, instruction)),
+        };
+        if bits.len() != ty.scalars as usize {
+            return Err(malformed(self.loc));
+        }
+        self.constants.insert(id, (ty, bits));
+        Ok(())
+    }
+
+    fn declare_type(&self, id: Word, instruction: &Instruction) -> Result<DataType> {
+        let is_list =
+            |element: Word, fits: fn(&Shape) -> bool| self.ty(element).is_ok_and(|element| fits(&element.shape));
+        let shape = match (instruction.class.opcode, &words(instruction)[..]) {
+            (Op::TypeVoid | Op::TypeFunction | Op::TypeSampler, _) => Shape::Empty,
+            (Op::TypeBool, _) => Shape::Scalar(Scalar::Bool),
+            (Op::TypeInt, &[32, is_signed]) => Shape::Scalar(if is_signed != 0 { Scalar::Int } else { Scalar::Uint }),
+            (Op::TypeFloat, [32]) => Shape::Scalar(Scalar::Float),
+            (Op::TypeInt | Op::TypeFloat, _) => return self.loc.fail("a shader's numbers must have 32 bits"),
+            (Op::TypePointer, &[target]) => Shape::Pointer(self.ty(target)?),
+            (Op::TypeVector, &[element, length @ 2..=4])
+                if is_list(element, |shape| matches!(shape, Shape::Scalar(_))) =>
+            {
+                return Ok(DataType::list(ListKind::Vector, self.ty(element)?, length, None));
+            }
+            (Op::TypeMatrix, &[column, length @ 2..=4])
+                if is_list(column, |shape| matches!(shape, Shape::List { kind: ListKind::Vector, .. })) =>
+            {
+                return Ok(DataType::list(ListKind::Matrix, self.ty(column)?, length, None));
+            }
+            (Op::TypeArray, &[element, length]) if let &[length @ 1..=u32::MAX] = self.constant(length)? => {
+                return Ok(DataType::list(
+                    ListKind::Array,
+                    self.ty(element)?,
+                    length,
+                    self.decorations(id).array_stride,
+                ));
+            }
+            (Op::TypeStruct, members) => {
+                let member = |(&ty, index)| {
+                    Ok((self.ty(ty)?, self.decorations.get(&(id, Some(index))).cloned().unwrap_or_default()))
+                };
+                let Decorations { name, is_block, .. } = self.decorations(id);
+                return Ok(DataType::structure(
+                    is_block.then_some(name),
+                    members.iter().zip(0..).map(member).collect::<Result<_>>()?,
+                ));
+            }
+            (Op::TypeSampledImage, &[image]) if let Shape::Image(image) = self.ty(image)?.shape => Shape::Image(image),
+            (Op::TypeImage, &[texel, depth, is_array, 0, 0 | 1])
+                if let Shape::Scalar(scalar) = self.ty(texel)?.shape =>
+            {
+                let plain = match (&instruction.operands[1], is_array != 0) {
+                    (Operand::Dim(Dim::Dim1D), is_array) => {
+                        if is_array {
+                            9
+                        } else {
+                            1
+                        }
+                    }
+                    (Operand::Dim(Dim::Dim2D), is_array) => {
+                        if is_array {
+                            10
+                        } else {
+                            2
+                        }
+                    }
+                    (Operand::Dim(Dim::Dim3D), false) => 3,
+                    (Operand::Dim(Dim::DimCube), false) => 4,
+                    (Operand::Dim(Dim::DimRect), false) => 5,
+                    _ => return self.loc.fail("buffer textures and arrays of cubes are not supported"),
+                };
+                Shape::Image(Image { scalar, target: super::images::with_comparison(plain, depth == 1) })
+            }
+            (Op::TypeImage, _) => return self.loc.fail("multisampled textures and storage images are not supported"),
+            _ => return Err(unsupported(self.loc, instruction)),
+        };
+        Ok(DataType::simple(shape))
+    }
+}

@@ -1,0 +1,265 @@
+//! Functions, their control flow and their calls.
+
+use super::declarations::Declarations;
+use super::memory::{Indexing, Place};
+use super::types::{DataType, Layout, Shape};
+use super::{kills, malformed, words};
+use crate::error::{Loc, Result};
+use crate::ir::{BlockId, Builder, Cfg, Function, Key, Type, Value};
+use crate::tables::generic;
+use bumpalo::Bump;
+use hashbrown::HashMap;
+use rspirv::dr::{self, Instruction};
+use rspirv::spirv::{Op, Word};
+use std::rc::Rc;
+
+/// A function, with the uniform or the sampler that each of its parameters stands for, if any.
+pub type Instance = (Word, Vec<Option<Layout>>);
+
+/// In the module, they follow the wrapper.
+#[derive(Default)]
+pub struct Instances {
+    pub list: Vec<Instance>,
+    indices: HashMap<Instance, u32>,
+}
+
+#[derive(Clone)]
+pub enum Item {
+    Data(Rc<DataType>, Vec<Value>),
+    /// A pointer, with the type that it points to. An image is the place of its uniform.
+    Place(Rc<DataType>, Place),
+}
+
+pub struct Body<'s, 'a> {
+    pub f: Function<'a>,
+    pub block: BlockId,
+    pub loc: Loc,
+    pub declarations: &'s Declarations<'s>,
+    instances: &'s mut Instances,
+    pub items: HashMap<Word, Item>,
+    /// The addresses of the module's variables, which every function is handed.
+    pub globals: Vec<Value>,
+    blocks: HashMap<Word, (BlockId, &'s dr::Block)>,
+    /// Whether the instruction at hand must not depend on those around it.
+    pub is_precise: bool,
+}
+
+impl<'s, 'a> Body<'s, 'a> {
+    pub fn new(f: Function<'a>, declarations: &'s Declarations<'s>, instances: &'s mut Instances) -> Self {
+        let (items, globals, blocks) = Default::default();
+        Body { block: f.entry(), loc: f.loc, f, declarations, instances, items, globals, blocks, is_precise: false }
+    }
+
+    pub fn b(&mut self) -> Builder<'_, 'a> {
+        Builder { f: &mut self.f, block: self.block, loc: self.loc }
+    }
+
+    pub fn function(
+        arena: &'a Bump,
+        declarations: &'s Declarations<'s>,
+        instances: &'s mut Instances,
+        (id, uniforms): &Instance,
+        index: usize,
+    ) -> Result<Function<'a>> {
+        let source = declarations.source.functions.iter().find(|function| function.def_id() == Some(*id));
+        let source = source
+            .filter(|source| source.parameters.len() == uniforms.len() && !source.blocks.is_empty())
+            .ok_or_else(|| malformed(declarations.loc))?;
+        let name = declarations.decorations(*id).name;
+        let name = arena.alloc_str(&format!("{}.{index}", name.split('(').next().unwrap_or_default()));
+        let mut body = Body::new(Function::new(arena, name, declarations.loc, 0), declarations, instances);
+        body.f.is_kernel = false;
+        body.f.result_types = declarations.ty(source.def.as_ref().and_then(|def| def.result_type))?.scalar_types();
+        body.parameters(source, uniforms)?;
+        body.declare_blocks(source)?;
+        for block in &source.blocks {
+            let label = block.label_id().unwrap_or(0);
+            body.block = body.blocks[&label].0;
+            block.instructions.iter().try_for_each(|instruction| body.instruction(instruction, label))?;
+        }
+        let mut f = body.f;
+        let cfg = Cfg::new(&f);
+        f.body.retain(|&block| cfg.reaches(block));
+        kills::resume_after_kills(&mut f, &cfg);
+        Ok(f)
+    }
+
+    fn parameters(&mut self, source: &dr::Function, uniforms: &[Option<Layout>]) -> Result<()> {
+        let entry = self.f.entry();
+        for global in self.declarations.globals.iter().filter(|global| !global.is_uniform()) {
+            let address = self.f.add_param(entry, Type::I32);
+            self.globals.push(address);
+            self.items.insert(global.id, Item::Place(global.ty.clone(), Place::Private(address)));
+        }
+        for (parameter, uniform) in source.parameters.iter().zip(uniforms) {
+            let ty = self.declarations.ty(parameter.result_type)?;
+            let item = match (&ty.shape, uniform.map(|layout| Place::Uniform(layout, Indexing::default()))) {
+                (Shape::Pointer(target), place) => Item::Place(
+                    target.clone(),
+                    place.unwrap_or_else(|| Place::Private(self.f.add_param(entry, Type::I32))),
+                ),
+                (_, Some(place)) => Item::Place(ty, place),
+                _ => self.receive(entry, ty),
+            };
+            self.items.extend(parameter.result_id.map(|id| (id, item)));
+        }
+        Ok(())
+    }
+
+    fn receive(&mut self, block: BlockId, ty: Rc<DataType>) -> Item {
+        let params = ty.scalar_types().into_iter().map(|scalar| self.f.add_param(block, scalar)).collect();
+        Item::Data(ty, params)
+    }
+
+    fn declare_blocks(&mut self, source: &'s dr::Function) -> Result<()> {
+        for (index, source) in source.blocks.iter().enumerate() {
+            let block = if index == 0 { self.f.entry() } else { self.f.new_block() };
+            self.f.body.extend((index > 0).then_some(block));
+            if self.blocks.insert(source.label_id().unwrap_or(0), (block, source)).is_some() {
+                return Err(malformed(self.loc));
+            }
+            for phi in phis(source) {
+                let item = self.receive(block, self.declarations.ty(phi.result_type)?);
+                self.items.extend(phi.result_id.map(|id| (id, item)));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn item(&mut self, id: Word) -> Result<Item> {
+        if let Some((ty, bits)) = self.declarations.constants.get(&id) {
+            let values =
+                ty.scalar_types().into_iter().zip(bits).map(|(ty, &bits)| self.f.constant(ty, bits.into())).collect();
+            return Ok(Item::Data(ty.clone(), values));
+        }
+        let uniform = self
+            .declarations
+            .uniforms
+            .get(&id)
+            .map(|(ty, layout)| Item::Place(ty.clone(), Place::Uniform(*layout, Indexing::default())));
+        uniform.or_else(|| self.items.get(&id).cloned()).ok_or_else(|| malformed(self.loc))
+    }
+
+    pub fn typed(&mut self, id: Word) -> Result<(Rc<DataType>, Vec<Value>)> {
+        match self.item(id)? {
+            Item::Data(ty, values) => Ok((ty, values)),
+            Item::Place(..) => self.loc.fail("a pointer, or a structure with a sampler, cannot be used as a value"),
+        }
+    }
+
+    pub fn data(&mut self, id: Word) -> Result<Vec<Value>> {
+        Ok(self.typed(id)?.1)
+    }
+
+    pub fn scalar(&mut self, id: Word) -> Result<Value> {
+        if let [value] = self.data(id)?[..] { Ok(value) } else { Err(malformed(self.loc)) }
+    }
+
+    /// A successor, and the values of its phis.
+    fn edge(&mut self, from: Word, to: Word) -> Result<(BlockId, Vec<Value>)> {
+        let (&(block, source), mut arguments) = (self.blocks.get(&to).ok_or_else(|| malformed(self.loc))?, Vec::new());
+        for phi in phis(source) {
+            let incoming =
+                words(phi).as_chunks::<2>().0.iter().find(|[_, parent]| *parent == from).map(|[value, _]| *value);
+            arguments.extend(self.data(incoming.ok_or_else(|| malformed(self.loc))?)?);
+        }
+        if arguments.len() == self.f.blocks[block].params.len() {
+            Ok((block, arguments))
+        } else {
+            Err(malformed(self.loc))
+        }
+    }
+
+    fn instruction(&mut self, instruction: &Instruction, label: Word) -> Result<()> {
+        match (instruction.class.opcode, &words(instruction)[..]) {
+            (Op::Line, &[file, line, column]) => self.loc = self.declarations.line(file, line, column),
+            (Op::Phi | Op::NoLine | Op::Nop | Op::SelectionMerge | Op::LoopMerge, _) => {}
+            (Op::Branch, &[target]) => {
+                let (block, arguments) = self.edge(label, target)?;
+                self.b().branch(block, &arguments);
+            }
+            (Op::BranchConditional, &[condition, then, otherwise, ..]) => {
+                let (condition, then, otherwise) =
+                    (self.scalar(condition)?, self.edge(label, then)?, self.edge(label, otherwise)?);
+                self.b().branch_if(condition, (then.0, &then.1), (otherwise.0, &otherwise.1));
+            }
+            (Op::Switch, &[selector, default, ref cases @ ..]) => {
+                let selector = self.scalar(selector)?;
+                for &[number, target] in cases.as_chunks().0 {
+                    let (is_it, (target, arguments), next) = (
+                        self.b().compare_constant(generic::EQ, selector, number.into()),
+                        self.edge(label, target)?,
+                        self.f.new_block(),
+                    );
+                    self.b().branch_if(is_it, (target, &arguments), (next, &[]));
+                    self.f.body.push(next);
+                    self.block = next;
+                }
+                let (block, arguments) = self.edge(label, default)?;
+                self.b().branch(block, &arguments);
+            }
+            (Op::Return, []) => _ = self.b().op(generic::RETURN, &[], &[]),
+            (Op::ReturnValue, &[value]) => {
+                let values = self.data(value)?;
+                self.b().op(generic::RETURN, &values, &[]);
+            }
+            (Op::Unreachable, _) => _ = self.b().op(generic::UNREACHABLE, &[], &[]),
+            (Op::DemoteToHelperInvocation, _) => _ = self.b().op(generic::KILP, &[], &[]),
+            (Op::Kill | Op::TerminateInvocation, _) => {
+                self.b().op(generic::KILP, &[], &[]);
+                self.b().op(generic::UNREACHABLE, &[], &[]);
+            }
+            (_, words) if self.access(instruction, words)? => {}
+            (_, words) => self.computation(instruction, words)?,
+        }
+        Ok(())
+    }
+
+    fn computation(&mut self, instruction: &Instruction, words: &[Word]) -> Result<()> {
+        let id = instruction.result_id.ok_or_else(|| super::unsupported(self.loc, instruction))?;
+        let ty = self.declarations.ty(instruction.result_type)?;
+        let types = ty.scalar_types();
+        self.is_precise = self.declarations.is_precise(id);
+        let values = match (instruction.class.opcode, words) {
+            (Op::FunctionCall, [callee, arguments @ ..]) => self.call(*callee, arguments, &types)?,
+            (Op::ExtInst, [set, number, arguments @ ..]) => self.extended(*set, *number, arguments, &types)?,
+            _ if instruction.class.opname.starts_with("Image") => self.image(instruction, words, &types)?,
+            _ => self.arithmetic(instruction, words, &types)?,
+        };
+        if self.f.types_of(values.iter().copied()) != types {
+            return Err(malformed(self.loc));
+        }
+        self.items.insert(id, Item::Data(ty, values));
+        Ok(())
+    }
+
+    pub fn call(&mut self, callee: Word, arguments: &[Word], result_types: &[Type]) -> Result<Vec<Value>> {
+        let (mut operands, mut uniforms) = (self.globals.clone(), Vec::new());
+        for &argument in arguments {
+            let mut uniform = None;
+            match self.item(argument)? {
+                Item::Data(_, values) => operands.extend(values),
+                Item::Place(_, Place::Private(address)) => operands.push(address),
+                Item::Place(_, Place::Uniform(layout, indexing)) if indexing == Indexing::default() => {
+                    uniform = Some(layout)
+                }
+                Item::Place(..) => {
+                    return self.loc.fail("a sampler that is handed to a function needs a constant index");
+                }
+            }
+            uniforms.push(uniform);
+        }
+        let Instances { list, indices } = &mut *self.instances;
+        let index = *indices.entry((callee, uniforms)).or_insert_with_key(|instance| {
+            list.push(instance.clone());
+            list.len() as u32
+        });
+        let call = self.b().op(generic::CALL, &operands, result_types);
+        self.b().attach(call, &[(Key::Callee, index)]);
+        Ok(self.f.ops[call].results.iter().collect())
+    }
+}
+
+fn phis(block: &dr::Block) -> impl Iterator<Item = &Instruction> {
+    block.instructions.iter().filter(|instruction| instruction.class.opcode == Op::Phi)
+}

@@ -1,0 +1,266 @@
+//! A shader's inputs, outputs and uniforms: their places, and the wrapper that moves them.
+
+use super::declarations::{Declarations, Global};
+use super::function::{Body, Instances};
+use super::malformed;
+use super::types::*;
+use crate::abi::shader::*;
+use crate::error::Result;
+use crate::ir::*;
+use crate::tables::{amdil, generic};
+use bumpalo::Bump;
+use rspirv::spirv::{BuiltIn, ExecutionMode, StorageClass, Word};
+use std::collections::BTreeMap;
+
+/// OpenGL clamps these before it interpolates them.
+const CLAMPED: [&str; 4] = ["gl_FrontColor", "gl_BackColor", "gl_FrontSecondaryColor", "gl_BackSecondaryColor"];
+
+impl Declarations<'_> {
+    /// Loose uniforms share buffer 0, and each block gets the next one.
+    pub fn place_uniforms<'a>(&mut self, arena: &'a Bump) -> Result<Vec<Variable<'a>>> {
+        let (mut variables, mut loose_end, mut buffers, mut units) = (Vec::new(), 0u32, 1, 0);
+        for Global { id, ty, class, initializer } in self.globals.iter().filter(|global| global.is_uniform()) {
+            let name = self.decorations(*id).name;
+            let (layout, name) = match (class, &ty.shape) {
+                (StorageClass::UniformConstant, _) => {
+                    let offset = loose_end.next_multiple_of(ty.align);
+                    loose_end = offset + ty.size;
+                    (Layout::new(0, offset, units), name)
+                }
+                (StorageClass::Uniform | StorageClass::PushConstant, Shape::Struct { block: Some(block), .. }) => {
+                    buffers += 1;
+                    (Layout::new(buffers - 1, 0, units), if name.is_empty() { name } else { block.clone() })
+                }
+                _ => {
+                    return self.loc.fail(format!(
+                        "'{name}' is no uniform, block, input or output that TeraScale's shaders can have"
+                    ));
+                }
+            };
+            units += ty.samplers;
+            if layout.offset + ty.size > UNIFORM_BUFFER_BYTES || buffers > MAX_UNIFORM_BUFFERS || units > MAX_SAMPLERS {
+                return self.loc.fail(format!(
+                    "a shader has at most {MAX_SAMPLERS} samplers, and {MAX_UNIFORM_BUFFERS} buffers of {UNIFORM_BUFFER_BYTES} bytes for its uniforms"
+                ));
+            }
+            let initial = initializer.map_or(Ok(&[][..]), |constant| self.constant(constant))?;
+            self.describe_uniform(arena, &name, (ty, layout), initial, &mut variables);
+            self.uniforms.insert(*id, (ty.clone(), layout));
+        }
+        Ok(variables)
+    }
+
+    fn describe_uniform<'a>(
+        &self,
+        arena: &'a Bump,
+        name: &str,
+        (whole, layout): (&DataType, Layout),
+        initial: &[u32],
+        variables: &mut Vec<Variable<'a>>,
+    ) {
+        let Some((ty, array)) = whole.as_variable() else {
+            for index in (0..whole.len()).filter(|_| whole.scalars + whole.samplers > 0) {
+                let (Some((part, place)), Some((_, first, _))) = (layout.part(whole, index), whole.part(index)) else {
+                    break;
+                };
+                let initial = initial.get(first as usize..(first + part.scalars) as usize).unwrap_or_default();
+                self.describe_uniform(arena, &whole.part_name(name, index), (part, place), initial, variables);
+            }
+            return;
+        };
+        let (usage, mut attrs) = match ty {
+            GlslType::Sampler(..) => (Usage::Sampler, vec![(Key::Location, layout.unit)]),
+            GlslType::Numbers { .. } => {
+                (Usage::Uniform, vec![(Key::Buffer, layout.buffer), (Key::Offset, layout.offset)])
+            }
+        };
+        attrs.extend(array.map(|(count, _)| (Key::Count, count)));
+        attrs.extend(array.filter(|_| usage == Usage::Uniform).map(|(_, stride)| (Key::Stride, stride)));
+        if let GlslType::Numbers { columns: 2.., .. } = ty {
+            attrs.push((Key::MatrixStride, layout.matrix_stride));
+            attrs.extend(layout.is_row_major.then_some((Key::RowMajor, 1)));
+        }
+        let (name, attrs) = (arena.alloc_str(name), Attrs(arena.alloc_slice_copy(&attrs)));
+        let initial = initial.iter().flat_map(|dword| dword.to_le_bytes()).collect();
+        variables.push(Variable { usage, name, ty, attrs, initial, loc: self.loc });
+    }
+}
+
+/// Where one scalar comes from, or goes to.
+#[derive(Clone, Copy)]
+enum Seat {
+    Builtin(BuiltIn, u32),
+    User { location: u32, channel: u32, mode: u32, is_clamped: bool },
+}
+
+/// Lists the seats of a variable's scalars, in order.
+struct Seater<'s, 'a> {
+    arena: &'a Bump,
+    usage: Usage,
+    location: u32,
+    seats: Vec<Seat>,
+    variables: &'s mut Vec<Variable<'a>>,
+}
+
+impl Seater<'_, '_> {
+    fn seat(&mut self, name: &str, whole: &DataType, decorations: &Decorations) {
+        self.location = decorations.location.unwrap_or(self.location);
+        if let Some(builtin) = decorations.builtin {
+            return self.seats.extend((0..whole.scalars).map(|index| Seat::Builtin(builtin, index)));
+        }
+        let Some((ty @ GlslType::Numbers { rows, .. }, array)) = whole.as_variable() else {
+            for (index, (part, ..)) in
+                (0..whole.len()).filter(|_| whole.scalars > 0).filter_map(|index| Some((index, whole.part(index)?)))
+            {
+                let own = if let Shape::Struct { members, .. } = &whole.shape {
+                    members[index as usize].decorations.clone()
+                } else {
+                    Decorations::default()
+                };
+                self.seat(
+                    &whole.part_name(name, index),
+                    part,
+                    &Decorations { mode: own.mode | decorations.mode, ..own },
+                );
+            }
+            return;
+        };
+        let mut attrs = vec![(Key::Location, self.location)];
+        attrs.extend(array.map(|(count, _)| (Key::Count, count)));
+        let (name, attrs) = (&*self.arena.alloc_str(name), Attrs(self.arena.alloc_slice_copy(&attrs)));
+        self.variables.push(Variable {
+            usage: self.usage,
+            name,
+            ty,
+            attrs,
+            initial: Vec::new(),
+            loc: Default::default(),
+        });
+        let (mode, is_clamped) = (decorations.mode.min(mode::FLAT), CLAMPED.contains(&name));
+        let seat = |index: u32| Seat::User {
+            location: self.location + index / rows,
+            channel: decorations.component + index % rows,
+            mode,
+            is_clamped,
+        };
+        self.seats.extend((0..whole.scalars).map(seat));
+        self.location += whole.scalars / rows;
+    }
+}
+
+impl<'s, 'a> Body<'s, 'a> {
+    pub fn wrapper(
+        arena: &'a Bump,
+        declarations: &'s Declarations<'s>,
+        instances: &'s mut Instances,
+        name: &'a str,
+        entry: Word,
+    ) -> Result<(Function<'a>, Vec<Variable<'a>>)> {
+        let mut f = Function::new(arena, name, declarations.loc, 0);
+        f.set_attr(Key::Shader, declarations.stage as u32);
+        if declarations.has_mode(ExecutionMode::OriginUpperLeft) {
+            f.set_attr(Key::OriginUpperLeft, 1);
+        }
+        let (mut body, mut variables, mut outputs) = (Body::new(f, declarations, instances), Vec::new(), Vec::new());
+        for global in declarations.globals.iter().filter(|global| !global.is_uniform()) {
+            let address = body.variable(global.id, global.ty.clone(), global.initializer)?;
+            body.globals.push(address);
+            let usage = match global.class {
+                StorageClass::Input => Usage::Input,
+                StorageClass::Output => Usage::Output,
+                _ => continue,
+            };
+            let (mut seater, decorations) = (
+                Seater { arena, usage, location: 0, seats: Vec::new(), variables: &mut variables },
+                declarations.decorations(global.id),
+            );
+            // The two stages match a block by its own name, and a structure by its variable's.
+            let name = match &global.ty.shape {
+                Shape::Struct { block: Some(name), .. } => name,
+                _ => &decorations.name,
+            };
+            seater.seat(name, &global.ty, &decorations);
+            if usage == Usage::Output {
+                outputs.push((address, &global.ty, seater.seats));
+                continue;
+            }
+            let values = seater
+                .seats
+                .into_iter()
+                .zip(global.ty.scalar_types())
+                .map(|(seat, ty)| body.input(seat, ty))
+                .collect::<Result<Vec<_>>>()?;
+            body.store_private(address, &values);
+        }
+        body.call(entry, &[], &[])?;
+        let mut exports = BTreeMap::new();
+        for (address, ty, seats) in outputs {
+            let values = body.load_private(address, &vec![Type::F32; ty.scalars as usize]);
+            seats.into_iter().zip(values).try_for_each(|(seat, value)| body.output(seat, value, &mut exports))?;
+        }
+        let nothing = body.b().poison(Type::F32);
+        for ((code, index), channels) in exports {
+            let index = code.row().operands[0].immediate.then(|| body.f.int32(index));
+            let operands = Vec::from_iter(index.into_iter().chain(channels.map(|channel| channel.unwrap_or(nothing))));
+            body.b().op(code, &operands[..code.row().operands.len()], &[]);
+        }
+        body.b().op(generic::RETURN, &[], &[]);
+        variables.iter_mut().for_each(|variable| variable.loc = declarations.loc);
+        Ok((body.f, variables))
+    }
+
+    fn input(&mut self, seat: Seat, ty: Type) -> Result<Value> {
+        let (code, immediates, given) = match (seat, self.declarations.stage) {
+            (Seat::User { location, channel, .. }, ShaderStage::Vertex) => {
+                (generic::ATTRIBUTE, vec![location, channel], Type::F32)
+            }
+            (Seat::User { location, channel, mode, .. }, _) => {
+                (generic::VARYING, vec![location, channel, mode], Type::F32)
+            }
+            (Seat::Builtin(BuiltIn::FragCoord, channel), _) => (generic::FRAG_COORD, vec![channel], Type::F32),
+            (Seat::Builtin(BuiltIn::FrontFacing, _), _) => (generic::FRONT_FACING, vec![], Type::I1),
+            (Seat::Builtin(BuiltIn::VertexId | BuiltIn::VertexIndex, _), _) => (generic::VERTEX_ID, vec![], Type::I32),
+            (Seat::Builtin(BuiltIn::InstanceId | BuiltIn::InstanceIndex, _), _) => {
+                (generic::INSTANCE_ID, vec![], Type::I32)
+            }
+            (Seat::Builtin(builtin, _), _) => {
+                return self.loc.fail(format!("the built-in input {builtin:?} is not supported"));
+            }
+        };
+        let operands = Vec::from_iter(immediates.into_iter().map(|immediate| self.f.int32(immediate)));
+        let mut value = self.b().value(code, &operands, given);
+        if matches!(seat, Seat::Builtin(BuiltIn::FragCoord, 0..2))
+            && self.declarations.has_mode(ExecutionMode::PixelCenterInteger)
+        {
+            value = self.b().value(generic::FLOOR, &[value], Type::F32);
+        }
+        Ok(self.b().bitcast(value, ty))
+    }
+
+    fn output(
+        &mut self,
+        seat: Seat,
+        mut value: Value,
+        exports: &mut BTreeMap<(crate::spec::OpCode, u32), [Option<Value>; 4]>,
+    ) -> Result<()> {
+        let (code, index, channel) = match (seat, self.declarations.stage) {
+            (Seat::User { location, channel, .. }, ShaderStage::Fragment) => (generic::EXPORT_COLOR, location, channel),
+            (Seat::User { location, channel, is_clamped, .. }, _) => {
+                value = if is_clamped { self.b().value(amdil::CLAMP, &[value], Type::F32) } else { value };
+                (generic::EXPORT_PARAMETER, location, channel)
+            }
+            (Seat::Builtin(BuiltIn::Position, channel), _) => (generic::EXPORT_POSITION, 0, channel),
+            (Seat::Builtin(BuiltIn::PointSize, _), _) => (generic::EXPORT_POINT_SIZE, 0, 0),
+            (Seat::Builtin(BuiltIn::ClipDistance, index), _) => (generic::EXPORT_CLIP, index / 4, index % 4),
+            (Seat::Builtin(BuiltIn::FragDepth, _), _) => (generic::EXPORT_DEPTH, 0, 0),
+            // glslang declares it beside the position, used or not.
+            (Seat::Builtin(BuiltIn::CullDistance, _), _) if !self.declarations.culls() => return Ok(()),
+            (Seat::Builtin(builtin, _), _) => {
+                return self.loc.fail(format!("the built-in output {builtin:?} is not supported"));
+            }
+        };
+        *exports.entry((code, index)).or_default().get_mut(channel as usize).ok_or_else(|| malformed(self.loc))? =
+            Some(value);
+        Ok(())
+    }
+}

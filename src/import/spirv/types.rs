@@ -1,0 +1,259 @@
+//! SPIR-V's types and decorations, and where the parts of a uniform lie.
+
+use crate::ir::{GlslType, Scalar, Type};
+use rspirv::spirv::BuiltIn;
+use std::rc::Rc;
+
+/// The most scalars in one value or variable, and how deep types may nest.
+pub const MAX_SCALARS: u32 = 1 << 14;
+pub const MAX_DEPTH: u32 = 64;
+const ROW_BYTES: u32 = 16;
+
+#[derive(Clone, Default)]
+pub struct Decorations {
+    pub name: String,
+    pub builtin: Option<BuiltIn>,
+    pub location: Option<u32>,
+    pub component: u32,
+    /// As for `generic.varying`, with all the bits that were given.
+    pub mode: u32,
+    pub offset: Option<u32>,
+    pub array_stride: Option<u32>,
+    pub matrix_stride: Option<u32>,
+    pub is_row_major: bool,
+    pub is_precise: bool,
+    pub is_block: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ListKind {
+    Vector,
+    /// Of columns.
+    Matrix,
+    Array,
+}
+
+#[derive(Clone, Copy)]
+pub struct Image {
+    pub scalar: Scalar,
+    /// As the ops that sample have it.
+    pub target: u32,
+}
+
+pub struct Member {
+    pub ty: Rc<DataType>,
+    pub decorations: Decorations,
+    pub offset: u32,
+}
+
+pub enum Shape {
+    /// Void, a function, or a sampler without an image.
+    Empty,
+    Scalar(Scalar),
+    Image(Image),
+    Pointer(Rc<DataType>),
+    List {
+        kind: ListKind,
+        element: Rc<DataType>,
+        length: u32,
+        stride: u32,
+    },
+    /// With its name, if it is an interface block.
+    Struct {
+        block: Option<String>,
+        members: Vec<Member>,
+    },
+}
+
+/// A value is its scalars, in order. `size` and `align` are those of std140.
+pub struct DataType {
+    pub shape: Shape,
+    pub scalars: u32,
+    pub samplers: u32,
+    pub size: u32,
+    pub align: u32,
+    pub depth: u32,
+}
+
+pub fn ir_type(scalar: Scalar) -> Type {
+    match scalar {
+        Scalar::Float => Type::F32,
+        Scalar::Int | Scalar::Uint => Type::I32,
+        Scalar::Bool => Type::I1,
+    }
+}
+
+impl DataType {
+    pub fn simple(shape: Shape) -> DataType {
+        let (scalars, samplers) = (matches!(shape, Shape::Scalar(_)).into(), matches!(shape, Shape::Image(_)).into());
+        let depth = if let Shape::Pointer(target) = &shape { target.depth + 1 } else { 0 };
+        DataType { shape, scalars, samplers, size: 4 * scalars, align: 4, depth }
+    }
+
+    pub fn list(kind: ListKind, element: Rc<DataType>, length: u32, stride: Option<u32>) -> DataType {
+        let (natural, align) = match kind {
+            ListKind::Vector => (4, if length == 2 { 8 } else { ROW_BYTES }),
+            _ => (element.size.next_multiple_of(ROW_BYTES), ROW_BYTES),
+        };
+        let stride = stride.unwrap_or(natural);
+        let [scalars, samplers, size] =
+            [element.scalars, element.samplers, stride].map(|each| each.saturating_mul(length));
+        DataType {
+            scalars,
+            samplers,
+            size,
+            align,
+            depth: element.depth + 1,
+            shape: Shape::List { kind, element, length, stride },
+        }
+    }
+
+    pub fn structure(block: Option<String>, parts: Vec<(Rc<DataType>, Decorations)>) -> DataType {
+        let mut whole = DataType { align: ROW_BYTES, ..DataType::simple(Shape::Empty) };
+        let place = |(ty, decorations): (Rc<DataType>, Decorations)| {
+            let offset = decorations.offset.unwrap_or(whole.size.next_multiple_of(ty.align));
+            // Rows that are longer than columns take more room, and the strides of a block say how much.
+            let size = match (&ty.shape, decorations.matrix_stride) {
+                (Shape::List { kind: ListKind::Matrix, .. }, Some(stride)) => stride.saturating_mul(4),
+                _ => ty.size,
+            };
+            whole.size = whole.size.max(offset.saturating_add(size)).min(1 << 24);
+            (whole.scalars, whole.samplers) = (whole.scalars + ty.scalars, whole.samplers + ty.samplers);
+            whole.depth = whole.depth.max(ty.depth + 1);
+            Member { ty, decorations, offset }
+        };
+        let members = parts.into_iter().map(place).collect();
+        DataType { shape: Shape::Struct { block, members }, size: whole.size.next_multiple_of(ROW_BYTES), ..whole }
+    }
+
+    pub fn len(&self) -> u32 {
+        match &self.shape {
+            Shape::List { length, .. } => *length,
+            Shape::Struct { members, .. } => members.len() as u32,
+            _ => 0,
+        }
+    }
+
+    /// A part's type, and how many scalars and samplers come before it.
+    pub fn part(&self, index: u32) -> Option<(&Rc<DataType>, u32, u32)> {
+        match &self.shape {
+            Shape::List { element, length, .. } if index < *length => {
+                Some((element, index * element.scalars, index * element.samplers))
+            }
+            Shape::Struct { members, .. } => {
+                let before = || members.iter().take(index as usize).map(|member| &member.ty);
+                Some((
+                    &members.get(index as usize)?.ty,
+                    before().map(|ty| ty.scalars).sum(),
+                    before().map(|ty| ty.samplers).sum(),
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn scalar_types(&self) -> Vec<Type> {
+        match &self.shape {
+            Shape::Scalar(scalar) => vec![ir_type(*scalar)],
+            Shape::List { element, length, .. } => element.scalar_types().repeat(*length as usize),
+            Shape::Struct { members, .. } => members.iter().flat_map(|member| member.ty.scalar_types()).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn basic(&self) -> Option<GlslType> {
+        match &self.shape {
+            &Shape::Scalar(scalar) => Some(GlslType::Numbers { scalar, rows: 1, columns: 1 }),
+            Shape::Image(image) => GlslType::sampler(image.scalar, image.target),
+            Shape::List { kind, element, length, .. } => match (kind, element.basic()?) {
+                (ListKind::Vector, GlslType::Numbers { scalar, .. }) => {
+                    Some(GlslType::Numbers { scalar, rows: *length, columns: 1 })
+                }
+                (ListKind::Matrix, GlslType::Numbers { scalar, rows, .. }) => {
+                    Some(GlslType::Numbers { scalar, rows, columns: *length })
+                }
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// A basic type or an array of one, with the array's length and stride.
+    pub fn as_variable(&self) -> Option<(GlslType, Option<(u32, u32)>)> {
+        match &self.shape {
+            Shape::List { kind: ListKind::Array, element, length, stride } => {
+                Some((element.basic()?, Some((*length, *stride))))
+            }
+            _ => Some((self.basic()?, None)),
+        }
+    }
+
+    /// The name of a part of the variable `name`, as OpenGL spells it.
+    pub fn part_name(&self, name: &str, index: u32) -> String {
+        match &self.shape {
+            Shape::Struct { members, .. } if name.is_empty() => members[index as usize].decorations.name.clone(),
+            Shape::Struct { members, .. } => format!("{name}.{}", members[index as usize].decorations.name),
+            _ => format!("{name}[{index}]"),
+        }
+    }
+}
+
+/// Where a uniform, or a part of one, lies.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub buffer: u32,
+    pub offset: u32,
+    pub matrix_stride: u32,
+    pub is_row_major: bool,
+    component_stride: u32,
+    /// That of its first sampler.
+    pub unit: u32,
+}
+
+impl Layout {
+    pub fn new(buffer: u32, offset: u32, unit: u32) -> Layout {
+        Layout { buffer, offset, matrix_stride: ROW_BYTES, is_row_major: false, component_stride: 4, unit }
+    }
+
+    /// The distance between the parts of a list.
+    pub fn stride(&self, ty: &DataType) -> u32 {
+        match ty.shape {
+            Shape::List { kind: ListKind::Vector, .. } => self.component_stride,
+            Shape::List { kind: ListKind::Matrix, .. } => {
+                if self.is_row_major {
+                    4
+                } else {
+                    self.matrix_stride
+                }
+            }
+            Shape::List { stride, .. } => stride,
+            _ => 0,
+        }
+    }
+
+    pub fn part<'t>(self, ty: &'t DataType, index: u32) -> Option<(&'t Rc<DataType>, Layout)> {
+        let (part, _, samplers) = ty.part(index)?;
+        let moved = |by: u32| Layout { offset: self.offset.saturating_add(by), unit: self.unit + samplers, ..self };
+        let layout = match &ty.shape {
+            Shape::Struct { members, .. } => {
+                let Member { offset, decorations, .. } = &members[index as usize];
+                Layout {
+                    matrix_stride: decorations.matrix_stride.unwrap_or(ROW_BYTES),
+                    is_row_major: decorations.is_row_major,
+                    ..moved(*offset)
+                }
+            }
+            Shape::List { kind: ListKind::Matrix, .. } if self.is_row_major => {
+                Layout { component_stride: self.matrix_stride, ..moved(4 * index) }
+            }
+            _ => moved(self.stride(ty).saturating_mul(index)),
+        };
+        Some((part, layout))
+    }
+
+    pub fn scalar_offsets(self, ty: &DataType, offsets: &mut Vec<u32>) {
+        offsets.extend(matches!(ty.shape, Shape::Scalar(_)).then_some(self.offset));
+        let parts = (0..ty.len()).filter(|_| ty.scalars > 0).filter_map(|index| self.part(ty, index));
+        parts.for_each(|(part, layout)| layout.scalar_offsets(part, offsets));
+    }
+}

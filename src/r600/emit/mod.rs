@@ -1,0 +1,185 @@
+//! Lays allocated kernels out as control flow and clauses, and collects them in an object.
+
+mod alu;
+mod transfers;
+
+use super::bundle::DWORDS_PER_LOCK;
+use super::seats::*;
+use super::*;
+use crate::abi::RETURN_BUFFER;
+use crate::abi::shader::{FIRST_TEXTURE_RESOURCE, UNIFORM_BUFFER_BYTES};
+use crate::error::Result;
+use crate::ir::{BlockId, Flags, Key, Module, Place, ShaderStage};
+use crate::isa::r600::*;
+use crate::object::r600::{CODE_ALIGN, Kernel, Object, Resources};
+use crate::spec::{Generation, OpCode, Space, Trait, Unit};
+use crate::tables::{feature, generic};
+
+/// With `checks`, each program must pass the rules of the hardware.
+pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object> {
+    let tables = module.globals.iter().find(|global| global.space == Space::Table);
+    let mut object =
+        Object { chip, text: tables.map_or(Vec::new(), |tables| tables.data.clone()), kernels: Vec::new() };
+    for f in &module.functions {
+        let (program, resources) = emit_kernel(f, chip)?;
+        let code = program.encode(chip);
+        if checks {
+            let decoded = Program::decode(&code, chip).map_err(|reason| f.loc.error(format!("encoding: {reason}")))?;
+            check(&decoded, resources, chip)
+                .first()
+                .map_or(Ok(()), |violation| f.loc.fail(format!("bundling: {violation}")))?;
+        }
+        let start = object.text.len().next_multiple_of(CODE_ALIGN);
+        object.text.resize(start, 0);
+        object.text.extend(code);
+        object.kernels.push(Kernel { name: f.name.to_owned(), code: start..object.text.len(), resources });
+    }
+    Ok(object)
+}
+
+fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
+    let attr = |key: Key| f.attrs.get(key).unwrap_or(0);
+    let linkage = Linkage::of(f);
+    let fetches_vertices = f.shader_stage() == Some(ShaderStage::Vertex);
+    let resources = Resources {
+        // A kernel's launch writes T0 and T1.
+        registers: attr(Key::IndexedDwords).max(linkage.map_or(2, |linkage| linkage.preloaded_registers(chip).max(1))),
+        stack_size: fetches_vertices.into(),
+        linkage,
+        lds_dwords: attr(Key::LocalBytes).div_ceil(4),
+        scratch_dwords: attr(Key::ScratchDwords).saturating_mul(4),
+        ..Resources::default()
+    };
+    let mut emitter = Emitter { f, chip, cf: Vec::new(), resources, loops: 0, pushes: 0, jumps: Vec::new() };
+    emitter.cf.extend(fetches_vertices.then(|| flow(r600::CALL_FS, 0, 0)));
+    emitter.block(f.entry(), true);
+    let Emitter { mut cf, resources, .. } = emitter;
+    let mut kinds_done = [false; 4];
+    for cf in cf.iter_mut().rev() {
+        if let Cf::Export(export) = cf
+            && !std::mem::replace(&mut kinds_done[usize::from(export.kind)], true)
+        {
+            export.op = r600::EXPORT_DONE;
+        }
+    }
+    if resources.stack_size > 255 {
+        return f.loc.fail("control flow nests too deep for the hardware's stack of 255 rows");
+    }
+    match cf.last_mut() {
+        _ if chip.generation >= Generation::Cayman => cf.push(flow(r600::CF_END, 0, 0)),
+        Some(Cf::Write(last)) => last.end_of_program = true,
+        Some(Cf::Export(last)) => last.end_of_program = true,
+        _ => cf.push(Cf::Flow(Flow { op: r600::CF_NOP, end_of_program: true, barrier: true, ..Flow::default() })),
+    }
+    let mut program = Program { cf };
+    program.lay_out();
+    Ok((program, resources))
+}
+
+fn flow(op: OpCode, address: usize, pop_count: u8) -> Cf {
+    Cf::Flow(Flow { op, address: address as u32, pop_count, barrier: true, ..Flow::default() })
+}
+
+struct Emitter<'e, 'a> {
+    f: &'e Function<'a>,
+    chip: &'e Chip,
+    cf: Vec<Cf>,
+    resources: Resources,
+    loops: u32,
+    pushes: u32,
+    /// The breaks and continues of the open loops, which point at a LOOP_END that is still to come.
+    jumps: Vec<usize>,
+}
+
+impl Emitter<'_, '_> {
+    fn push(&mut self, cf: Cf) -> usize {
+        self.cf.push(cf);
+        self.cf.len() - 1
+    }
+
+    fn aim(&mut self, at: usize, target: usize, pop_count: u8) {
+        self.cf[at] = flow(self.cf[at].op(), target, pop_count);
+    }
+
+    /// In a loop's own block, a `continue` only falls into LOOP_END.
+    fn block(&mut self, block: BlockId, is_loop_body: bool) {
+        let f = self.f;
+        for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
+            let cf = match op.code {
+                r600::ALU_CLAUSE => Cf::Alu(self.alu_clause(op.blocks[0])),
+                r600::FETCH_CLAUSE => {
+                    self.fetch_clauses(op.blocks[0]);
+                    continue;
+                }
+                r600::EXPORT => Cf::Export(self.export(op)),
+                r600::WAIT_ACK => flow(op.code, 0, 0),
+                generic::BREAK | generic::CONTINUE if op.code == generic::BREAK || !is_loop_body => {
+                    self.jumps.push(self.cf.len());
+                    flow(if op.code == generic::BREAK { r600::LOOP_BREAK } else { r600::LOOP_CONTINUE }, 0, 0)
+                }
+                generic::IF => self.conditional(op),
+                generic::LOOP => self.repeat(op),
+                _ if engine(op) == Engine::ControlFlow => Cf::Write(self.write(op)),
+                _ => continue,
+            };
+            self.cf.push(cf);
+        }
+    }
+
+    /// Mesa's count, or LLVM's where that is larger: it has one more element inside loops.
+    fn note_stack(&mut self) {
+        let extra = u32::from(self.loops > 0 && self.pushes > 0 && self.chip.generation < Generation::Cayman);
+        self.resources.stack_size =
+            self.resources.stack_size.max((stack_elements(self.chip, self.loops, self.pushes) + extra).div_ceil(4));
+    }
+
+    /// Returns the instruction that ends it, as `repeat` does.
+    fn conditional(&mut self, op: &Op) -> Cf {
+        self.pushes += 1;
+        self.note_stack();
+        // LLVM avoids ALU_PUSH_BEFORE from the first row's end on, and Mesa at the end of each.
+        let is_past_first_row = self.chip.has(feature::PUSH_BUG) && self.pushes + 2 >= self.chip.stack_row.into();
+        let compare = self.cf.len().saturating_sub(1);
+        if is_past_first_row || hits_push_bug(self.chip, self.loops, self.pushes) {
+            self.cf.insert(compare, flow(r600::PUSH, compare + 1, 0));
+        } else if let Some(Cf::Alu(clause)) = self.cf.last_mut() {
+            clause.op = r600::ALU_PUSH_BEFORE;
+        }
+        let mut last_jump = self.push(flow(r600::JUMP, 0, 0));
+        self.block(op.blocks[0], false);
+        let otherwise = &self.f.blocks[op.blocks[1]].ops;
+        if otherwise.iter().any(|&op| self.f.ops[op].code != generic::YIELD) {
+            let at = self.push(flow(r600::ELSE, 0, 0));
+            self.aim(std::mem::replace(&mut last_jump, at), at, 0);
+            self.block(op.blocks[1], false);
+        }
+        self.pushes -= 1;
+        let end = match self.cf.pop_if(|last| last.op() == r600::ALU) {
+            Some(Cf::Alu(clause)) => Cf::Alu(AluClause { op: r600::ALU_POP_AFTER, ..clause }),
+            _ => flow(r600::POP, self.cf.len() + 1, 1),
+        };
+        self.aim(last_jump, self.cf.len() + 1, 1);
+        end
+    }
+
+    fn repeat(&mut self, op: &Op) -> Cf {
+        let (start, outer_jumps) = (self.push(flow(r600::LOOP_START_DX10, 0, 0)), self.jumps.len());
+        self.loops += 1;
+        self.note_stack();
+        self.block(op.blocks[0], true);
+        self.loops -= 1;
+        let end = self.cf.len();
+        self.jumps.split_off(outer_jumps).into_iter().for_each(|jump| self.aim(jump, end, 0));
+        self.aim(start, end + 1, 0);
+        flow(r600::LOOP_END, start + 1, 0)
+    }
+
+    /// A value's register and channel.
+    fn place(&mut self, value: Value) -> (u8, u8) {
+        let Place { register, channel, .. } = self.f.values[value].place;
+        if let Some(register) = register.filter(|&register| register < FIRST_TEMPORARY) {
+            self.resources.registers = self.resources.registers.max(u32::from(register) + 1);
+        }
+        (register.unwrap_or(0), channel.unwrap_or(0))
+    }
+}

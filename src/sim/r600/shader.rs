@@ -1,0 +1,164 @@
+//! Launches shaders as the fixed parts of the chip would: it fills their inputs, and collects their exports.
+
+use super::wave::{Core, Wave};
+use crate::abi::shader::*;
+use crate::isa::r600::{Program, check};
+use crate::object::r600::{Object, Resources};
+use crate::sim::Conditions;
+use crate::sim::memory::{Memory, Objects};
+use crate::sim::texture::Texture;
+use crate::spec::Chip;
+use crate::tables::feature;
+
+/// Four dwords, of any type.
+pub type Vector = [u32; 4];
+
+/// What a driver binds to a stage.
+#[derive(Clone, Default)]
+pub struct Bindings {
+    pub buffers: Vec<Vec<u8>>,
+    pub textures: Vec<Option<std::sync::Arc<Texture>>>,
+}
+
+/// What one vertex or pixel has exported. A channel that was masked holds garbage.
+#[derive(Clone, Default)]
+pub struct Exported {
+    values: Vec<((u8, u16), Vector)>,
+    pub is_killed: bool,
+}
+
+impl Exported {
+    pub fn get(&self, kind: u8, index: u16) -> Option<Vector> {
+        self.values.iter().find(|(target, _)| *target == (kind, index)).map(|(_, value)| *value)
+    }
+
+    pub(super) fn set(&mut self, kind: u8, index: u16, value: Vector) {
+        self.values.push(((kind, index), value));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Pixel {
+    /// In the window, and w.
+    pub position: [f32; 4],
+    /// The weights of the second and the third vertex: with perspective, and without.
+    pub weights: [[f32; 2]; 2],
+}
+
+/// For each input of a pixel shader, in order: its values at the three vertices. A flat one takes the first.
+pub type Corners = [[Vector; 3]];
+
+pub struct Shader {
+    pub linkage: Linkage,
+    chip: &'static Chip,
+    program: Program,
+    resources: Resources,
+}
+
+impl Shader {
+    pub fn load(object: &Object) -> Result<Shader, String> {
+        let found = object.kernels.first().and_then(|kernel| Some((kernel, kernel.resources.linkage?)));
+        let (kernel, linkage) = found.ok_or("this is no shader")?;
+        let program = Program::decode(&object.text[kernel.code.clone()], object.chip)
+            .map_err(|reason| format!("[encoding] {reason}"))?;
+        match check(&program, kernel.resources, object.chip).first() {
+            Some(violation) => Err(violation.to_string()),
+            None => Ok(Shader { linkage, chip: object.chip, program, resources: kernel.resources }),
+        }
+    }
+
+    /// `attribute` takes a vertex's id and a location.
+    pub fn run_vertices(
+        &self,
+        bindings: &Bindings,
+        ids: std::ops::Range<u32>,
+        attribute: &dyn Fn(u32, u32) -> Vector,
+        conditions: Conditions,
+    ) -> Result<Vec<Exported>, String> {
+        self.run(self.core(bindings, conditions), &Vec::from_iter(ids), |wave, lane, &id| {
+            (wave.row_mut(0, 0)[lane], wave.row_mut(0, 3)[lane]) = (id, 0);
+            for location in locations(self.linkage.inputs) {
+                wave.preload(self.linkage.input_register(location), lane, attribute(id, location));
+            }
+        })
+    }
+
+    /// Runs pixels of one triangle, four to a quad: the lower two first, and the left one of each pair.
+    pub fn run_pixels(
+        &self,
+        bindings: &Bindings,
+        corners: &Corners,
+        is_front: bool,
+        pixels: &[Pixel],
+        conditions: Conditions,
+    ) -> Result<Vec<Exported>, String> {
+        let (linkage, mut core) = (&self.linkage, self.core(bindings, conditions));
+        let plane = |[a, b, c]: [u32; 3]| {
+            [a, (f32::from_bits(b) - f32::from_bits(a)).to_bits(), (f32::from_bits(c) - f32::from_bits(a)).to_bits(), 0]
+        };
+        let planes = Vec::from_iter(
+            corners.iter().flat_map(|input| (0..4).map(|channel| plane(input.map(|corner| corner[channel])))),
+        );
+        core.memory.parameters =
+            Objects::single(planes.as_flattened().iter().flat_map(|dword| dword.to_le_bytes()).collect());
+        self.run(core, pixels, |wave, lane, pixel| {
+            let weights = |how: u32| pixel.weights[usize::from(how & mode::LINEAR != 0)];
+            if self.chip.has(feature::DX10_ONLY) {
+                for (location, planes) in locations(linkage.inputs).zip(planes.as_chunks::<4>().0) {
+                    let how = linkage.mode(location);
+                    let interpolate = |plane: Vector| {
+                        let ([origin, along_i, along_j, _], [i, j]) = (plane.map(f32::from_bits), weights(how));
+                        if how & mode::FLAT != 0 { plane[0] } else { (origin + i * along_i + j * along_j).to_bits() }
+                    };
+                    wave.preload(linkage.input_register(location), lane, planes.map(interpolate));
+                }
+            } else {
+                for how in locations(linkage.interpolators()) {
+                    let (register, first) = linkage.barycentrics(how);
+                    (first..).zip(weights(how)).for_each(|(channel, weight)| {
+                        wave.row_mut(register as u8, channel as u8)[lane] = weight.to_bits()
+                    });
+                }
+            }
+            if linkage.builtins.contains(Builtins::FRAG_COORD) {
+                wave.preload(linkage.frag_coord_register(self.chip), lane, pixel.position.map(f32::to_bits));
+            }
+            if linkage.builtins.contains(Builtins::FRONT_FACING) {
+                wave.row_mut(linkage.face_register(self.chip) as u8, 0)[lane] =
+                    f32::to_bits(if is_front { 1.0 } else { -1.0 });
+            }
+        })
+    }
+
+    fn core<'c>(&'c self, bindings: &'c Bindings, conditions: Conditions) -> Core<'c> {
+        let mut memory = Memory::empty(0);
+        memory.arguments = Objects::spaced(UNIFORM_BUFFER_BYTES, &bindings.buffers);
+        let mut core = Core::new(self.chip, self.resources, conditions, memory);
+        core.textures = &bindings.textures;
+        core
+    }
+
+    fn run<T>(
+        &self,
+        mut core: Core,
+        items: &[T],
+        preload: impl Fn(&mut Wave, usize, &T),
+    ) -> Result<Vec<Exported>, String> {
+        let mut exported = Vec::with_capacity(items.len());
+        for (items, index) in items.chunks(self.chip.wave_size.into()).zip(0..) {
+            let mut wave = Wave::new(&core, index, items.len());
+            wave.exported = vec![Exported::default(); items.len()];
+            items.iter().enumerate().for_each(|(lane, item)| preload(&mut wave, lane, item));
+            core.steps = 0;
+            wave.run(&mut core, &self.program).map_err(|fault| fault.to_string())?;
+            exported.append(&mut wave.exported);
+        }
+        Ok(exported)
+    }
+}
+
+impl Wave {
+    fn preload(&mut self, register: u32, lane: usize, value: Vector) {
+        (0..).zip(value).for_each(|(channel, dword)| self.row_mut(register as u8, channel)[lane] = dword);
+    }
+}
