@@ -16,6 +16,8 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from corpus import CACHE
+
 
 def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, capture_output=True, check=False).returncode == 0
@@ -36,7 +38,6 @@ def passes(args: argparse.Namespace, module: Path, test: Path) -> bool | None:
 
 
 def main() -> None:
-    cache_home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--cpu", required=True)
@@ -44,7 +45,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="regex on module names")
     parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--flag", dest="flags", action="append", default=[], help="for amdopt run, as in --flag=--perturb")
-    parser.add_argument("--cache", type=Path, default=cache_home / "amdopt" / "corpus", help="as for corpus.py")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="as for corpus.py")
     args = parser.parse_args()
 
     folder = args.corpus / args.cpu

@@ -78,6 +78,8 @@ def compare_code(args: argparse.Namespace, cpu: str, draw: list[str], folder: Pa
     """Groups and registers: ours, then Mesa's."""
     env = {"LD_PRELOAD": args.shim, "RADEON_GPU_ID": MESA_CHIPS[cpu], "R600_DEBUG": "vs,ps"}
     env |= {"MESA_LOADER_DRIVER_OVERRIDE": "r600", "MESA_SHADER_CACHE_DISABLE": "true"}
+    # The shim reports an old kernel, with which Mesa offers only GLSL 1.30.
+    env |= {"MESA_GL_VERSION_OVERRIDE": "3.3COMPAT", "MESA_GLSL_VERSION_OVERRIDE": "330"}
     programs = mesa_programs(run(sys.executable, HERE / "opengl.py", *draw, "-o", folder / "none.png", env=env).stderr)
     rows = []
     for path in (Path(word) for word in draw if not word.startswith("-")):

@@ -5,6 +5,8 @@ use crate::spec::Chip;
 use crate::tables::feature;
 
 pub const MAX_LOCATIONS: u32 = 32;
+/// Clip distances reach the fragment shader at this location and the next.
+pub const CLIP_LOCATION: u32 = 30;
 pub const MAX_COLOR_TARGETS: u32 = 8;
 pub const MAX_SAMPLERS: u32 = 16;
 pub const MAX_UNIFORM_BUFFERS: u32 = 16;

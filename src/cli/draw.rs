@@ -65,7 +65,7 @@ fn build<'a>(arena: &'a Bump, options: &DrawOptions) -> Result<Program<'a>> {
         }
     }
     match fragment {
-        Some(fragment) if vertex.is_some() == (options.shaders.len() == 2) => Ok(Program { vertex, fragment }),
+        Some(fragment) if vertex.is_some() == (options.shaders.len() == 2) => Ok(Program::link(vertex, fragment)),
         _ => Err(Error::new("drawing takes one fragment shader, and at most one vertex shader")),
     }
 }

@@ -12,11 +12,14 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 pub(super) const ESCAPE: &str = "amdopt_";
 const LEGACY: &str = include_str!("glsl_legacy.txt");
 const OLDEST_VERSION: u32 = 330;
-/// Words that 1.10 and 1.20 leave to the user.
-const LATER_KEYWORDS: &str = "active common filter flat noperspective partition smooth superp";
-/// Words that are the user's unless they are called, or start a declaration.
-const LATER_CALLS: &str =
-    "layout uint uvec2 uvec3 uvec4 texture textureProj textureLod textureProjLod textureGrad textureProjGrad";
+/// Words that are the user's before a version, unless they start a declaration.
+const LATER_KEYWORDS: [(u32, &str); 3] = [
+    (120, "centroid invariant mat2x2 mat2x3 mat2x4 mat3x2 mat3x3 mat3x4 mat4x2 mat4x3 mat4x4"),
+    (130, "active common filter flat noperspective partition smooth superp uint uvec2 uvec3 uvec4"),
+    (130, "highp lowp mediump precision"),
+];
+/// Words that are the user's unless they are called.
+const LATER_CALLS: &str = "layout texture textureProj textureLod textureProjLod textureGrad textureProjGrad";
 /// Extensions that 3.30 includes, and glslang refuses under it.
 const ABSORBED: &str = "ARB_draw_buffers|ARB_draw_instanced|ARB_shader_texture_lod|EXT_texture_array|OES_standard_derivatives|OES_texture_3D";
 
@@ -108,7 +111,7 @@ fn modernize(text: &str, stage: ShaderStage, default_version: u32) -> String {
                 "varying" => if stage == ShaderStage::Vertex { "out" } else { "in" }.to_owned(),
                 "__VERSION__" => version.to_string(),
                 _ if legacy.contains(word)
-                    || version < 130 && is_among(LATER_KEYWORDS)
+                    || LATER_KEYWORDS.iter().any(|&(since, words)| version < since && is_among(words))
                     || is_among(LATER_CALLS) && !after.starts_with('(') =>
                 {
                     format!("{ESCAPE}{word}")
@@ -123,6 +126,8 @@ fn modernize(text: &str, stage: ShaderStage, default_version: u32) -> String {
         true => format!("#version {OLDEST_VERSION}\n#define {ESCAPE}ES 1"),
         false => format!("#version {}", version.max(OLDEST_VERSION)),
     };
+    // With this extension, a constant may be set by a call that glslang cannot fold.
+    let header = header + "\n#extension GL_ARB_shading_language_420pack : enable";
     format!("{header}\n{}#line 1\n{}\n", translate(&prelude, false), translate(&text, true))
 }
 

@@ -184,3 +184,6 @@ impl<'a> Attrs<'a> {
         Attrs(bumpalo::collections::Vec::from_iter_in(others.chain([(key, value)]), arena).into_bump_slice())
     }
 }
+
+/// The attributes of an access to a variable of one dword.
+pub const PRIVATE_DWORD: [(Key, u32); 2] = [(Key::Space, Space::Private as u32), (Key::Align, 4)];

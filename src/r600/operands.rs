@@ -8,7 +8,7 @@ use super::*;
 use crate::abi::shader::{MAX_UNIFORM_BUFFERS, UNIFORM_BUFFER_BYTES};
 use crate::error::Result;
 use crate::ir::*;
-use crate::spec::{Class, OpCode};
+use crate::spec::{Class, OpCode, Unit};
 use crate::tables::{feature, generic};
 use crate::transform::dce;
 use hashbrown::HashMap;
@@ -198,6 +198,13 @@ impl Folder<'_, '_> {
                 halves.push(dword / 2);
                 *operand = if halves.len() > 2 { self.b.value(r600::MOV, &[*operand], Type::I32) } else { *operand };
             }
+        }
+        // Slot t reads two constants at most.
+        if let [_, _, third] = operands[..]
+            && op.code.row().unit[self.chip.generation.column()] == Unit::Trans
+            && !operands.iter().any(|&operand| is_in_register(self.b.f, operand))
+        {
+            operands[2] = self.b.value(r600::MOV, &[third], Type::I32);
         }
         if operands[..] != *op.operands {
             self.b.f.set_operands(id, &operands);

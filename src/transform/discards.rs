@@ -2,10 +2,8 @@
 //! values that the source never lets get there, and has to be made to leave.
 
 use crate::ir::*;
-use crate::spec::{Space, Trait};
+use crate::spec::Trait;
 use crate::tables::generic;
-
-const PRIVATE_DWORD: [(Key, u32); 2] = [(Key::Space, Space::Private as u32), (Key::Align, 4)];
 
 pub(super) fn is_discard(op: &Op) -> bool {
     matches!(op.code.row().canonical, generic::KIL | generic::KILP | generic::DISCARD_IF)

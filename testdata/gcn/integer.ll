@@ -31,8 +31,7 @@ define amdgpu_kernel void @uniform(ptr addrspace(1) noalias %out, ptr addrspace(
 }
 
 ; CHECK-LABEL: {{^}}constant_bus:
-; CHECK: v_mov_b32_e32 [[COPY:v[0-9]+]], s
-; CHECK: v_bfi_b32 {{.*}}[[COPY]]
+; CHECK: v_bfi_b32 {{v[0-9]+, v[0-9]+, v[0-9]+, s[0-9]+}}
 define amdgpu_kernel void @constant_bus(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 %u, i32 %v) #0 {
   %p = call ptr addrspace(1) @mine(ptr addrspace(1) %in)
   %all = load <4 x i32>, ptr addrspace(1) %p

@@ -76,7 +76,9 @@ impl<'t> Context<'t> {
                 let Some(GlslType::Numbers { rows, columns, .. }) = GlslType::named(ty) else {
                     return Err(Stop::Lacks);
                 };
-                if !self.program.set_uniform(name, &values[..values.len().min((rows * columns) as usize)])? {
+                // piglit ignores values that are too many, and reads missing ones as 0.
+                let values = values.iter().copied().chain(std::iter::repeat("0")).take((rows * columns) as usize);
+                if !self.program.set_uniform(name, &Vec::from_iter(values))? {
                     return Err(Program::unknown("uniform", name, self.program.variables(Usage::Uniform)).into());
                 }
             }
@@ -277,7 +279,8 @@ impl<'t> Context<'t> {
         let texture = match *kind {
             "rgbw" if rest.len() == 2 => Texture::new(2, quarters(flat()?, RGBW)),
             "checkerboard" if let [0.0, width, height, colors @ ..] = numbers::<11>(rest)? => {
-                let [even, odd] = [0, 4].map(|first| std::array::from_fn(|channel| colors[first + channel]));
+                let [even, odd] = [0, 4]
+                    .map(|first| std::array::from_fn(|channel| (colors[first + channel] * 255.0).round() / 255.0));
                 Texture::new(2, quarters(size([width, height, 1.0])?, [even, odd, odd, even]))
             }
             "miptree" => {

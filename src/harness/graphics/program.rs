@@ -42,18 +42,22 @@ impl<'a> Stage<'a> {
             bindings: Bindings::default(),
             sources: Default::default(),
         };
-        for uniform in Vec::from_iter(stage.variables(Usage::Uniform).cloned()) {
-            let given = uniform.initial.as_chunks().0.iter().map(|&dword| u32::from_le_bytes(dword));
-            match uniform.ty {
-                GlslType::Numbers { rows, columns: 2.., .. } if uniform.name.starts_with("gl_") => stage.write(
-                    &uniform,
-                    0,
-                    (0..).map(|index| f32::from(index % (rows * rows) % (rows + 1) == 0).to_bits()),
-                ),
-                _ => stage.write(&uniform, 0, given.chain(std::iter::repeat(0))),
+        let uniforms = Vec::from_iter(stage.variables(Usage::Uniform).cloned());
+        uniforms.iter().for_each(|uniform| stage.initialize(uniform, &uniform.initial));
+        Ok(stage)
+    }
+
+    /// OpenGL's own matrices start as the identity.
+    fn initialize(&mut self, uniform: &Variable, initial: &[u8]) {
+        match uniform.ty {
+            GlslType::Numbers { rows, columns: 2.., .. } if uniform.name.starts_with("gl_") => {
+                self.write(uniform, 0, (0..).map(|index| f32::from(index % (rows * rows) % (rows + 1) == 0).to_bits()))
+            }
+            _ => {
+                let given = initial.as_chunks().0.iter().map(|&dword| u32::from_le_bytes(dword));
+                self.write(uniform, 0, given.chain(std::iter::repeat(0)))
             }
         }
-        Ok(stage)
     }
 
     pub fn variables(&self, usage: Usage) -> impl Iterator<Item = &Variable<'a>> {
@@ -121,6 +125,7 @@ impl<'a> Stage<'a> {
 pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u32, String> {
     let bits = match (text.strip_prefix("0x"), scalar) {
         (Some(hex), _) => u32::from_str_radix(hex, 16).ok(),
+        _ if let Some(hex) = text.strip_prefix("-0x") => u32::from_str_radix(hex, 16).ok().map(u32::wrapping_neg),
         (_, Scalar::Float) => text.parse().ok().map(f32::to_bits),
         (_, Scalar::Bool) => {
             text.to_lowercase().parse().ok().or(text.parse().ok().map(|number: f32| number != 0.0)).map(u32::from)
@@ -137,6 +142,19 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
+    /// A uniform's initial value holds for both stages.
+    pub fn link(vertex: Option<Stage<'a>>, fragment: Stage<'a>) -> Program<'a> {
+        let mut program = Program { vertex, fragment };
+        let given = Vec::from_iter(program.variables(Usage::Uniform).filter(|own| !own.initial.is_empty()).cloned());
+        for stage in program.stages() {
+            for uniform in Vec::from_iter(stage.variables(Usage::Uniform).cloned()) {
+                let twin = given.iter().find(|other| other.name == uniform.name);
+                twin.into_iter().for_each(|twin| stage.initialize(&uniform, &twin.initial));
+            }
+        }
+        program
+    }
+
     fn stages(&mut self) -> impl Iterator<Item = &mut Stage<'a>> {
         self.vertex.iter_mut().chain([&mut self.fragment])
     }
@@ -164,7 +182,11 @@ impl<'a> Program<'a> {
     /// The location of the vertex shader's output that feeds a location of the fragment shader. Where there are names,
     /// they decide.
     pub(super) fn source_of(&self, vertex: &Stage, location: u32, is_front: bool) -> Option<u32> {
-        let Some((input, within)) = self.fragment.input_at(location).filter(|(input, _)| !input.name.is_empty()) else {
+        let is_named = |(input, within): &(&Variable, u32)| {
+            let columns = if let GlslType::Numbers { columns, .. } = input.ty { columns } else { 1 };
+            !input.name.is_empty() && *within < columns * input.get(Key::Count)
+        };
+        let Some((input, within)) = self.fragment.input_at(location).filter(is_named) else {
             return Some(location);
         };
         let output = |name: &str| vertex.variables(Usage::Output).find(|output| output.name == name);

@@ -3,6 +3,7 @@
 use super::commands::{Context, Stop};
 use super::picture::MAX_SIDE;
 use super::{Program, Stage};
+use crate::abi::shader::UNIFORM_BUFFER_BYTES;
 use crate::error::{FileId, Loc, Result};
 use crate::harness::{Backend, Outcome, TestRunner};
 use crate::import::{self, Glslang, Source};
@@ -88,7 +89,9 @@ fn requirements(section: Option<&Section>) -> Result<Requirements, String> {
             {
                 found.size = [width, height]
             }
-            ["rlimit", _] | ["depthbuffer"] => {}
+            ["rlimit", _] | ["depthbuffer"] | ["/*" | "*" | "*/", ..] => {}
+            ["GL_MAX_FRAGMENT_UNIFORM_COMPONENTS" | "GL_MAX_VERTEX_UNIFORM_COMPONENTS", ">=", count]
+                if count.parse().is_ok_and(|count: u32| count <= UNIFORM_BUFFER_BYTES / 16) => {}
             [name] if EXTENSIONS.contains(&name.trim_start_matches("GL_")) => {}
             _ => return Err(words.join(" ")),
         }
@@ -103,7 +106,10 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     }
     let sections = sections(&source.text);
     let find = |name: &str| sections.iter().find(|section| section.name == name);
-    let Some(test) = find("test") else { return Loc::of_file(&source.path).fail("there is no [test] section") };
+    if sections.is_empty() {
+        return Loc::of_file(&source.path).fail("there is no section, such as [fragment shader] or [test]");
+    }
+    let commands = || find("test").into_iter().flat_map(Section::commands);
     let requirements = match requirements(find("require")) {
         Ok(requirements) => requirements,
         Err(lacking) => return Ok(Outcome::Skip(format!("needs {lacking}"))),
@@ -126,7 +132,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
             return Ok(Outcome::Skip(format!("needs a linker for its second [{name}]")));
         }
     }
-    if test.commands().any(|(_, words)| words == ["link", "error"]) {
+    if commands().any(|(_, words)| words == ["link", "error"]) {
         return Ok(Outcome::Skip("needs the command 'link error'".to_owned()));
     }
     let (arena, glslang) =
@@ -148,11 +154,11 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     let has_vertex = find("fragment shader ir").is_none()
         || sections.iter().any(|section| section.name.starts_with("vertex shader"));
     let vertex = has_vertex.then(|| build(ShaderStage::Vertex, fixed_vertex)).transpose()?;
-    let program = Program { vertex, fragment: build(ShaderStage::Fragment, FIXED_FRAGMENT)? };
+    let program = Program::link(vertex, build(ShaderStage::Fragment, FIXED_FRAGMENT)?);
     let vertex_data =
         Vec::from_iter(find("vertex data").into_iter().flat_map(Section::commands).map(|(_, words)| words));
     let mut context = Context::new(program, requirements.size, vertex_data, runner.conditions);
-    for (line, words) in test.commands() {
+    for (line, words) in commands() {
         match context.run(&words) {
             Ok(()) => {}
             Err(Stop::Lacks) => return Ok(Outcome::Skip(format!("needs the command '{}'", words.join(" ")))),

@@ -71,11 +71,8 @@ impl<'s> Declarations<'s> {
             .any(|instruction| instruction.operands.contains(&Operand::ExecutionMode(mode)))
     }
 
-    pub fn culls(&self) -> bool {
-        self.source
-            .capabilities
-            .iter()
-            .any(|instruction| instruction.operands == [Operand::Capability(Capability::CullDistance)])
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.source.capabilities.iter().any(|instruction| instruction.operands == [Operand::Capability(capability)])
     }
 
     pub fn line(&self, file: Word, line: u32, column: u32) -> Loc {

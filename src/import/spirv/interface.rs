@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::tables::{amdil, generic};
 use bumpalo::Bump;
-use rspirv::spirv::{BuiltIn, ExecutionMode, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, StorageClass, Word};
 use std::collections::BTreeMap;
 
 /// OpenGL clamps these before it interpolates them.
@@ -217,6 +217,9 @@ impl<'s, 'a> Body<'s, 'a> {
             (Seat::User { location, channel, mode, .. }, _) => {
                 (generic::VARYING, vec![location, channel, mode], Type::F32)
             }
+            (Seat::Builtin(BuiltIn::ClipDistance, index), _) => {
+                (generic::VARYING, vec![CLIP_LOCATION + index / 4, index % 4, 0], Type::F32)
+            }
             (Seat::Builtin(BuiltIn::FragCoord, channel), _) => (generic::FRAG_COORD, vec![channel], Type::F32),
             (Seat::Builtin(BuiltIn::FrontFacing, _), _) => (generic::FRONT_FACING, vec![], Type::I1),
             (Seat::Builtin(BuiltIn::VertexId | BuiltIn::VertexIndex, _), _) => (generic::VERTEX_ID, vec![], Type::I32),
@@ -251,16 +254,28 @@ impl<'s, 'a> Body<'s, 'a> {
             }
             (Seat::Builtin(BuiltIn::Position, channel), _) => (generic::EXPORT_POSITION, 0, channel),
             (Seat::Builtin(BuiltIn::PointSize, _), _) => (generic::EXPORT_POINT_SIZE, 0, 0),
-            (Seat::Builtin(BuiltIn::ClipDistance, index), _) => (generic::EXPORT_CLIP, index / 4, index % 4),
+            (Seat::Builtin(BuiltIn::ClipDistance, index), _) => {
+                if self.declarations.has_capability(Capability::ClipDistance) {
+                    let (location, channel) = (CLIP_LOCATION + index / 4, index % 4);
+                    self.output(Seat::User { location, channel, mode: 0, is_clamped: false }, value, exports)?;
+                }
+                (generic::EXPORT_CLIP, index / 4, index % 4)
+            }
             (Seat::Builtin(BuiltIn::FragDepth, _), _) => (generic::EXPORT_DEPTH, 0, 0),
             // glslang declares it beside the position, used or not.
-            (Seat::Builtin(BuiltIn::CullDistance, _), _) if !self.declarations.culls() => return Ok(()),
+            (Seat::Builtin(BuiltIn::CullDistance, _), _)
+                if !self.declarations.has_capability(Capability::CullDistance) =>
+            {
+                return Ok(());
+            }
             (Seat::Builtin(builtin, _), _) => {
                 return self.loc.fail(format!("the built-in output {builtin:?} is not supported"));
             }
         };
-        *exports.entry((code, index)).or_default().get_mut(channel as usize).ok_or_else(|| malformed(self.loc))? =
-            Some(value);
-        Ok(())
+        let channels = exports.entry((code, index)).or_default();
+        match channels.get_mut(channel as usize).ok_or_else(|| malformed(self.loc))?.replace(value) {
+            Some(_) => self.loc.fail(format!("two outputs have location {index}")),
+            None => Ok(()),
+        }
     }
 }

@@ -4,14 +4,11 @@ use super::function::{Body, Item};
 use super::malformed;
 use super::types::{DataType, Layout, Shape};
 use crate::error::Result;
-use crate::ir::{Key, Type, Value};
-use crate::spec::Space;
+use crate::ir::{Key, PRIVATE_DWORD, Type, Value};
 use crate::tables::generic;
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
 use std::rc::Rc;
-
-const PRIVATE_DWORD: [(Key, u32); 2] = [(Key::Space, Space::Private as u32), (Key::Align, 4)];
 
 /// What the indices that are not constant add to a uniform's place.
 #[derive(Clone, Copy, Default, PartialEq)]
