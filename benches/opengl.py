@@ -96,7 +96,7 @@ def bind(program: int, uniforms: dict[str, str], textures: dict[str, str]) -> No
         if location < 0:
             offset = ctypes.c_int()
             GL.glGetActiveUniformsiv(program, 1, ctypes.c_uint(index), GL.GL_UNIFORM_OFFSET, offset)
-            block[offset.value // 4 : offset.value // 4 + len(values)] = values
+            block[offset.value // 4 : offset.value // 4 + len(values)] = [*values]
         elif kind in VECTORS:
             getattr(GL, f"glUniform{VECTORS[kind]}fv")(location, len(values) // VECTORS[kind], values)
         elif kind in MATRICES:

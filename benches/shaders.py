@@ -23,6 +23,8 @@ from PIL import Image, ImageChops
 HERE = Path(__file__).parent
 SIDE = 64
 TEXTURE_SIZES = {"2d": (32, 32), "rectangle": (24, 20), "depth": (32, 32), "cube": (16, 96), "3d": (8, 64), "array": (16, 48), "1d": (32, 1)}
+# Mesa 22.3 goes on after a kill; Mesa 25 ends the clause there, as we do.
+MESA_DEVIATION = re.compile(r"\[ends-clause\].*`KILL")
 MESA_CHIPS = {"r600": "RV610", "rv770": "RV770", "cypress": "CYPRESS", "cayman": "CAYMAN"}
 
 
@@ -68,7 +70,7 @@ def mesa_programs(log: str) -> dict[str, tuple[bytes, int]]:
     for stage, text in re.findall(r"shader: MESA_SHADER_(\w+)\n(?:source_sha1.*\n)?name: GLSL\d+\n((?s:.*?))(?=\nshader: |\Z)", log):
         if header := re.search(r"bytecode (\d+) dw -- (\d+) gprs((?s:.*?))\n-----", text):
             dwords = [0] * int(header[1])
-            for at, words in re.findall(r"^ ?(\d{4})((?: [0-9A-F]{8})+)", header[3], re.MULTILINE):
+            for at, words in re.findall(r"^ ?(\d{4,})((?: [0-9A-F]{8})+)", header[3], re.MULTILINE):
                 dwords[int(at) : int(at) + len(words.split())] = (int(word, 16) for word in words.split())
             programs[{"VERTEX": ".vert", "FRAGMENT": ".frag"}[stage]] = (struct.pack(f"<{len(dwords)}I", *dwords), int(header[2]))
     return programs
@@ -85,9 +87,12 @@ def compare_code(args: argparse.Namespace, cpu: str, draw: list[str], folder: Pa
     for path in (Path(word) for word in draw if not word.startswith("-")):
         code, registers = programs[path.suffix]
         (folder / "mesa.bin").write_bytes(code)
-        theirs = run(args.amdopt, "dis", "--reencode", f"--raw={MESA_CHIPS[cpu]}", folder / "mesa.bin").stdout
+        theirs = run(args.amdopt, "dis", "--reencode", f"--raw={MESA_CHIPS[cpu]}", folder / "mesa.bin")
+        for warning in theirs.stderr.splitlines():
+            if not MESA_DEVIATION.search(warning):
+                sys.exit(f"{path.name} on {cpu}: {warning}")
         ours = run(args.amdopt, f"--mcpu={MESA_CHIPS[cpu]}", path).stdout
-        rows.append((ours.count("{"), int(re.findall(r"registers=(\d+)", ours)[0]), theirs.count("{"), registers))
+        rows.append((ours.count("{"), int(re.findall(r"registers=(\d+)", ours)[0]), theirs.stdout.count("{"), registers))
     return [sum(column) for column in zip(*rows)]
 
 
@@ -119,7 +124,7 @@ def main() -> None:
                     line += "; groups {0} (Mesa {2}), registers {1} ({3})".format(*counts)
                 print(line, flush=True)
     for cpu, total in totals.items() if args.shim else ():
-        print("{}: groups {} (Mesa {}), registers {} ({})".format(cpu, total[0], total[2], total[1], total[3]))
+        print(f"{cpu}: groups {total[0]} (Mesa {total[2]}), registers {total[1]} ({total[3]})")
     print(f"{len(cases) * len(totals) - failures} of {len(cases) * len(totals)} pictures agree")
     sys.exit(1 if failures or not cases else 0)
 

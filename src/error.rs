@@ -41,7 +41,7 @@ impl Loc {
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error(Box::new(Details { loc: self, message: message.into(), out_of_registers: false }))
+        Error(Box::new(Details { loc: self, message: message.into(), cause: Cause::Input }))
     }
 
     pub fn fail<T>(self, message: impl Into<String>) -> Result<T> {
@@ -63,7 +63,16 @@ impl fmt::Display for Loc {
 struct Details {
     loc: Loc,
     message: String,
-    out_of_registers: bool,
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Cause {
+    Input,
+    /// More spilling can cure it.
+    Registers,
+    /// One of our own.
+    Fault,
 }
 
 /// Why an input could not be compiled.
@@ -86,14 +95,13 @@ impl Error {
         &self.0.message
     }
 
-    /// Marks a failure that more spilling can cure.
-    pub(crate) fn for_lack_of_registers(mut self) -> Self {
-        self.0.out_of_registers = true;
+    pub(crate) fn because(mut self, cause: Cause) -> Self {
+        self.0.cause = cause;
         self
     }
 
-    pub(crate) fn is_for_lack_of_registers(&self) -> bool {
-        self.0.out_of_registers
+    pub(crate) fn cause(&self) -> Cause {
+        self.0.cause
     }
 
     /// The message, then its line of `text` with a caret.
@@ -109,7 +117,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: error: {}", self.0.loc, self.0.message)
+        let blame = if self.0.cause == Cause::Fault { "a fault in amdopt, not in its input: " } else { "" };
+        write!(f, "{}: error: {blame}{}", self.0.loc, self.0.message)
     }
 }
 

@@ -5,6 +5,9 @@
 mod abi;
 mod cli;
 mod error;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod gcn;
 mod harness;
 mod import;

@@ -49,7 +49,7 @@ pub enum Command {
         /// Fail unless each kernel encodes back to the same bytes
         #[arg(long)]
         reencode: bool,
-        /// Read bare TeraScale code for this chip, and hold it to the rules of groups and clauses
+        /// Read bare TeraScale code for this chip, and warn of each broken rule of groups and clauses
         #[arg(long, value_name = "CHIP")]
         raw: Option<String>,
     },
@@ -79,6 +79,9 @@ pub struct CodeOptions {
     /// Lower to amdil and then select, in place of doing both in one e-graph
     #[arg(long)]
     level_by_level: bool,
+    /// How many matches of optional rules each op may pay for, in place of what the level gives
+    #[arg(long, value_name = "N")]
+    fuel: Option<u32>,
     /// Spill rather than use more registers than this; on GCN, of each kind, down to 8 VGPRs and 20 SGPRs
     #[arg(long, value_name = "N", default_value_t = MAX_REGISTERS, value_parser = clap::value_parser!(u32).range(4..=MAX_REGISTERS.into()))]
     max_registers: u32,
@@ -107,6 +110,9 @@ pub struct CodeOptions {
     /// Look for headers in a folder
     #[arg(short = 'I', value_name = "FOLDER", help_heading = "OpenCL C")]
     includes: Vec<String>,
+    /// Pass a flag to clang, after our own
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true, help_heading = "OpenCL C")]
+    clang_arg: Vec<String>,
     #[arg(long = "cl", hide = true)]
     cl_flags: Vec<String>,
 }
@@ -166,6 +172,9 @@ pub struct RunOptions {
     /// Run the IR on the interpreter: as it is read, or after --pipeline
     #[arg(long)]
     pub interpret: bool,
+    /// Print the ALU groups or instructions that were executed, the fetches, and an estimate of cycles
+    #[arg(long)]
+    pub stats: bool,
     /// Move the results of approximate instructions within their assumed bounds
     #[arg(long, value_name = "SEED", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     pub perturb: Option<u64>,
@@ -218,6 +227,12 @@ pub struct CheckOptions {
     /// Go pass by pass only if the simulator differs at the end
     #[arg(long)]
     pub quick: bool,
+    /// Simulate this object of the program, from any compiler, in place of our own
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["random", "pipeline", "reduce"])]
+    pub object: Option<PathBuf>,
+    /// Print the ALU groups or instructions that were executed, the fetches, and an estimate of cycles
+    #[arg(long)]
+    pub stats: bool,
     /// Shrink each failing program, and print it
     #[arg(long)]
     pub reduce: bool,
@@ -282,6 +297,7 @@ impl CodeOptions {
         let mut compiler = Compiler {
             chip,
             level: self.level,
+            fuel: self.fuel,
             max_registers: self.max_registers,
             by_level: self.level_by_level,
             ..Compiler::default()
@@ -301,7 +317,7 @@ impl CodeOptions {
     }
 
     pub fn front_ends(&self) -> FrontEnds {
-        let prefixed = [("-D", &self.defines), ("-I", &self.includes), ("-cl-", &self.cl_flags)];
+        let prefixed = [("-D", &self.defines), ("-I", &self.includes), ("-cl-", &self.cl_flags), ("", &self.clang_arg)];
         let options = prefixed
             .into_iter()
             .flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}")));

@@ -1,12 +1,12 @@
 //! `amdopt check` and `amdopt generate`.
 
 use super::arguments::CheckOptions;
-use super::{in_batches, output, report};
+use super::{in_batches, output, read_object, report, stats_note};
 use crate::error::{Error, Result};
-use crate::harness::{Checker, Conclusion, generate, reduce};
+use crate::harness::{Checker, Conclusion, Finding, generate, reduce};
 use crate::import::{self, Source};
 use crate::ir::Module;
-use crate::pipeline::Compiler;
+use crate::pipeline::{Compiler, catch_fault};
 use crate::syntax::{PrintOptions, print};
 use crate::tables::find_chip;
 use bumpalo::Bump;
@@ -29,7 +29,9 @@ pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
 pub fn check(options: CheckOptions) -> Result<ExitCode> {
     let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
+    let object = options.object.as_deref().map(read_object).transpose()?;
     let checker = Checker {
+        object: object.as_ref().map(|(_, object)| object),
         compiler: &compiler,
         pipeline: pipeline.as_deref(),
         seed: options.seed,
@@ -39,15 +41,13 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
     let seeds = (0..options.random.unwrap_or(0)).map(|index| Input::Random(options.seed.wrapping_add(index.into())));
     let inputs: Vec<Input> = options.files.iter().cloned().map(Input::File).chain(seeds).collect();
 
-    let check_one = |input: &Input| -> Result<(Vec<(String, Conclusion)>, String)> {
+    let check_one = |input: &Input| -> Result<(Vec<Finding>, String)> {
         let arena = Bump::new();
         let module = match input {
             Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &front_ends)?,
             Input::Random(seed) => generate(&arena, *seed, compiler.chip_for(&Module::default())?),
         };
-        let differs = |conclusions: &[(String, Conclusion)]| {
-            conclusions.iter().any(|(_, conclusion)| matches!(conclusion, Conclusion::Differs(_)))
-        };
+        let differs = |found: &[Finding]| found.iter().any(|found| matches!(found.conclusion, Conclusion::Differs(_)));
         let conclusions = checker.check(&module)?;
         let fails_within = |attempts, module: &Module| {
             Checker { is_quick: true, attempts, ..checker }.check(module).is_ok_and(|found| differs(&found))
@@ -60,26 +60,34 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
         Ok((conclusions, reduced.unwrap_or_default()))
     };
     let (mut agreed, mut differed, mut unexercised) = (0, 0, 0);
-    in_batches(&inputs, check_one, |input, result| {
-        let name = match input {
-            Input::File(path) => path.display().to_string(),
-            Input::Random(seed) => format!("<random {seed}>"),
-        };
-        let (conclusions, reduced) = result.unwrap_or_else(|error| {
-            report(&error, None);
-            (vec![("build".to_owned(), Conclusion::Differs(error.message().to_owned()))], String::new())
-        });
-        for (kernel, conclusion) in conclusions {
-            let (count, word, detail) = match conclusion {
-                Conclusion::Agrees => (&mut agreed, "PASS", String::new()),
-                Conclusion::Differs(reason) => (&mut differed, "FAIL", format!(": {reason}")),
-                Conclusion::NotExercised(reason) => (&mut unexercised, "NOT EXERCISED", format!(": {reason}")),
+    in_batches(
+        &inputs,
+        |input| catch_fault(|| check_one(input)),
+        |input, result| {
+            let name = match input {
+                Input::File(path) => path.display().to_string(),
+                Input::Random(seed) => format!("<random {seed}>"),
             };
-            *count += 1;
-            output::write(None, format!("{word} {name}: {kernel}{detail}\n").as_bytes())?;
-        }
-        output::write(None, reduced.as_bytes())
-    })?;
+            let (conclusions, reduced) = result.unwrap_or_else(|error| {
+                report(&error, None);
+                let conclusion = Conclusion::Differs(error.message().to_owned());
+                (vec![Finding { kernel: "build".to_owned(), conclusion, stats: None }], String::new())
+            });
+            for Finding { kernel, conclusion, stats } in conclusions {
+                let (count, word, detail) = match conclusion {
+                    Conclusion::Agrees => (&mut agreed, "PASS", String::new()),
+                    Conclusion::Differs(reason) => (&mut differed, "FAIL", format!(": {reason}")),
+                    Conclusion::NotExercised(reason) => (&mut unexercised, "NOT EXERCISED", format!(": {reason}")),
+                };
+                *count += 1;
+                output::write(
+                    None,
+                    format!("{word} {name}: {kernel}{detail}{}\n", stats_note(stats, options.stats)).as_bytes(),
+                )?;
+            }
+            output::write(None, reduced.as_bytes())
+        },
+    )?;
     output::write(None, format!("{agreed} passed, {differed} failed, {unexercised} not exercised\n").as_bytes())?;
     Ok(super::exit_code(differed, unexercised))
 }

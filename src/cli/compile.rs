@@ -2,16 +2,17 @@
 
 use super::arguments::{CompileOptions, FileType};
 use super::{output, report, timing};
-use crate::error::{Error, Loc, Result};
+use crate::error::{Cause, Error, Loc, Result};
 use crate::import::{self, Source};
 use crate::ir::Module;
 use crate::object::Binary;
-use crate::pipeline::{Compiler, Observer};
+use crate::pipeline::{Compiler, Observer, Reproducer, catch_fault};
 use crate::rewrite::Trace;
 use crate::spec::{Action, Invocation, Pass};
 use crate::syntax::{PrintOptions, print};
 use crate::tables::{CHIPS, FEATURES};
 use bumpalo::Bump;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 pub fn compile(options: CompileOptions) -> Result<ExitCode> {
@@ -25,18 +26,47 @@ pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
     let (mut watcher, source) = (Watcher::new(&options, &compiler)?, Source::read(&options.input)?);
     let timings = options.time_passes.then(timing::start);
-    let outcome = translate(&source, &options, &compiler, pipeline.as_deref(), &mut watcher);
+    let outcome = catch_fault(|| translate(&source, &options, &compiler, pipeline.as_deref(), &mut watcher));
     timings.into_iter().for_each(|timings| output::note(&timings.table()));
     match outcome {
         Ok(bytes) => {
-            watcher.finish(&options)?;
-            bytes.map_or(Ok(()), |bytes| output::write(options.output.as_deref(), &bytes)).map(|()| ExitCode::SUCCESS)
+            let mut files = watcher.finish(&options)?;
+            files.extend(bytes.map(|bytes| (options.output.as_deref(), bytes)));
+            output::write_all(&files).map(|()| ExitCode::SUCCESS)
         }
         Err(error) => {
-            report(&error, Some(&source.text));
-            Ok(ExitCode::FAILURE)
+            let status = report(&error, Some(&source.text));
+            if error.cause() == Cause::Fault {
+                let path = catch_fault(|| write_reproducer(&source, &options, &compiler, pipeline.as_deref()));
+                output::note(&path.map_or_else(
+                    |_| "note: please report it, with the input and the command".to_owned(),
+                    |path| format!("note: please report it, with {}", path.display()),
+                ));
+            }
+            Ok(status)
         }
     }
+}
+
+fn write_reproducer(
+    source: &Source,
+    options: &CompileOptions,
+    compiler: &Compiler,
+    pipeline: Option<&[Invocation]>,
+) -> Result<PathBuf> {
+    let arena = Bump::new();
+    let module = import::read(&arena, source, compiler.chip, &options.code.front_ends())?;
+    let own = pipeline.map_or_else(|| compiler.default_pipeline(&module).map(|own| own.0), Ok)?;
+    let Reproducer { pass, ir, .. } =
+        Reproducer::find(compiler, module, own).ok_or_else(|| Error::new("it is not in a pass"))?;
+    let flags = std::env::args_os().skip(1).filter(|word| *word != options.input);
+    let flags = flags.map(|word| word.to_string_lossy().replace(char::is_control, "?"));
+    let command = shlex::try_join(Vec::from_iter(flags).iter().map(String::as_str)).unwrap_or_default();
+    let version = env!("CARGO_PKG_VERSION");
+    let text = format!("// amdopt {version} fails in '{pass}'.\n// RUN: amdopt {command} %s\n{ir}");
+    let file = tempfile::Builder::new().prefix("amdopt-fault-").suffix(".mlir").disable_cleanup(true).tempfile();
+    let path = file.map_err(|error| Error::new(error.to_string()))?.path().to_owned();
+    output::write(Some(&path), text.as_bytes()).map(|()| path)
 }
 
 fn translate(
@@ -128,12 +158,14 @@ impl Watcher {
         })
     }
 
-    fn finish(self, options: &CompileOptions) -> Result<()> {
-        if let Some(path) = &options.reflect {
+    /// Prints its notes, and returns the files to write.
+    fn finish(self, options: &CompileOptions) -> Result<Vec<output::File<'_>>> {
+        let mut files = Vec::new();
+        if let Some(path) = options.reflect.as_deref() {
             let json = self.reflection.ok_or_else(|| Error::new("--reflect needs finished code: add --filetype"))?;
-            output::write(Some(path), json.as_bytes())?;
+            files.push((Some(path), json.into_bytes()));
         }
-        let Some(trace) = self.trace else { return Ok(()) };
+        let Some(trace) = self.trace else { return Ok(files) };
         match &options.explain {
             Some(Some(rule)) if trace.verdicts.is_empty() => {
                 output::note(&format!("'{rule}' did not fire: no op has the name and type of its root"))
@@ -150,7 +182,8 @@ impl Watcher {
                 .collect();
             output::note(&format!("matched extracted  rule{rows}"));
         }
-        options.dump_egraph.as_deref().map_or(Ok(()), |path| output::write(Some(path), trace.drawing.as_bytes()))
+        files.extend(options.dump_egraph.as_deref().map(|path| (Some(path), trace.drawing.into_bytes())));
+        Ok(files)
     }
 }
 

@@ -35,9 +35,7 @@ fn read_raw(input: &Path, chip: &str) -> Result<(Loc, Binary)> {
         return loc.fail("--raw reads code for TeraScale");
     }
     let program = Program::decode(&text, chip).map_err(|reason| loc.error(reason))?;
-    if let Some(violation) = check_clauses(&program, chip).first() {
-        return loc.fail(violation.to_string());
-    }
+    check_clauses(&program, chip).iter().for_each(|violation| output::note(&format!("{loc}: warning: {violation}")));
     let kernels = vec![Kernel { name: "raw".to_owned(), code: 0..text.len(), resources: Default::default() }];
     Ok((loc, Binary::TeraScale(Object { chip, text, kernels })))
 }

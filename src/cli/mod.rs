@@ -11,23 +11,31 @@ mod reflect;
 mod run;
 mod timing;
 
-use crate::error::{Error, Loc, Result};
+use crate::error::{Cause, Error, Loc, Result};
 use crate::import::{read_bytes, text_of};
 use crate::object::Binary;
+use crate::pipeline::catch_fault;
+use crate::sim::Stats;
 use arguments::{Arguments, Command};
 use rayon::prelude::*;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// As much as the main thread has, since the passes recurse over regions.
-const STACK_BYTES: usize = 8 << 20;
+/// The passes recurse over regions, which may nest `MAX_NESTING` deep. Only what is used gets memory.
+const STACK_BYTES: usize = 64 << 20;
+/// As for a panic.
+const FAULT_STATUS: u8 = 101;
 
 /// Runs the `amdopt` command.
 pub fn main() -> ExitCode {
-    let outcome = match Arguments::from_environment() {
+    stacker::grow(STACK_BYTES, || catch_fault(dispatch)).unwrap_or_else(|error| report(&error, None))
+}
+
+fn dispatch() -> Result<ExitCode> {
+    match Arguments::from_environment() {
         Err(message) => {
             let _ = message.print();
-            return ExitCode::from(u8::from(message.use_stderr()));
+            Ok(ExitCode::from(u8::from(message.use_stderr())))
         }
         Ok(Arguments { command: None, compile }) => compile::compile(compile),
         Ok(Arguments { command: Some(command), .. }) => match command {
@@ -40,17 +48,22 @@ pub fn main() -> ExitCode {
                 dis::dis(&input, output.as_deref(), reencode, raw.as_deref())
             }
         },
-    };
-    outcome.unwrap_or_else(|error| {
-        report(&error, None);
-        ExitCode::FAILURE
-    })
+    }
 }
 
 /// Prints an error with its line, from `text` if it is in standard input and otherwise from its file.
-fn report(error: &Error, text: Option<&str>) {
-    let file = || std::fs::read(error.loc().file.path()).map(|bytes| text_of(&bytes));
-    output::note(&error.render(&file().unwrap_or_else(|_| text.unwrap_or_default().to_owned())));
+fn report(error: &Error, text: Option<&str>) -> ExitCode {
+    let path = error.loc().file.path();
+    let file =
+        (error.loc().line > 0 && Path::new(&path).is_file()).then(|| read_bytes(Path::new(&path)).ok()).flatten();
+    output::note(
+        &error.render(&file.map_or_else(|| text.unwrap_or_default().to_owned(), |(_, bytes)| text_of(&bytes))),
+    );
+    ExitCode::from(if error.cause() == Cause::Fault { FAULT_STATUS } else { 1 })
+}
+
+fn stats_note(stats: Option<Stats>, is_wanted: bool) -> String {
+    stats.filter(|_| is_wanted).map_or(String::new(), |stats| format!(" [{stats}]"))
 }
 
 /// 77 for a skip is the convention of Automake and Meson.

@@ -2,31 +2,52 @@
 
 use crate::error::{Loc, Result};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use tempfile::TempPath;
 
-/// To a file or, for `-` or none, to standard output.
+/// Bytes for a file or, with `-` or no path, for standard output.
+pub type File<'p, Bytes = Vec<u8>> = (Option<&'p Path>, Bytes);
+
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
-    let (name, outcome) = match path.filter(|path| *path != Path::new("-")) {
-        Some(path) => (path.display().to_string(), replace_file(path, bytes)),
-        None => ("<stdout>".to_owned(), io::stdout().write_all(bytes).and_then(|()| io::stdout().flush())),
-    };
-    match outcome {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Loc::of_file(&name).fail(format!("cannot write it: {error}"))
-        }
-        _ => Ok(()),
-    }
+    write_all(&[(path, bytes)])
 }
 
-fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    // A device, a pipe or a link must stay what it is.
-    if path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        return std::fs::write(path, bytes);
+/// No file is replaced before all have been written.
+pub fn write_all(files: &[File<impl AsRef<[u8]>>]) -> Result<()> {
+    let blame = |path: Option<&Path>, error: io::Error| {
+        let name = path.map_or("<stdout>".to_owned(), |path| path.display().to_string());
+        Loc::of_file(&name).error(format!("cannot write it: {error}"))
+    };
+    let mut drafts = Vec::new();
+    for (path, bytes) in files {
+        let path = path.filter(|path| *path != Path::new("-"));
+        match draft(path, bytes.as_ref()) {
+            Ok(draft) => drafts.extend(draft),
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            Err(error) => return Err(blame(path, error)),
+        }
     }
-    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+    drafts
+        .into_iter()
+        .try_for_each(|(draft, path)| draft.persist(&path).map_err(|error| blame(Some(&path), error.error)))
+}
+
+/// Writes a file beside its place, and returns both. A device or a pipe is written at once.
+fn draft(path: Option<&Path>, bytes: &[u8]) -> io::Result<Option<(TempPath, PathBuf)>> {
+    let Some(path) = path else {
+        return io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()).map(|()| None);
+    };
+    let old = path.metadata().ok();
+    if old.as_ref().is_some_and(|old| !old.is_file()) || path.parent() == Some(Path::new("/dev")) {
+        return std::fs::write(path, bytes).map(|()| None);
+    }
+    // A link stays a link.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let mut file =
+        tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |path| std::fs::File::create_new(path))?;
+    old.map_or(Ok(()), |old| file.as_file().set_permissions(old.permissions()))?;
     file.write_all(bytes)?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    Ok(Some((file.into_temp_path(), path)))
 }
 
 /// A line on standard error.

@@ -1,12 +1,13 @@
 //! `amdopt run`.
 
 use super::arguments::RunOptions;
-use super::{exit_code, in_batches, output, read_object, report};
+use super::{exit_code, in_batches, output, read_object, report, stats_note};
 use crate::error::Result;
 use crate::harness::{Backend, Outcome, TestRunner};
+use crate::import::Source;
 use crate::meaning::Perturbation;
-use crate::pipeline::Compiler;
-use crate::sim::Conditions;
+use crate::pipeline::{Compiler, catch_fault};
+use crate::sim::{Conditions, Report};
 use std::collections::BTreeSet;
 use std::process::ExitCode;
 
@@ -34,7 +35,7 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
     in_batches(
         &options.tests,
-        |path| runner.run_file(path),
+        |path| catch_fault(|| runner.run_file(&Source::read(path)?)),
         |path, result| {
             let unbuilt = |error| {
                 report(&error, None);
@@ -42,12 +43,12 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
             };
             for (name, outcome) in result.unwrap_or_else(unbuilt) {
                 let (count, word, detail) = match outcome {
-                    Outcome::Pass(warnings) => {
+                    Outcome::Pass(Report { warnings, stats }) => {
                         let new = warnings.into_iter().filter(|warning| warned.insert(warning.clone()));
                         new.for_each(|warning| {
                             output::note(&format!("{}: warning: tolerated {warning}", path.display()))
                         });
-                        (&mut passed, "PASS", String::new())
+                        (&mut passed, "PASS", stats_note(stats, options.stats))
                     }
                     Outcome::Fail(reason) => (&mut failed, "FAIL", format!(": {reason}")),
                     Outcome::Skip(reason) => (&mut skipped, "SKIP", format!(": {reason}")),

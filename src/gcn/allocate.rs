@@ -5,7 +5,7 @@ use super::coalesce::{Segment, Track, Web, Webs, copies};
 use super::launch::{describe, input_register, is_input};
 use super::liveness::{Liveness, divergent_regions};
 use super::{Target, bank};
-use crate::error::Result;
+use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::gcn::VCC;
 use crate::object::hsa::Setting;
@@ -114,7 +114,7 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
             return Err(f
                 .loc
                 .error(format!("this kernel does not fit in {} {kind}", limits[web.bank as usize]))
-                .for_lack_of_registers());
+                .because(Cause::Registers));
         };
         files.occupy(web, first);
         firsts[index] = Some(first);

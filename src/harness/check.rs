@@ -3,10 +3,11 @@
 use super::inputs::find_launches;
 use crate::error::Result;
 use crate::ir::Module;
+use crate::object::Binary;
 use crate::pipeline::{Compiler, Observer};
 use crate::prove::refute;
 use crate::rewrite::Trace;
-use crate::sim::{Argument, Conditions, Launch, interpret, simulate};
+use crate::sim::{Argument, Conditions, Launch, Report, Stats, interpret, simulate};
 use crate::spec::{Action, Chip, Claim, Invocation, List, Pass, Rule};
 use std::collections::BTreeSet;
 
@@ -35,6 +36,15 @@ pub struct Checker<'c> {
     pub attempts: usize,
     /// Goes pass by pass only if the simulator differs at the end.
     pub is_quick: bool,
+    /// Another compiler's, to check in place of our own.
+    pub object: Option<&'c Binary>,
+}
+
+pub struct Finding {
+    pub kernel: String,
+    pub conclusion: Conclusion,
+    /// Over all inputs, if the machine code ran on them without a fault.
+    pub stats: Option<Stats>,
 }
 
 /// The module after each pass.
@@ -53,36 +63,47 @@ impl Observer<'_> for Trace {
 }
 
 impl Checker<'_> {
-    /// Each kernel's name and conclusion.
-    pub fn check(&self, source: &Module) -> Result<Vec<(String, Conclusion)>> {
+    pub fn check(&self, source: &Module) -> Result<Vec<Finding>> {
         let (chip, mut module, mut snapshots) =
             (self.compiler.chip_for(source)?, source.clone(), Snapshots(Vec::new()));
-        let own = self.compiler.default_pipeline(source)?;
-        self.compiler.run(&mut module, self.pipeline.unwrap_or(&own), &mut snapshots)?;
-        let object = self.pipeline.is_none().then(|| self.compiler.emit(&module)).transpose()?;
+        let mut own_object = None;
+        if self.object.is_none() {
+            let own = self.compiler.default_pipeline(source)?;
+            self.compiler.run(&mut module, self.pipeline.unwrap_or(&own), &mut snapshots)?;
+            own_object = self.pipeline.is_none().then(|| self.compiler.emit(&module)).transpose()?;
+        }
+        let object = self.object.or(own_object.as_ref());
+        let conditions = Conditions { is_lenient: self.object.is_some(), ..CONDITIONS };
         let conclude = |kernel: &crate::ir::Function| {
             let mut subject = match find_launches(source, kernel, chip, self.seed, self.attempts) {
                 Ok(trials) => {
                     Subject { compiler: self.compiler, chip: &kernel.chip_in_mode(chip), kernel: kernel.name, trials }
                 }
-                Err(reason) => return Conclusion::NotExercised(reason),
+                Err(reason) => return (Conclusion::NotExercised(reason), None),
             };
             let on_simulator = |subject: &Subject| {
-                let object = object.as_ref()?;
-                subject.difference(|launch| simulate(object, kernel.name, launch, CONDITIONS))
+                object.map_or((None, None), |object| {
+                    subject.run(|launch| simulate(object, kernel.name, launch, conditions))
+                })
             };
-            if self.is_quick && object.is_some() && on_simulator(&subject).is_none() {
-                return Conclusion::Agrees;
+            if self.is_quick
+                && let (None, stats @ Some(_)) = on_simulator(&subject)
+            {
+                return (Conclusion::Agrees, stats);
             }
-            match (subject.follow(source, &snapshots.0), on_simulator(&subject)) {
-                (Conclusion::Differs(reason), _) => Conclusion::Differs(reason),
+            let (conclusion, (difference, stats)) = (subject.follow(source, &snapshots.0), on_simulator(&subject));
+            match (conclusion, difference) {
+                (conclusion @ Conclusion::Differs(_), _) | (conclusion, None) => (conclusion, stats),
                 (_, Some(difference)) => {
-                    Conclusion::Differs(format!("the machine code differs from the IR: {difference}"))
+                    (Conclusion::Differs(format!("the machine code differs from the IR: {difference}")), stats)
                 }
-                (conclusion, None) => conclusion,
             }
         };
-        Ok(source.functions.iter().filter(|f| f.is_kernel).map(|f| (f.name.to_owned(), conclude(f))).collect())
+        let finding = |f: &crate::ir::Function| {
+            let (conclusion, stats) = conclude(f);
+            Finding { kernel: f.name.to_owned(), conclusion, stats }
+        };
+        Ok(source.functions.iter().filter(|f| f.is_kernel).map(finding).collect())
     }
 }
 
@@ -98,15 +119,22 @@ fn approximates(rule: &Rule) -> bool {
 }
 
 impl Subject<'_> {
-    fn difference(&self, run: impl Fn(&mut Launch) -> Result<Vec<String>, String>) -> Option<String> {
-        self.trials.iter().find_map(|Trial { launch, expected }| {
+    /// Runs each trial. Returns the first fault or difference, and what was counted.
+    fn run(&self, run: impl Fn(&mut Launch) -> Result<Report, String>) -> (Option<String>, Option<Stats>) {
+        let (mut difference, mut total) = (None, Stats::default());
+        for Trial { launch, expected } in &self.trials {
             let mut launch = launch.clone();
-            run(&mut launch).map_or_else(Some, |_| first_difference(expected, &launch.arguments))
-        })
+            match run(&mut launch) {
+                Ok(report) => total += report.stats.unwrap_or_default(),
+                Err(fault) => return (Some(fault), None),
+            }
+            difference = difference.or_else(|| first_difference(expected, &launch.arguments));
+        }
+        (difference, Some(total))
     }
 
     fn differs(&self, module: &Module) -> Option<String> {
-        self.difference(|launch| interpret(module, self.kernel, self.chip, launch, CONDITIONS))
+        self.run(|launch| interpret(module, self.kernel, self.chip, launch, CONDITIONS)).0
     }
 
     fn follow(&mut self, source: &Module, snapshots: &[(Pass, Module)]) -> Conclusion {

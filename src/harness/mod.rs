@@ -4,12 +4,12 @@ mod check;
 mod generate;
 pub mod graphics;
 mod inputs;
-mod piglit;
+pub mod piglit;
 mod reduce;
 mod run;
 mod values;
 
-pub use check::{Checker, Conclusion};
+pub use check::{Checker, Conclusion, Finding};
 pub use generate::generate;
 pub use reduce::reduce;
 pub use run::{Backend, Outcome, TestRunner};

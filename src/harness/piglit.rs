@@ -196,7 +196,7 @@ fn parse_argument(text: &str) -> Result<TestArgument, String> {
         word.parse::<usize>()
             .ok()
             .filter(|&number| number <= MAX_SCALARS / 16)
-            .ok_or(format!("'{word}' is no index or length"))
+            .ok_or(format!("'{word}' is no index or length of at most {}", MAX_SCALARS / 16))
     };
     let (ty, length) = (ClType::parse(name).ok_or(format!("unknown type '{name}'"))?, length.map(number).transpose()?);
     let count = length.unwrap_or(1) * ty.lanes;

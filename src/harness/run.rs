@@ -8,7 +8,7 @@ use crate::ir::{Function, Key, Module};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
-use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, interpret, simulate};
+use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, Report, interpret, simulate};
 use crate::spec::{Chip, Invocation, Space};
 use crate::tables::feature;
 use bumpalo::Bump;
@@ -29,8 +29,7 @@ pub enum Backend {
 
 #[derive(Debug, PartialEq)]
 pub enum Outcome {
-    /// With any warnings.
-    Pass(Vec<String>),
+    Pass(Report),
     Fail(String),
     Skip(String),
 }
@@ -78,11 +77,11 @@ impl Signature {
 
 impl TestRunner<'_> {
     /// Each case's name and outcome. An error is one in the test or its program.
-    pub fn run_file(&self, path: &Path) -> Result<Vec<(String, Outcome)>> {
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
-            return Ok(vec![("test".to_owned(), super::graphics::run_shader_test(&Source::read(path)?, self)?)]);
+    pub fn run_file(&self, source: &Source) -> Result<Vec<(String, Outcome)>> {
+        if Path::new(&source.path).extension().is_some_and(|extension| extension.eq_ignore_ascii_case("shader_test")) {
+            return Ok(vec![("test".to_owned(), super::graphics::run_shader_test(source, self)?)]);
         }
-        let test = TestFile::parse(Source::read(path)?)?;
+        let test = TestFile::parse(source.clone())?;
         let given_chip =
             if let Backend::Object(object) = &self.backend { Some(object.chip()) } else { self.compiler.chip };
         let for_all = |outcome: &dyn Fn() -> Outcome| match test.cases.is_empty() {
@@ -95,8 +94,8 @@ impl TestRunner<'_> {
         let arena = Bump::new();
         let (module, signatures, compiled) = match (self.build(&arena, &test), test.expects_build_failure) {
             (Ok(_), true) => return Ok(for_all(&|| Outcome::Fail("the build was expected to fail".to_owned()))),
-            (Err(_), true) => return Ok(for_all(&|| Outcome::Pass(Vec::new()))),
-            (Ok(_), _) if test.cases.is_empty() => return Ok(for_all(&|| Outcome::Pass(Vec::new()))),
+            (Err(_), true) => return Ok(for_all(&|| Outcome::Pass(Report::default()))),
+            (Ok(_), _) if test.cases.is_empty() => return Ok(for_all(&|| Outcome::Pass(Report::default()))),
             (built, _) => built?,
         };
         let execute = |kernel: &str, launch: &mut Launch| match (&self.backend, &compiled) {
@@ -111,7 +110,7 @@ impl TestRunner<'_> {
                 signatures.iter().find(|(name, _)| *name == case.kernel).map(|(_, signature)| signature.clone());
             match (run_case(case, &signature.unwrap_or_default(), &execute), case.expects_failure) {
                 (Outcome::Pass(_), true) => Outcome::Fail("the case was expected to fail".to_owned()),
-                (Outcome::Fail(_), true) => Outcome::Pass(Vec::new()),
+                (Outcome::Fail(_), true) => Outcome::Pass(Report::default()),
                 (outcome, _) => outcome,
             }
         };
@@ -165,7 +164,7 @@ impl TestRunner<'_> {
 }
 
 type Built<'a> = (Module<'a>, Vec<(&'a str, Signature)>, Option<Binary>);
-type Execute<'e> = &'e dyn Fn(&str, &mut Launch) -> Result<Vec<String>, String>;
+type Execute<'e> = &'e dyn Fn(&str, &mut Launch) -> Result<Report, String>;
 
 fn run_case(case: &Case, signature: &Signature, execute: Execute) -> Outcome {
     let used = |sizes: [u32; 3], unused: u32| {
@@ -186,11 +185,11 @@ fn run_case(case: &Case, signature: &Signature, execute: Execute) -> Outcome {
             (arguments(case, signature)?, used(case.global_offset, 0), signature.shapes.clone());
         let mut launch =
             Launch { dimensions: case.dimensions, global_size, local_size, global_offset, arguments, shapes };
-        let warnings = execute(&case.kernel, &mut launch)?;
+        let report = execute(&case.kernel, &mut launch)?;
         let wrong: Vec<String> =
             case.outputs.iter().flat_map(|output| mismatches(output, &launch.arguments[output.index])).collect();
         match wrong.len() {
-            0 => Ok(warnings),
+            0 => Ok(report),
             1..=SHOWN => Err(wrong.join("; ")),
             count => Err(format!("{}; and {} more", wrong[..SHOWN].join("; "), count - SHOWN)),
         }

@@ -42,15 +42,22 @@ pub struct Source {
 }
 
 const STDIN: &str = "<stdin>";
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// The bytes of a file, or of standard input for `-`, and the name to report them under.
 pub fn read_bytes(path: &Path) -> Result<(String, Vec<u8>)> {
-    let mut bytes = Vec::new();
-    let (name, outcome) = match path == Path::new("-") {
-        true => (STDIN.to_owned(), std::io::stdin().read_to_end(&mut bytes).map(drop)),
-        false => (path.display().to_string(), std::fs::read(path).map(|read| bytes = read)),
+    let (mut bytes, is_stdin) = (Vec::new(), path == Path::new("-"));
+    let name = if is_stdin { STDIN.to_owned() } else { path.display().to_string() };
+    let outcome = match is_stdin {
+        true => std::io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes),
+        false => std::fs::File::open(path).and_then(|file| {
+            bytes.reserve(file.metadata()?.len().min(MAX_FILE_BYTES) as usize + 1);
+            file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)
+        }),
     };
-    outcome.map_err(|error| Loc::of_file(&name).error(format!("cannot read it: {error}")))?;
+    if outcome.map_err(|error| Loc::of_file(&name).error(format!("cannot read it: {error}")))? as u64 > MAX_FILE_BYTES {
+        return Loc::of_file(&name).fail(format!("a file has at most {} MiB", MAX_FILE_BYTES >> 20));
+    }
     Ok((name, bytes))
 }
 

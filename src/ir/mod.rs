@@ -22,11 +22,31 @@ pub use interface::*;
 pub use types::*;
 pub use verify::*;
 
-use crate::error::Loc;
+use crate::error::{Loc, Result};
 use crate::spec::Space;
 
 /// How deep regions may nest. The passes recurse over them.
 pub const MAX_NESTING: usize = 2000;
+/// In one function, once its calls are inlined and its vectors split.
+const MAX_OPS: usize = 1_000_000;
+/// For the operands and attributes of a module.
+const MAX_ARENA_BYTES: usize = 512 << 20;
+
+impl Function<'_> {
+    /// For whatever makes many ops out of little text.
+    #[inline]
+    pub fn check_size(&self, loc: Loc) -> Result<()> {
+        if self.ops.len() > MAX_OPS || self.values.len() > 4 * MAX_OPS || self.arena.allocated_bytes() > MAX_ARENA_BYTES
+        {
+            return loc.fail(format!(
+                "with its calls inlined and its vectors split, a function has at most {MAX_OPS} ops, {} values and {} MiB of operands",
+                4 * MAX_OPS,
+                MAX_ARENA_BYTES >> 20
+            ));
+        }
+        Ok(())
+    }
+}
 
 /// A variable in local memory, or a constant table.
 #[derive(Clone, Debug)]

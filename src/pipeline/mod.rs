@@ -1,8 +1,11 @@
 //! Runs pipelines of passes, as `passes/` and the user define them.
 
 mod native;
+mod reproducer;
 
-use crate::error::{Error, Result};
+pub use reproducer::{Reproducer, catch_fault};
+
+use crate::error::{Cause, Error, Result};
 use crate::ir::{Function, Module, Op, Stage, verify};
 use crate::object::Binary;
 use crate::rewrite::{self, RuleBook, Trace};
@@ -24,6 +27,8 @@ pub struct Compiler {
     /// Overrides the chip that the input names.
     pub chip: Option<&'static Chip>,
     pub level: u8,
+    /// Overrides the fuel of each rewrite pass.
+    pub fuel: Option<u32>,
     pub rules: RuleBook,
     pub passes: Cow<'static, [Pass]>,
     pub max_registers: u32,
@@ -36,12 +41,24 @@ pub struct Compiler {
 impl Default for Compiler {
     fn default() -> Self {
         let (rules, passes) = (RuleBook::default(), Cow::Borrowed(PASSES));
-        Compiler { chip: None, level: 2, rules, passes, max_registers: MAX_REGISTERS, by_level: false, verifies: false }
+        Compiler {
+            chip: None,
+            level: 2,
+            fuel: None,
+            rules,
+            passes,
+            max_registers: MAX_REGISTERS,
+            by_level: false,
+            verifies: false,
+        }
     }
 }
 
 /// Watches a pipeline run.
 pub trait Observer<'a> {
+    /// Also called for a pass that retries others, but not for a mere sequence.
+    fn before_pass(&mut self, _pass: &Pass, _module: &Module<'a>) {}
+
     fn after_pass(&mut self, _pass: &Pass, _module: &Module<'a>) {}
 
     fn trace(&mut self) -> Option<&mut Trace> {
@@ -178,7 +195,7 @@ impl<'a> Runner<'_, 'a> {
         loop {
             match self.sequence(module, steps) {
                 Err(error)
-                    if error.is_for_lack_of_registers()
+                    if error.cause() == Cause::Registers
                         && self.attempts.get(self.function).is_some_and(|&made| made < MAX_ATTEMPTS) =>
                 {
                     self.attempts[self.function] += 1;
@@ -191,15 +208,20 @@ impl<'a> Runner<'_, 'a> {
 
     fn invoke(&mut self, module: &mut Module<'a>, invocation: &Invocation) -> Result<()> {
         let pass = self.pass(invocation);
-        match pass.action {
-            Action::Sequence(steps) => return self.sequence(module, &steps),
-            Action::Retry(steps) => return self.retry(module, &steps),
-            _ => {
-                tracing::info_span!("pass", name = pass.name).in_scope(|| self.transform(module, &pass, invocation))?
-            }
+        if let Action::Sequence(steps) = pass.action {
+            return self.sequence(module, &steps);
         }
+        self.observer.before_pass(&pass, module);
+        if let Action::Retry(steps) = pass.action {
+            return self.retry(module, &steps);
+        }
+        let came_allocated = module.functions.iter().any(|f| f.stage == Stage::Allocated);
+        tracing::info_span!("pass", name = pass.name).in_scope(|| self.transform(module, &pass, invocation))?;
         for f in module.functions.iter().filter(|_| self.compiler.verifies) {
-            let blame = |error: Error| error.loc().error(format!("after '{}': {}", pass.name, error.message()));
+            let blame = |error: Error| {
+                let error = error.loc().error(format!("after '{}': {}", pass.name, error.message()));
+                if came_allocated { error } else { error.because(Cause::Fault) }
+            };
             verify(f, f.stage).map_err(blame)?;
             if f.stage == Stage::Allocated {
                 let chip = self.compiler.chip_for(module)?;
@@ -247,8 +269,11 @@ impl<'a> Runner<'_, 'a> {
                 (_, Action::Rewrite { sets, keep }) => {
                     let fuel = context.option("fuel");
                     let fuel = [0, fuel.min(1), fuel, fuel.saturating_mul(4)];
-                    let (chip, optimizes, fuel) =
-                        (&f.chip_in_mode(chip()?), compiler.level > 0, fuel[compiler.level as usize]);
+                    let (chip, optimizes, fuel) = (
+                        &f.chip_in_mode(chip()?),
+                        compiler.level > 0,
+                        compiler.fuel.unwrap_or(fuel[compiler.level as usize]),
+                    );
                     let settings =
                         rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };
                     rewrite::rewrite(f, settings, self.observer.trace())?;

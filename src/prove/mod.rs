@@ -17,6 +17,8 @@ mod solver;
 
 pub use cache::Cache;
 pub use inputs::interesting;
+#[cfg(test)]
+pub use inputs::{samples, widths};
 pub use mutate::mutants;
 pub use solver::Solver;
 

@@ -3,7 +3,7 @@
 use super::cells::Cells;
 use super::liveness::{Liveness, Span, Spans};
 use super::*;
-use crate::error::Result;
+use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::r600::FIRST_TEMPORARY;
 use smallvec::SmallVec;
@@ -78,7 +78,7 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
             return Err(f
                 .loc
                 .error(format!("this kernel does not fit in {} registers", target.registers))
-                .for_lack_of_registers());
+                .because(Cause::Registers));
         };
         for &(cell, channel) in &unit.cells {
             registers.take(register, channel, &spans[cell]);

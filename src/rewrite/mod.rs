@@ -5,6 +5,8 @@ mod banks;
 mod book;
 mod emit;
 mod extract;
+#[cfg(test)]
+mod firing;
 mod graph;
 mod matcher;
 mod node;

@@ -63,6 +63,11 @@ impl Trace {
         self.limit.is_none_or(|limit| self.history.len() + self.firings.len() <= limit)
     }
 
+    #[cfg(test)]
+    pub(super) fn has_fired(&self, rule: usize) -> bool {
+        self.firings.iter().any(|firing| usize::from(firing.rule) == rule)
+    }
+
     pub(super) fn end_firing(&mut self, result: Option<Operand>) {
         if let Some(firing) = self.open.pop() {
             self.firings[firing].result = result;

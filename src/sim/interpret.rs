@@ -24,7 +24,7 @@ pub fn interpret(
     chip: &Chip,
     launch: &mut Launch,
     conditions: Conditions,
-) -> Result<Vec<String>, String> {
+) -> Result<super::Report, String> {
     let index =
         module.functions.iter().position(|f| f.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let f = &module.functions[index];
@@ -70,7 +70,9 @@ pub fn interpret(
             races.pass_barrier();
         }
     }
-    memory.finish(launch, conditions.allows_overrun).map(Vec::from_iter)
+    memory
+        .finish(launch, conditions.allows_overrun)
+        .map(|overrun| super::Report { warnings: Vec::from_iter(overrun), stats: None })
 }
 
 /// Before the ABI is lowered each global is an object of its own. After it, one holds all the tables.

@@ -7,21 +7,27 @@ mod memory;
 mod r600;
 mod races;
 mod runtime;
+mod stats;
 pub mod texture;
 
 pub use interpret::interpret;
 pub use launch::{Argument, Conditions, Launch, MAX_GROUP_SIZE};
 pub use r600::{Bindings, Exported, Pixel, Shader, Vector};
+pub use stats::Stats;
 
 use crate::object::Binary;
 
-/// Runs one kernel of an object. Returns the first violation of each tolerated rule.
-pub fn simulate(
-    binary: &Binary,
-    kernel: &str,
-    launch: &mut Launch,
-    conditions: Conditions,
-) -> Result<Vec<String>, String> {
+/// What a run that has not faulted has to say.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// The first violation of each tolerated rule.
+    pub warnings: Vec<String>,
+    /// Only the simulator counts.
+    pub stats: Option<Stats>,
+}
+
+/// Runs one kernel of an object.
+pub fn simulate(binary: &Binary, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Report, String> {
     match binary {
         Binary::TeraScale(object) => r600::simulate(object, kernel, launch, conditions),
         Binary::Gcn(object) => gcn::simulate(object, kernel, launch, conditions),

@@ -377,6 +377,7 @@ impl<'t, 'a> BodyParser<'_, 't, 'a> {
             }
         }
         let (loc, name) = (self.p.s.loc(), self.p.s.word());
+        self.f.check_size(loc)?;
         let code = match self.p.ops.get(name) {
             Some(&code) => code,
             None if name.is_empty() => return Err(self.p.s.expected("an op")),

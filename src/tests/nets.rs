@@ -57,7 +57,7 @@ fn run(chip: &str, damage: impl FnOnce(&mut Program, &mut Resources)) -> Result<
         arguments,
         shapes: None,
     };
-    simulate(&Binary::TeraScale(object), "k", &mut launch, Conditions::STRICT)
+    simulate(&Binary::TeraScale(object), "k", &mut launch, Conditions::STRICT).map(|report| report.warnings)
 }
 
 #[track_caller]

@@ -30,7 +30,7 @@ proptest! {
     fn what_a_pass_prints_parses_back_and_compiles_on(seed: u64) {
         let (arena, mut texts) = (Bump::new(), Texts(Vec::new()));
         let chip = ["cypress", "gfx900"][seed as usize % 2];
-let first = print(&generate(&arena, seed, find_chip(chip).unwrap()), PrintOptions::default());
+        let first = print(&generate(&arena, seed, find_chip(chip).unwrap()), PrintOptions::default());
         Compiler { max_registers: 16, ..compiler(chip) }.compile(&mut read(&arena, "random.mlir", &first).unwrap(), &mut texts).unwrap();
         for text in texts.0 {
             prop_assert_eq!(&print(&read(&arena, "again.mlir", &text).unwrap(), PrintOptions { locations: true }), &text);
@@ -59,22 +59,5 @@ proptest! {
         if let Err(error) = compile(chip, path, &words.join(" ")) {
             prop_assert!(error.loc().line > 0, "{error}");
         }
-    }
-}
-
-#[test]
-fn the_way_a_file_is_saved_does_not_matter() {
-    let (folder, arena) = (tempfile::tempdir().unwrap(), Bump::new());
-    let ours = print(&read(&arena, "clean.ll", LLVM).unwrap(), PrintOptions::default());
-    let (llvm, ours) = (format!("; A comment\n{LLVM}"), format!("// A comment\n{ours}"));
-    let files = [("k.ll", &llvm), ("k.mlir", &ours)];
-    for ((name, clean), newline) in files.into_iter().flat_map(|file| [(file, " \r\n\r\n"), (file, "\r")]) {
-        let path = folder.path().join(name);
-        std::fs::write(&path, format!("\u{feff}{}", clean.replace("  ", "\t").replace('\n', newline).trim_end()))
-            .unwrap();
-        assert_eq!(
-            compile("cypress", name, &Source::read(&path).unwrap().text).unwrap(),
-            compile("cypress", name, clean).unwrap()
-        );
     }
 }

@@ -4,8 +4,8 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::tables::generic;
 
-/// The most ops that inlining may grow a kernel to.
-const MAX_OPS: usize = 2_000_000;
+/// Calls of empty functions add no ops, so they are counted too.
+const MAX_CALLS: usize = 1_000_000;
 
 pub fn inline(module: &mut Module) -> Result<()> {
     let has_calls = |f: &Function| f.all_ops().into_iter().any(|op| f.ops[op].code == generic::CALL);
@@ -15,7 +15,8 @@ pub fn inline(module: &mut Module) -> Result<()> {
             let mut kernel = source.empty_like(source.ops.len());
             let entry = kernel.entry();
             let params = kernel.params().to_vec();
-            let mut inliner = Inliner { b: Builder::new(&mut kernel, entry), module, active: Vec::new(), depth: 0 };
+            let mut inliner =
+                Inliner { b: Builder::new(&mut kernel, entry), module, active: Vec::new(), depth: 0, calls: 0 };
             inliner.splice(index, &params)?;
             inliner.b.op(generic::RETURN, &[], &[]);
             module.functions[index] = kernel;
@@ -31,6 +32,7 @@ struct Inliner<'i, 'a> {
     /// The functions being copied, outermost first.
     active: Vec<usize>,
     depth: usize,
+    calls: usize,
 }
 
 impl<'a> Inliner<'_, 'a> {
@@ -41,6 +43,7 @@ impl<'a> Inliner<'_, 'a> {
             return self.b.loc.fail(format!("'@{}' is recursive, and a GPU kernel has no call stack", source.name));
         }
         self.active.push(function);
+        self.calls += 1;
         let mut copies = source.values.parallel(Value::default());
         source.params().iter().zip(arguments).for_each(|(&param, &argument)| copies[param] = argument);
         let results = self.copy_ops(source, source.entry(), &mut copies)?;
@@ -55,9 +58,10 @@ impl<'a> Inliner<'_, 'a> {
         copies: &mut Table<Value, Value>,
     ) -> Result<Vec<Value>> {
         self.depth += 1;
-        if self.depth > MAX_NESTING || self.b.f.ops.len() > MAX_OPS {
-            return self.b.loc.fail(format!("inlining may give at most {MAX_OPS} ops, nested {MAX_NESTING} deep"));
+        if self.depth > MAX_NESTING || self.calls > MAX_CALLS {
+            return self.b.loc.fail(format!("at most {MAX_CALLS} calls can be inlined, nested {MAX_NESTING} deep"));
         }
+        self.b.f.check_size(self.b.loc)?;
         let mut returned = Vec::new();
         for op in source.blocks[block].ops.iter().map(|&op| &source.ops[op]) {
             self.b.loc = if op.loc.line == 0 { self.b.loc } else { op.loc };

@@ -89,7 +89,8 @@ fn requirements(section: Option<&Section>) -> Result<Requirements, String> {
             {
                 found.size = [width, height]
             }
-            ["rlimit", _] | ["depthbuffer"] | ["/*" | "*" | "*/", ..] => {}
+            ["rlimit", _] | ["depthbuffer"] => {}
+            ["/*", ..] => break,
             ["GL_MAX_FRAGMENT_UNIFORM_COMPONENTS" | "GL_MAX_VERTEX_UNIFORM_COMPONENTS", ">=", count]
                 if count.parse().is_ok_and(|count: u32| count <= UNIFORM_BUFFER_BYTES / 16) => {}
             [name] if EXTENSIONS.contains(&name.trim_start_matches("GL_")) => {}
@@ -165,5 +166,5 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
             Err(Stop::Fails(reason)) => return Ok(Outcome::Fail(format!("line {line}: {reason}"))),
         }
     }
-    Ok(Outcome::Pass(Vec::new()))
+    Ok(Outcome::Pass(Default::default()))
 }

@@ -46,7 +46,8 @@ fn as_op(name: &str) -> Option<OpCode> {
         "fabs" => FABS,
         "copysign" => COPYSIGN,
         "sqrt" => SQRT,
-        "ldexp" => LDEXP,
+        "ldexp" | "amdgcn.ldexp" => LDEXP,
+        "ptrmask" => AND,
         "floor" => FLOOR,
         "ceil" => CEIL,
         "trunc" => FTRUNC,
@@ -129,6 +130,9 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         }
         match intrinsic {
             _ if is_ignored => Ok(Parts::new()),
+            Some("amdgcn.implicitarg.ptr") if self.r.has_old_hidden_arguments() => self.b.loc.fail(
+                "this reads the hidden arguments of an older ABI: compile with -mcode-object-version=5, and clang 15 or later",
+            ),
             Some(intrinsic) => self.intrinsic(intrinsic, &arguments, result, flags)?.ok_or_else(|| {
                 self.b.loc.error(format!("the intrinsic '{name}' is unknown, or not supported with these arguments"))
             }),
@@ -229,7 +233,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 let [above, below] = [above, below].map(|condition| self.b.resize(condition, ty.bits, ZEXT));
                 self.b.binary(SUB, above, below)
             }
-            ("is.fpclass", &[value, classes]) if self.b.f.ty(value).is_float => {
+            ("is.fpclass" | "amdgcn.class", &[value, classes]) if self.b.f.ty(value).is_float => {
                 self.float_class(value, self.b.f.as_constant(classes)?)
             }
             _ => self.reduction(name.strip_prefix("vector.reduce.")?, values, flags)?,

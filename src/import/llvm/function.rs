@@ -112,7 +112,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
 
     fn header(&mut self) -> Result<()> {
         let line = self.r.s.rest_of_line();
-        self.b.f.is_kernel = line.split('@').next().is_some_and(|prefix| prefix.contains("_kernel "));
+        self.b.f.is_kernel = line.split('@').next().unwrap_or(line).split_whitespace().any(super::is_kernel_convention);
         if self.r.attachment(line, "!kernel_arg_base_type").is_some_and(|types| types.contains("!\"image")) {
             return self.b.loc.fail("image arguments are not supported");
         }

@@ -87,6 +87,7 @@ impl FunctionReader<'_, '_, '_> {
         }
         let (start, loc) = (self.r.s, self.r.locate_line());
         self.b.loc = if loc.line == 0 { self.b.loc } else { loc };
+        self.b.f.check_size(self.b.loc)?;
         let opcode = self.r.s.word();
         let ends_block = matches!(opcode, "br" | "switch" | "ret" | "unreachable");
         let mut parts = Parts::new();

@@ -27,6 +27,18 @@ impl<'t> Reader<'t, '_> {
         bits.is_some_and(|bits| f32::from_bits(bits as u32) >= 2.5)
     }
 
+    /// Whether the IR expects the hidden arguments of a code object before version 5. clang 14 does not say which.
+    pub fn has_old_hidden_arguments(&self) -> bool {
+        let version = self.metadata.values().find_map(|node| after(node, "_code_object_version\", i32"));
+        let is_from_old_clang = || {
+            let mut majors = self.metadata.values().filter_map(|node| after(node, "clang version")?.split('.').next());
+            majors.any(|major| major.parse().is_ok_and(|major: u32| major < 15))
+        };
+        version.map_or_else(is_from_old_clang, |version| {
+            version.parse().is_ok_and(|version: u32| (1..500).contains(&version))
+        })
+    }
+
     pub fn required_group_size(&self, header: &str) -> Option<Vec<u32>> {
         let node = self.attachment(header, "!reqd_work_group_size")?;
         node.split(',').map(|size| after(size, "i32")?.parse().ok()).collect()

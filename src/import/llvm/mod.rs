@@ -125,6 +125,9 @@ impl<'t> Reader<'t, '_> {
                 }
                 (b'@', _) => {
                     let name = self.s.name(b'@')?;
+                    if matches!(&*name, "llvm.global_ctors" | "llvm.global_dtors") {
+                        return start.loc().fail("global constructors and destructors are not supported");
+                    }
                     self.define(name, Symbol::Global(Lazy::Unread(start)), start.loc())?;
                 }
                 (_, "define") => {
@@ -138,6 +141,7 @@ impl<'t> Reader<'t, '_> {
                 (_, "target") if line.contains("triple") => {
                     *triple = line.split('"').nth(1).filter(|name| !name.is_empty()).zip(Some(start.loc()))
                 }
+                (_, "target") if line.contains("\"E") => return start.loc().fail("these chips are little-endian"),
                 (_, "target" | "declare" | "source_filename") | (b'$', _) => {}
                 _ => return Err(self.s.expected("a definition, a declaration or metadata of LLVM IR")),
             }
@@ -164,7 +168,7 @@ impl<'t> Reader<'t, '_> {
         let (start, mut line) = (self.s, self.s.rest_of_line());
         let mut is_kernel = false;
         while self.s.peek() != b'@' {
-            is_kernel |= matches!(self.s.peek_word(), "amdgpu_kernel" | "spir_kernel");
+            is_kernel |= is_kernel_convention(self.s.peek_word());
             self.s.skip_token()?;
         }
         let name = self.s.name(b'@')?;
@@ -219,6 +223,10 @@ impl<'t> Reader<'t, '_> {
         self.depth -= 1;
         result
     }
+}
+
+fn is_kernel_convention(word: &str) -> bool {
+    matches!(word, "amdgpu_kernel" | "spir_kernel")
 }
 
 /// Whether the IR is for GCN.

@@ -171,6 +171,7 @@ impl<'s, 'a> Body<'s, 'a> {
     }
 
     fn instruction(&mut self, instruction: &Instruction, label: Word) -> Result<()> {
+        self.f.check_size(self.loc)?;
         match (instruction.class.opcode, &words(instruction)[..]) {
             (Op::Line, &[file, line, column]) => self.loc = self.declarations.line(file, line, column),
             (Op::Phi | Op::NoLine | Op::Nop | Op::SelectionMerge | Op::LoopMerge, _) => {}

@@ -110,6 +110,8 @@ fn replayed_runs(program: &Program, chip: &Chip) -> Vec<Violation> {
                     || run.iter().filter(|access| loses_operand(access)).all(is_store)
                 {
                     "xnack-after-stores"
+                } else if !run[index.saturating_sub(5)..].iter().any(loses_operand) {
+                    "xnack-long-run"
                 } else {
                     "xnack-replay"
                 }

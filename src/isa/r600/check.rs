@@ -230,9 +230,10 @@ impl ClauseState {
         };
         let is_mova = |alu: &Alu| alu.op.row().storage == Storage::AddressRegister;
         let moves_address = group.ops.iter().any(is_mova);
-        let is_pause = |index: usize| {
-            clause.groups.get(index).is_some_and(|group| group.ops.iter().all(|alu| alu.op == r600::NOP))
-        };
+        // Mesa loads AR in slot t of that group.
+        let is_idle = |(slot, alu): (usize, &Alu)| alu.op == r600::NOP || slot == TRANS && alu.op == r600::MOVA_GPR_INT;
+        let is_pause =
+            |index: usize| clause.groups.get(index).is_some_and(|group| group.ops.iter().enumerate().all(is_idle));
         for (at, alu) in group.ops.iter().enumerate() {
             c.index = at;
             if alu.relative || alu.operands().iter().any(|source| source.relative) {

@@ -2,6 +2,7 @@
 
 use super::{Core, Fault, require};
 use crate::isa::gcn::{Counts, Operand};
+use crate::sim::stats::cycles;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -24,32 +25,45 @@ struct Event {
     /// The counters that it is still on.
     is_on_vm: bool,
     is_on_lgkm: bool,
+    arrives: u64,
 }
 
 #[derive(Default)]
-pub struct Counters(Vec<Event>);
+pub struct Counters {
+    events: Vec<Event>,
+    /// The wave's clock, which a wait moves on.
+    pub now: u64,
+}
 
 impl Counters {
     pub fn issue(&mut self, kind: Kind, registers: Operand) {
         let is_on_lgkm = matches!(kind, Kind::Lds | Kind::Scalar | Kind::Flat { reached_lds: true });
         let is_on_vm = matches!(kind, Kind::Vector | Kind::Flat { .. });
-        self.0.push(Event { kind, registers, is_done_if_ordered: false, is_on_vm, is_on_lgkm });
+        let arrives = self.now
+            + if is_on_vm {
+                cycles::MEMORY
+            } else if is_on_lgkm {
+                cycles::NEAR_MEMORY
+            } else {
+                0
+            };
+        self.events.push(Event { kind, registers, is_done_if_ordered: false, is_on_vm, is_on_lgkm, arrives });
         // `expcnt` has three bits, so a store is issued only once no more than six others hold their data.
-        let holding = self.0.iter().enumerate().rev().filter(|(_, event)| event.kind == Kind::StoreData);
+        let holding = self.events.iter().enumerate().rev().filter(|(_, event)| event.kind == Kind::StoreData);
         if let Some(oldest) = holding.map(|(index, _)| index).nth(7) {
-            self.0.remove(oldest);
+            self.events.remove(oldest);
         }
         // Of the stores that guard no register, a few are enough to count and to stop a barrier.
-        if self.0.len() > 512
+        if self.events.len() > 512
             && let Some(oldest) =
-                self.0.iter().position(|event| event.registers.dwords == 0 || event.is_done_if_ordered)
+                self.events.iter().position(|event| event.registers.dwords == 0 || event.is_done_if_ordered)
         {
-            self.0.remove(oldest);
+            self.events.remove(oldest);
         }
     }
 
     pub fn has(&self, kind: Kind) -> bool {
-        self.0.iter().any(|event| event.kind == kind)
+        self.events.iter().any(|event| event.kind == kind)
     }
 
     /// An event is over once more than `count` of those that return in order with it would otherwise be left.
@@ -58,7 +72,7 @@ impl Counters {
         // Scalar loads return in any order, so beside one only a wait for 0 says anything.
         let most = Counts { lgkm: if self.has(Kind::Scalar) { 1 } else { most.lgkm }, ..most };
         let covers = |count: u8, most: u8, later: u32| count < most && later >= count.into();
-        for event in self.0.iter_mut().rev() {
+        for event in self.events.iter_mut().rev() {
             let is_flat = matches!(event.kind, Kind::Flat { .. });
             event.is_done_if_ordered |= event.is_on_vm && !event.is_on_lgkm && covers(counts.vm, most.vm, any_vector);
             event.is_on_vm &= !covers(counts.vm, most.vm, if is_flat { 0 } else { vector });
@@ -66,12 +80,15 @@ impl Counters {
             if event.kind == Kind::StoreData && covers(counts.exp, most.exp, stores) {
                 event.registers.dwords = 0;
             }
+            if !event.is_on_lgkm && (!event.is_on_vm || event.is_done_if_ordered) {
+                self.now = self.now.max(event.arrives);
+            }
             vector += u32::from(event.kind == Kind::Vector);
             any_vector += u32::from(event.kind == Kind::Vector || is_flat);
             lds += u32::from(event.kind == Kind::Lds);
             stores += u32::from(event.kind == Kind::StoreData);
         }
-        self.0.retain(|event| {
+        self.events.retain(|event| {
             event.is_on_vm || event.is_on_lgkm || event.kind == Kind::StoreData && event.registers.dwords != 0
         });
     }
@@ -85,7 +102,7 @@ impl Counters {
         writes: &[Operand],
         kind: Option<Kind>,
     ) -> Result<(), Fault> {
-        for event in self.0.iter().filter(|event| event.registers.dwords != 0) {
+        for event in self.events.iter().filter(|event| event.registers.dwords != 0) {
             let touches = |operands: &[Operand]| operands.iter().any(|operand| operand.overlaps(event.registers));
             let is_in_order = kind == Some(event.kind) && matches!(event.kind, Kind::Vector | Kind::Lds);
             let is_read = event.kind != Kind::StoreData && touches(reads);
@@ -106,7 +123,7 @@ impl Counters {
     }
 
     pub fn check_barrier(&self) -> Result<(), Fault> {
-        let is_drained = self.0.iter().all(|event| matches!(event.kind, Kind::Scalar | Kind::StoreData));
+        let is_drained = self.events.iter().all(|event| matches!(event.kind, Kind::Scalar | Kind::StoreData));
         require(is_drained, "waitcnt", "a barrier waits for no memory, and some accesses are still in flight")
     }
 }

@@ -7,7 +7,7 @@ mod wave;
 
 use super::launch::points;
 use super::memory::{Memory, Objects, filled};
-use super::{Conditions, Launch};
+use super::{Conditions, Launch, Report, Stats};
 use crate::isa::Violation;
 use crate::isa::gcn::*;
 use crate::object::hsa::{CodeObject, Descriptor, Kernel, Setting, extra_sgprs};
@@ -18,8 +18,14 @@ use std::collections::BTreeMap;
 use wave::{Decoded, State, Wave};
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
-const TOLERATED: [&str; 5] =
-    ["xnack-after-stores", "early-sgpr-to-memory", "flat-in-order", "unaligned-access", "stale-scalar-load"];
+const TOLERATED: [&str; 6] = [
+    "xnack-after-stores",
+    "xnack-long-run",
+    "early-sgpr-to-memory",
+    "flat-in-order",
+    "unaligned-access",
+    "stale-scalar-load",
+];
 /// How many instructions a wave runs before the next has its turn. It is prime, so that turns end all over a loop.
 const TURN: u32 = 61;
 const MAX_PRIVATE_BYTES: u32 = 1 << 18;
@@ -48,6 +54,7 @@ struct Core<'c> {
     deferred: Option<Fault>,
     warnings: BTreeMap<&'static str, Violation>,
     steps: u64,
+    stats: Stats,
 }
 
 impl Core<'_> {
@@ -74,13 +81,13 @@ impl Core<'_> {
     }
 }
 
-/// Runs one kernel of an object. Returns the first violation of each tolerated rule.
+/// Runs one kernel of an object.
 pub fn simulate(
     object: &CodeObject,
     name: &str,
     launch: &mut Launch,
     conditions: Conditions,
-) -> Result<Vec<String>, String> {
+) -> Result<Report, String> {
     let kernel = object
         .kernels
         .iter()
@@ -113,6 +120,7 @@ pub fn simulate(
         deferred: None,
         warnings,
         steps: 0,
+        stats: Stats::default(),
     };
     check(program, chip).into_iter().try_for_each(|violation| core.report(violation))?;
     let entry = program.index_at(kernel.code.start).ok_or("[encoding] the kernel starts inside an instruction")?;
@@ -138,7 +146,8 @@ pub fn simulate(
         }
     }
     let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
-    Ok(core.warnings.values().map(Violation::to_string).chain(overrun).collect())
+    let warnings = core.warnings.values().map(Violation::to_string).chain(overrun).collect();
+    Ok(Report { warnings, stats: Some(core.stats) })
 }
 
 fn check_launch(

@@ -6,6 +6,7 @@ use crate::isa::gcn::*;
 use crate::object::hsa::{Setting, extra_sgprs};
 use crate::sim::memory::filled;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::sim::stats::{Stats, cycles};
 use crate::spec::{Form, Generation, Trait};
 use crate::tables::gcn;
 
@@ -191,7 +192,10 @@ impl Wave {
 
     fn step(&mut self, core: &mut Core, decoded: &Decoded, at: usize) -> Result<(), Fault> {
         let instruction = &decoded.instruction;
-        require(core.steps <= core.conditions.max_steps, "endless-loop", "the work-group has run out of steps")?;
+        if core.steps > core.conditions.max_steps {
+            return Err(("endless-loop", format!("the work-group has run {} instructions", core.conditions.max_steps)));
+        }
+        self.count(core, decoded);
         require(
             decoded.is_within_allocation && self.has_room(core, &decoded.writes),
             "register-count",
@@ -213,6 +217,19 @@ impl Wave {
                 Ok(())
             }
         }
+    }
+
+    fn count(&mut self, core: &mut Core, decoded: &Decoded) {
+        let row = decoded.instruction.row();
+        // A row's cost is 4 at full rate.
+        let rate = if row.form.is_valu() { u64::from(row.cost / 4).max(1) } else { 1 };
+        self.counters.now += rate * cycles::GCN_INSTRUCTION;
+        core.stats += Stats {
+            issued: 1,
+            lane_ops: if row.form.is_valu() { self.exec().count_ones().into() } else { 0 },
+            fetches: (decoded.kind.is_some_and(|kind| kind != Kind::Lds) && row.is(Trait::Reads)).into(),
+            cycles: if decoded.instruction.op == gcn::S_ENDPGM { self.counters.now } else { 0 },
+        };
     }
 
     /// VCC and FLAT_SCRATCH are the highest of the SGPRs that a wave is given, so numbered ones must stay below.

@@ -6,6 +6,7 @@ use crate::isa::r600::*;
 use crate::meaning::{Env, evaluate, evaluate_lanes};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
+use crate::sim::stats::{Stats, cycles};
 use crate::spec::{Form, MAX_OPERANDS, OpCode, Space, Storage, Trait, Unit};
 use crate::tables::r600;
 use std::collections::VecDeque;
@@ -29,7 +30,11 @@ impl Wave {
         let (chip, garbage) = (core.chip, [core.conditions.garbage as u32; 64]);
         let mut state = ClauseState { previous: [garbage; 5], address: garbage, queue: VecDeque::new() };
         let mut results = [garbage; 5];
-        core.steps += clause.groups.len() as u64;
+        let (issued, ops) =
+            (clause.groups.len() as u64, clause.groups.iter().map(|group| group.ops.len() as u64).sum::<u64>());
+        core.steps += issued;
+        let lane_ops = ops * u64::from(self.active.count_ones());
+        core.stats += Stats { issued, lane_ops, fetches: 0, cycles: issued * cycles::ALU_GROUP };
         for (index, group) in clause.groups.iter().enumerate() {
             let mut masks = [0; 5];
             for (position, (slot, alu)) in group.slots(chip).enumerate() {

@@ -6,8 +6,9 @@ use crate::isa::r600::*;
 use crate::object::r600::{Object, Resources};
 use crate::sim::launch::points;
 use crate::sim::memory::{Memory, Objects, filled};
+use crate::sim::stats::cycles;
 use crate::sim::texture::Texture;
-use crate::sim::{Conditions, Launch};
+use crate::sim::{Conditions, Launch, Report, Stats};
 use crate::spec::Chip;
 use crate::tables::r600;
 use std::collections::BTreeMap;
@@ -29,13 +30,8 @@ const TOLERATED: [&str; 10] = [
 /// A dword for each lane.
 pub(super) type Row = [u32; 64];
 
-/// Runs one kernel of an object. Returns the first violation of each tolerated rule.
-pub fn simulate(
-    object: &Object,
-    kernel: &str,
-    launch: &mut Launch,
-    conditions: Conditions,
-) -> Result<Vec<String>, String> {
+/// Runs one kernel of an object.
+pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Report, String> {
     let kernel =
         object.kernels.iter().find(|other| other.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let (chip, resources) = (object.chip, kernel.resources);
@@ -74,7 +70,8 @@ pub fn simulate(
         core.in_flight = InFlight::default();
     }
     let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
-    Ok(core.warnings.values().map(Violation::to_string).chain(overrun).collect())
+    let warnings = core.warnings.values().map(Violation::to_string).chain(overrun).collect();
+    Ok(Report { warnings, stats: Some(core.stats) })
 }
 
 /// What the waves of a work-group share.
@@ -87,6 +84,7 @@ pub(super) struct Core<'c> {
     pub textures: &'c [Option<std::sync::Arc<Texture>>],
     warnings: BTreeMap<&'static str, Violation>,
     pub steps: u64,
+    pub stats: Stats,
 }
 
 /// A rule and the reason, for whoever knows the instruction to give it a place.
@@ -95,7 +93,17 @@ pub(super) type Fault = (&'static str, String);
 impl<'c> Core<'c> {
     pub fn new(chip: &'c Chip, resources: Resources, conditions: Conditions, memory: Memory) -> Self {
         let (in_flight, warnings) = Default::default();
-        Core { chip, resources, conditions, memory, in_flight, textures: &[], warnings, steps: 0 }
+        Core {
+            chip,
+            resources,
+            conditions,
+            memory,
+            in_flight,
+            textures: &[],
+            warnings,
+            steps: 0,
+            stats: Stats::default(),
+        }
     }
 
     pub fn tolerates(&self, rule: &str) -> bool {
@@ -198,6 +206,7 @@ impl Wave {
         while !self.waits_at_barrier && !self.has_ended {
             let (at, cf) = (self.next, &program.cf[self.next]);
             (self.next, self.has_ended, core.steps) = (at + 1, cf.ends_program(), core.steps + 1);
+            core.stats.cycles += cycles::CONTROL_FLOW;
             let outcome = match cf {
                 _ if core.steps > core.conditions.max_steps => {
                     Err(("endless-loop", format!("the work-group has run {} instructions", core.conditions.max_steps)))
@@ -218,6 +227,10 @@ impl Wave {
                 Cf::Write(write) => self.write(core, write),
                 Cf::Export(export) => self.export(core, export),
                 Cf::Flow(flow) => {
+                    if self.active != 0 && !flow.fetches.is_empty() {
+                        core.stats +=
+                            Stats { fetches: flow.fetches.len() as u64, cycles: cycles::MEMORY, ..Stats::default() };
+                    }
                     for fetch in &flow.fetches {
                         let fetched = self.fetch(core, fetch);
                         core.judge(fetched, || format!("CF {at} `{}`", fetch.describe()))?;

@@ -106,6 +106,10 @@ impl<'a> Legalizer<'_, 'a> {
         self.receive(params.iter().copied(), &dwords);
         for id in ops {
             let op = self.b.f.ops[id];
+            if let Err(error) = self.b.f.check_size(op.loc) {
+                self.error.get_or_insert(error);
+                return;
+            }
             (self.b.loc, self.source) = (op.loc, (op.code, Flags::from_bits_truncate(op.flags.freedoms().into())));
             match op.code {
                 generic::IF | generic::LOOP | generic::YIELD | generic::BREAK | generic::CONTINUE | generic::RETURN => {

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Run amdopt's and llc's code for a corpus on the simulator, on the same generated inputs, and compare the counts.
+
+The ratios are geometric means over the modules on which both run without a fault. `static` is the same ratio for
+those modules from the bytes alone: groups, or instructions. The run fails if `amdopt check` does on our code.
+"""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from score import EXACT_FLOAT_OP, GCN, LLC, TERASCALE, Figures, MalformedObject, gcn_figures, terascale_figures
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def counts(log: str, code: Path, cpu: str) -> Figures | None:
+    found = re.search(r" \[issued=(?P<issued>\d+) .* fetches=(?P<fetches>\d+) cycles=(?P<cycles>\d+)\]", log)
+    try:
+        static = terascale_figures(code)["groups"] if cpu in TERASCALE else gcn_figures(code, cpu)["issue"]
+    except MalformedObject:
+        return None
+    return {"static": static} | {name: int(count) for name, count in found.groupdict().items()} if found else None
+
+
+def compare(args: argparse.Namespace, module: Path) -> tuple[str, Figures | None, Figures | None]:
+    """The first line of our check, our counts, and llc's."""
+    flags = [f"--mcpu={args.cpu}", f"-O{args.level}", module]
+    log = run(args.amdopt, "check", "--quick", "--stats", *flags).stdout
+    with tempfile.TemporaryDirectory() as folder:
+        ours, theirs = Path(folder, "ours.o"), Path(folder, "theirs.o")
+        is_inexact = args.cpu in TERASCALE and EXACT_FLOAT_OP.search(module.read_text("latin-1"))
+        if is_inexact or "issued=" not in log or run(LLC, "-O2", f"-mcpu={args.cpu}", "-filetype=obj", module, "-o", theirs).returncode:
+            return log.splitlines()[0], None, None
+        run(args.amdopt, *flags, "--filetype=obj", "-o", ours)
+        their_log = run(args.amdopt, "check", "--stats", "--object", theirs, *flags).stdout
+        return log.splitlines()[0], counts(log, ours, args.cpu), counts(their_log, theirs, args.cpu)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path, help="the OUTDIR given to corpus.py")
+    parser.add_argument("--cpu", required=True, choices=[*TERASCALE, *GCN[1:]])
+    parser.add_argument("--amdopt", default="target/release/amdopt")
+    parser.add_argument("-O", dest="level", default="2", choices="0123")
+    parser.add_argument("--only", default="", help="regex on module names")
+    args = parser.parse_args()
+    modules = [module for module in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, module.stem)]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rows = list(pool.map(lambda module: compare(args, module), modules))
+    failures = [line for line, _, _ in rows if line.startswith("FAIL")]
+    pairs = [(ours, theirs) for _, ours, theirs in rows if ours and theirs]
+    print(*failures, f"{sum(line.startswith('PASS') for line, _, _ in rows)} of {len(rows)} agree; both run {len(pairs)}", sep="\n")
+    for name in pairs[0][0] if pairs else ():
+        print(f"{name} {statistics.geometric_mean(max(a[name], 1) / max(b[name], 1) for a, b in pairs):.3f}")
+    sys.exit(1 if failures or not pairs else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Test the nets: build the compiler with each fault of faults.toml in turn, and require a check to catch it.
+
+It works on a copy of the tree. A fault counts as caught if a checker or the simulator objects on random programs
+that pass without it; a panic does not count.
+"""
+
+import argparse
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def objection(tree: Path, cpu: str, count: int) -> str | None:
+    subprocess.run(["cargo", "build", "--quiet"], cwd=tree, capture_output=True, check=True)
+    for seed in range(1, count, 20):
+        command = ["target/debug/amdopt", "check", "--quick", f"--mcpu={cpu}", "--random=20", f"--seed={seed}"]
+        done = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
+        if "panicked" not in done.stderr and (found := re.search(r"(?m)^FAIL (.*)", done.stdout)):
+            return found[1]
+    return None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--only", default="", help="regex on the faults' names")
+    parser.add_argument("--count", type=int, default=400, help="random programs for each fault, at most")
+    parser.add_argument("--tree", type=Path, default=ROOT / "target" / "inject", help="where the copy goes")
+    args = parser.parse_args()
+
+    table = tomllib.loads(Path(__file__).with_name("faults.toml").read_text())
+    faults = {name: fault for name, fault in table.items() if re.search(args.only, name)}
+    shutil.copytree(ROOT, args.tree, ignore=shutil.ignore_patterns("target", "fuzz", ".*"), copy_function=shutil.copy, dirs_exist_ok=True)
+    for cpu in sorted({fault["cpu"] for fault in faults.values()}):
+        if found := objection(args.tree, cpu, args.count):
+            sys.exit(f"{cpu} fails without a fault: {found}")
+    caught = 0
+    for name, fault in faults.items():
+        path = args.tree / fault["file"]
+        sound = path.read_text()
+        if sound.count(fault["old"]) != 1:
+            sys.exit(f"{name}: its text is not in {fault['file']} exactly once")
+        path.write_text(sound.replace(fault["old"], fault["new"]))
+        found = objection(args.tree, fault["cpu"], args.count)
+        path.write_text(sound)
+        caught += found is not None
+        print(f"{'caught' if found else 'MISSED'} {name}: {(found or '')[:150]}", flush=True)
+    print(f"{caught} of {len(faults)} faults are caught")
+    sys.exit(0 if faults and caught == len(faults) else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+//! Tests of the command whose inputs have to be made: too large, too odd or too many for `testdata/`.
+
+mod limits;
+mod output;
+mod saving;
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+fn amdopt(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_amdopt"));
+    command.current_dir(folder).args(arguments.split_whitespace());
+    command
+}
+
+/// Runs the command in a new folder that holds `files`.
+fn run(arguments: &str, files: &[(&str, &str)]) -> (Output, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    (amdopt(folder.path(), arguments).output().unwrap(), folder)
+}
+
+#[track_caller]
+fn succeeds(arguments: &str, files: &[(&str, &str)]) -> Vec<u8> {
+    let (output, _) = run(arguments, files);
+    assert!(
+        output.status.success(),
+        "{arguments}: {}",
+        String::from_utf8_lossy(&[output.stderr, output.stdout].concat())
+    );
+    output.stdout
+}
+
+const SAXPY: &str = include_str!("../../testdata/examples/saxpy.ll");

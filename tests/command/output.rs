@@ -1,0 +1,60 @@
+//! What is written: whole or not at all, the same each time, and with names kept as names.
+
+use super::*;
+use std::fs;
+use std::process::Stdio;
+
+const SHADER: &str = include_str!("../../testdata/shaders/inputs.mlir");
+
+#[test]
+fn a_failed_run_leaves_the_folder_as_it_was() {
+    for arguments in
+        ["--mcpu=gfx900 s.mlir -o old", "--mcpu=r600 s.mlir --reflect=old --dump-egraph=new -o missing/out"]
+    {
+        let (output, folder) = run(arguments, &[("s.mlir", SHADER), ("old", "kept")]);
+        assert_eq!(output.status.code(), Some(1));
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+        assert_eq!(fs::read(folder.path().join("old")).unwrap(), b"kept");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error_and_a_link_stays_one() {
+    let (output, folder) = run("--mcpu=cypress k.ll -o /dev/full", &[("k.ll", SAXPY), ("old", "")]);
+    assert!(String::from_utf8_lossy(&output.stderr).starts_with("/dev/full: error: cannot write it: No space"));
+    std::os::unix::fs::symlink("old", folder.path().join("link")).unwrap();
+    assert!(amdopt(folder.path(), "--mcpu=cypress k.ll -o link").status().unwrap().success());
+    assert!(folder.path().join("link").is_symlink());
+    assert!(fs::read(folder.path().join("old")).unwrap().starts_with(b".chip cypress"));
+}
+
+#[test]
+fn a_closed_pipe_is_no_error() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let output = amdopt(Path::new("."), "generate").stdout(writer).stderr(Stdio::piped()).output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty());
+}
+
+#[test]
+fn every_run_gives_the_same_bytes() {
+    for (chip, seed) in [("cypress", 3), ("cayman", 4), ("tahiti", 5), ("gfx900", 6)] {
+        let program = String::from_utf8(succeeds(&format!("generate --mcpu={chip} --seed={seed}"), &[])).unwrap();
+        let compile =
+            || succeeds(&format!("--mcpu={chip} --max-registers=12 --filetype=obj k.mlir"), &[("k.mlir", &program)]);
+        assert!((0..3).map(|_| compile()).eq(std::iter::repeat_n(compile(), 3)));
+    }
+}
+
+const ODD_NAME: &str = r#"define amdgpu_kernel void @"a\22 b\0A\09s_endpgm; }\5C"() { ret void }"#;
+
+#[test]
+fn a_name_stays_a_name() {
+    for arguments in
+        ["--mcpu=cypress", "--mcpu=gfx900", "--pipeline=dce", "--mcpu=cypress --filetype=null --dump-egraph=-"]
+    {
+        let text = String::from_utf8(succeeds(&format!("{arguments} k.ll"), &[("k.ll", ODD_NAME)])).unwrap();
+        assert!(text.contains("s_endpgm") && !text.contains("a\" b") && !text.contains("\n\ts_endpgm;"), "{text}");
+    }
+}
