@@ -179,7 +179,11 @@ class Generator:
         word, (name, ty) = self.value("uint", 1), self.rng.choice(self.variables)
         # Each counter gets one kind of update, so their order does not matter.
         shared = self.rng.choice(["add(out", "xor(out + 1", "or(out + 2", "sub(out + 3", "add(sums", "xor(sums + 1"])
+        rows = (f"in[(int)(lid % 2 + {self.rng.randrange(4)}) * pitch + {self.rng.randrange(-1, 3)} + (int)(id % 9 + 1)]" for _ in range(5))
+        run = range(self.rng.randint(2, 4))
         return self.rng.choice([
+            f"{name} = ({ty})({' ^ '.join(rows)});",
+            " ".join(f"alias[{at}] = {self.rng.choice(['', 'alias[0] +', f'in[id % 50 + {at}] +'])} id * {at + 3};" for at in run),
             f"__sync_fetch_and_{shared}, {word});",
             f"{name} = ({ty})__sync_fetch_and_add(own + {self.index(SLICE)}, {word});",
             f"{name} = ({ty})__sync_val_compare_and_swap(own + {self.index(SLICE)}, own[{self.index(SLICE)}], {word});",
@@ -193,7 +197,10 @@ class Generator:
 
     def exchange(self) -> str:
         name, ty = self.rng.choice(self.variables)
-        text = f"cells[lid] = {self.value('uint', 1)};\nBARRIER;\n{name} = ({ty})cells[{self.value('uint', 1)} % size];\nBARRIER;"
+        width, other = self.rng.randint(1, 4), self.counter()
+        writes = "".join(f"cells[lid * {width} + {at}] = {self.value('uint', 1)};\n" for at in range(width))
+        reads = " - ".join(f"cells[{other} * {width} + {at}]" for at in range(width))
+        text = f"{writes}BARRIER;\n{other} = {self.value('uint', 1)} % size;\n{name} = ({ty})({reads});\nBARRIER;"
         count = self.counter()
         return self.rng.choice([text, f"for ({count} = 0; {count} < scalar % 3; {count}++) {{\n{self.block(1)}\n{text}\n}}"])
 
@@ -217,13 +224,16 @@ class Generator:
         body += "".join(f"{self.block(3, 8)}\n{self.exchange()}\n" for _ in range(self.rng.randint(0, 2))) + "BARRIER;\n"
         body += self.block(3, 8) + self.block(3) + "\nBARRIER;\nhashes[0] = sums[0] ^ sums[1];\n"
         body += f"if ({self.condition()} && id % 5 == 1) return;\n" + self.digest([f"hashes[{at}]" for at in range(1, HASHES)])
+        size, groups = self.rng.choice([(1, 3), (7, 2), (24, 2), (64, 1), (72, 1), (100, 1)])
         text = f"""{PRELUDE}
 constant uint table[] = {{{', '.join(hex(self.number(32)) for _ in range(5))}}};
 static inline uint fold(ulong x) {{ return x ^ x >> 32 << 1; }}
 static {self.rng.choice(['', '__attribute__((noinline))'])} Record helper(Record r, uint x) {{\n{helper}return r;\n}}
 
+{self.rng.choice(['', f'__attribute__((reqd_work_group_size({size}, 1, 1)))'])}
 kernel void test(global uint *out, global const uint *in, uint size, uint scalar) {{
-SHARED uint cells[128], sums[2];
+SHARED uint cells[512], sums[2];
+int pitch = scalar % 11;
 uint lid = LOCAL_ID, id = GROUP_ID * size + lid, words[8] = {{id, 5}}, others[4] = {{1, 2, 3, 4}}, *pointer = others;
 global uint *own = out + {COUNTERS} + id * {SLICE + HASHES}, *alias = own, *hashes = own + {SLICE};
 schar bytes[11] = {{0}};
@@ -235,5 +245,4 @@ BARRIER;
 hashes[1] += words[id % 8] + others[id % 4] + bytes[id % 11] + lanes[id % 4] + fold(records[id % 2].wide) + records[1].parts[id % 3];
 }}
 """
-        size, groups = self.rng.choice([(1, 3), (7, 2), (24, 2), (64, 1), (72, 1), (100, 1)])
         return Kernel(text, size, groups, self.rng.randrange(100), [self.number(32) for _ in range(INPUTS)])

@@ -200,7 +200,7 @@ fn list_passes(passes: &[Pass]) -> String {
     let row = |pass: &Pass| {
         let options: String = pass.options.iter().map(|(name, default)| format!("{{{name}={default}}}")).collect();
         let steps = match pass.action {
-            Action::Sequence(steps) | Action::Retry(steps) => {
+            Action::Sequence(steps) | Action::Retry(steps) | Action::Best(steps) => {
                 format!(": {}", Vec::from_iter(steps.iter().map(|step| step.pass)).join(", "))
             }
             _ => String::new(),

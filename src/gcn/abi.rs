@@ -107,9 +107,10 @@ impl Lowering<'_, '_> {
             op.attrs.get(Key::Global).map(|index| index as usize).filter(|&index| globals[index].space == Space::Local)
         };
         let mut shapes = vec![(0, 1); globals.len()];
-        ops.iter()
-            .filter_map(local_of)
-            .for_each(|index| shapes[index] = (globals[index].size, globals[index].align.max(4)));
+        // An array of whole quads is aligned for the widest access.
+        let shape =
+            |global: &Global| (global.size, global.align.max(if global.size.is_multiple_of(16) { 16 } else { 4 }));
+        ops.iter().filter_map(local_of).for_each(|index| shapes[index] = shape(&globals[index]));
         let ((local, local_bytes), most) = (pack(shapes), 4 * self.chip.lds_dwords);
         if local_bytes > most {
             return self

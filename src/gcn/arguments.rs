@@ -1,4 +1,5 @@
-//! Loads the dwords of the argument segment that are used, in as few scalar loads as waste little.
+//! Loads the dwords of the argument segment that are used, in few scalar loads. The dwords between them
+//! come from the same cache lines, and their registers are free again at once.
 
 use super::launch::is_input;
 use super::{Target, bank};
@@ -51,7 +52,7 @@ pub fn load_arguments(f: &mut Function, target: Target) -> Result<()> {
         let start = |size: u32| if size > 0 { first & !1 } else { first };
         let is_worth = |&size: &u32| {
             let (half, stop) = (start(size) + (1 << size) / 2, start(size) + (1 << size));
-            stop <= end && wanted.range(half..stop).next().is_some() && 2 * wanted.range(..stop).count() > 1 << size
+            stop <= end && wanted.range(half..stop).next().is_some()
         };
         let size = (0..=widest).rfind(is_worth).unwrap_or(0);
         let operands = [firsts[&(gcn::KERNARG_POINTER, None)], b.f.int32(4 * start(size))];

@@ -133,7 +133,7 @@ impl<'c, 'a> Copier<'c, 'a> {
                         *part = self.copy(*part, wanted);
                     }
                 }
-                return value_in(&mut self.b, wanted, if parts.len() == 2 { gcn::PAIR } else { gcn::QUAD }, &parts, ty);
+                return super::tuple_of(&mut self.b, wanted, &parts, ty);
             }
         };
         value_in(&mut self.b, wanted, code, &[value], ty)

@@ -13,6 +13,7 @@ mod liveness;
 mod modifiers;
 mod operands;
 mod pair;
+mod parts;
 mod schedule;
 mod spill;
 
@@ -108,7 +109,11 @@ fn part_index(f: &Function, part: &Op) -> u16 {
 }
 
 fn is_tuple(op: &Op) -> bool {
-    matches!(op.code, gcn::PAIR | gcn::QUAD)
+    matches!(op.code, gcn::PAIR | gcn::TRIPLE | gcn::QUAD)
+}
+
+fn tuple_of(b: &mut Builder, bank: Bank, parts: &[Value], ty: Type) -> Value {
+    value_in(b, bank, [gcn::PAIR, gcn::TRIPLE, gcn::QUAD][parts.len().clamp(2, 4) - 2], parts, ty)
 }
 
 /// The lanes that an `if` lets in are a mask, unless they all go one way.

@@ -18,6 +18,7 @@ type Flagged = (OpCode, Values);
 
 pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     fold_modifiers(f);
+    super::parts::fold_parts(f, chip);
     let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);
     let with_flags = f.all_ops().into_iter().map(|op| &f.ops[op]).filter(is_flag).map(flagged).collect();
     let (entry, spreads, uses) = (f.entry(), spreads(f), f.use_counts());
@@ -97,11 +98,32 @@ impl<'a> Folder<'_, 'a> {
             let is_divergent = self.spreads.get(op.operands[0]) == Some(&Spread::Divergent);
             let condition = self.c.demand(op.operands[0], if is_divergent { Bank::Scalar } else { Bank::Scc });
             self.c.b.f.set_operands(id, &[condition]);
+            if is_divergent {
+                self.preset_results(&op);
+            }
         }
         op.blocks.iter().try_for_each(|&region| self.block(region, op.code == generic::LOOP))?;
         op.results.iter().for_each(|result| self.c.define(result, Some(self.natural_bank(result))));
         self.c.b.append(id);
         Ok(())
+    }
+
+    /// An `else` that only gives constants or SGPRs needs no lanes of its own, if all lanes get those beforehand.
+    fn preset_results(&mut self, op: &Op) {
+        const MOST: usize = 8;
+        let [only] = self.f().blocks[op.blocks[1]].ops[..] else { return };
+        if self.f().ops[only].code != generic::YIELD || op.results.len() > MOST {
+            return;
+        }
+        let mut operands =
+            Values::from_iter(self.f().ops[only].operands.iter().map(|&value| self.renamed.resolve(value)));
+        for operand in &mut operands {
+            if self.f().as_constant(*operand).is_some() || bank(self.f(), *operand) == Some(Bank::Scalar) {
+                *operand = self.c.copy(*operand, Bank::Vector);
+                self.c.define(*operand, Some(Bank::Vector));
+            }
+        }
+        self.c.b.f.set_operands(only, &operands);
     }
 
     /// `source` has the operands that the op came with.
@@ -140,7 +162,7 @@ impl<'a> Folder<'_, 'a> {
             }
             Form::Pseudo if is_part(&op) => bank(self.f(), operands[0]),
             Form::Pseudo => Some(if op.code == gcn::LOCAL_ID { Bank::Vector } else { Bank::Scalar }),
-            Form::Valu | Form::Packed => {
+            Form::Valu | Form::Halves => {
                 self.vector_sources(&mut op, &mut operands);
                 Some(if row.results[0].scalar || is_condition(&row.results[0]) { Bank::Scalar } else { Bank::Vector })
             }
@@ -215,6 +237,16 @@ impl<'a> Folder<'_, 'a> {
         let count = row.operands.iter().take_while(|port| !is_condition(port)).count();
         let mut sources: SmallVec<[Source; 3]> =
             (0..count).map(|index| self.source(operands[index], &row.operands[index])).collect();
+        let is_sdwa = row.form == Form::Valu && op.attrs.has_parts();
+        let takes_vgprs_only = is_sdwa && self.chip.generation < Generation::Gfx9;
+        for (source, &operand) in sources.iter_mut().zip(operands.iter()) {
+            // A packed instruction would read an inline constant as one half.
+            let is_literal =
+                *source == Source::Inline && row.form == Form::Halves && self.f().as_constant(operand) != Some(0);
+            if is_literal || *source == Source::Literal && is_sdwa || *source == Source::Inline && takes_vgprs_only {
+                *source = Source::Scalar;
+            }
+        }
         let on_bus = (0..count).filter(|&index| matches!(sources[index], Source::Scalar | Source::Literal));
         let worth = |&index: &usize| {
             let repeats = operands.iter().filter(|&&other| other == operands[index]).count();
@@ -228,7 +260,7 @@ impl<'a> Folder<'_, 'a> {
         };
         let rider = on_bus
             .max_by_key(worth)
-            .filter(|_| count == operands.len() && op.code != gcn::V_READFIRSTLANE_B32)
+            .filter(|_| count == operands.len() && op.code != gcn::V_READFIRSTLANE_B32 && !takes_vgprs_only)
             .map(|index| operands[index]);
         for (index, operand) in operands.iter_mut().enumerate() {
             let is_tied = row.is(Trait::Tied) && index + 1 == count;
@@ -243,7 +275,7 @@ impl<'a> Folder<'_, 'a> {
                 Some(source) => (*operand, *source) = (self.c.demand(*operand, Bank::Vector), Source::Vector),
             }
         }
-        let is_plain = !op.flags.intersects(Flags::MODIFIERS);
+        let is_plain = !op.flags.intersects(Flags::MODIFIERS) && !op.attrs.has_parts();
         let swapped = if row.is(Trait::Commutes) {
             Some(op.code)
         } else {

@@ -248,7 +248,7 @@ impl Spiller<'_, '_> {
             (Bank::Vector, bits) => {
                 let parts =
                     Vec::from_iter((slot..).take(usize::from(bits / 32)).map(|slot| self.load(slot, Type::I32)));
-                value_in(&mut self.b, self.bank, if bits == 64 { gcn::PAIR } else { gcn::QUAD }, &parts, ty)
+                super::tuple_of(&mut self.b, self.bank, &parts, ty)
             }
             _ => {
                 let slot = self.b.f.int32(slot);

@@ -21,8 +21,8 @@ bitflags::bitflags! {
         const EXACT = 1 << 10;
         const DISJOINT = 1 << 11;
         const VOLATILE = 1 << 12;
-/// A fence need only order memory among the work-items of a group.
-const WORKGROUP = 1 << 13;
+        /// A fence need only order memory among the work-items of a group.
+        const WORKGROUP = 1 << 13;
 
         // A machine op's modifiers, by operand. Abs comes before neg.
         const NEG0 = 1 << 16;
@@ -31,7 +31,7 @@ const WORKGROUP = 1 << 13;
         const ABS0 = 1 << 19;
         const ABS1 = 1 << 20;
         const ABS2 = 1 << 21;
-const CLAMP = 1 << 22;
+        const CLAMP = 1 << 22;
         /// The write is acknowledged, so that it can be waited for.
         const ACK = 1 << 23;
     }
@@ -108,12 +108,16 @@ pub enum Key {
     Stride,
     MatrixStride,
     RowMajor,
+    /// The [`Part`] of a register that a GCN instruction reads, for each operand.
+    Part0,
+    Part1,
+    Part2,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 37] = [
+    pub const NAMES: [(Key, &str); 40] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -151,11 +155,38 @@ impl Key {
         (Key::Stride, "stride"),
         (Key::MatrixStride, "matrix_stride"),
         (Key::RowMajor, "row_major"),
+        (Key::Part0, "part0"),
+        (Key::Part1, "part1"),
+        (Key::Part2, "part2"),
     ];
+    pub const PARTS: [Key; 3] = [Key::Part0, Key::Part1, Key::Part2];
     pub const GROUP_SIZE: [Key; 3] = [Key::GroupSizeX, Key::GroupSizeY, Key::GroupSizeZ];
 
     pub fn name(self) -> &'static str {
         Key::NAMES[self as usize].1
+    }
+}
+
+/// 0 to 3 are the bytes and 4 and 5 the halves, as SDWA counts them.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Part(pub u32);
+
+impl Part {
+    /// Added to extend the sign.
+    pub const SIGNED: u32 = 8;
+    /// For a packed instruction: the low half in both halves, and the high one.
+    pub const LOW_TWICE: Part = Part(16);
+    pub const HIGH_TWICE: Part = Part(17);
+
+    pub fn of(self, dword: u32) -> u32 {
+        let (first, width) = if self.0 & 7 < 4 { (8 * (self.0 & 3), 8) } else { (16 * (self.0 & 1), 16) };
+        let raised = dword << (32 - first - width);
+        match self {
+            Part::LOW_TWICE => (dword & 0xffff) * 0x10001,
+            Part::HIGH_TWICE => (dword >> 16) * 0x10001,
+            _ if self.0 & Part::SIGNED != 0 => (raised as i32 >> (32 - width)) as u32,
+            _ => raised >> (32 - width),
+        }
     }
 }
 
@@ -169,6 +200,14 @@ impl<'a> Attrs<'a> {
     #[inline]
     pub fn get(self, key: Key) -> Option<u32> {
         self.0.iter().find(|(other, _)| *other == key).map(|(_, value)| *value)
+    }
+
+    pub fn part(self, operand: usize) -> Option<Part> {
+        self.get(*Key::PARTS.get(operand)?).map(Part)
+    }
+
+    pub fn has_parts(self) -> bool {
+        self.0.iter().any(|(key, _)| Key::PARTS.contains(key))
     }
 
     pub fn space(self) -> Option<Space> {

@@ -6,7 +6,7 @@ mod reproducer;
 pub use reproducer::{Reproducer, catch_fault};
 
 use crate::error::{Cause, Error, Result};
-use crate::ir::{Function, Module, Op, Stage, verify};
+use crate::ir::{Function, Key, Module, Op, Stage, verify};
 use crate::object::Binary;
 use crate::rewrite::{self, RuleBook, Trace};
 use crate::spec::{Action, Chip, Dialect, Invocation, List, Pass, TableFile, load_passes, parse_pipeline};
@@ -93,11 +93,12 @@ impl Compiler {
 
     /// The chip's named pipeline.
     pub fn default_pipeline(&self, module: &Module) -> Result<List<Invocation>> {
-        self.parse_pipeline(&format!(
-            "{}{}",
-            self.chip_for(module)?.pipeline,
-            if self.by_level { "-by-level" } else { "" }
-        ))
+        let way = match self.level {
+            _ if self.by_level => "-by-level",
+            3 => "-best",
+            _ => "",
+        };
+        self.parse_pipeline(&format!("{}{way}", self.chip_for(module)?.pipeline))
     }
 
     pub fn run<'a>(
@@ -189,6 +190,20 @@ impl<'a> Runner<'_, 'a> {
             .try_for_each(|step| if self.pass(step).level <= level { self.invoke(module, step) } else { Ok(()) })
     }
 
+    /// Only the run that counts is observed. If every way fails, that is the first.
+    fn best(&mut self, module: &mut Module<'a>, ways: &[Invocation]) -> Result<()> {
+        let outcome = |way: &&Invocation| {
+            let mut copy = module.clone();
+            let outcome = self.compiler.run(&mut copy, std::slice::from_ref(way), &mut ());
+            outcome.map(|()| cost(&copy)).map_err(|error| error.cause() != Cause::Fault)
+        };
+        // A fault of our own must not hide behind a way that works.
+        let rank = |way: &&Invocation| {
+            outcome(way).map_or_else(|is_refusal| (if is_refusal { 2 } else { 0 }, (0, 0)), |cost| (1, cost))
+        };
+        ways.iter().min_by_key(rank).map_or(Ok(()), |way| self.invoke(module, way))
+    }
+
     fn retry(&mut self, module: &mut Module<'a>, steps: &[Invocation]) -> Result<()> {
         self.attempts = vec![0; module.functions.len()];
         let before = module.functions.clone();
@@ -208,8 +223,10 @@ impl<'a> Runner<'_, 'a> {
 
     fn invoke(&mut self, module: &mut Module<'a>, invocation: &Invocation) -> Result<()> {
         let pass = self.pass(invocation);
-        if let Action::Sequence(steps) = pass.action {
-            return self.sequence(module, &steps);
+        match pass.action {
+            Action::Sequence(steps) => return self.sequence(module, &steps),
+            Action::Best(ways) => return self.best(module, &ways),
+            _ => {}
         }
         self.observer.before_pass(&pass, module);
         if let Action::Retry(steps) = pass.action {
@@ -274,8 +291,15 @@ impl<'a> Runner<'_, 'a> {
                         compiler.level > 0,
                         compiler.fuel.unwrap_or(fuel[compiler.level as usize]),
                     );
-                    let settings =
-                        rewrite::Settings { book: &compiler.rules, chip, sets, keep: &keep, optimizes, fuel };
+                    let settings = rewrite::Settings {
+                        book: &compiler.rules,
+                        chip,
+                        sets,
+                        keep: &keep,
+                        optimizes,
+                        fuel,
+                        rounds: [1, 1, 2, 3][compiler.level as usize],
+                    };
                     rewrite::rewrite(f, settings, self.observer.trace())?;
                 }
                 _ => {}
@@ -284,6 +308,16 @@ impl<'a> Runner<'_, 'a> {
         }
         Ok(())
     }
+}
+
+/// Scratch memory, and then the bundles and clauses, or the instructions by their rates.
+fn cost(module: &Module) -> (u32, u64) {
+    let of_op = |op: &Op| match op.code.row() {
+        row if row.dialect == Dialect::R600 => u64::from(!op.blocks.is_empty()),
+        row => u64::from(row.cost + 1) / 4,
+    };
+    let ops = module.functions.iter().flat_map(|f| f.all_ops().into_iter().map(|op| of_op(&f.ops[op])));
+    (module.functions.iter().filter_map(|f| f.attrs.get(Key::ScratchDwords)).sum(), ops.sum())
 }
 
 /// Brings a function to the stage that a pass needs. Text that names no stage may meet its demands already.

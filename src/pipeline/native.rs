@@ -62,7 +62,11 @@ pub fn find(name: &str) -> Option<Native> {
         "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?))),
         "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?))),
         "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?))),
-        "fold-offsets" => (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::fold_offsets(f)))),
+        "fold-offsets" => (
+            Structured..=Structured,
+            Structured,
+            Work::Function(|f, c| Ok(transform::fold_offsets(f, (c.chip)().is_ok_and(|chip| chip.is_gcn())))),
+        ),
         "merge-accesses" => {
             (Scalar..=Scalar, Scalar, Work::Function(|f, c| Ok(transform::merge_accesses(f, (c.chip)()?))))
         }

@@ -15,10 +15,12 @@ const VECTOR_MOVE: u32 = 4;
 pub struct Home {
     pub spread: Spread,
     pub is_in_scc: bool,
+    /// So many ops read it that a copy in an SGPR is as good as free.
+    pub is_popular: bool,
 }
 
 impl Home {
-    pub const SCALAR: Home = Home { spread: Spread::Scalar, is_in_scc: false };
+    pub const SCALAR: Home = Home { spread: Spread::Scalar, is_in_scc: false, is_popular: false };
 }
 
 /// The home of an op's result, and the cost of the copies that it needs. Nothing if a scalar operand is divergent.
@@ -48,10 +50,9 @@ pub fn place(node: &Node, operands: &[(&Node, Home)], chip: &Chip) -> Option<(Ho
                 * if is_constant { 1 } else { u32::from(dwords_of(bits)) * VECTOR_MOVE };
         } else if !is_constant || inline_code(operand.constant_value(), number_width(port), chip).is_none() {
             let takes_mask = row.operands.iter().any(|port| port.width.resolve(node.widths) == 1);
-            let fits = std::mem::take(&mut bus_is_free)
-                && !takes_mask
-                && (!is_constant || short_encoding(row, chip.generation).is_some());
-            cost += if fits { 0 } else { SCALAR_MOVE };
+            let had_bus = std::mem::take(&mut bus_is_free) && !takes_mask;
+            let fits = had_bus && (!is_constant || short_encoding(row, chip.generation).is_some());
+            cost += if fits || had_bus && home.is_popular { 0 } else { SCALAR_MOVE };
         }
     }
     let spread = match row.form {
@@ -60,5 +61,12 @@ pub fn place(node: &Node, operands: &[(&Node, Home)], chip: &Chip) -> Option<(Ho
         form if form.is_vector() => joined.max(Spread::Uniform),
         _ => joined,
     };
-    Some((Home { spread, is_in_scc: row.form.is_salu() && row.result_width().resolve(node.widths) == 1 }, cost))
+    Some((
+        Home {
+            spread,
+            is_in_scc: row.form.is_salu() && row.result_width().resolve(node.widths) == 1,
+            is_popular: false,
+        },
+        cost,
+    ))
 }

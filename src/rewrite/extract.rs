@@ -2,6 +2,7 @@
 //!
 //! The first choice is the cheapest if whatever earlier source ops led to is free; tree costs would overflow on shared
 //! values. Then each live class tries its other nodes, and counts exactly the classes that come alive or die.
+//! Each further round starts from costs that are shared out among the users that the last one found.
 
 use super::Settings;
 use super::banks::{self, Home};
@@ -16,6 +17,9 @@ use crate::transform::Spread;
 use egg::{Id, Language};
 use smallvec::SmallVec;
 use std::ops::Range;
+
+/// How many nodes read a popular constant. Each op of the source leads to several.
+const POPULAR: usize = 24;
 
 /// A legal node, with its op in the dialect to keep and its children as indices of [`Extraction::classes`].
 #[derive(Clone, Copy)]
@@ -80,6 +84,25 @@ impl Extraction {
         cost
     }
 
+    /// Chooses again from the bottom up, with each class's cost shared out among the users that it has now.
+    fn share_costs(&mut self) {
+        let mut shares = Vec::<f32>::with_capacity(self.classes.len());
+        for class in &mut self.classes {
+            let home = self.candidates[class.chosen].home;
+            let total = |index: usize| {
+                let Candidate { node, cost, depth, .. } = &self.candidates[index];
+                (node.children().iter().fold(*cost as f32, |sum, &child| sum + shares[usize::from(child)]), *depth)
+            };
+            let mut best = total(class.chosen);
+            for other in class.candidates.clone().filter(|&other| self.candidates[other].home == home) {
+                if total(other) < best {
+                    (class.chosen, best) = (other, total(other));
+                }
+            }
+            shares.push(best.0 / std::mem::take(&mut class.references).max(1) as f32);
+        }
+    }
+
     fn improve(&mut self, class: usize, work: &mut Vec<Id>) {
         for other in self.classes[class].candidates.clone() {
             let current = self.classes[class].chosen;
@@ -111,13 +134,19 @@ pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extra
         solver.extraction.states[usize::from(id)] = solver.extraction.states[usize::from(graph.egraph.find(id))];
     }
     let (mut extraction, mut work) = (solver.extraction, Vec::new());
-    for &root in skeleton.scopes.iter().flat_map(|scope| &scope.items).flat_map(|item| &item.roots) {
-        let index = extraction.index(root).ok_or_else(|| blame(graph, skeleton, &extraction, root, f))?;
-        extraction.count(&[index.into()], 1, &mut work);
-    }
-    for class in (0..extraction.classes.len()).rev() {
-        if extraction.classes[class].references > 0 {
-            extraction.improve(class, &mut work);
+    let roots = skeleton.scopes.iter().flat_map(|scope| &scope.items).flat_map(|item| &item.roots);
+    let roots = roots
+        .map(|&root| extraction.index(root).map(Id::from).ok_or_else(|| blame(graph, skeleton, &extraction, root, f)));
+    let roots = roots.collect::<Result<Vec<Id>>>()?;
+    for round in 0..graph.settings.rounds.max(1) {
+        if round > 0 {
+            extraction.share_costs();
+        }
+        extraction.count(&roots, 1, &mut work);
+        for class in (0..extraction.classes.len()).rev() {
+            if extraction.classes[class].references > 0 {
+                extraction.improve(class, &mut work);
+            }
         }
     }
     Ok(extraction)
@@ -139,7 +168,7 @@ impl Solver<'_, '_> {
         self.extraction.states[usize::from(id)] = State::Visiting;
         let (class, first, mut met_cycle) = (&self.graph.egraph[id], self.pending.len(), false);
         for node in &class.nodes {
-            match self.candidate(node, class.data) {
+            match self.candidate(id, node, class.data) {
                 Ok(candidate) => self.pending.push(candidate),
                 Err(state) => met_cycle |= state != State::Impossible,
             }
@@ -171,7 +200,7 @@ impl Solver<'_, '_> {
         states[usize::from(id)]
     }
 
-    fn candidate(&mut self, node: &Node, info: Info) -> Result<(Candidate, u64), State> {
+    fn candidate(&mut self, id: Id, node: &Node, info: Info) -> Result<(Candidate, u64), State> {
         let (op, cost) = match node.kind {
             Kind::Op => self.graph.settings.price(node).ok_or(State::Impossible)?,
             Kind::Relaxed => return Err(State::Impossible),
@@ -192,13 +221,13 @@ impl Solver<'_, '_> {
         }
         candidate.depth += u32::from(cost > 1);
         if self.graph.settings.keep.contains(&Dialect::Gcn) {
-            let (home, copies) = self.home(&candidate.node).ok_or(State::Impossible)?;
+            let (home, copies) = self.home(id, &candidate.node).ok_or(State::Impossible)?;
             (candidate.home, candidate.cost, total) = (home, cost + copies, total.saturating_add(copies.into()));
         }
         Ok((candidate, total))
     }
 
-    fn home(&self, node: &Node) -> Option<(Home, u32)> {
+    fn home(&self, id: Id, node: &Node) -> Option<(Home, u32)> {
         let chosen = |class: usize| &self.extraction.candidates[self.extraction.classes[class].chosen];
         let operands = node.children().iter().map(|&child| chosen(child.into()));
         let operands: SmallVec<[(&Node, Home); 6]> = operands.map(|operand| (&operand.node, operand.home)).collect();
@@ -209,9 +238,12 @@ impl Solver<'_, '_> {
                 let (guess, effect) = self.skeleton.leaf_sources[node.token as usize];
                 let performed =
                     effect.and_then(|root| self.extraction.index(root)).filter(|_| guess != Spread::Divergent);
-                (Home { spread: performed.map_or(guess, |class| chosen(class).home.spread), is_in_scc: false }, 0)
+                (Home { spread: performed.map_or(guess, |class| chosen(class).home.spread), ..Home::SCALAR }, 0)
             }
-            Kind::Constant | Kind::Relaxed => (Home::SCALAR, 0),
+            Kind::Constant => {
+                (Home { is_popular: self.graph.egraph[id].parents().len() >= POPULAR, ..Home::SCALAR }, 0)
+            }
+            Kind::Relaxed => (Home::SCALAR, 0),
         })
     }
 }

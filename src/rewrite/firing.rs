@@ -31,8 +31,10 @@ fn fires(book: &RuleBook, index: usize, chip: &Chip, values: &[u128], rng: &mut 
         rule.steps.iter().any(|step| matches!(step.term, Term::Apply(op, ..) if op.row().dialect.is_machine()))
     };
     let sets = if is_machine(rule) || rng.bool() { u64::MAX } else { sets_without(&["r600", "gcn"]) };
-    let mut graph =
-        Graph::new(Settings { book, chip, sets, keep, optimizes: rng.u8(..4) > 0, fuel: 100 }, Some(&mut trace));
+    let mut graph = Graph::new(
+        Settings { book, chip, sets, keep, optimizes: rng.u8(..4) > 0, fuel: 100, rounds: 1 },
+        Some(&mut trace),
+    );
     graph.tick();
     let variable = |(((name, &value), bits), number): (((&&str, &u128), u8), u32)| match name.starts_with('#') {
         true => Operand::Constant(value, bits),

@@ -34,6 +34,8 @@ pub struct Settings<'s> {
     pub optimizes: bool,
     /// How many `Explore` matches each source op may pay for.
     pub fuel: u32,
+    /// Of extraction.
+    pub rounds: u32,
 }
 
 pub fn rewrite(f: &mut Function, settings: Settings, trace: Option<&mut Trace>) -> Result<()> {

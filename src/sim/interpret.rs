@@ -458,6 +458,7 @@ impl Runner<'_, '_> {
                     }
                 };
                 *value = operands[index * lanes + lane];
+                *value = op.attrs.part(index).map_or(*value, |part| part.of(*value as u32).into());
                 *value = if index < 3 { *value & !sign(Flags::abs(index)) ^ sign(Flags::neg(index)) } else { *value };
             }
             let (mut value, is_specified) = evaluate(&mut env, op.code, widths, &values);

@@ -106,6 +106,8 @@ pub enum Form {
     Valu,
     /// VOP3P. The meaning is that of each half.
     Packed,
+    /// A packed instruction as the IR has it, with the meaning of both halves.
+    Halves,
     Ds,
     /// MUBUF, FLAT or GLOBAL, as the address space and the chip require. The three share their opcodes.
     Vmem,
@@ -117,7 +119,7 @@ pub enum Form {
 
 impl Form {
     pub fn is_encoded(self) -> bool {
-        !matches!(self, Form::Abstract | Form::Source | Form::Slots | Form::Mask | Form::Pseudo)
+        !matches!(self, Form::Abstract | Form::Source | Form::Slots | Form::Halves | Form::Mask | Form::Pseudo)
     }
 
     pub fn is_salu(self) -> bool {
@@ -130,7 +132,7 @@ impl Form {
     }
 
     pub fn is_valu(self) -> bool {
-        matches!(self, Form::Valu | Form::Packed)
+        matches!(self, Form::Valu | Form::Packed | Form::Halves)
     }
 
     pub fn is_vector(self) -> bool {

@@ -23,6 +23,8 @@ pub enum Action {
     Sequence(List<Invocation>),
     /// Runs the passes again, on the same input and with more spilling, for as long as registers run out.
     Retry(List<Invocation>),
+    /// Tries each of the passes on the same input, and runs the one whose result is cheapest.
+    Best(List<Invocation>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +65,7 @@ enum Run {
     Rewrite { rules: Vec<String>, keep: Vec<Dialect>, fuel: u32 },
     Sequence(String),
     Retry(String),
+    Best(String),
 }
 
 /// Appends the passes of one file. A sequence may name any pass before it, so none can recurse.
@@ -85,6 +88,7 @@ fn load_row(row: &Row, rule_sets: &[&str], passes: &[Pass]) -> Result<Pass, RowE
         Run::Native => Action::Native,
         Run::Sequence(text) => Action::Sequence(parse_pipeline(text, passes)?),
         Run::Retry(text) => Action::Retry(parse_pipeline(text, passes)?),
+        Run::Best(text) => Action::Best(parse_pipeline(text, passes)?),
         Run::Rewrite { rules, keep, fuel } => {
             options.push(("fuel", *fuel));
             let sets = rules.iter().try_fold(0, |all, name| Ok(all | sets_named(name, rule_sets)?))?;

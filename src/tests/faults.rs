@@ -44,6 +44,15 @@ fn a_module_cut_off_inside_a_function_has_a_located_error() {
 }
 
 #[test]
+fn spirv_that_ends_inside_a_string() {
+    let words: [u32; 7] = [0x0723_0203, 0x10000, 0, 9, 0, 200 << 16 | 10, 0x6161_6161];
+    let source =
+        Source { binary: Some(words.iter().flat_map(|word| word.to_le_bytes()).collect()), ..Source::new("s.spv", "") };
+    let error = import::read(&Bump::new(), &source, None, &FrontEnds::default()).err().unwrap();
+    assert_eq!(error.to_string(), "s.spv: error: this SPIR-V ends inside an instruction");
+}
+
+#[test]
 fn the_fuzz_targets_take_each_others_input() {
     use crate::fuzz::*;
     let object = compiler("gfx900")

@@ -1,7 +1,8 @@
-//! Moves the constants in each address to its outside, where an instruction takes them as its offset and neighbouring
-//! accesses share the rest. `nsw`, `nuw` and `disjoint` let a constant pass through an extension.
+//! Makes each address a base and a constant, which an instruction takes as its offset. Neighbouring accesses share
+//! the base, and one that lies a stride past an earlier one gets its base by one addition.
 
-use super::dce;
+use super::polynomial::{Expander, Monomial, Polynomial};
+use super::{Spread, dce, spreads};
 use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, mask};
@@ -11,11 +12,16 @@ use hashbrown::HashMap;
 /// How far into an address it looks.
 const MAX_DEPTH: u32 = 8;
 
+/// How many earlier accesses an address is held against.
+const WINDOW: usize = 12;
+
 type Key = (OpCode, [Value; 2], Type);
 
-pub fn fold_offsets(f: &mut Function) {
-    let entry = f.entry();
-    Folder { b: Builder::new(f, entry), available: HashMap::new(), added: Vec::new() }.block(entry);
+/// With `has_scalar_unit`, a stride must be uniform.
+pub fn fold_offsets(f: &mut Function, has_scalar_unit: bool) {
+    let (entry, spreads) = (f.entry(), has_scalar_unit.then(|| spreads(f)));
+    let (available, added, expander, recent) = Default::default();
+    Folder { b: Builder::new(f, entry), available, added, expander, recent, spreads }.block(entry, false);
     dce(f);
 }
 
@@ -24,24 +30,83 @@ struct Folder<'f, 'a> {
     /// The address arithmetic that is in scope, so that equal bases are one value.
     available: HashMap<Key, Value>,
     added: Vec<Key>,
+    expander: Expander,
+    recent: Vec<Base>,
+    spreads: Option<Table<Value, Spread>>,
 }
 
+/// The base of an earlier access, and what it is equal to.
+type Base = (Value, Polynomial);
+
 impl Folder<'_, '_> {
-    fn block(&mut self, block: BlockId) {
-        let outer = self.added.len();
+    fn block(&mut self, block: BlockId, is_loop: bool) {
+        // A base from outside would stay live through the whole loop.
+        let (outer, outer_bases) =
+            (self.added.len(), if is_loop { std::mem::take(&mut self.recent) } else { self.recent.clone() });
         for id in self.b.refill(block) {
             let op = self.b.f.ops[id];
-            op.regions().iter().for_each(|&region| self.block(region));
+            op.regions().iter().for_each(|&region| self.block(region, op.code == LOOP));
             (self.b.block, self.b.loc) = (block, op.loc);
             if let Some(index) = address_operand(&op) {
-                let (base, offset) = self.split(op.operands[index], None, MAX_DEPTH);
                 let mut operands = op.operands.to_vec();
-                operands[index] = if offset == 0 { base } else { self.b.with_constant(ADD, base, offset) };
+                operands[index] = self.address(op.operands[index]);
                 self.b.f.set_operands(id, &operands);
             }
             self.b.append(id);
         }
+        self.recent = outer_bases;
         self.added.drain(outer..).for_each(|key| _ = self.available.remove(&key));
+    }
+
+    fn address(&mut self, address: Value) -> Value {
+        let (ty, mut wanted) = (self.b.f.ty(address), self.expander.address(self.b.f, address));
+        let (base, offset) = self.reach(&wanted, ty).unwrap_or_else(|| self.split(address, None, MAX_DEPTH));
+        if !wanted.terms.is_empty() && !self.recent.iter().any(|(other, _)| *other == base) {
+            wanted.constant = wanted.constant.wrapping_sub(offset as u64);
+            self.recent.drain(..self.recent.len().saturating_sub(WINDOW - 1));
+            self.recent.push((base, wanted));
+        }
+        if offset == 0 { base } else { self.b.with_constant(ADD, base, offset) }
+    }
+
+    /// A base and an offset for `wanted`, from an earlier base.
+    fn reach(&mut self, wanted: &Polynomial, ty: Type) -> Option<(Value, u128)> {
+        // Without a product or an extension, an address is hardly more than one addition anyway.
+        let is_costly =
+            wanted.terms.iter().any(|&(((_, extension), second), _)| second.is_some() || extension == Some(SEXT));
+        let is_stride = |&((atom, second), _): &(Monomial, u64)| {
+            let is_uniform = |spreads: &Table<Value, Spread>| spreads.get(atom.0) == Some(&Spread::Scalar);
+            is_costly
+                && second.is_none()
+                && atom.1.is_some() == (ty.bits == 64)
+                && self.spreads.as_ref().is_none_or(is_uniform)
+        };
+        let (base, step) = self
+            .recent
+            .iter()
+            .rev()
+            .filter(|(base, known)| self.b.f.ty(*base) == ty && known.terms.len().abs_diff(wanted.terms.len()) <= 1)
+            .map(|(base, known)| (*base, wanted.clone().plus(u64::MAX, known, ty.bits)))
+            .filter(|(_, step)| step.terms.len() <= 1 && step.terms.iter().all(is_stride))
+            .min_by_key(|(_, step)| step.terms.first().map(|term| signed(term.1.into(), ty.bits).unsigned_abs()))?;
+        let Some(&(((value, extension), _), coefficient)) = step.terms.first() else {
+            return Some((base, step.constant.into()));
+        };
+        // One stride serves both directions.
+        let coefficient = signed(coefficient.into(), ty.bits);
+        let operands = [
+            extension.map_or(value, |code| self.build(code, &[value], ty)),
+            self.b.f.constant(ty, coefficient.unsigned_abs()),
+        ];
+        let stride = self.build(MUL, &operands, ty);
+        Some((self.build(if coefficient < 0 { SUB } else { ADD }, &[base, stride], ty), step.constant.into()))
+    }
+
+    fn may_wrap(&self, index: Value, extension: OpCode) -> bool {
+        let is_sum =
+            |op: &Op| op.code == ADD && !op.flags.contains(if extension == SEXT { Flags::NSW } else { Flags::NUW });
+        let has_product = |op: &Op| op.operands.iter().any(|&term| self.b.f.is_defined_by(term, MUL));
+        self.b.f.ty(index) == Type::I32 && self.b.f.defining_op(index).is_some_and(|op| is_sum(op) && has_product(op))
     }
 
     fn build(&mut self, code: OpCode, operands: &[Value], ty: Type) -> Value {
@@ -82,6 +147,11 @@ impl Folder<'_, '_> {
                     self.build(op.code, &[rest, op.operands[1]], ty),
                     offset.wrapping_mul(if op.code == MUL { by } else { 1 << by }),
                 )
+            }
+            // An index that may wrap can still be reached from an earlier one, at its own width.
+            (SEXT | ZEXT, None) if self.may_wrap(op.operands[0], op.code) => {
+                let index = self.address(op.operands[0]);
+                (self.build(op.code, &[index], ty), 0)
             }
             (SEXT | ZEXT, None) => {
                 let (rest, offset) = self.split(op.operands[0], Some(op.code), depth - 1);

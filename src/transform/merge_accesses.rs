@@ -1,17 +1,54 @@
-//! Joins accesses to neighbouring dwords of global memory into wider ones, and a narrow load with the half that it joins.
+//! Joins accesses to neighbouring dwords into wider ones, and a narrow load with the half that it joins.
 
-use super::dce;
+use super::alignment::Alignments;
+use super::{Spread, dce, spreads};
 use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{Chip, OpCode, Space, Trait};
 use crate::tables::{amdil, feature, generic};
 use hashbrown::HashMap;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 /// How many groups stay open to further accesses. It keeps the pass linear.
 const OPEN_GROUPS: usize = 16;
-const LOADS: [OpCode; 3] = [amdil::LOAD, amdil::LOAD2, amdil::LOAD4];
-const STORES: [OpCode; 3] = [amdil::STORE, amdil::STORE2, amdil::STORE4];
+/// The loads and the stores of one to four dwords.
+const ACCESSES: [[OpCode; 4]; 2] = [
+    [amdil::LOAD, amdil::LOAD2, amdil::LOAD3, amdil::LOAD4],
+    [amdil::STORE, amdil::STORE2, amdil::STORE3, amdil::STORE4],
+];
+/// Those of LDS, which has none of three dwords.
+const ALIGNED: [[OpCode; 4]; 2] = [
+    [amdil::LOAD, amdil::LOAD2_ALIGNED, amdil::LOAD, amdil::LOAD4_ALIGNED],
+    [amdil::STORE, amdil::STORE2_ALIGNED, amdil::STORE, amdil::STORE4_ALIGNED],
+];
+
+/// What decides how wide an access can be. Most kernels need neither analysis.
+struct Widths<'c> {
+    chip: &'c Chip,
+    alignments: OnceCell<Alignments>,
+    spreads: OnceCell<Table<Value, Spread>>,
+}
+
+impl Widths<'_> {
+    /// How many of `dwords` dwords one access can take.
+    fn most(&self, f: &Function, space: Option<Space>, (base, offset): (Value, i64), dwords: usize) -> usize {
+        // The scalar unit has no load of three.
+        let is_vector = || {
+            space == Some(Space::Global)
+                || self.spreads.get_or_init(|| spreads(f)).get(base) == Some(&Spread::Divergent)
+        };
+        match dwords.min(4) {
+            dwords @ 2.. if space == Some(Space::Local) => {
+                let align =
+                    align_at(self.alignments.get_or_init(|| Alignments::of(f)).bytes(f, base), offset as u32) as usize;
+                1 << dwords.min(align / 4).clamp(1, if self.chip.has(feature::LDS_B128) { 4 } else { 2 }).ilog2()
+            }
+            3 if !self.chip.has(feature::THREE_DWORDS) || !is_vector() => 2,
+            dwords => dwords,
+        }
+    }
+}
 
 /// Loads, or stores, from one base that can all move to the place of any of them.
 struct Group {
@@ -21,15 +58,15 @@ struct Group {
 }
 
 pub fn merge_accesses(f: &mut Function, chip: &Chip) {
-    let mut renamed = Substitution::default();
-    for block in f.all_blocks() {
-        let groups = find_groups(f, block);
-        let mut b = Builder::new(f, block);
-        let mut replacements = HashMap::new();
-        groups.iter().for_each(|group| merge(&mut b, group, &mut replacements, &mut renamed));
-        let ops =
-            b.refill(block).into_iter().flat_map(|op| replacements.remove(&op).unwrap_or(smallvec::smallvec![op]));
-        b.f.blocks[block].ops = ops.collect();
+    let widths = Widths { chip, alignments: OnceCell::new(), spreads: OnceCell::new() };
+    let (blocks, mut renamed, mut replacements) = (f.all_blocks(), Substitution::default(), HashMap::new());
+    for group in Vec::from_iter(blocks.iter().flat_map(|&block| find_groups(f, block, chip))) {
+        merge(f, &group, &widths, &mut replacements, &mut renamed);
+    }
+    let changes = !replacements.is_empty();
+    for block in blocks.into_iter().filter(|_| changes) {
+        let ops = std::mem::take(&mut f.blocks[block].ops).into_iter();
+        f.blocks[block].ops = ops.flat_map(|op| replacements.remove(&op).unwrap_or(smallvec::smallvec![op])).collect();
     }
     f.substitute(&renamed);
     if chip.has(feature::D16) {
@@ -48,13 +85,15 @@ fn base_and_offset(f: &Function, mut address: Value) -> (Value, i64) {
     (address, offset)
 }
 
-fn find_groups(f: &Function, block: BlockId) -> Vec<Group> {
+fn find_groups(f: &Function, block: BlockId, chip: &Chip) -> Vec<Group> {
     let (mut open, mut closed) = (Vec::<Group>::new(), Vec::new());
     for &id in f.blocks[block].ops.iter().filter(|&&op| f.ops[op].code.row().has_effect()) {
         let op = &f.ops[id];
-        let is_plain = (LOADS.contains(&op.code) || STORES.contains(&op.code)) && !op.flags.contains(Flags::VOLATILE);
-        let place = (is_plain && matches!(f.space_of(op), Some(Space::Global | Space::Constant)))
-            .then(|| base_and_offset(f, op.operands[1]));
+        let is_plain =
+            [ACCESSES, ALIGNED].as_flattened().as_flattened().contains(&op.code) && !op.flags.contains(Flags::VOLATILE);
+        let is_wide =
+            |space: Space| matches!(space, Space::Global | Space::Constant) || space == Space::Local && chip.is_gcn();
+        let place = (is_plain && f.space_of(op).is_some_and(is_wide)).then(|| base_and_offset(f, op.operands[1]));
         let place = place.filter(|(_, offset)| offset % 4 == 0 && offset.unsigned_abs() < 1 << 40);
         let takes = |group: &Group| {
             let first = &f.ops[group.members[0].0];
@@ -75,42 +114,44 @@ fn find_groups(f: &Function, block: BlockId) -> Vec<Group> {
 
 /// A load goes to the first that it stands for. All stores go to the last of the group, since they may overlap.
 fn merge(
-    b: &mut Builder,
+    f: &mut Function,
     group: &Group,
+    widths: &Widths,
     replacements: &mut HashMap<OpId, smallvec::SmallVec<[OpId; 2]>>,
     renamed: &mut Substitution,
 ) {
-    let (first, last) = (b.f.ops[group.members[0].0], group.members.len() - 1);
+    let (first, last) = (f.ops[group.members[0].0], group.members.len() - 1);
     let is_store = first.code.row().is(Trait::Writes);
     let mut dwords = BTreeMap::<i64, Vec<(usize, Value)>>::new();
     for (position, &(id, offset)) in group.members.iter().enumerate() {
-        let op = &b.f.ops[id];
+        let op = &f.ops[id];
         let values = op.operands[2..].iter().copied().chain(op.results.iter());
         values
             .zip((offset..).step_by(4))
             .for_each(|(value, offset)| dwords.entry(offset).or_default().push((position, value)));
     }
     let dwords = Vec::from_iter(dwords);
-    let runs = dwords
-        .chunk_by(|a, b| a.0 + 4 == b.0)
-        .flat_map(|run| run.chunks(4))
-        .flat_map(|run| run.chunks(if run.len() == 3 { 2 } else { 4 }));
-    let runs = Vec::from_iter(runs);
+    let (space, mut runs) = (f.space_of(&first), Vec::new());
+    for mut rest in dwords.chunk_by(|a, b| a.0 + 4 == b.0) {
+        while let Some(&(offset, _)) = rest.first() {
+            runs.extend(rest.split_off(..widths.most(f, space, (group.base, offset), rest.len())));
+        }
+    }
     if runs.len() >= group.members.len() {
         return;
     }
     replacements.extend(group.members.iter().map(|&(id, _)| (id, Default::default())));
     for run in runs {
         let earliest = run.iter().map(|(_, values)| values[0].0).min().unwrap_or(0);
-        let (home, ty) = (group.members[if is_store { last } else { earliest }].0, b.f.ty(group.base));
-        let (offset, loc) = (b.f.constant(ty, run[0].0 as u128), b.f.ops[home].loc);
-        let sum = b.f.new_op(generic::ADD, &[group.base, offset], &[ty], loc);
+        let (home, ty) = (group.members[if is_store { last } else { earliest }].0, f.ty(group.base));
+        let (offset, loc) = (f.constant(ty, run[0].0 as u128), f.ops[home].loc);
+        let sum = f.new_op(generic::ADD, &[group.base, offset], &[ty], loc);
         let stored = run.iter().filter(|_| is_store).map(|(_, values)| values[values.len() - 1].1);
-        let operands = Vec::from_iter([first.operands[0], b.f.ops[sum].result()].into_iter().chain(stored));
-        let code = if is_store { STORES } else { LOADS }[run.len().ilog2() as usize];
-        let access = b.f.new_op(code, &operands, &[Type::I32; 4][..code.row().results.len()], loc);
-        b.f.ops[access].attrs = first.attrs;
-        for ((_, values), result) in run.iter().zip(b.f.ops[access].results.iter()) {
+        let operands = Vec::from_iter([first.operands[0], f.ops[sum].result()].into_iter().chain(stored));
+        let code = if space == Some(Space::Local) { ALIGNED } else { ACCESSES }[usize::from(is_store)][run.len() - 1];
+        let access = f.new_op(code, &operands, &[Type::I32; 4][..code.row().results.len()], loc);
+        f.ops[access].attrs = first.attrs;
+        for ((_, values), result) in run.iter().zip(f.ops[access].results.iter()) {
             values.iter().for_each(|&(_, value)| renamed.insert(value, result));
         }
         replacements.entry(home).or_default().extend([sum, access]);

@@ -1,5 +1,6 @@
 //! The passes that all targets share, apart from rewriting.
 
+mod alignment;
 mod dce;
 mod derivatives;
 mod discards;
@@ -9,6 +10,7 @@ mod inline;
 mod irreducible;
 mod legalize;
 mod merge_accesses;
+mod polynomial;
 mod promote;
 mod provenance;
 mod structurize;

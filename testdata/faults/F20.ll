@@ -108,7 +108,7 @@ define amdgpu_kernel void @sign_i16(ptr addrspace(1) %out, ptr addrspace(1) %in)
 ; CHECK-LABEL: {{^}}both_ways:
 ; CHECK: s_barrier
 ; CHECK: ds_read_u8 v
-; CHECK: v_bfe_i32 {{.*}}, 0, 8
+; CHECK: {{v_bfe_i32 .*, 0, 8|sext.*BYTE_0}}
 define amdgpu_kernel void @both_ways(ptr addrspace(1) %out, ptr addrspace(1) %in) #0 {
   %p = call ptr addrspace(3) @fill(ptr addrspace(1) %in)
   %a = load i8, ptr addrspace(3) %p

@@ -61,7 +61,7 @@ define amdgpu_kernel void @inline_and_literal(ptr addrspace(1) noalias %out, ptr
 
 ; CHECK-LABEL: {{^}}fields:
 ; CHECK-DAG: v_bfe_u32 {{.*}}, 3, 5
-; CHECK-DAG: v_alignbit_b32 {{.*}}, -7
+; CHECK-DAG: v_alignbit_b32 {{.*}}, 25
 ; CHECK: v_mad_u32_u24
 define amdgpu_kernel void @fields(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i32 %u, i32 %v) #0 {
   %p = call ptr addrspace(1) @mine(ptr addrspace(1) %in)

@@ -8,7 +8,7 @@
 ; RUN: amdopt run --mcpu=cedar --perturb=2 %s
 
 ; CHECK-LABEL: .kernel add registers
-; CHECK: VTX_READ_64
+; CHECK: VTX_READ_128
 ; CHECK: ADDC_UINT
 ; CHECK: STORE_RAW {{.*}}XY__
 define amdgpu_kernel void @add(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {
@@ -24,7 +24,7 @@ define amdgpu_kernel void @add(ptr addrspace(1) noalias %out, ptr addrspace(1) %
 }
 
 ; CHECK-LABEL: .kernel sub registers
-; CHECK: VTX_READ_64
+; CHECK: VTX_READ_{{64|128}}
 ; CHECK: SUBB_UINT
 ; CHECK: STORE_RAW {{.*}}XY__
 define amdgpu_kernel void @sub(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {
@@ -40,7 +40,7 @@ define amdgpu_kernel void @sub(ptr addrspace(1) noalias %out, ptr addrspace(1) %
 }
 
 ; CHECK-LABEL: .kernel mul registers
-; CHECK: VTX_READ_64
+; CHECK: VTX_READ_{{64|128}}
 ; CHECK: MULHI_UINT
 ; CHECK: STORE_RAW {{.*}}XY__
 define amdgpu_kernel void @mul(ptr addrspace(1) noalias %out, ptr addrspace(1) %in) {

@@ -5,7 +5,7 @@
 
 use super::{Label, Line};
 use crate::error::Result;
-use crate::gcn::launch::lane_vgprs;
+use crate::gcn::launch::{follows_flat_pointers, lane_vgprs, max_group_size};
 use crate::gcn::{bank, dwords, is_divergent_if};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
@@ -19,6 +19,8 @@ pub(super) struct Writer<'w, 'a> {
     pub lines: Vec<Line>,
     /// The first of the VGPRs whose lanes hold SGPRs.
     pub first_lanes: u16,
+    /// The work-group is one wave, whose accesses to each memory keep their order. FLAT ones to LDS would not.
+    pub is_in_lockstep: bool,
     labels: Label,
 }
 
@@ -61,10 +63,11 @@ pub fn linearize(f: &Function, chip: &Chip, descriptor: &Descriptor) -> Result<(
         chip,
         lines: Vec::with_capacity(f.ops.len()),
         first_lanes: FIRST_VGPR + counts[1] as u16,
+        is_in_lockstep: max_group_size(f) <= 64 && !follows_flat_pointers(f),
         labels: 1,
     };
     counts[1] += lane_vgprs(f);
-    if counts[1] * super::launch::max_group_size(f).div_ceil(256) > 256 {
+    if counts[1] * max_group_size(f).div_ceil(256) > 256 {
         return f.loc.fail("this kernel spills more SGPRs than the VGPRs can hold");
     }
     writer.prologue(descriptor, uses_lds);

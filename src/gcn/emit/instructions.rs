@@ -2,6 +2,7 @@
 
 use super::control::{Writer, scalar};
 use crate::error::Result;
+use crate::gcn::parts::can_be_sdwa;
 use crate::gcn::{address_mode, bank, dwords, is_tuple};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
@@ -41,6 +42,8 @@ impl Writer<'_, '_> {
             self.copy_all(vec![(dst, tied)]);
         }
         match (op.code, row.form) {
+            (gcn::S_BARRIER, _) if self.is_in_lockstep => {}
+            (gcn::FENCE, _) if self.is_in_lockstep && op.flags.contains(Flags::WORKGROUP) => {}
             (gcn::MASK_OF_SCC, _) if self.f.as_constant(op.operands[0]).is_some() => {
                 self.push(scalar(gcn::S_MOV_B64, dst, &[self.register(op.operands[0])]))
             }
@@ -50,6 +53,8 @@ impl Writer<'_, '_> {
             (_, Form::Source) => {}
             (_, Form::Pseudo) => self.pseudo(op, dst)?,
             (_, Form::Smem | Form::Ds | Form::Vmem) => self.access(op, dst)?,
+            (_, Form::Halves) => self.packed(op, dst),
+            (_, Form::Valu) if op.attrs.has_parts() => self.sdwa(op, dst)?,
             (_, Form::Valu) => self.vector(op, dst),
             (_, Form::Mask | Form::Sop1 | Form::Sop2 | Form::Sopc | Form::Sopp) => {
                 let instruction = self.with_sources(Instruction::scalar(row.instruction).with(Dst, dst), op);
@@ -112,6 +117,33 @@ impl Writer<'_, '_> {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn packed(&mut self, op: &Op, dst: u16) {
+        let mut instruction =
+            self.with_sources(Instruction::new(op.code.row().instruction, Encoding::Vop3p).with(Dst, dst), op);
+        for index in 0..SOURCES.len() {
+            instruction[OpSel] |= u32::from(op.attrs.part(index) == Some(Part::HIGH_TWICE)) << index;
+            instruction[OpSelHi] |= u32::from(op.attrs.part(index) != Some(Part::LOW_TWICE)) << index;
+        }
+        self.push(instruction);
+    }
+
+    fn sdwa(&mut self, op: &Op, dst: u16) -> Result<()> {
+        const DWORD: u32 = 6;
+        let encoding = short_encoding(op.code.row(), self.chip.generation).filter(|_| can_be_sdwa(op, self.chip));
+        let encoding =
+            encoding.ok_or_else(|| op.loc.error(format!("'{}' cannot read a part of a register", op.name())))?;
+        let mut instruction =
+            self.with_sources(Instruction::new(op.code, encoding).with(Dst, dst).with(DstSel, DWORD), op);
+        for (index, field) in [Sel0, Sel1].into_iter().enumerate().take(op.operands.len()) {
+            let Part(part) = op.attrs.part(index).unwrap_or(Part(DWORD));
+            instruction[field] = part % Part::SIGNED;
+            instruction[Sext] |= u32::from(part & Part::SIGNED != 0) << index;
+        }
+        instruction.is_sdwa = true;
+        self.push(instruction);
         Ok(())
     }
 

@@ -2,8 +2,11 @@
 
 use super::{Flow, Line, follow};
 use crate::isa::gcn::*;
-use crate::spec::{Chip, Generation};
+use crate::spec::{Chip, Form, Generation};
 use crate::tables::gcn;
+
+/// How many instructions a wait may move up, to join another.
+const JOINED_REACH: usize = 10;
 
 /// Events of one kind return in order, but for scalar loads and FLAT accesses.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,7 +52,31 @@ struct Pending {
 
 /// An `s_waitcnt` in the code is a fence, and becomes a wait for whatever has been written.
 pub fn insert_waits(lines: &[Line], chip: &Chip, flat_reaches_lds: bool) -> Vec<Line> {
-    follow(lines, Pending { events: Vec::new(), generation: chip.generation, flat_reaches_lds })
+    let mut lines = follow(lines, Pending { events: Vec::new(), generation: chip.generation, flat_reaches_lds });
+    join_waits(&mut lines);
+    lines
+}
+
+/// Loads that were issued together arrive together, so a wait that soon follows another is worth less than its slot.
+fn join_waits(lines: &mut [Line]) {
+    let mut open: Option<(usize, Counts)> = None;
+    for at in 0..lines.len() {
+        match lines[at] {
+            Line::Code(wait) if wait.op == gcn::S_WAITCNT => {
+                let own = Counts::decode(wait[Field::Offset]);
+                let Some((first, other)) = open.filter(|(first, _)| at - first <= JOINED_REACH) else {
+                    open = Some((at, own));
+                    continue;
+                };
+                let both =
+                    Counts { vm: own.vm.min(other.vm), exp: own.exp.min(other.exp), lgkm: own.lgkm.min(other.lgkm) };
+                (lines[first], lines[at]) = (Line::Code(wait.with(Field::Offset, both.encode())), Line::Nothing);
+                open = Some((first, both));
+            }
+            Line::Code(other) if !other.is_memory() && other.row().form != Form::Sopp => {}
+            _ => open = None,
+        }
+    }
 }
 
 impl Pending {

@@ -180,7 +180,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             ("amdgcn.log", _) => Some(amdil::LOG2_FLUSHING),
             ("amdgcn.rcp", Ty::Number(Type { bits: 64, .. })) => Some(amdil::RCP64),
             ("amdgcn.rsq", Ty::Number(Type { bits: 64, .. })) => Some(amdil::RSQ64),
-            ("fmuladd", _) => Some(FMULADD),
+            ("fmuladd", Ty::Number(ty)) => Some(self.multiply_add(ty)),
             _ => None,
         };
         if let Some(code) = own.filter(|_| self.r.is_gcn).or(as_op(name)) {
@@ -232,6 +232,14 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 let [above, below] = [self.b.compare(less, b, a), self.b.compare(less, a, b)];
                 let [above, below] = [above, below].map(|condition| self.b.resize(condition, ty.bits, ZEXT));
                 self.b.binary(SUB, above, below)
+            }
+            ("experimental.cttz.elts", &[vector, _]) => {
+                let lanes = self.b.f.ty(vector).lanes();
+                (0..lanes).rfold(self.b.f.constant(ty, lanes as u128), |later, index| {
+                    let (lane, index) = (self.b.extract(vector, index), self.b.f.constant(ty, index as u128));
+                    let is_clear = self.b.compare_constant(EQ, lane, 0);
+                    self.b.select(is_clear, later, index)
+                })
             }
             ("is.fpclass" | "amdgcn.class", &[value, classes]) if self.b.f.ty(value).is_float => {
                 self.float_class(value, self.b.f.as_constant(classes)?)

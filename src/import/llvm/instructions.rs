@@ -158,7 +158,12 @@ impl FunctionReader<'_, '_, '_> {
         if code == FSUB {
             terms[1] = self.b.value(FNEG, &terms[1..], ty);
         }
-        Some(self.flagged(FMULADD, &[terms[index], factors[1], terms[1 - index]], ty, flags))
+        Some(self.flagged(self.multiply_add(ty), &[terms[index], factors[1], terms[1 - index]], ty, flags))
+    }
+
+    /// For a product and a sum that may round once. Rules decide for the types that they see.
+    pub fn multiply_add(&self, ty: Type) -> OpCode {
+        if ty.bits == 16 && self.r.fuses_halves { FMA } else { FMULADD }
     }
 
     fn operand_pair(&mut self) -> Result<(Value, Value)> {

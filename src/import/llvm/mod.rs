@@ -16,7 +16,7 @@ use crate::error::{FileId, Loc, Result};
 use crate::ir::{self, Module, Type};
 use crate::spec::{Chip, Space};
 use crate::syntax::Scanner;
-use crate::tables::find_chip;
+use crate::tables::{feature, find_chip};
 use bumpalo::Bump;
 use hashbrown::HashMap;
 use std::borrow::Cow;
@@ -50,6 +50,7 @@ pub fn read<'a>(
         functions: Vec::new(),
         depth: 0,
         is_gcn: false,
+        fuses_halves: false,
     };
     let mut triple = None;
     let mut definitions = reader.sweep(&mut triple)?;
@@ -59,7 +60,8 @@ pub fn read<'a>(
             .values()
             .find_map(|group| find_chip(metadata::string_attribute(group, "target-cpu")?).ok())
     };
-    reader.is_gcn = family(triple, chip.or_else(named))?;
+    let chip = chip.or_else(named);
+    (reader.is_gcn, reader.fuses_halves) = (family(triple, chip)?, chip.is_some_and(|chip| chip.has(feature::F16)));
     if definitions.iter().any(|(_, is_kernel)| *is_kernel) {
         definitions.retain(|(_, is_kernel)| *is_kernel);
     }
@@ -107,6 +109,8 @@ struct Reader<'t, 'a> {
     functions: Vec<Scanner<'t>>,
     depth: u32,
     is_gcn: bool,
+    /// The chip has an fma for f16.
+    fuses_halves: bool,
 }
 
 impl<'t> Reader<'t, '_> {

@@ -29,6 +29,7 @@ const MAX_INSTANCES: usize = 10_000;
 /// With `is_generated`, line numbers refer to `file`, whatever the module calls its source.
 pub fn read<'a>(arena: &'a Bump, bytes: &[u8], file: FileId, is_generated: bool) -> Result<Module<'a>> {
     let loc = Loc { file, line: 0, column: 0 };
+    check_lengths(bytes, loc)?;
     let source =
         rspirv::dr::load_bytes(bytes).map_err(|error| loc.error(format!("this is no valid SPIR-V: {error}")))?;
     let (stage, entry, name) = match source.entry_points.iter().map(|entry| &entry.operands[..]).collect::<Vec<_>>()[..]
@@ -58,6 +59,17 @@ pub fn read<'a>(arena: &'a Bump, bytes: &[u8], file: FileId, is_generated: bool)
     }
     verify_module(&module)?;
     Ok(module)
+}
+
+/// rspirv trusts them.
+fn check_lengths(bytes: &[u8], loc: Loc) -> Result<()> {
+    const HEADER_BYTES: usize = 20;
+    let mut rest = bytes.get(HEADER_BYTES..).unwrap_or_default();
+    while let [_, _, low, high, ..] = *rest {
+        let length = 4 * usize::from(u16::from_le_bytes([low, high])).max(1);
+        rest = rest.get(length..).ok_or_else(|| loc.error("this SPIR-V ends inside an instruction"))?;
+    }
+    Ok(())
 }
 
 /// An instruction's ids and numbers, in order. Its other operands are left out.

@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod bits;
+mod halves;
 mod memory;
 mod wide;
 
@@ -155,6 +156,7 @@ impl<'a> Legalizer<'_, 'a> {
                 Lanes::from_elem(self.pick(&lanes, index, ty.bits), 1)
             }
             generic::INSERT => self.insert(op, ty.bits),
+            _ if let Some(lanes) = self.packed(op) => lanes,
             _ => {
                 let widths = self.b.f.widths(op);
                 // A sum lets its constant become part of an address.
@@ -228,6 +230,7 @@ impl<'a> Legalizer<'_, 'a> {
     fn carried_types(&self, values: impl Iterator<Item = Value>) -> Vec<Type> {
         let dwords = |ty: Type| match ty.scalar() {
             Type::F32 => std::iter::repeat_n(Type::F32, ty.lanes()),
+            _ if self.packs(ty) => std::iter::repeat_n(Type::I32, ty.lanes() / 2),
             _ => std::iter::repeat_n(Type::I32, ty.lanes() * usize::from(ty.bits.div_ceil(32))),
         };
         values.flat_map(|value| dwords(self.b.f.ty(value))).collect()
@@ -235,6 +238,9 @@ impl<'a> Legalizer<'_, 'a> {
 
     /// A value as dwords. A condition travels as its mask.
     fn carry(&mut self, value: Value) -> Vec<Value> {
+        if self.packs(self.b.f.ty(value)) {
+            return self.pack(value);
+        }
         let (bits, is_poison) = (self.b.f.ty(value).bits, self.b.f.is_defined_by(value, generic::POISON));
         let mut dwords = Vec::new();
         for lane in self.lanes_of(value) {
@@ -250,6 +256,11 @@ impl<'a> Legalizer<'_, 'a> {
     fn receive(&mut self, values: impl Iterator<Item = Value>, mut dwords: &[Value]) {
         for value in values {
             let ty = self.b.f.ty(value);
+            if self.packs(ty) {
+                let lanes = self.unpack(dwords.split_off(..ty.lanes() / 2).unwrap_or_default());
+                self.define(value, &lanes);
+                continue;
+            }
             let lane = |_| match (dwords.split_off(..usize::from(ty.bits.div_ceil(32))).unwrap_or_default(), ty.bits) {
                 (&[mask], 1) => {
                     let is_clear = self.b.compare_constant(generic::EQ, mask, 0);
