@@ -28,6 +28,10 @@ const CHIPS: &str = "dialects/chips.ron";
 
 fn main() {
     println!("cargo::rerun-if-changed=dialects\ncargo::rerun-if-changed=rewrites\ncargo::rerun-if-changed=passes");
+    // The tables hold 30,000 pointers. Relocating them at each start would take longer than a small kernel does.
+    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
     if let Err(error) = generate() {
         eprintln!("{error}");
         process::exit(1);

@@ -26,9 +26,7 @@ Tally = Counter[tuple[str, str, bool]]
 
 
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    # The campaign keeps the cores busy itself.
-    environment = os.environ | {"RAYON_NUM_THREADS": "1"}
-    return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
+    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def settings(rng: random.Random, cpu: str) -> list[str]:
@@ -48,7 +46,7 @@ def complain(command: list[str], done: subprocess.CompletedProcess[str]) -> None
 
 def check_generic(args: argparse.Namespace, cpu: str, seeds: range) -> Tally:
     flags = settings(random.Random(f"{cpu} {seeds[0]}"), cpu)
-    command = [args.amdopt, "check", "--quick", f"--random={len(seeds)}", f"--seed={seeds[0]}", *flags]
+    command = [args.amdopt, "check", "--quick", "-j1", f"--random={len(seeds)}", f"--seed={seeds[0]}", *flags]
     done = run(*command)
     if done.returncode:
         complain(command, done)

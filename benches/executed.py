@@ -33,7 +33,7 @@ def counts(log: str, code: Path, cpu: str) -> Figures | None:
 
 def compare(args: argparse.Namespace, module: Path) -> tuple[str, Figures | None, Figures | None]:
     """The first line of our check, our counts, and llc's."""
-    flags = [f"--mcpu={args.cpu}", f"-O{args.level}", module]
+    flags = [f"--mcpu={args.cpu}", f"-O{args.level}", str(module)]
     log = run(args.amdopt, "check", "--quick", "--stats", *flags).stdout
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = Path(folder, "ours.o"), Path(folder, "theirs.o")

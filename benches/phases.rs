@@ -1,6 +1,7 @@
 //! Compile time by phase, in microseconds for each LLVM instruction.
 //!
-//! `cargo bench` measures the bundled kernels, and `cargo bench -- FOLDER` the `.ll` files of a corpus.
+//! `cargo bench` measures the bundled kernels, and `cargo bench -- FOLDER` the `.ll` files of a corpus, for the
+//! chip that the folder is named after.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,10 +9,11 @@ use std::process::Command;
 const RUNS: usize = 3;
 
 /// The rows of `--time-passes`, in milliseconds, from the fastest of a few runs.
-fn phases(module: &Path) -> Vec<(String, f64)> {
+fn phases(module: &Path, chip: &str) -> Vec<(String, f64)> {
     let run = |_| -> Vec<(String, f64)> {
         let mut command = Command::new(env!("CARGO_BIN_EXE_amdopt"));
-        let output = command.args(["--mcpu=cypress", "--filetype=null", "--time-passes"]).arg(module).output().unwrap();
+        let output =
+            command.args(["--mcpu", chip, "-j1", "--filetype=null", "--time-passes"]).arg(module).output().unwrap();
         assert!(output.status.success(), "{} does not compile", module.display());
         let row =
             |line: &str| Some((line.split_once("%  ")?.1.to_owned(), line.split_whitespace().next()?.parse().ok()?));
@@ -21,21 +23,26 @@ fn phases(module: &Path) -> Vec<(String, f64)> {
 }
 
 fn main() {
-    let folder =
-        std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or("testdata/select".to_owned());
+    match std::env::args().skip(1).find(|argument| !argument.starts_with('-')).map(PathBuf::from) {
+        Some(folder) => report(&folder, &folder.file_name().unwrap().to_string_lossy()),
+        None => ["cypress", "gfx900"].iter().for_each(|chip| report(Path::new("testdata/select"), chip)),
+    }
+}
+
+fn report(folder: &Path, chip: &str) {
     let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let modules: Vec<PathBuf> =
         paths.filter(|path| path.extension().is_some_and(|extension| extension == "ll")).collect();
     let (mut totals, mut instructions) = (Vec::<(String, f64)>::new(), 0);
     for module in &modules {
         instructions += std::fs::read_to_string(module).unwrap().lines().filter(|line| line.starts_with("  ")).count();
-        for (name, time) in phases(module) {
+        for (name, time) in phases(module, chip) {
             match totals.iter_mut().find(|(other, _)| *other == name) {
                 Some((_, total)) => *total += time,
                 None => totals.push((name, time)),
             }
         }
     }
-    println!("{} modules, {instructions} instructions", modules.len());
+    println!("{chip}: {} modules, {instructions} instructions", modules.len());
     totals.iter().for_each(|(name, time)| println!("{:>8.2}  {name}", 1e3 * time / instructions as f64));
 }

@@ -85,6 +85,9 @@ pub struct CodeOptions {
     /// Spill rather than use more registers than this; on GCN, of each kind, down to 8 VGPRs and 20 SGPRs
     #[arg(long, value_name = "N", default_value_t = MAX_REGISTERS, value_parser = clap::value_parser!(u32).range(4..=MAX_REGISTERS.into()))]
     max_registers: u32,
+    /// Work on this many files, or kernels of one large file, at once [default: as many as there are cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
     /// Add the rules of a file, or replace those with the same names
     #[arg(long, value_name = "FILE")]
     rules: Vec<PathBuf>,
@@ -119,9 +122,12 @@ pub struct CodeOptions {
 
 #[derive(Args)]
 pub struct CompileOptions {
-    /// The input; `-` is standard input
-    #[arg(default_value = "-")]
-    pub input: PathBuf,
+    /// The input; `-` is standard input. Several need --out-dir
+    #[arg(default_value = "-", value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Write each result to this folder, named after its input
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["output", "reflect", "dump_egraph"])]
+    pub out_dir: Option<PathBuf>,
     /// Write to this file, not to standard output
     #[arg(short, value_name = "FILE")]
     pub output: Option<PathBuf>,

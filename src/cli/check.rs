@@ -1,7 +1,7 @@
 //! `amdopt check` and `amdopt generate`.
 
 use super::arguments::CheckOptions;
-use super::{in_batches, output, read_object, report, stats_note};
+use super::{jobs, output, read_object, report, stats_note};
 use crate::error::{Error, Result};
 use crate::harness::{Checker, Conclusion, Finding, generate, reduce};
 use crate::import::{self, Source};
@@ -60,8 +60,9 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
         Ok((conclusions, reduced.unwrap_or_default()))
     };
     let (mut agreed, mut differed, mut unexercised) = (0, 0, 0);
-    in_batches(
+    jobs::in_order(
         &inputs,
+        options.code.jobs,
         |input| catch_fault(|| check_one(input)),
         |input, result| {
             let name = match input {
@@ -69,7 +70,7 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
                 Input::Random(seed) => format!("<random {seed}>"),
             };
             let (conclusions, reduced) = result.unwrap_or_else(|error| {
-                report(&error, None);
+                report(&error);
                 let conclusion = Conclusion::Differs(error.message().to_owned());
                 (vec![Finding { kernel: "build".to_owned(), conclusion, stats: None }], String::new())
             });

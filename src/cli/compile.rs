@@ -1,9 +1,9 @@
 //! The default command: one input through a pipeline, to IR, assembly or an object.
 
 use super::arguments::{CompileOptions, FileType};
-use super::{output, report, timing};
+use super::{jobs, output, parts, rendered, status_of, timing};
 use crate::error::{Cause, Error, Loc, Result};
-use crate::import::{self, Source};
+use crate::import::{self, Language, Source};
 use crate::ir::Module;
 use crate::object::Binary;
 use crate::pipeline::{Compiler, Observer, Reproducer, catch_fault};
@@ -12,7 +12,8 @@ use crate::spec::{Action, Invocation, Pass};
 use crate::syntax::{PrintOptions, print};
 use crate::tables::{CHIPS, FEATURES};
 use bumpalo::Bump;
-use std::path::PathBuf;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 pub fn compile(options: CompileOptions) -> Result<ExitCode> {
@@ -23,43 +24,98 @@ pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     if options.list_passes {
         return output::write(None, list_passes(&compiler.passes).as_bytes()).map(|()| ExitCode::SUCCESS);
     }
+    options.explain.iter().flatten().try_for_each(|name| compiler.rules.check_name(name))?;
     let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
-    let (mut watcher, source) = (Watcher::new(&options, &compiler)?, Source::read(&options.input)?);
-    let timings = options.time_passes.then(timing::start);
-    let outcome = catch_fault(|| translate(&source, &options, &compiler, pipeline.as_deref(), &mut watcher));
-    timings.into_iter().for_each(|timings| output::note(&timings.table()));
-    match outcome {
-        Ok(bytes) => {
-            let mut files = watcher.finish(&options)?;
-            files.extend(bytes.map(|bytes| (options.output.as_deref(), bytes)));
-            output::write_all(&files).map(|()| ExitCode::SUCCESS)
-        }
-        Err(error) => {
-            let status = report(&error, Some(&source.text));
-            if error.cause() == Cause::Fault {
-                let path = catch_fault(|| write_reproducer(&source, &options, &compiler, pipeline.as_deref()));
-                output::note(&path.map_or_else(
-                    |_| "note: please report it, with the input and the command".to_owned(),
-                    |path| format!("note: please report it, with {}", path.display()),
-                ));
+    let job = Job { options: &options, compiler: &compiler, pipeline: pipeline.as_deref() };
+    let (mut status, outputs) = (0, job.outputs()?);
+    let files = Vec::from_iter(options.inputs.iter().zip(&outputs));
+    let finish = |_: &_, (own, notes): (u8, Vec<String>)| {
+        notes.iter().for_each(|note| output::note(note));
+        status = status.max(own);
+        Ok(())
+    };
+    jobs::in_order(&files, options.code.jobs, |(input, output)| job.run(input, output.as_deref()), finish)?;
+    Ok(ExitCode::from(status))
+}
+
+struct Job<'j> {
+    options: &'j CompileOptions,
+    compiler: &'j Compiler,
+    pipeline: Option<&'j [Invocation]>,
+}
+
+impl Job<'_> {
+    /// Where each input's result goes.
+    fn outputs(&self) -> Result<Vec<Option<PathBuf>>> {
+        let CompileOptions { inputs, output, out_dir, filetype, .. } = self.options;
+        let Some(folder) = out_dir else {
+            return if inputs.len() == 1 {
+                Ok(vec![output.clone()])
+            } else {
+                Err(Error::new("several inputs need --out-dir"))
+            };
+        };
+        let extension = match filetype {
+            Some(FileType::Obj) => "o",
+            Some(FileType::Hsaco) => "hsaco",
+            None if self.pipeline.is_some() => "mlir",
+            _ => "s",
+        };
+        let mut taken = HashMap::new();
+        let name = |input: &PathBuf| {
+            // Two stages of one program differ in their extensions alone.
+            let is_shader = matches!(Source::new(input.display().to_string(), "").language(), Language::Glsl(_));
+            let stem = if is_shader { input.file_name() } else { input.file_stem() };
+            let path = folder.join(stem.unwrap_or_default()).with_added_extension(extension);
+            match taken.insert(path.clone(), input.clone()) {
+                Some(other) => Err(Error::new(format!(
+                    "{} and {} would both go to {}",
+                    other.display(),
+                    input.display(),
+                    path.display()
+                ))),
+                None => Ok(Some(path)),
             }
-            Ok(status)
+        };
+        let outputs = inputs.iter().map(name).collect::<Result<_>>()?;
+        let made = std::fs::create_dir_all(folder);
+        made.map(|()| outputs)
+            .map_err(|error| Loc::of_file(&folder.display().to_string()).error(format!("cannot make it: {error}")))
+    }
+
+    /// Returns the exit status, and the notes that have yet to be printed.
+    fn run(&self, input: &Path, output: Option<&Path>) -> (u8, Vec<String>) {
+        let source = match Source::read(input) {
+            Ok(source) => source,
+            Err(error) => return (1, vec![error.to_string()]),
+        };
+        let mut watcher = Watcher::new(self.options);
+        let timings = self.options.time_passes.then(timing::start);
+        let outcome = catch_fault(|| translate(&source, self, &mut watcher));
+        timings.into_iter().for_each(|timings| watcher.note(timings.table()));
+        let outcome = outcome.and_then(|bytes| {
+            let mut files = watcher.finish(self.options)?;
+            files.extend(bytes.map(|bytes| (output, bytes)));
+            output::write_all(&files)
+        });
+        let Err(error) = outcome else { return (0, watcher.notes) };
+        watcher.note(rendered(&error, Some(&source.text)));
+        if error.cause() == Cause::Fault {
+            let path = catch_fault(|| write_reproducer(&source, self));
+            let evidence = path.map_or("the input and the command".to_owned(), |path| path.display().to_string());
+            watcher.note(format!("note: please report it, with {evidence}"));
         }
+        (status_of(&error), watcher.notes)
     }
 }
 
-fn write_reproducer(
-    source: &Source,
-    options: &CompileOptions,
-    compiler: &Compiler,
-    pipeline: Option<&[Invocation]>,
-) -> Result<PathBuf> {
+fn write_reproducer(source: &Source, &Job { options, compiler, pipeline }: &Job) -> Result<PathBuf> {
     let arena = Bump::new();
     let module = import::read(&arena, source, compiler.chip, &options.code.front_ends())?;
     let own = pipeline.map_or_else(|| compiler.default_pipeline(&module).map(|own| own.0), Ok)?;
     let Reproducer { pass, ir, .. } =
         Reproducer::find(compiler, module, own).ok_or_else(|| Error::new("it is not in a pass"))?;
-    let flags = std::env::args_os().skip(1).filter(|word| *word != options.input);
+    let flags = std::env::args_os().skip(1).filter(|word| !options.inputs.contains(&word.into()));
     let flags = flags.map(|word| word.to_string_lossy().replace(char::is_control, "?"));
     let command = shlex::try_join(Vec::from_iter(flags).iter().map(String::as_str)).unwrap_or_default();
     let version = env!("CARGO_PKG_VERSION");
@@ -71,17 +127,22 @@ fn write_reproducer(
 
 fn translate(
     source: &Source,
-    options: &CompileOptions,
-    compiler: &Compiler,
-    pipeline: Option<&[Invocation]>,
+    &Job { options, compiler, pipeline }: &Job,
     watcher: &mut Watcher,
 ) -> Result<Option<Vec<u8>>> {
-    let arena = Bump::with_capacity(source.text.len());
-    let mut module = import::read(&arena, source, compiler.chip, &options.code.front_ends())?;
+    let (arena, front_ends) = (Bump::with_capacity(source.text.len()), options.code.front_ends());
+    let source = &*front_ends.prepare(source, compiler.chip)?;
+    let mut module = import::read(&arena, source, compiler.chip, &front_ends)?;
     if module.functions.iter().all(|f| !f.is_kernel) && (pipeline.is_none() || options.filetype.is_some()) {
         return Loc::of_file(&source.path).fail("there is no kernel to compile");
     }
     let object = match (pipeline, options.filetype) {
+        (None, _)
+            if watcher.is_idle(options)
+                && let Some(object) = parts::compile(source, &module, compiler, options.code.jobs) =>
+        {
+            object
+        }
         (None, _) => compiler.compile(&mut module, watcher)?,
         (Some(pipeline), filetype) => {
             compiler.run(&mut module, pipeline, watcher)?;
@@ -103,11 +164,12 @@ fn translate(
         for (f, kernel) in module
             .functions
             .iter()
+            .filter(|f| f.is_kernel)
             .zip(&object.kernels)
             .filter(|(_, kernel)| kernel.resources.lds_dwords > object.chip.lds_dwords)
         {
             let (needed, most) = (kernel.resources.lds_dwords, object.chip.lds_dwords);
-            output::note(&format!(
+            watcher.note(format!(
                 "{}: warning: this kernel needs {needed} dwords of local memory, and drivers give it {most}",
                 f.loc
             ));
@@ -126,16 +188,15 @@ struct Watcher {
     prints_after_all: bool,
     trace: Option<Trace>,
     reflection: Option<String>,
+    /// In a batch, notes wait for those of the files before.
+    holds_notes: bool,
+    notes: Vec<String>,
 }
 
 impl Observer<'_> for Watcher {
     fn after_pass(&mut self, pass: &Pass, module: &Module) {
         if self.prints_after_all {
-            output::note(&format!(
-                "// -----// IR Dump After {} //----- //\n{}",
-                pass.name,
-                print(module, self.printing)
-            ));
+            self.note(format!("// -----// IR Dump After {} //----- //\n{}", pass.name, print(module, self.printing)));
         }
     }
 
@@ -145,33 +206,42 @@ impl Observer<'_> for Watcher {
 }
 
 impl Watcher {
-    fn new(options: &CompileOptions, compiler: &Compiler) -> Result<Watcher> {
-        let watched = options.explain.clone().flatten();
-        watched.iter().try_for_each(|name| compiler.rules.check_name(name))?;
+    fn new(options: &CompileOptions) -> Watcher {
         let traces = options.explain.is_some() || options.rule_stats || options.dump_egraph.is_some();
-        let trace = traces.then(|| Trace::new(watched, options.dump_egraph.is_some()));
-        Ok(Watcher {
+        Watcher {
             printing: PrintOptions { locations: options.mlir_print_debuginfo },
             prints_after_all: options.print_after_all,
-            trace,
+            trace: traces.then(|| Trace::new(options.explain.clone().flatten(), options.dump_egraph.is_some())),
             reflection: None,
-        })
+            holds_notes: options.inputs.len() > 1,
+            notes: Vec::new(),
+        }
+    }
+
+    /// Whether nothing watches the passes, and no other file wants the cores.
+    fn is_idle(&self, options: &CompileOptions) -> bool {
+        self.trace.is_none() && !(self.prints_after_all || self.holds_notes || options.time_passes)
+    }
+
+    fn note(&mut self, text: String) {
+        if self.holds_notes { self.notes.push(text) } else { output::note(&text) }
     }
 
     /// Prints its notes, and returns the files to write.
-    fn finish(self, options: &CompileOptions) -> Result<Vec<output::File<'_>>> {
+    fn finish<'o>(&mut self, options: &'o CompileOptions) -> Result<Vec<output::File<'o>>> {
         let mut files = Vec::new();
         if let Some(path) = options.reflect.as_deref() {
-            let json = self.reflection.ok_or_else(|| Error::new("--reflect needs finished code: add --filetype"))?;
+            let json =
+                self.reflection.take().ok_or_else(|| Error::new("--reflect needs finished code: add --filetype"))?;
             files.push((Some(path), json.into_bytes()));
         }
-        let Some(trace) = self.trace else { return Ok(files) };
+        let Some(trace) = self.trace.take() else { return Ok(files) };
         match &options.explain {
             Some(Some(rule)) if trace.verdicts.is_empty() => {
-                output::note(&format!("'{rule}' did not fire: no op has the name and type of its root"))
+                self.note(format!("'{rule}' did not fire: no op has the name and type of its root"))
             }
-            Some(Some(_)) => output::note(&trace.verdicts.join("\n")),
-            Some(None) => output::note(trace.chains.trim_end()),
+            Some(Some(_)) => self.note(trace.verdicts.join("\n")),
+            Some(None) => self.note(trace.chains.trim_end().to_owned()),
             None => {}
         }
         if options.rule_stats {
@@ -180,7 +250,7 @@ impl Watcher {
                 .iter()
                 .map(|(name, (fired, extracted))| format!("\n{fired:>7} {extracted:>9}  {name}"))
                 .collect();
-            output::note(&format!("matched extracted  rule{rows}"));
+            self.note(format!("matched extracted  rule{rows}"));
         }
         files.extend(options.dump_egraph.as_deref().map(|path| (Some(path), trace.drawing.into_bytes())));
         Ok(files)

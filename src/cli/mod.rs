@@ -5,7 +5,9 @@ mod check;
 mod compile;
 mod dis;
 mod draw;
+mod jobs;
 mod output;
+mod parts;
 mod prove;
 mod reflect;
 mod run;
@@ -17,7 +19,6 @@ use crate::object::Binary;
 use crate::pipeline::catch_fault;
 use crate::sim::Stats;
 use arguments::{Arguments, Command};
-use rayon::prelude::*;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -28,7 +29,7 @@ const FAULT_STATUS: u8 = 101;
 
 /// Runs the `amdopt` command.
 pub fn main() -> ExitCode {
-    stacker::grow(STACK_BYTES, || catch_fault(dispatch)).unwrap_or_else(|error| report(&error, None))
+    stacker::grow(STACK_BYTES, || catch_fault(dispatch)).unwrap_or_else(|error| report(&error))
 }
 
 fn dispatch() -> Result<ExitCode> {
@@ -51,15 +52,21 @@ fn dispatch() -> Result<ExitCode> {
     }
 }
 
-/// Prints an error with its line, from `text` if it is in standard input and otherwise from its file.
-fn report(error: &Error, text: Option<&str>) -> ExitCode {
+fn report(error: &Error) -> ExitCode {
+    output::note(&rendered(error, None));
+    ExitCode::from(status_of(error))
+}
+
+/// An error with its line, from `text` if it is in standard input and otherwise from its file.
+fn rendered(error: &Error, text: Option<&str>) -> String {
     let path = error.loc().file.path();
     let file =
         (error.loc().line > 0 && Path::new(&path).is_file()).then(|| read_bytes(Path::new(&path)).ok()).flatten();
-    output::note(
-        &error.render(&file.map_or_else(|| text.unwrap_or_default().to_owned(), |(_, bytes)| text_of(&bytes))),
-    );
-    ExitCode::from(if error.cause() == Cause::Fault { FAULT_STATUS } else { 1 })
+    error.render(&file.map_or_else(|| text.unwrap_or_default().to_owned(), |(_, bytes)| text_of(&bytes)))
+}
+
+fn status_of(error: &Error) -> u8 {
+    if error.cause() == Cause::Fault { FAULT_STATUS } else { 1 }
 }
 
 fn stats_note(stats: Option<Stats>, is_wanted: bool) -> String {
@@ -75,23 +82,6 @@ fn exit_code(failed: u32, skipped: u32) -> ExitCode {
     } else {
         0
     })
-}
-
-/// Works in parallel, a few items at a time, so that results are reported in order and soon.
-fn in_batches<T: Sync, R: Send>(
-    items: &[T],
-    work: impl Fn(&T) -> R + Sync,
-    mut report: impl FnMut(&T, R) -> Result<()>,
-) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new()
-        .stack_size(STACK_BYTES)
-        .build()
-        .map_err(|error| Error::new(error.to_string()))?;
-    for batch in items.chunks(8 * pool.current_num_threads()) {
-        let results: Vec<R> = pool.install(|| batch.par_iter().with_max_len(1).map(&work).collect());
-        batch.iter().zip(results).try_for_each(|(item, result)| report(item, result))?;
-    }
-    Ok(())
 }
 
 fn read_object(path: &Path) -> Result<(Loc, Binary)> {

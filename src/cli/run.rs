@@ -1,7 +1,7 @@
 //! `amdopt run`.
 
 use super::arguments::RunOptions;
-use super::{exit_code, in_batches, output, read_object, report, stats_note};
+use super::{exit_code, jobs, output, read_object, report, stats_note};
 use crate::error::Result;
 use crate::harness::{Backend, Outcome, TestRunner};
 use crate::import::Source;
@@ -33,12 +33,13 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         TestRunner { compiler: &compiler, front_ends: &front_ends, pipeline: pipeline.as_deref(), backend, conditions };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
-    in_batches(
+    jobs::in_order(
         &options.tests,
+        options.code.jobs,
         |path| catch_fault(|| runner.run_file(&Source::read(path)?)),
         |path, result| {
             let unbuilt = |error| {
-                report(&error, None);
+                report(&error);
                 vec![("build".to_owned(), Outcome::Fail(error.message().to_owned()))]
             };
             for (name, outcome) in result.unwrap_or_else(unbuilt) {

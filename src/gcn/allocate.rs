@@ -34,6 +34,8 @@ fn overwrites_vcc(op: &Op) -> bool {
 struct Files {
     /// The scalar registers by their operand codes, and the VGPRs.
     tracks: [Vec<Track>; 2],
+    /// For each register, what last stood in a web's way. Webs come in order, so it mostly stands in the next one's too.
+    obstacles: [[Segment; 256]; 2],
 }
 
 impl Files {
@@ -43,10 +45,14 @@ impl Files {
         });
     }
 
-    fn admit(&self, web: &Web, first: usize) -> bool {
-        let file = &self.tracks[web.bank as usize];
-        first + web.tracks.len() <= file.len()
-            && web.tracks.iter().zip(&file[first..]).all(|(track, held)| held.admits(track))
+    #[inline]
+    fn admit(&mut self, web: &Web, first: usize) -> bool {
+        let (file, obstacles) = (&self.tracks[web.bank as usize], &mut self.obstacles[web.bank as usize]);
+        let is_free = |(track, register): (&Track, usize)| {
+            !track.0[0].conflicts(obstacles[register])
+                && file[register].obstacle(track).map(|found| obstacles[register] = found).is_none()
+        };
+        first + web.tracks.len() <= file.len() && web.tracks.iter().zip(first..).all(is_free)
     }
 
     fn occupy(&mut self, web: &Web, first: usize) {
@@ -58,8 +64,13 @@ impl Files {
 
 pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     let (live, descriptor, ops) = (Liveness::of(f, target), describe(f, target.chip), f.all_ops());
-    let (mut webs, mut files) =
-        (Webs::new(&live), Files { tracks: [vec![Track::default(); 128], vec![Track::default(); 256]] });
+    let (mut webs, mut files) = (
+        Webs::new(&live),
+        Files {
+            tracks: [vec![Track::default(); 128], vec![Track::default(); 256]],
+            obstacles: [[Segment::default(); 256]; 2],
+        },
+    );
     files.reserve(0..4 * descriptor.get(Setting::ScratchResource) as u16, 0, live.end);
     let mut hints = HashMap::<u32, SmallVec<[u32; 2]>>::new();
     for &id in &ops {

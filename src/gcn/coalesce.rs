@@ -6,11 +6,18 @@ use crate::ir::*;
 use crate::spec::Trait;
 use smallvec::SmallVec;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Segment {
     pub start: Point,
     pub end: Point,
     pub content: u32,
+}
+
+impl Segment {
+    #[inline]
+    pub fn conflicts(self, other: Segment) -> bool {
+        self.start < other.end && other.start < self.end && self.content != other.content
+    }
 }
 
 /// What one register holds, and when. The segments are in order, and apart.
@@ -27,12 +34,18 @@ impl Track {
         first..first + self.0[first..].iter().take_while(|other| other.start < segment.end).count()
     }
 
-    pub fn admits(&self, other: &Track) -> bool {
-        let (long, short) = if self.0.len() > other.0.len() { (self, other) } else { (other, self) };
-        short
-            .0
-            .iter()
-            .all(|&segment| long.0[long.overlapping(segment)].iter().all(|held| held.content == segment.content))
+    /// A segment of this track that keeps `other` out.
+    pub fn obstacle(&self, other: &Track) -> Option<Segment> {
+        if self.0.len() > other.0.len() {
+            other.0.iter().find_map(|&wanted| {
+                self.0[self.overlapping(wanted)].iter().copied().find(|held| held.conflicts(wanted))
+            })
+        } else {
+            self.0
+                .iter()
+                .copied()
+                .find(|&held| other.0[other.overlapping(held)].iter().any(|wanted| wanted.conflicts(held)))
+        }
     }
 
     pub fn insert(&mut self, mut segment: Segment) {
@@ -118,7 +131,7 @@ impl Webs {
             return false;
         };
         if from.fixed.or(to.fixed).is_some()
-            || !from.tracks.iter().zip(&to.tracks[offset..]).all(|(track, other)| other.admits(track))
+            || !from.tracks.iter().zip(&to.tracks[offset..]).all(|(track, other)| other.obstacle(track).is_none())
         {
             return false;
         }

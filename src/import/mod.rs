@@ -13,6 +13,7 @@ use crate::ir::{Module, ShaderStage};
 use crate::spec::Chip;
 use crate::syntax;
 use bumpalo::Bump;
+use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
@@ -32,6 +33,20 @@ pub struct FrontEnds {
     pub glslang: Glslang,
 }
 
+impl FrontEnds {
+    /// Takes OpenCL C through clang, and leaves the rest as it is.
+    pub fn prepare<'s>(&self, source: &'s Source, chip: Option<&Chip>) -> Result<Cow<'s, Source>> {
+        match (source.language(), chip) {
+            (Language::OpenCl, Some(chip)) => Ok(Cow::Owned(Source {
+                is_from_clang: true,
+                ..Source::new(&source.path, self.clang.compile(source, chip)?)
+            })),
+            (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
+            _ => Ok(Cow::Borrowed(source)),
+        }
+    }
+}
+
 /// A text, and the path that messages call it by.
 #[derive(Clone)]
 pub struct Source {
@@ -39,6 +54,8 @@ pub struct Source {
     pub text: String,
     /// The bytes of SPIR-V, which has no text.
     pub binary: Option<Vec<u8>>,
+    /// The text is what clang has made of the file.
+    pub is_from_clang: bool,
 }
 
 const STDIN: &str = "<stdin>";
@@ -74,13 +91,13 @@ impl Source {
             return Loc::of_file(&path).fail("this is LLVM bitcode; turn it into text with llvm-dis");
         }
         if bytes.starts_with(&spirv::MAGIC) {
-            return Ok(Source { path, text: String::new(), binary: Some(bytes) });
+            return Ok(Source { binary: Some(bytes), ..Source::new(path, "") });
         }
         Ok(Source::new(path, text_of(&bytes)))
     }
 
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Source {
-        Source { path: path.into(), text: text.into(), binary: None }
+        Source { path: path.into(), text: text.into(), binary: None, is_from_clang: false }
     }
 
     /// By the file's extension or, as for standard input, by how its first line of code starts.
@@ -89,6 +106,7 @@ impl Source {
         let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
         let first = self.text.lines().map(str::trim).find(is_code).unwrap_or("module");
         match extension.as_ref().and_then(|extension| extension.to_str()) {
+            _ if self.is_from_clang => Language::Llvm,
             _ if self.binary.is_some() => Language::SpirV,
             Some("spv") => Language::SpirV,
             Some("vert") => Language::Glsl(ShaderStage::Vertex),
@@ -106,17 +124,15 @@ impl Source {
 pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_ends: &FrontEnds) -> Result<Module<'a>> {
     let _span = tracing::info_span!("pass", name = "read").entered();
     let file = FileId::new(&source.path);
-    match (source.language(), chip) {
-        (Language::SpirV, _) => {
-            spirv::read(arena, source.binary.as_deref().unwrap_or(source.text.as_bytes()), file, false)
+    match source.language() {
+        Language::SpirV => spirv::read(arena, source.binary.as_deref().unwrap_or(source.text.as_bytes()), file, false),
+        Language::Glsl(stage) => read_glsl(arena, source, stage, &front_ends.glslang),
+        Language::Mlir => syntax::parse(arena, &source.text, file),
+        Language::Llvm => {
+            let locations = if source.is_from_clang { llvm::Locations::Debug } else { llvm::Locations::InText };
+            llvm::read(arena, &source.text, file, chip, locations)
         }
-        (Language::Glsl(stage), _) => read_glsl(arena, source, stage, &front_ends.glslang),
-        (Language::Mlir, _) => syntax::parse(arena, &source.text, file),
-        (Language::Llvm, _) => llvm::read(arena, &source.text, file, chip, llvm::Locations::InText),
-        (Language::OpenCl, Some(chip)) => {
-            llvm::read(arena, &front_ends.clang.compile(source, chip)?, file, Some(chip), llvm::Locations::Debug)
-        }
-        (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
+        Language::OpenCl => read(arena, &*front_ends.prepare(source, chip)?, chip, front_ends),
     }
 }
 

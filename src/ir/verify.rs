@@ -271,7 +271,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
             let legal = |value: Value| match f.ty(value) {
                 ty if is_carried(value) => !ty.is_vector() && ty.bits == 32,
                 ty => {
-                    !ty.is_vector() && ([1, 32, 64].contains(&ty.bits) || matches!(ty.bits, 96 | 128) && row.dialect == Dialect::Gcn)
+                    !ty.is_vector()
+                        && ([1, 32, 64].contains(&ty.bits)
+                            || matches!(ty.bits, 96 | 128) && row.dialect == Dialect::Gcn)
                 }
             };
             let is_abstract =

@@ -5,7 +5,7 @@ use crate::spec::{Chip, Class, MAX_OPERANDS, OpCode, Trait, Widths, mask};
 use crate::tables::{feature, generic};
 
 /// Facts about a value of up to 64 bits. Bits past its width are known zeros; nothing is known of a wider value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Known {
     /// The bits that may be set.
     pub maybe: u64,
@@ -84,7 +84,7 @@ impl Known {
 }
 
 /// A constant of any width, or what is known of some other value.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Fact {
     Constant(u128),
     Bits(Known),

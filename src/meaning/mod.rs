@@ -119,25 +119,33 @@ pub struct Unfolding<'s, V> {
     steps: &'s [Step],
     widths: Widths,
     inputs: &'s [V],
-    values: SmallVec<[Option<V>; 16]>,
+    /// By step, as far as ops have been evaluated.
+    values: SmallVec<[Option<V>; 8]>,
 }
 
 impl<'s, V: Copy> Unfolding<'s, V> {
+    #[inline(always)]
     pub fn new(steps: &'s [Step], widths: Widths, inputs: &'s [V]) -> Self {
-        Unfolding { steps, widths, inputs, values: SmallVec::from_elem(None, steps.len()) }
+        Unfolding { steps, widths, inputs, values: SmallVec::new() }
     }
 
+    #[inline]
     pub fn value(&mut self, domain: &mut impl Domain<Value = V>, step: StepId) -> V {
-        if let Some(value) = self.values[step as usize] {
-            return value;
-        }
-        let Step { term, width } = self.steps[step as usize];
-        let bits = width.resolve(self.widths);
-        let value = match term {
+        match self.steps[step as usize].term {
             Term::Input(index) => self.inputs[index as usize],
-            Term::Literal(value) => domain.constant(value & mask(bits), bits),
-            Term::BitCount => domain.constant(bits.into(), bits),
-            Term::SignBit => domain.constant(sign_bit(bits), bits),
+            _ if let Some(&Some(value)) = self.values.get(step as usize) => value,
+            _ => self.evaluate(domain, step),
+        }
+    }
+
+    fn evaluate(&mut self, domain: &mut impl Domain<Value = V>, step: StepId) -> V {
+        let Step { term, width } = &self.steps[step as usize];
+        let bits = width.resolve(self.widths);
+        let value = match *term {
+            Term::Input(index) => return self.inputs[index as usize],
+            Term::Literal(value) => return domain.constant(value & mask(bits), bits),
+            Term::BitCount => return domain.constant(bits.into(), bits),
+            Term::SignBit => return domain.constant(sign_bit(bits), bits),
             Term::Apply(generic::SELECT, _, operands)
                 if let condition = self.value(domain, operands[0])
                     && let Some(holds) = domain.as_condition(condition) =>
@@ -145,10 +153,27 @@ impl<'s, V: Copy> Unfolding<'s, V> {
                 self.value(domain, operands[if holds { 1 } else { 2 }])
             }
             Term::Apply(op, widths, operands) => {
-                let operands: SmallVec<[V; 6]> = operands.iter().map(|&operand| self.value(domain, operand)).collect();
-                domain.apply(op, widths.map(|width| width.resolve(self.widths)), &operands)
+                let widths = widths.map(|width| width.resolve(self.widths));
+                let mut value = |step: StepId| self.value(domain, step);
+                match *operands {
+                    [a] => {
+                        let operands = [value(a)];
+                        domain.apply(op, widths, &operands)
+                    }
+                    [a, b] => {
+                        let operands = [value(a), value(b)];
+                        domain.apply(op, widths, &operands)
+                    }
+                    _ => {
+                        let operands: SmallVec<[V; 4]> = operands.iter().map(|&operand| value(operand)).collect();
+                        domain.apply(op, widths, &operands)
+                    }
+                }
             }
         };
+        if self.values.len() <= step as usize {
+            self.values.resize(step as usize + 1, None);
+        }
         self.values[step as usize] = Some(value);
         value
     }

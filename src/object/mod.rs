@@ -28,6 +28,30 @@ impl Binary {
         }
     }
 
+    /// For two objects with different kernels of one module.
+    pub fn joined(mut self, other: Binary) -> Binary {
+        match (&mut self, other) {
+            (Binary::TeraScale(object), Binary::TeraScale(other)) => other
+                .kernels
+                .into_iter()
+                .for_each(|kernel| object.add(kernel.name, &other.text[kernel.code], kernel.resources)),
+            (Binary::Gcn(object), Binary::Gcn(other)) => {
+                let start = object.align_text();
+                object.text.extend(other.text);
+                let moved =
+                    |reference: hsa::Reference| hsa::Reference { offset: start + reference.offset, ..reference };
+                object.references.extend(other.references.into_iter().map(moved));
+                let moved = |kernel: hsa::Kernel| hsa::Kernel {
+                    code: start + kernel.code.start..start + kernel.code.end,
+                    ..kernel
+                };
+                object.kernels.extend(other.kernels.into_iter().map(moved));
+            }
+            _ => unreachable!("a module has one chip"),
+        }
+        self
+    }
+
     pub fn disassemble(&self) -> Result<String, String> {
         match self {
             Binary::TeraScale(object) => isa::r600::disassemble(object),

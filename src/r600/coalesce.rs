@@ -11,7 +11,8 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::tables::generic;
 
-/// A span in which a cell holds a value, named by the first of its chain of copies.
+/// A span in which a cell holds a value, named by the first of its chain of copies. Time runs backwards here, as
+/// the copies are visited, so that most spans are added at the end of their list.
 type Tenancy = (u32, u32, Value);
 
 pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
@@ -35,12 +36,17 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
         liveness.values.iter().copied().filter(|&value| cells.is_shared(value) || cells.tuple(value).is_some());
     sources.chain(constrained).for_each(|value| members.entry(cells.find(value)).push(value));
     let mut tenancies: Table<Value, Vec<Tenancy>> = f.values.parallel(Vec::new());
-    for cell in members.ids().filter(|&cell| !members[cell].is_empty()) {
-        for &value in members[cell].iter().chain([&cell]) {
-            liveness.spans[value]
-                .iter()
-                .for_each(|&(start, end)| occupy(&mut tenancies[cell], (start, end, originals.resolve(value))));
-        }
+    for cell in Vec::from_iter(members.ids().filter(|&cell| !members[cell].is_empty())) {
+        members[cell].push(cell);
+        members[cell].sort_unstable();
+        members[cell].dedup();
+        let own = members[cell].iter().flat_map(|&value| {
+            let original = originals.resolve(value);
+            liveness.spans[value].iter().map(move |&(start, end)| (!end, !start, original))
+        });
+        let mut own: smallvec::SmallVec<[Tenancy; 4]> = own.collect();
+        own.sort_unstable();
+        own.into_iter().for_each(|tenancy| occupy(&mut tenancies[cell], tenancy));
     }
 
     // Joining two tuples ties up the most, so it comes last. Later copies come first: those before a `continue` run most.

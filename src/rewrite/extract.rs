@@ -18,8 +18,8 @@ use egg::{Id, Language};
 use smallvec::SmallVec;
 use std::ops::Range;
 
-/// How many nodes read a popular constant. Each op of the source leads to several.
-const POPULAR: usize = 24;
+/// How many nodes read a popular constant. Each op of the source leads to one or two.
+const POPULAR: usize = 8;
 
 /// A legal node, with its op in the dialect to keep and its children as indices of [`Extraction::classes`].
 #[derive(Clone, Copy)]

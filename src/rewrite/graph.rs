@@ -33,6 +33,8 @@ pub struct Graph<'g> {
     /// What replaced each node that stayed out, and whether that only refines it.
     replaced: HashMap<Node, (Operand, bool)>,
     constants: HashMap<(u64, u8), Id>,
+    /// What the meaning of an op says, for operands about which the same is known. Most are alike.
+    facts: HashMap<(OpCode, Widths, [Fact; 3]), Fact>,
     /// The time of the source op being added, and what is left of its budgets.
     time: Time,
     fuel: u32,
@@ -71,6 +73,7 @@ impl<'g> Graph<'g> {
             trace,
             replaced: HashMap::new(),
             constants: HashMap::new(),
+            facts: HashMap::new(),
             time: 0,
             fuel: 0,
             firings: 0,
@@ -127,42 +130,57 @@ impl<'g> Graph<'g> {
 
     /// The value of an op. One with an effect is the source op of the current time.
     pub fn add(&mut self, op: OpCode, widths: Widths, operands: &[Operand], freedoms: u8) -> Operand {
-        let (row, count) = (op.row(), operands.len());
-        let (bits, token) = (row.result_width().resolve(widths), if row.has_effect() { self.time } else { 0 });
-        let (mut facts, mut anchor) = ([Fact::Constant(0); MAX_OPERANDS], token);
-        let (mut children, mut is_divergent) = ([Id::from(0); MAX_OPERANDS], row.is(Trait::Divergent));
-        for (index, &operand) in operands.iter().enumerate() {
-            facts[index] = match operand {
-                Operand::Constant(value, _) => Fact::Constant(value),
-                Operand::Class(id) => {
-                    let class = &self.egraph[id];
-                    (children[index], anchor) = (class.id, anchor.max(class.data.anchor));
-                    is_divergent |= class.data.is_divergent;
-                    class.data.known.into()
-                }
-            };
-        }
+        let bits = op.row().result_width().resolve(widths);
         // A machine op joins a class whose facts are known already.
-        let known = match row.dialect {
+        let known = match op.row().dialect {
             Dialect::R600 | Dialect::Gcn => Known::nothing(bits.max(1)),
-            _ => match Facts(self.settings.chip).of_op(op, widths, &facts[..count]) {
+            _ => match self.fact(op, widths, operands) {
                 Fact::Constant(value) => return Operand::Constant(value, bits),
                 Fact::Bits(known) => known,
             },
         };
+        let (mut node, info) = self.node(op, widths, operands, known);
+        node.freedoms = freedoms;
+        self.rewrite(node, info)
+    }
 
-        for (index, &operand) in
-            operands.iter().enumerate().filter(|(_, operand)| matches!(operand, Operand::Constant(..)))
-        {
-            children[index] = self.class(operand);
+    fn fact(&mut self, op: OpCode, widths: Widths, operands: &[Operand]) -> Fact {
+        let mut facts = [Fact::Constant(0); MAX_OPERANDS];
+        for (fact, &operand) in facts.iter_mut().zip(operands) {
+            *fact = match operand {
+                Operand::Constant(value, _) => Fact::Constant(value),
+                Operand::Class(id) => self.egraph[id].data.known.into(),
+            };
         }
-        let order = |index: usize| (matches!(facts[index], Fact::Constant(_)), children[index]);
-        if row.is(Trait::Commutes) && order(0) > order(1) {
+        let work_out = || Facts(self.settings.chip).of_op(op, widths, &facts[..operands.len()]);
+        match op.row().is(Trait::Primitive) || operands.len() > 3 {
+            true => work_out(),
+            false => *self.facts.entry((op, widths, [facts[0], facts[1], facts[2]])).or_insert_with(work_out),
+        }
+    }
+
+    #[inline]
+    fn node(&mut self, op: OpCode, widths: Widths, operands: &[Operand], known: Known) -> (Node, Info) {
+        let row = op.row();
+        let (bits, token) = (row.result_width().resolve(widths), if row.has_effect() { self.time } else { 0 });
+        let mut info = Info { known, bits, anchor: token, birth: self.time, is_divergent: row.is(Trait::Divergent) };
+        let (mut children, mut is_constant) = ([Id::from(0); MAX_OPERANDS], [true; MAX_OPERANDS]);
+        for (index, &operand) in operands.iter().enumerate() {
+            let Operand::Class(id) = operand else {
+                children[index] = self.class(operand);
+                continue;
+            };
+            let class = &self.egraph[id];
+            (children[index], is_constant[index]) = (class.id, class.data.known.value().is_some());
+            (info.anchor, info.is_divergent) =
+                (info.anchor.max(class.data.anchor), info.is_divergent | class.data.is_divergent);
+        }
+        if row.is(Trait::Commutes) && (is_constant[0], children[0]) > (is_constant[1], children[1]) {
             children.swap(0, 1);
         }
-        let mut node = Node::op(op, widths, &children[..count]);
-        (node.token, node.freedoms) = (token, freedoms);
-        self.rewrite(node, Info { known, bits, anchor, birth: self.time, is_divergent })
+        let mut node = Node::op(op, widths, &children[..operands.len()]);
+        node.token = token;
+        (node, info)
     }
 
     fn rewrite(&mut self, node: Node, info: Info) -> Operand {
@@ -194,7 +212,7 @@ impl<'g> Graph<'g> {
         let outer_is_refined = std::mem::take(&mut self.is_refined);
         let replacement =
             matches.iter().find(|found| self.rule(found).role.replaces() && self.failing_guard(found).is_none());
-        let replacement = replacement.and_then(|found| self.fire(found, &node));
+        let replacement = replacement.and_then(|found| self.fire(found, &node, None));
         let result = replacement.unwrap_or_else(|| self.add_with_alternatives(node, info, matches));
         if replacement.is_some() || node.freedoms != 0 {
             self.replaced.insert(node, (result, self.is_refined));
@@ -232,12 +250,36 @@ impl<'g> Graph<'g> {
             (self.fuel, self.explore_depth) =
                 (self.fuel - u32::from(explores), self.explore_depth + u32::from(explores));
             self.is_refined = false;
-            if let Some(result) = self.fire(found, &node) {
+            if let Some(result) = self.fire(found, &node, Some(id))
+                && !matches!(result, Operand::Class(own) if own == id)
+            {
                 self.link(id, result, !self.is_refined);
             }
             self.explore_depth -= u32::from(explores);
         }
         self.is_refined = false;
+        Operand::Class(id)
+    }
+
+    /// Whether it is a plain instruction that no rule goes on from.
+    fn is_final(&self, op: OpCode) -> bool {
+        let row = op.row();
+        row.dialect.is_machine() && row.form.is_encoded() && self.settings.book.trie[op.index()].is_empty()
+    }
+
+    /// Puts an instruction straight into the class that it computes. That spares most nodes a class, and a union.
+    fn adopt(&mut self, id: Id, op: OpCode, widths: Widths, operands: &[Operand]) -> Operand {
+        let (node, info) =
+            self.node(op, widths, operands, Known::nothing(op.row().result_width().resolve(widths).max(1)));
+        let class = &mut self.egraph[id];
+        if self.is_refined || info.anchor != class.data.anchor {
+            return self.rewrite(node, info);
+        }
+        class.data.is_divergent &= info.is_divergent;
+        if !class.nodes.contains(&node) {
+            class.nodes.push(node);
+            self.trace.iter_mut().for_each(|trace| trace.record_node(node));
+        }
         Operand::Class(id)
     }
 
@@ -268,8 +310,8 @@ impl<'g> Graph<'g> {
         rule.guards.0.iter().find(fails).map(|(_, text)| *text)
     }
 
-    /// Builds a rule's right side.
-    fn fire(&mut self, found: &Match, root: &Node) -> Option<Operand> {
+    /// Builds a rule's right side, which is to join `class` if there is one.
+    fn fire(&mut self, found: &Match, root: &Node, class: Option<Id>) -> Option<Operand> {
         let rule = self.rule(found);
         if self.depth == MAX_DEPTH || self.firings == MAX_FIRINGS || self.runaway.is_some() {
             self.runaway.get_or_insert(rule);
@@ -288,7 +330,18 @@ impl<'g> Graph<'g> {
         };
         let variables: SmallVec<[Operand; 6]> = found.variables.iter().map(operand).collect();
         (self.depth, self.firings) = (self.depth + 1, self.firings + 1);
-        let result = Unfolding::new(&rule.steps, [0, 0], &variables).value(self, rule.to);
+        let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &variables);
+        let result = match (rule.steps[rule.to as usize].term, class) {
+            (Term::Apply(op, widths, steps), Some(class)) if rule.claim == Claim::Exact && self.is_final(op) => {
+                let mut operands = [Operand::Class(class); MAX_OPERANDS];
+                operands
+                    .iter_mut()
+                    .zip(steps.iter())
+                    .for_each(|(operand, &step)| *operand = unfolding.value(self, step));
+                self.adopt(class, op, widths.map(|width| width.resolve([0, 0])), &operands[..steps.len()])
+            }
+            _ => unfolding.value(self, rule.to),
+        };
         self.depth -= 1;
         self.is_refined |= rule.claim != Claim::Exact;
         if let Some(trace) = &mut self.trace {

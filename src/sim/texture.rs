@@ -104,7 +104,7 @@ impl Texture {
         let scale = |axis: usize| if unnormalized >> axis & 1 != 0 { 1.0 } else { self.levels[0].size[axis] as f32 };
         let [across, up] =
             gradients.map(|gradient| (0..self.axes).map(|axis| (gradient[axis] * scale(axis)).powi(2)).sum::<f32>());
-        across.max(up).log2() / 2.0
+        libm::log2f(across.max(up)) / 2.0
     }
 
     pub fn sample(&self, request: &Request, level: f32) -> Color {

@@ -58,3 +58,40 @@ fn a_name_stays_a_name() {
         assert!(text.contains("s_endpgm") && !text.contains("a\" b") && !text.contains("\n\ts_endpgm;"), "{text}");
     }
 }
+
+#[test]
+fn a_batch_has_the_same_files_and_messages_on_any_number_of_threads() {
+    let names = Vec::from_iter((0..12).map(|index| format!("k{index}.ll")));
+    let files = Vec::from_iter(
+        names.iter().zip(0..).map(|(name, index)| (name.as_str(), if index % 5 == 1 { "define" } else { SAXPY })),
+    );
+    let alone = succeeds("--mcpu=cayman --filetype=obj k0.ll", &files);
+    let messages = [1, 4].map(|jobs| {
+        let (output, folder) =
+            run(&format!("--mcpu=cayman --filetype=obj -j{jobs} --out-dir=out {}", names.join(" ")), &files);
+        assert_eq!((output.status.code(), fs::read_dir(folder.path().join("out")).unwrap().count()), (Some(1), 9));
+        assert_eq!(fs::read(folder.path().join("out/k10.o")).unwrap(), alone);
+        String::from_utf8(output.stderr).unwrap()
+    });
+    assert!(messages[0].starts_with("k1.ll:1:") && messages[0] == messages[1], "{messages:?}");
+}
+
+#[test]
+fn the_kernels_of_a_large_module_have_the_same_bytes_on_any_number_of_threads() {
+    let kernel = |index: usize| {
+        let steps = String::from_iter((0..700 * index).map(|at| format!("%x{} = mul i32 %x{at}, %x0\n", at + 1)));
+        format!(
+            "@t{index} = addrspace(4) constant [2 x i32] [i32 {index}, i32 9]
+            define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, i32 %i) {{
+            %q = getelementptr i32, ptr addrspace(4) @t{index}, i32 %i\n%x0 = load i32, ptr addrspace(4) %q
+            {steps}store i32 %x{}, ptr addrspace(1) %p\nret void\n}}\n",
+            700 * index
+        )
+    };
+    let module = String::from_iter((0..5).map(kernel));
+    for chip in ["cypress", "gfx900"] {
+        let [one, three] =
+            [1, 3].map(|jobs| succeeds(&format!("--mcpu={chip} --filetype=obj -j{jobs} k.ll"), &[("k.ll", &module)]));
+        assert!(one == three);
+    }
+}

@@ -11,7 +11,7 @@ use super::launch;
 use crate::error::Result;
 use crate::ir::{Function, Module};
 use crate::isa::gcn::*;
-use crate::object::hsa::{CODE_ALIGN, CodeObject, Kernel, Reference};
+use crate::object::hsa::{CodeObject, Kernel, Reference};
 use crate::spec::{Chip, Space};
 use crate::tables::gcn;
 
@@ -86,9 +86,7 @@ pub fn emit(module: &Module, chip: &'static Chip, verifies: bool) -> Result<Code
         kernels: Vec::new(),
     };
     for f in &module.functions {
-        while !object.text.len().is_multiple_of(CODE_ALIGN) {
-            Instruction::scalar(gcn::S_NOP).encode(chip.generation, &mut object.text);
-        }
+        object.align_text();
         add_kernel(&mut object, f, verifies)?;
     }
     Ok(object)

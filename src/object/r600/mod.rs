@@ -43,3 +43,12 @@ pub struct Object {
     pub text: Vec<u8>,
     pub kernels: Vec<Kernel>,
 }
+
+impl Object {
+    pub fn add(&mut self, name: String, code: &[u8], resources: Resources) {
+        let start = self.text.len().next_multiple_of(CODE_ALIGN);
+        self.text.resize(start, 0);
+        self.text.extend(code);
+        self.kernels.push(Kernel { name, code: start..self.text.len(), resources });
+    }
+}

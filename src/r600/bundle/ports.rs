@@ -32,6 +32,7 @@ impl Ports {
         self.with(reader, &VECTOR_CYCLES[reader.swizzle as usize])
     }
 
+    #[inline]
     fn with(mut self, reader: &Reader, cycles: &[u8; 3]) -> Option<Ports> {
         // Slot t reads its constants first.
         let constants =

@@ -11,7 +11,7 @@ use crate::abi::shader::{FIRST_TEXTURE_RESOURCE, UNIFORM_BUFFER_BYTES};
 use crate::error::Result;
 use crate::ir::{BlockId, Flags, Key, Module, Place, ShaderStage};
 use crate::isa::r600::*;
-use crate::object::r600::{CODE_ALIGN, Kernel, Object, Resources};
+use crate::object::r600::{Object, Resources};
 use crate::spec::{Generation, OpCode, Space, Trait, Unit};
 use crate::tables::{feature, generic};
 
@@ -29,10 +29,7 @@ pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object
                 .first()
                 .map_or(Ok(()), |violation| f.loc.fail(format!("bundling: {violation}")))?;
         }
-        let start = object.text.len().next_multiple_of(CODE_ALIGN);
-        object.text.resize(start, 0);
-        object.text.extend(code);
-        object.kernels.push(Kernel { name: f.name.to_owned(), code: start..object.text.len(), resources });
+        object.add(f.name.to_owned(), &code, resources);
     }
     Ok(object)
 }

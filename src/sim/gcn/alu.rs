@@ -65,6 +65,11 @@ impl Wave {
     pub fn write_lanes(&mut self, result: Operand, values: &Lanes) {
         let exec = self.exec();
         for dword in 0..result.dwords {
+            if exec == u64::MAX {
+                let row = self.row_mut(result.code + dword);
+                row.iter_mut().zip(values).for_each(|(old, value)| *old = (value >> (32 * dword)) as u32);
+                continue;
+            }
             for (lane, (old, value)) in self.row_mut(result.code + dword).iter_mut().zip(values).enumerate() {
                 *old = if exec >> lane & 1 != 0 { (value >> (32 * dword)) as u32 } else { *old };
             }
@@ -113,7 +118,24 @@ impl Wave {
         lanes
     }
 
-    pub fn vector_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded) {
+    /// Most instructions have no modifier, and only dwords.
+    fn plain_vector_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded, result: Operand) {
+        let (mut operands, mut values) = ([[0; 64]; 3], [0; 64]);
+        for ((lanes, &source), port) in operands.iter_mut().zip(sources).zip(instruction.row().operands.iter()) {
+            match source.is_vector() {
+                true => lanes.iter_mut().zip(self.row(source.code)).for_each(|(lane, &value)| *lane = value.into()),
+                false => lanes.fill(self.scalar(instruction, source, number_width(port))),
+            }
+        }
+        let [a, b, c] = &operands;
+        evaluate_wide_lanes(&mut self.env(core), instruction.op, [a, b, c, c], &mut values);
+        self.write_lanes(result, &values);
+    }
+
+    pub fn vector_alu(&mut self, core: &Core, decoded @ Decoded { instruction, sources, .. }: &Decoded) {
+        if let Some(result) = decoded.plain_result {
+            return self.plain_vector_alu(core, decoded, result);
+        }
         let (row, env, mut operands) = (instruction.row(), &mut self.env(core), [[0; 64]; 4]);
         let (Some(result), port) = (instruction.result(), &row.results[0]) else { return };
         let op = row.clamped.filter(|_| instruction[Clamp] != 0).unwrap_or(instruction.op);

@@ -24,6 +24,8 @@ const HW_REG_SH_MEM_BASES: u32 = 15;
 pub struct Decoded {
     pub instruction: Instruction,
     pub sources: Operands,
+    /// The VGPR that a VALU instruction writes, if it has no modifier and only dwords.
+    pub plain_result: Option<Operand>,
     reads: Operands,
     writes: Operands,
     kind: Option<Kind>,
@@ -48,7 +50,21 @@ impl Decoded {
             _ => Kind::Vector,
         });
         let is_within_allocation = reads.iter().chain(&writes).all(is_allocated);
-        Decoded { instruction: *instruction, sources: instruction.sources(), reads, writes, kind, is_within_allocation }
+        let (row, modifiers) = (instruction.row(), [Field::Neg, Field::Abs, Field::OpSel, Field::Clamp, Field::Omod]);
+        let is_plain = row.form == Form::Valu
+            && !(instruction.is_sdwa || row.flag.is_some() || row.is(Trait::KeepsHigh))
+            && modifiers.into_iter().all(|field| instruction[field] == 0)
+            && row.operands.iter().chain(row.results.iter()).all(|port| port.width.resolve([0, 0]) == 32);
+        let plain_result = instruction.result().filter(|result| is_plain && result.is_vector());
+        Decoded {
+            instruction: *instruction,
+            sources: instruction.sources(),
+            plain_result,
+            reads,
+            writes,
+            kind,
+            is_within_allocation,
+        }
     }
 }
 
