@@ -1,6 +1,5 @@
 //! Source locations, and the errors that point at them.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt;
 use std::sync::{Mutex, PoisonError};
 
@@ -67,7 +66,7 @@ struct Details {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
+pub enum Cause {
     Input,
     /// More spilling can cure it.
     Registers,
@@ -83,35 +82,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     /// An error with no place.
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    pub fn new(message: impl Into<String>) -> Self {
         Loc::default().error(message)
     }
 
-    pub(crate) fn loc(&self) -> Loc {
+    pub fn loc(&self) -> Loc {
         self.0.loc
     }
 
-    pub(crate) fn message(&self) -> &str {
+    pub fn message(&self) -> &str {
         &self.0.message
     }
 
-    pub(crate) fn because(mut self, cause: Cause) -> Self {
+    pub fn because(mut self, cause: Cause) -> Self {
         self.0.cause = cause;
         self
     }
 
-    pub(crate) fn cause(&self) -> Cause {
+    pub fn cause(&self) -> Cause {
         self.0.cause
-    }
-
-    /// The message, then its line of `text` with a caret.
-    pub(crate) fn render(&self, text: &str) -> String {
-        let loc = self.loc();
-        let Some(line) = text.lines().nth((loc.line as usize).wrapping_sub(1)) else { return self.to_string() };
-        let at = line.floor_char_boundary(loc.column.saturating_sub(1) as usize);
-        let caret = AnnotationKind::Primary.span(at..at);
-        let snippet = Snippet::source(line).line_start(loc.line as usize).annotation(caret);
-        format!("{self}\n{}", Renderer::plain().render(&[Group::with_level(Level::ERROR).element(snippet)]))
     }
 }
 
@@ -127,5 +116,18 @@ impl std::error::Error for Error {}
 impl From<crate::spec::TableError> for Error {
     fn from(error: crate::spec::TableError) -> Self {
         Loc { file: FileId::new(&error.path), line: error.line, column: error.column }.error(error.message)
+    }
+}
+
+/// Something that compiles, and may still not run.
+#[derive(Clone, Debug)]
+pub struct Warning {
+    pub loc: Loc,
+    pub message: String,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: warning: {}", self.loc, self.message)
     }
 }

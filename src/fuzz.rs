@@ -1,9 +1,9 @@
 //! What the targets in `fuzz/` run. Each takes any bytes, and panics on a fault of ours.
 
-use crate::error::{Cause, Result};
+use crate::error::{Cause, FileId, Result};
 use crate::harness::piglit::TestFile;
 use crate::import::{self, FrontEnds, Language, Source, text_of};
-use crate::object::Binary;
+use crate::object::{Binary, r600};
 use crate::pipeline::Compiler;
 use crate::spec::TableFile;
 use crate::syntax::{PrintOptions, print};
@@ -30,7 +30,7 @@ fn compile(compiler: &Compiler, source: &Source) -> Result<()> {
     let mut module = import::read(&arena, source, compiler.chip, &FrontEnds::default())?;
     print(&module, PrintOptions::default());
     let object = compiler.compile(&mut module, &mut ())?;
-    _ = (object.to_relocatable(), object.disassemble());
+    _ = (object.to_relocatable(), object.disassemble(true));
     Ok(())
 }
 
@@ -65,6 +65,14 @@ pub fn piglit_header(bytes: &[u8]) {
 
 pub fn object(bytes: &[u8]) {
     if let Ok(object) = Binary::read(bytes) {
-        _ = object.disassemble();
+        _ = object.disassemble(true);
+    }
+}
+
+pub fn assembly(bytes: &[u8]) {
+    if let Ok(object) = r600::Object::assemble(&text_of(bytes), FileId::new("fuzz.s"), None) {
+        let text = object.disassemble(false).unwrap();
+        let again = r600::Object::assemble(&text, FileId::new("again.s"), None).unwrap();
+        assert_eq!(again.disassemble(false).unwrap(), text);
     }
 }

@@ -1,14 +1,17 @@
-//! amdopt is a multi-level rewriting compiler for AMD's TeraScale and GCN GPUs.
-//!
-//! Its interface is the `amdopt` command. `docs/architecture.md` describes how the modules fit together.
+#![doc = include_str!("../docs/library.md")]
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports, reason = "the command uses the rest"))]
+#![warn(missing_docs)]
 
 mod abi;
+mod api;
+#[cfg(feature = "cli")]
 mod cli;
 mod error;
-#[cfg(any(test, fuzzing))]
+#[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzz;
 mod gcn;
+#[cfg(feature = "cli")]
 mod harness;
 mod import;
 mod ir;
@@ -16,6 +19,7 @@ mod isa;
 mod meaning;
 mod object;
 mod pipeline;
+#[cfg(feature = "cli")]
 mod prove;
 mod r600;
 mod rewrite;
@@ -24,9 +28,12 @@ mod sim;
 mod spec;
 mod syntax;
 mod tables;
-#[cfg(test)]
+#[cfg(all(feature = "cli", test))]
 mod tests;
 mod transform;
 
+pub use api::{Argument, Compiler, Diagnostic, Error, Input, Kernel, Level, Object, Parameter};
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use cli::main;
+pub use object::Facts;

@@ -33,9 +33,16 @@ impl OpCode {
     }
 }
 
+fn names_of(chip: &'static Chip) -> impl Iterator<Item = &'static str> {
+    chip.aliases.0.iter().copied().chain([chip.name])
+}
+
+pub fn chip_names() -> impl Iterator<Item = &'static str> {
+    CHIPS.iter().flat_map(names_of)
+}
+
 /// Finds a chip by its name or an alias, in any letter case.
 pub fn find_chip(name: &str) -> Result<&'static Chip, String> {
-    let names = |chip: &'static Chip| chip.aliases.0.iter().copied().chain([chip.name]);
-    let found = CHIPS.iter().find(|chip| names(chip).any(|other| other.eq_ignore_ascii_case(name.trim())));
-    found.ok_or_else(|| unknown("chip", name, CHIPS.iter().flat_map(names)) + " (--mcpu=help lists the chips)")
+    let found = CHIPS.iter().find(|chip| names_of(chip).any(|other| other.eq_ignore_ascii_case(name.trim())));
+    found.ok_or_else(|| unknown("chip", name, chip_names()) + " (--mcpu=help lists the chips)")
 }

@@ -15,6 +15,8 @@ pub const FIRST_ARGUMENT: u32 = 36;
 pub const TABLE_TAG: u32 = 0x8000_0000;
 pub const ARGUMENT_TAG: u32 = 0xc000_0000;
 
+pub const MAX_TABLE_BYTES: u32 = 1 << 26;
+
 /// The fetch buffer, and the RAT, that hold what returning atomics found. These are Mesa's numbers.
 pub const RETURN_BUFFER: u8 = 160;
 

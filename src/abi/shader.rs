@@ -59,7 +59,7 @@ pub struct Linkage {
     pub builtins: Builtins,
 }
 
-const MASK_KEYS: [Key; 6] =
+pub const MASK_KEYS: [Key; 6] =
     [Key::Inputs, Key::FlatInputs, Key::LinearInputs, Key::CentroidInputs, Key::Outputs, Key::Builtins];
 
 pub fn locations(mask: u32) -> impl Iterator<Item = u32> {
@@ -77,9 +77,11 @@ impl Linkage {
     }
 
     pub fn of(f: &Function) -> Option<Linkage> {
-        let [inputs, flat, linear, centroid, outputs, builtins] = MASK_KEYS.map(|key| f.attrs.get(key).unwrap_or(0));
-        let builtins = Builtins::from_bits_truncate(builtins);
-        Some(Linkage { stage: f.shader_stage()?, inputs, flat, linear, centroid, outputs, builtins })
+        Some(Linkage::from_masks(f.shader_stage()?, MASK_KEYS.map(|key| f.attrs.get(key).unwrap_or(0))))
+    }
+
+    pub fn from_masks(stage: ShaderStage, [inputs, flat, linear, centroid, outputs, builtins]: [u32; 6]) -> Linkage {
+        Linkage { stage, inputs, flat, linear, centroid, outputs, builtins: Builtins::from_bits_truncate(builtins) }
     }
 
     /// The masks that are not empty.

@@ -1,7 +1,7 @@
 //! `amdopt check` and `amdopt generate`.
 
 use super::arguments::CheckOptions;
-use super::{jobs, output, read_object, report, stats_note};
+use super::{complain, jobs, output, read_object, stats_note};
 use crate::error::{Error, Result};
 use crate::harness::{Checker, Conclusion, Finding, generate, reduce};
 use crate::import::{self, Source};
@@ -22,13 +22,12 @@ enum Input {
 
 pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
     let chip = find_chip(chip).map_err(Error::new)?;
-    output::write(None, print(&generate(&Bump::new(), seed, chip), PrintOptions::default()).as_bytes())
-        .map(|()| ExitCode::SUCCESS)
+    output::print(print(&generate(&Bump::new(), seed, chip), PrintOptions::default()))
 }
 
 pub fn check(options: CheckOptions) -> Result<ExitCode> {
     let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
-    let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
+    let pipeline = options.code.pipeline(&compiler)?;
     let object = options.object.as_deref().map(read_object).transpose()?;
     let checker = Checker {
         object: object.as_ref().map(|(_, object)| object),
@@ -70,7 +69,7 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
                 Input::Random(seed) => format!("<random {seed}>"),
             };
             let (conclusions, reduced) = result.unwrap_or_else(|error| {
-                report(&error);
+                complain(&error);
                 let conclusion = Conclusion::Differs(error.message().to_owned());
                 (vec![Finding { kernel: "build".to_owned(), conclusion, stats: None }], String::new())
             });

@@ -51,7 +51,7 @@ pub fn draw(options: DrawOptions) -> Result<ExitCode> {
 
 fn build<'a>(arena: &'a Bump, options: &DrawOptions) -> Result<Program<'a>> {
     let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
-    let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
+    let pipeline = options.code.pipeline(&compiler)?;
     let (mut vertex, mut fragment) = (None, None);
     for path in &options.shaders {
         let stage = Stage::build(

@@ -1,7 +1,7 @@
 //! Work on several threads, reported as if on one.
 
-use super::STACK_BYTES;
 use crate::error::{Error, Result};
+use crate::pipeline::STACK_BYTES;
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

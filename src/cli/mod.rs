@@ -1,39 +1,39 @@
 //! The command line.
 
 mod arguments;
+mod assembly;
 mod check;
+mod code_options;
 mod compile;
-mod dis;
 mod draw;
 mod jobs;
+mod manual;
+mod message;
 mod output;
-mod parts;
 mod prove;
-mod reflect;
+mod report;
 mod run;
-mod timing;
+mod spelling;
 
 use crate::error::{Cause, Error, Loc, Result};
-use crate::import::{read_bytes, text_of};
+use crate::import::read_bytes;
 use crate::object::Binary;
-use crate::pipeline::catch_fault;
+use crate::pipeline::{STACK_BYTES, catch_fault};
 use crate::sim::Stats;
 use arguments::{Arguments, Command};
 use std::path::Path;
 use std::process::ExitCode;
 
-/// The passes recurse over regions, which may nest `MAX_NESTING` deep. Only what is used gets memory.
-const STACK_BYTES: usize = 64 << 20;
 /// As for a panic.
 const FAULT_STATUS: u8 = 101;
 
 /// Runs the `amdopt` command.
 pub fn main() -> ExitCode {
-    stacker::grow(STACK_BYTES, || catch_fault(dispatch)).unwrap_or_else(|error| report(&error))
+    stacker::grow(STACK_BYTES, || catch_fault(dispatch)).unwrap_or_else(|error| complain(&error))
 }
 
 fn dispatch() -> Result<ExitCode> {
-    match Arguments::from_environment() {
+    match spelling::parse() {
         Err(message) => {
             let _ = message.print();
             Ok(ExitCode::from(u8::from(message.use_stderr())))
@@ -45,24 +45,19 @@ fn dispatch() -> Result<ExitCode> {
             Command::Prove(options) => prove::prove(options),
             Command::Check(options) => check::check(options),
             Command::Generate { mcpu, seed } => check::print_random(&mcpu, seed),
-            Command::Dis { input, output, reencode, raw } => {
-                dis::dis(&input, output.as_deref(), reencode, raw.as_deref())
+            Command::As { input, output, mcpu } => assembly::assemble(&input, &output, mcpu.as_deref()),
+            Command::Dis { input, output, show_mc_encoding, reencode, raw } => {
+                assembly::disassemble(&input, output.as_deref(), show_mc_encoding, reencode, raw.as_deref())
             }
+            Command::Completions { shell } => manual::completions(shell),
+            Command::Man { command } => manual::man(command.as_deref()),
         },
     }
 }
 
-fn report(error: &Error) -> ExitCode {
-    output::note(&rendered(error, None));
+fn complain(error: &Error) -> ExitCode {
+    output::note(&message::error(error, ""));
     ExitCode::from(status_of(error))
-}
-
-/// An error with its line, from `text` if it is in standard input and otherwise from its file.
-fn rendered(error: &Error, text: Option<&str>) -> String {
-    let path = error.loc().file.path();
-    let file =
-        (error.loc().line > 0 && Path::new(&path).is_file()).then(|| read_bytes(Path::new(&path)).ok()).flatten();
-    error.render(&file.map_or_else(|| text.unwrap_or_default().to_owned(), |(_, bytes)| text_of(&bytes)))
 }
 
 fn status_of(error: &Error) -> u8 {

@@ -3,6 +3,7 @@
 use crate::error::{Loc, Result};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use tempfile::TempPath;
 
 /// Bytes for a file or, with `-` or no path, for standard output.
@@ -10,6 +11,11 @@ pub type File<'p, Bytes = Vec<u8>> = (Option<&'p Path>, Bytes);
 
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     write_all(&[(path, bytes)])
+}
+
+/// For a command that only prints.
+pub fn print(bytes: impl AsRef<[u8]>) -> Result<ExitCode> {
+    write(None, bytes.as_ref()).map(|()| ExitCode::SUCCESS)
 }
 
 /// No file is replaced before all have been written.

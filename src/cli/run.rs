@@ -1,7 +1,7 @@
 //! `amdopt run`.
 
 use super::arguments::RunOptions;
-use super::{exit_code, jobs, output, read_object, report, stats_note};
+use super::{complain, exit_code, jobs, output, read_object, stats_note};
 use crate::error::Result;
 use crate::harness::{Backend, Outcome, TestRunner};
 use crate::import::Source;
@@ -13,7 +13,7 @@ use std::process::ExitCode;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
     let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
-    let pipeline = options.code.pipeline.as_deref().map(|text| compiler.parse_pipeline(text)).transpose()?;
+    let pipeline = options.code.pipeline(&compiler)?;
     let backend = match options.object.as_deref().map(read_object).transpose()? {
         Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip().name) => {
             return loc.fail(format!("this object is for {}, not for the chip that --mcpu names", object.chip().name));
@@ -39,7 +39,7 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         |path| catch_fault(|| runner.run_file(&Source::read(path)?)),
         |path, result| {
             let unbuilt = |error| {
-                report(&error);
+                complain(&error);
                 vec![("build".to_owned(), Outcome::Fail(error.message().to_owned()))]
             };
             for (name, outcome) in result.unwrap_or_else(unbuilt) {

@@ -114,7 +114,7 @@ impl Source {
             Some("cl" | "program_test" | "inc") => Language::OpenCl,
             Some("ll") => Language::Llvm,
             Some("mlir") => Language::Mlir,
-            _ if first.starts_with("module") || first.starts_with("generic.") => Language::Mlir,
+            _ if ["module", "generic.", "\"", "#"].iter().any(|start| first.starts_with(start)) => Language::Mlir,
             _ => Language::Llvm,
         }
     }

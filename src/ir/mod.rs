@@ -28,7 +28,7 @@ use crate::spec::Space;
 /// How deep regions may nest. The passes recurse over them.
 pub const MAX_NESTING: usize = 2000;
 /// In one function, once its calls are inlined and its vectors split.
-const MAX_OPS: usize = 1_000_000;
+pub const MAX_OPS: usize = 1_000_000;
 /// For the operands and attributes of a module.
 const MAX_ARENA_BYTES: usize = 512 << 20;
 

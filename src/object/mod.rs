@@ -1,9 +1,13 @@
 //! The ELF files that hold machine code.
 
+mod facts;
 pub mod hsa;
 pub mod r600;
+mod reflect;
 
-use crate::isa;
+pub use facts::Facts;
+pub use reflect::reflect;
+
 use crate::spec::Chip;
 
 /// A compiled module, for either family.
@@ -52,10 +56,10 @@ impl Binary {
         self
     }
 
-    pub fn disassemble(&self) -> Result<String, String> {
+    pub fn disassemble(&self, shows_encoding: bool) -> Result<String, String> {
         match self {
-            Binary::TeraScale(object) => isa::r600::disassemble(object),
-            Binary::Gcn(object) => isa::gcn::disassemble(object),
+            Binary::TeraScale(object) => object.disassemble(shows_encoding),
+            Binary::Gcn(object) => hsa::disassemble(object, shows_encoding),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The passes that are written in Rust, with the stages that each takes and gives.
 
-use super::Context;
+use super::runner::Context;
 use crate::error::Result;
 use crate::ir::Stage::*;
 use crate::ir::{Function, Module, Stage};

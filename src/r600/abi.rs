@@ -1,10 +1,11 @@
 //! Gives arguments, globals and private variables their addresses, and each access its real space and alias set.
 
 use super::shader_abi::{check_ops, lower_interface};
-use super::{MAX_SCRATCH_ARRAY, Target, first_indexed};
+use super::{Target, first_indexed};
 use crate::abi::*;
 use crate::error::Result;
 use crate::ir::*;
+use crate::isa::r600::MAX_SCRATCH_ARRAY;
 use crate::spec::Space;
 use crate::tables::generic;
 use crate::transform::{ARGUMENTS, BUFFERS, Origin, TABLES, dce, origins};
@@ -13,7 +14,6 @@ use crate::transform::{ARGUMENTS, BUFFERS, Origin, TABLES, dce, origins};
 const MAX_ARGUMENT_BYTES: u32 = 65536;
 /// All of the local data share. A chip's `lds_dwords` is the part that its driver can hand out.
 const LDS_BYTES: u32 = 32768;
-const MAX_TABLE_BYTES: u32 = 1 << 26;
 
 pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Result<()> {
     if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {

@@ -56,9 +56,6 @@ fn is_input(op: &Op) -> bool {
     matches!(op.code, r600::INPUT | r600::PRELOADED)
 }
 
-/// An indexed scratch access reaches this many elements, and a direct one twice as many.
-const MAX_SCRATCH_ARRAY: u32 = 4096;
-
 /// Where an instruction finds an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Location {

@@ -7,6 +7,7 @@ use super::liveness::Liveness;
 use super::*;
 use crate::error::Result;
 use crate::ir::*;
+use crate::isa::r600::MAX_SCRATCH_ARRAY;
 use hashbrown::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;

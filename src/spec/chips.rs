@@ -46,6 +46,8 @@ pub struct Chip {
     /// Elements in a row of the control-flow stack.
     pub stack_row: u8,
     pub lds_dwords: u32,
+    /// The vector registers of a lane, which the waves of a SIMD share.
+    pub gprs: u16,
     /// The scalar registers that code can name.
     pub sgprs: u8,
     /// The widths that `amdil` values may have.
@@ -96,6 +98,7 @@ struct Row {
     wave_size: u8,
     #[serde(default)]
     stack_row: u8,
+    gprs: Option<u16>,
     has: Vec<String>,
 }
 
@@ -134,6 +137,7 @@ pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), T
                 wave_size: row.wave_size,
                 stack_row: row.stack_row,
                 lds_dwords: family.lds_dwords,
+                gprs: row.gprs.unwrap_or(256),
                 sgprs: family.sgprs,
                 widths: family.widths.iter().copied().collect(),
                 pipeline: intern(&family.pipeline),

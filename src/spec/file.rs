@@ -43,14 +43,17 @@ pub fn intern(text: impl Into<String>) -> &'static str {
     text.into().leak()
 }
 
+/// The known name that `name` may be a slip for.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let distance = |other: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
+    known.into_iter().min_by_key(distance).filter(|nearest| distance(nearest) <= name.len().div_ceil(3))
+}
+
 /// "unknown op 'ad'; did you mean 'add'?"
 pub fn unknown<'a>(kind: &str, name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let distance = |other: &str| strsim::damerau_levenshtein(&name.to_lowercase(), &other.to_lowercase());
-    match known.into_iter().min_by_key(|other| distance(other)) {
-        Some(nearest) if distance(nearest) <= name.len().div_ceil(3) => {
-            format!("unknown {kind} '{name}'; did you mean '{nearest}'?")
-        }
-        _ => format!("unknown {kind} '{name}'"),
+    match nearest(name, known) {
+        Some(nearest) => format!("unknown {kind} '{name}'; did you mean '{nearest}'?"),
+        None => format!("unknown {kind} '{name}'"),
     }
 }
 

@@ -25,6 +25,8 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    pub const ALL: [Dialect; 4] = [Dialect::Generic, Dialect::Amdil, Dialect::R600, Dialect::Gcn];
+
     pub fn is_machine(self) -> bool {
         matches!(self, Dialect::R600 | Dialect::Gcn)
     }

@@ -108,15 +108,30 @@ fn sets_named(name: &str, rule_sets: &[&str]) -> Result<u64, RowError> {
     }
 }
 
-/// Parses `a,b{option=1 other=2}`.
+/// What MLIR would nest a pass under. Each of our passes knows for itself whether it takes a module or a function.
+const ANCHORS: [&str; 5] = ["builtin.module", "any", "generic.kernel", "generic.func", "func.func"];
+
+/// Parses `a,b{option=1 other=2}`, with or without anchors such as `builtin.module(...)`.
 pub fn parse_pipeline(text: &str, passes: &[Pass]) -> Result<List<Invocation>, RowError> {
-    let mut depth = 0;
+    let (mut invocations, mut braces, mut anchors) = (Vec::new(), 0, 0);
     let between_passes = |c: char| {
-        depth += i32::from(c == '{') - i32::from(c == '}');
-        c == ',' && depth == 0
+        braces += i32::from(c == '{') - i32::from(c == '}');
+        matches!(c, ',' | '(' | ')') && braces == 0
     };
-    let items = text.split(between_passes).map(str::trim).filter(|item| !item.is_empty());
-    items.map(|item| parse_invocation(item, passes)).collect()
+    for piece in text.split_inclusive(between_passes) {
+        let item = piece.strip_suffix([',', '(', ')']).unwrap_or(piece).trim();
+        anchors += i32::from(piece.ends_with('(')) - i32::from(piece.ends_with(')'));
+        match piece.ends_with('(') {
+            _ if anchors < 0 => return Err(RowError::new(item, "the pipeline has a ')' too many".to_owned())),
+            true if !ANCHORS.contains(&item) => return Err(RowError::new(item, unknown("anchor", item, ANCHORS))),
+            false if !item.is_empty() => invocations.push(parse_invocation(item, passes)?),
+            _ => {}
+        }
+    }
+    match anchors {
+        0 => Ok(invocations.into_iter().collect()),
+        _ => Err(RowError::new(text, "the pipeline lacks a ')'".to_owned())),
+    }
 }
 
 fn parse_invocation(item: &str, passes: &[Pass]) -> Result<Invocation, RowError> {

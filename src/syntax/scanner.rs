@@ -151,6 +151,14 @@ impl<'t> Scanner<'t> {
         &rest[..rest.bytes().position(|byte| !Self::is_word_byte(byte)).unwrap_or(rest.len())]
     }
 
+    /// The next word, or what stands between the next quotes.
+    pub fn peek_name(&self) -> &'t str {
+        match self.text[self.at..].strip_prefix('"') {
+            Some(rest) => rest.split(['"', '\n']).next().unwrap_or(rest),
+            None => self.peek_word(),
+        }
+    }
+
     #[inline]
     pub fn word(&mut self) -> &'t str {
         let word = self.peek_word();
@@ -182,6 +190,16 @@ impl<'t> Scanner<'t> {
     pub fn number(&mut self) -> Result<u32> {
         let word = self.peek_word();
         let number = word.parse().map_err(|_| self.expected("a number below 2^32"))?;
+        self.consume(word);
+        Ok(number)
+    }
+
+    /// In decimal, or in hex after `0x`.
+    pub fn number_below(&mut self, bound: u64) -> Result<u32> {
+        let word = self.peek_word();
+        let number = word.strip_prefix("0x").map_or_else(|| word.parse(), |hex| u32::from_str_radix(hex, 16)).ok();
+        let number = number.filter(|&number| u64::from(number) < bound);
+        let number = number.ok_or_else(|| self.expected(&format!("a number below {bound}")))?;
         self.consume(word);
         Ok(number)
     }

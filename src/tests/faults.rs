@@ -61,7 +61,7 @@ fn the_fuzz_targets_take_each_others_input() {
     for bytes in
         [KERNEL.as_bytes(), include_bytes!("../../rewrites/combine.ron"), &elf, &elf[..99], b"\x03\x02\x23\x07"]
     {
-        [ir_text, llvm_ir, terms, piglit_header, spirv, crate::fuzz::object]
+        [ir_text, llvm_ir, terms, piglit_header, spirv, assembly, crate::fuzz::object]
             .into_iter()
             .for_each(|target| target(bytes));
     }

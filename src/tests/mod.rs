@@ -1,11 +1,14 @@
 //! Tests that need the crate's insides. Those that need only its command are lit tests, in `testdata/`.
 
+mod compat;
 mod facts;
 mod faults;
 mod gcn_encodings;
 mod gcn_nets;
+mod layers;
 mod mesa;
 mod nets;
+mod reference;
 mod text;
 
 use crate::error::Result;

@@ -2,7 +2,7 @@
 
 use super::{Bump, Result, compiler, read};
 use crate::isa::r600::*;
-use crate::object::{Binary, r600::Resources};
+use crate::object::Binary;
 use crate::r600::check_allocation;
 use crate::sim::{Argument, Conditions, Launch, simulate};
 use crate::tables::r600;

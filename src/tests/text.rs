@@ -1,7 +1,9 @@
 //! The readers and the printer.
 
 use super::*;
+use crate::error::FileId;
 use crate::harness::generate;
+use crate::object::r600;
 use crate::pipeline::Observer;
 use crate::spec::Pass;
 use crate::syntax::{PrintOptions, print};
@@ -15,7 +17,7 @@ struct Texts(Vec<String>);
 
 impl Observer<'_> for Texts {
     fn after_pass(&mut self, _: &Pass, module: &Module) {
-        self.0.push(print(module, PrintOptions { locations: true }));
+        self.0.push(print(module, PrintOptions { locations: true, generic_form: false }));
     }
 }
 
@@ -33,9 +35,19 @@ proptest! {
         let first = print(&generate(&arena, seed, find_chip(chip).unwrap()), PrintOptions::default());
         Compiler { max_registers: 16, ..compiler(chip) }.compile(&mut read(&arena, "random.mlir", &first).unwrap(), &mut texts).unwrap();
         for text in texts.0 {
-            prop_assert_eq!(&print(&read(&arena, "again.mlir", &text).unwrap(), PrintOptions { locations: true }), &text);
-            compile(chip, "again.mlir", &text).unwrap();
+            prop_assert_eq!(&print(&read(&arena, "again.mlir", &text).unwrap(), PrintOptions { locations: true, generic_form: false }), &text);
+            let generic = print(&read(&arena, "again.mlir", &text).unwrap(), PrintOptions { locations: true, generic_form: true });
+            prop_assert_eq!(compile(chip, "again.mlir", &text).unwrap(), compile(chip, "generic.mlir", &generic).unwrap());
         }
+    }
+
+    #[test]
+    fn assembly_gives_the_object_back(seed: u64) {
+        let (arena, chip) = (Bump::new(), ["cypress", "cayman"][seed as usize % 2]);
+        let compiler = Compiler { max_registers: 8 << (seed / 2 % 4), ..compiler(chip) };
+        let binary = compiler.compile(&mut generate(&arena, seed, find_chip(chip).unwrap()), &mut ()).unwrap();
+        let again = r600::Object::assemble(&binary.disassemble(seed % 3 == 0).unwrap(), FileId::new("again.s"), None);
+        prop_assert_eq!(again.unwrap().to_elf().unwrap(), binary.to_relocatable().unwrap());
     }
 }
 

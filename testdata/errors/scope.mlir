@@ -6,7 +6,7 @@ generic.kernel @k(%p: i32 {space = global}, %x: f32, %c: i1) {
     %a = generic.add %p, %p : i32
     generic.yield
   }
-  // CHECK: scope.mlir:[[@LINE+1]]:3: error: 'generic.store' uses, as operand 2, a value whose definition does not come before it
+  // CHECK: scope.mlir:[[@LINE+1]]:21: error: '%a' is not defined here
   generic.store %p, %a {space = global}
   generic.return
 }

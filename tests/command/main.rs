@@ -1,5 +1,6 @@
 //! Tests of the command whose inputs have to be made: too large, too odd or too many for `testdata/`.
 
+mod docs;
 mod limits;
 mod output;
 mod saving;
@@ -29,6 +30,16 @@ fn succeeds(arguments: &str, files: &[(&str, &str)]) -> Vec<u8> {
         String::from_utf8_lossy(&[output.stderr, output.stdout].concat())
     );
     output.stdout
+}
+
+#[test]
+fn colour_follows_the_environment() {
+    let is_coloured = |variables: &[&str]| {
+        let mut command = amdopt(Path::new("."), "testdata/errors/op.mlir");
+        let output = command.env_clear().envs(variables.iter().map(|name| (name, "1"))).output().unwrap();
+        output.stderr.contains(&0x1b)
+    };
+    assert!(!is_coloured(&[]) && is_coloured(&["CLICOLOR_FORCE"]) && !is_coloured(&["CLICOLOR_FORCE", "NO_COLOR"]));
 }
 
 const SAXPY: &str = include_str!("../../testdata/examples/saxpy.ll");

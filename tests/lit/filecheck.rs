@@ -11,13 +11,17 @@ struct Directive {
     pattern: String,
 }
 
-pub fn run(arguments: &[String], input: &str) -> Result<(), String> {
+pub fn prefixes(arguments: &[String]) -> Vec<String> {
     let given = arguments
         .iter()
         .filter_map(|word| word.strip_prefix("--check-prefix=").or(word.strip_prefix("--check-prefixes=")));
-    let prefixes: Vec<&str> = given.flat_map(|list| list.split(',')).collect();
+    let prefixes: Vec<String> = given.flat_map(|list| list.split(',')).map(str::to_owned).collect();
+    if prefixes.is_empty() { vec!["CHECK".to_owned()] } else { prefixes }
+}
+
+pub fn run(arguments: &[String], input: &str) -> Result<(), String> {
     let text = std::fs::read_to_string(&arguments[0]).map_err(|error| error.to_string())?;
-    check(&text, if prefixes.is_empty() { &["CHECK"] } else { &prefixes }, input)
+    check(&text, &Vec::from_iter(prefixes(arguments).iter().map(String::as_str)), input)
         .map_err(|reason| format!("{reason}\n--- input:\n{input}"))
 }
 

@@ -1,14 +1,28 @@
 //! The part of the shell that `RUN:` lines use: pipes, `<`, `>`, `2>&1`, and LLVM's `not` and `FileCheck`.
 
+use crate::filecheck;
 use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Command;
 
+pub struct Failure {
+    pub reason: String,
+    /// If it is FileCheck that has failed: its prefixes and its input.
+    pub unmatched: Option<(Vec<String>, String)>,
+}
+
+impl From<String> for Failure {
+    fn from(reason: String) -> Failure {
+        Failure { reason, unmatched: None }
+    }
+}
+
 /// Every command of a pipeline must succeed.
-pub fn run(line: &str, substitutions: &[(&str, &Path)]) -> Result<(), String> {
+pub fn run(line: &str, substitutions: &[(&str, &Path)]) -> Result<(), Failure> {
     let substitute =
         |word: String| substitutions.iter().fold(word, |word, (name, path)| word.replace(name, path.to_str().unwrap()));
-    let words: Vec<String> = shlex::split(line).ok_or("unbalanced quotes")?.into_iter().map(substitute).collect();
+    let words: Vec<String> =
+        shlex::split(line).ok_or("unbalanced quotes".to_owned())?.into_iter().map(substitute).collect();
     words
         .split(|word| word == "|")
         .try_fold(Vec::new(), |input, command| run_command(command.to_vec(), input))
@@ -21,7 +35,7 @@ fn take_operand(words: &mut Vec<String>, operator: &str) -> Option<String> {
     words.drain(at..at + 2).next_back()
 }
 
-fn run_command(mut words: Vec<String>, mut input: Vec<u8>) -> Result<Vec<u8>, String> {
+fn run_command(mut words: Vec<String>, mut input: Vec<u8>) -> Result<Vec<u8>, Failure> {
     let merges = words.extract_if(.., |word| word == "2>&1").count() > 0;
     let must_fail = words.first().is_some_and(|word| word == "not") && words.remove(0) == "not";
     let output_file = take_operand(&mut words, ">");
@@ -30,7 +44,9 @@ fn run_command(mut words: Vec<String>, mut input: Vec<u8>) -> Result<Vec<u8>, St
     }
     let program = match words[0].as_str() {
         "FileCheck" => {
-            return crate::filecheck::run(&words[1..], &String::from_utf8_lossy(&input)).map(|()| Vec::new());
+            let input = String::from_utf8_lossy(&input).into_owned();
+            let outcome = filecheck::run(&words[1..], &input).map(|()| Vec::new());
+            return outcome.map_err(|reason| Failure { reason, unmatched: Some((filecheck::prefixes(&words), input)) });
         }
         "amdopt" => env!("CARGO_BIN_EXE_amdopt"),
         other => other,
@@ -42,7 +58,7 @@ fn run_command(mut words: Vec<String>, mut input: Vec<u8>) -> Result<Vec<u8>, St
     // A panic exits with 101, and is never the failure that a test means.
     if !output.status.code().is_some_and(|code| (code != 0) == must_fail && code != 101) {
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-        return Err(format!("{}: {}\n{stdout}{stderr}", words[0], output.status));
+        return Err(format!("{}: {}\n{stdout}{stderr}", words[0], output.status).into());
     }
     if merges {
         output.stdout.splice(0..0, output.stderr);

@@ -299,6 +299,6 @@ impl Program {
         reason: impl Into<String>,
     ) -> crate::isa::Violation {
         let place = format!("{:#x} `{}`", self.offsets[index], print(&self.instructions[index], chip, None));
-        crate::isa::Violation { rule, reason: reason.into(), place }
+        crate::isa::Violation { rule, reason: reason.into(), number: index, place }
     }
 }

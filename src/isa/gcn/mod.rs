@@ -13,4 +13,4 @@ pub use check_waits::check_waits;
 pub use codec::{Program, has_long_form, short_encoding};
 pub use instruction::*;
 pub use operand::*;
-pub use print::{disassemble, print};
+pub use print::print;

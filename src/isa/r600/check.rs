@@ -8,7 +8,6 @@ use super::group_rules::check_group;
 use super::*;
 use crate::abi::shader::Linkage;
 use crate::ir::ShaderStage;
-use crate::object::r600::Resources;
 use crate::spec::{Chip, Form, Storage};
 use crate::tables::{feature, r600};
 
@@ -50,12 +49,15 @@ impl Checker<'_> {
         );
     }
 
-    fn report(&mut self, violations: &mut Vec<Violation>, place: impl Fn(usize) -> String) {
+    /// `first` is the number of the instruction with index 0.
+    fn report(&mut self, violations: &mut Vec<Violation>, first: usize, place: impl Fn(usize) -> String) {
         violations.extend(self.broken.drain(..).map(|(index, rule, reason)| Violation {
             rule,
             reason: reason.to_owned(),
+            number: first + index,
             place: place(index),
         }));
+        self.index = 0;
     }
 }
 
@@ -63,7 +65,7 @@ pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violat
     let (mut c, mut violations) = (Checker { chip, resources, broken: Vec::new(), index: 0 }, Vec::new());
     c.require(resources.registers <= MAX_REGISTERS, "register-count", "a kernel has at most 123 registers");
     check_stage(&mut c, program);
-    let mut loops = Vec::new();
+    let (mut loops, mut next) = (Vec::new(), 0);
     for (at, cf) in program.cf.iter().enumerate() {
         let barrier = match cf {
             Cf::Alu(clause) => clause.barrier,
@@ -81,19 +83,22 @@ pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violat
             }
         };
         c.require(barrier, "barrier-bit", "without BARRIER, clauses may overlap");
-        c.report(&mut violations, |_| cf.place(at));
+        c.report(&mut violations, next, |_| cf.place(at));
+        next += 1;
         match cf {
             Cf::Alu(clause) => {
                 let mut state = ClauseState::default();
                 for index in 0..clause.groups.len() {
                     check_group(&mut c, clause, index);
                     state.advance(&mut c, clause, index);
-                    c.report(&mut violations, |slot| clause.place(at, index, slot, chip));
+                    c.report(&mut violations, next, |slot| clause.place(at, index, slot, chip));
+                    next += clause.groups[index].ops.len();
                 }
             }
             Cf::Flow(flow) => {
                 check_fetches(&mut c, flow);
-                c.report(&mut violations, |index| format!("CF {at} `{}`", flow.fetches[index].describe()));
+                c.report(&mut violations, next, |index| format!("CF {at} `{}`", flow.fetches[index].describe()));
+                next += flow.fetches.len();
             }
             Cf::Write(_) | Cf::Export(_) => {}
         }

@@ -4,10 +4,12 @@ mod check;
 mod codec;
 mod graphics_rules;
 mod group_rules;
+mod parse;
 mod print;
 mod program;
+mod setup;
 
 pub use super::Violation;
 pub use check::{check, check_clauses};
-pub use print::disassemble;
 pub use program::*;
+pub use setup::*;

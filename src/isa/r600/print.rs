@@ -1,55 +1,65 @@
 //! Assembly: the control flow in order, with each clause under its instruction and a line for each slot.
 
 use super::*;
-use crate::abi::shader::Linkage;
 use crate::ir::SLOT_NAMES;
-use crate::object::r600::Object;
-use crate::spec::{Chip, Class, Form, Generation, Storage};
-use crate::syntax::symbol;
+use crate::spec::{Chip, Class, Form, Generation, OpCode, Storage};
 use crate::tables::r600;
+use std::ops::Range;
 
-const CHANNELS: [char; 8] = ['X', 'Y', 'Z', 'W', '0', '1', '?', '_'];
+pub(super) const CHANNELS: [char; 8] = ['X', 'Y', 'Z', 'W', '0', '1', '?', '_'];
+pub(super) const EXPORT_KINDS: [&str; 4] = ["PIXEL", "POS", "PARAM", "RESERVED"];
+pub(super) const OUTPUT_MODIFIERS: [&str; 4] = ["", "MUL2", "MUL4", "DIV2"];
+pub(super) const PREDICATES: [&str; 4] = ["", "PRED_RESERVED", "PRED_ZERO", "PRED_ONE"];
+pub(super) const SELECTORS: [(u16, &str); 4] = [
+    (select::PREVIOUS_SCALAR, "PS"),
+    (select::LDS_QUEUE_POP, "OQAP"),
+    (select::WAVE_ID, "HW_WAVE_ID"),
+    (select::ENGINE_ID, "SE_ID"),
+];
 
-pub fn disassemble(object: &Object) -> Result<String, String> {
-    let mut lines = vec![format!(".chip {}", object.chip.name)];
-    let first_kernel = object.kernels.first().map_or(0, |kernel| kernel.code.start);
-    let tables = &object.text[..first_kernel];
-    let rows = tables.chunks(32).enumerate().filter(|(_, row)| row.iter().any(|&byte| byte != 0));
-    lines.extend(rows.map(|(index, row)| {
-        let dwords: String =
-            row.as_chunks().0.iter().map(|&dword| format!(" {:#010x}", u32::from_le_bytes(dword))).collect();
-        format!(".table {}:{dwords}", 32 * index)
-    }));
-    for kernel in &object.kernels {
-        let (name, r) = (symbol(&kernel.name), kernel.resources);
-        let program = Program::decode(&object.text[kernel.code.clone()], object.chip)
-            .map_err(|reason| format!("{name}: {reason}"))?;
-        let sizes = format!(
-            "registers={} stack={} lds_dwords={} scratch_dwords={}",
-            r.registers, r.stack_size, r.lds_dwords, r.scratch_dwords
-        );
-        let kind = r.linkage.map_or("kernel", |linkage| linkage.stage.name());
-        let masks: String =
-            r.linkage.iter().flat_map(Linkage::masks).map(|(key, mask)| format!(" {}={mask:#x}", key.name())).collect();
-        lines.push(format!(
-            "\n.{kind} {name} {sizes}{masks}{}{}",
-            flag(r.dx10_clamp, "dx10_clamp"),
-            flag(r.kills, "kills")
-        ));
-        for (at, cf) in program.cf.iter().enumerate() {
-            lines.push(format!("{at:>4}  {}", cf.describe()));
-            match cf {
+impl Program {
+    /// A line for each instruction, with the 64-bit words that encode it. A group's literals go with its last.
+    pub fn lines(&self, chip: &Chip) -> Vec<(String, Range<usize>)> {
+        let mut lines = Vec::new();
+        for (at, cf) in self.cf.iter().enumerate() {
+            lines.push((format!("{at:>4}  {}", cf.describe()), at..at + 1));
+            let (address, inner): (u32, Vec<(String, usize)>) = match cf {
                 Cf::Alu(clause) => {
-                    lines.extend(clause.groups.iter().flat_map(|group| group_lines(group, clause, object.chip)))
+                    (clause.address, clause.groups.iter().flat_map(|group| group_lines(group, clause, chip)).collect())
                 }
-                Cf::Flow(flow) => {
-                    lines.extend(flow.fetches.iter().map(|fetch| format!("        {}", fetch.describe())))
-                }
-                Cf::Write(_) | Cf::Export(_) => {}
+                Cf::Flow(flow) => (
+                    flow.address,
+                    flow.fetches.iter().map(|fetch| (format!("        {}", fetch.describe()), 2)).collect(),
+                ),
+                Cf::Write(_) | Cf::Export(_) => continue,
+            };
+            let mut next = address as usize;
+            for (text, words) in inner {
+                lines.push((text, next..next + words));
+                next += words;
             }
         }
+        lines
     }
-    Ok(lines.join("\n") + "\n")
+}
+
+pub(super) fn swizzle_names(slot: usize) -> impl Iterator<Item = String> {
+    let (prefix, table) = if slot == TRANS { ("SCL", &TRANS_CYCLES[..]) } else { ("VEC", &VECTOR_CYCLES[..]) };
+    table.iter().map(move |[a, b, c]| format!("{prefix}_{a}{b}{c}"))
+}
+
+/// The selector that a number stands for, if it is no literal, and whether that is negated.
+pub(super) fn inline_named(number: &str) -> Option<(u16, bool)> {
+    let find = |wanted: &str| select::INLINE.iter().find(|(.., name)| *name == wanted).map(|&(select, ..)| select);
+    find(number).map(|select| (select, false)).or_else(|| Some((find(number.strip_prefix('-')?)?, true)))
+}
+
+pub(super) fn rat_name(op: OpCode) -> &'static str {
+    op.row().mnemonic().trim_start_matches("RAT_").trim_end_matches(['2', '4'])
+}
+
+pub(super) fn has_target(op: OpCode) -> bool {
+    !matches!(op, r600::TEX | r600::VTX | r600::WAIT_ACK | r600::CALL_FS | r600::CF_NOP | r600::CF_END)
 }
 
 fn flag(is_set: bool, name: &str) -> String {
@@ -57,10 +67,11 @@ fn flag(is_set: bool, name: &str) -> String {
 }
 
 /// A bracket in the margin joins the slots of a group.
-fn group_lines(group: &Group, clause: &AluClause, chip: &Chip) -> Vec<String> {
+fn group_lines(group: &Group, clause: &AluClause, chip: &Chip) -> Vec<(String, usize)> {
     let line = |(index, (slot, alu)): (usize, (usize, &Alu))| {
-        let (open, close) = (if index == 0 { '{' } else { ' ' }, if index + 1 == group.ops.len() { " }" } else { "" });
-        format!("      {open} {}: {}{close}", SLOT_NAMES[slot], alu.describe(slot, group, clause))
+        let open = if index == 0 { '{' } else { ' ' };
+        let (close, words) = if index + 1 == group.ops.len() { (" }", 1 + group.literals.len() / 2) } else { ("", 1) };
+        (format!("      {open} {}: {}{close}", SLOT_NAMES[slot], alu.describe(slot, group, clause)), words)
     };
     group.slots(chip).enumerate().map(line).collect()
 }
@@ -87,23 +98,34 @@ impl Source {
                 format!("KC{}[{}].{channel}", lock.buffer, 16 * u16::from(lock.first_line) + index)
             }
             _ if let Some(parameter) = self.parameter() => format!("PARAM{parameter}.{channel}"),
-            select::LITERAL => match group.literals.get(self.channel as usize).copied().unwrap_or(0) {
-                bits if class == Class::Float && f32::from_bits(bits).is_normal() => {
-                    format!("{:?}", f32::from_bits(bits))
-                }
-                bits if (bits as i32).unsigned_abs() < 4096 => (bits as i32).to_string(),
-                bits => format!("{bits:#x}"),
-            },
+            select::LITERAL => literal(group.literals.get(self.channel as usize).copied().unwrap_or(0), class),
             select::PREVIOUS_VECTOR => format!("PV.{channel}"),
-            select::PREVIOUS_SCALAR => "PS".to_owned(),
-            select::LDS_QUEUE_POP => "OQAP".to_owned(),
-            select::WAVE_ID => "HW_WAVE_ID".to_owned(),
-            select::ENGINE_ID => "SE_ID".to_owned(),
-            other => self.inline_constant().map_or(format!("SEL{other}"), |(_, name)| name.to_owned()),
+            _ if let Some((_, name)) = self.inline_constant() => name.to_owned(),
+            other => SELECTORS
+                .iter()
+                .find(|(select, _)| *select == other)
+                .map_or(format!("SEL{other}"), |(_, name)| (*name).to_owned()),
         };
-        let name = if self.abs { format!("|{name}|") } else { name };
-        if self.neg { format!("-{name}") } else { name }
+        let is_number = self.select == select::LITERAL || self.inline_constant().is_some();
+        match (self.neg, self.abs) {
+            (false, false) => name,
+            (false, true) => format!("|{name}|"),
+            (true, true) => format!("-|{name}|"),
+            // A minus sign alone would make it another number.
+            (true, false) if is_number && (self.select == select::LITERAL || name.ends_with('1')) => {
+                format!("-({name})")
+            }
+            (true, false) => format!("-{name}"),
+        }
     }
+}
+
+fn literal(bits: u32, class: Class) -> String {
+    let decimal = match f32::from_bits(bits) {
+        float if class == Class::Float && float.is_normal() => Some(format!("{float:?}")),
+        _ => ((bits as i32).unsigned_abs() < 4096).then(|| (bits as i32).to_string()),
+    };
+    decimal.filter(|decimal| inline_named(decimal).is_none()).unwrap_or_else(|| format!("{bits:#x}"))
 }
 
 impl Alu {
@@ -120,15 +142,13 @@ impl Alu {
             .iter()
             .zip(row.operands.iter())
             .map(|(source, port)| source.describe(port.class, group, clause));
-        let cycles = if slot == TRANS { &TRANS_CYCLES[..] } else { &VECTOR_CYCLES[..] }.get(self.swizzle as usize);
-        let swizzle = cycles
-            .map_or("?".to_owned(), |[a, b, c]| format!("{}_{a}{b}{c}", if slot == TRANS { "SCL" } else { "VEC" }));
+        let swizzle = swizzle_names(slot).nth(self.swizzle.into()).unwrap_or("?".to_owned());
         let flags = [
             (self.clamp, "CLAMP"),
-            (self.output_modifier != 0, ["", "MUL2", "MUL4", "DIV2"][self.output_modifier as usize]),
+            (self.output_modifier != 0, OUTPUT_MODIFIERS[self.output_modifier as usize]),
             (self.updates_mask, "UPDATE_EXEC"),
             (self.updates_predicate, "UPDATE_PRED"),
-            (self.predicate != 0, ["", "PRED_RESERVED", "PRED_ZERO", "PRED_ONE"][self.predicate as usize]),
+            (self.predicate != 0, PREDICATES[self.predicate as usize]),
             (self.swizzle != 0, &swizzle),
         ];
         let operands = Vec::from_iter(destination.into_iter().chain(sources)).join(", ");
@@ -168,7 +188,7 @@ impl Cf {
                 locks.collect()
             }
             Cf::Export(export) => {
-                let kind = ["PIXEL", "POS", "PARAM", "RESERVED"][export.kind as usize];
+                let kind = EXPORT_KINDS[export.kind as usize];
                 let burst = flag(export.burst != 0, &format!("BURST:{}", export.burst + 1));
                 format!(" {kind} {}, {}{burst}", export.base, swizzled(export.register, export.selects))
             }
@@ -177,7 +197,7 @@ impl Cf {
                     |channel: usize| CHANNELS[if write.channel_mask >> channel & 1 != 0 { channel } else { 7 }];
                 let data = format!("T{}.{}", write.data, (0..4).map(channel).collect::<String>());
                 let index = if write.indexed { format!(", T{}.X", write.index) } else { String::new() };
-                let name = write.op.row().mnemonic().trim_start_matches("RAT_").trim_end_matches(['2', '4']);
+                let name = rat_name(write.op);
                 let is_rat = write.op.row().form == Form::Rat;
                 format!(
                     "{} {data}{index}, {}{}{}",
@@ -187,10 +207,7 @@ impl Cf {
                     flag(write.acknowledged, if write.op.row().results.is_empty() || is_rat { "ACK" } else { "READ" })
                 )
             }
-            Cf::Flow(Flow {
-                op: r600::TEX | r600::VTX | r600::WAIT_ACK | r600::CALL_FS | r600::CF_NOP | r600::CF_END,
-                ..
-            }) => String::new(),
+            Cf::Flow(flow) if !has_target(flow.op) => String::new(),
             Cf::Flow(flow) => {
                 format!(" @{}{}", flow.address, flag(flow.pop_count != 0, &format!("POP:{}", flow.pop_count)))
             }

@@ -105,6 +105,16 @@ impl Descriptor {
         8 * (self.get(SgprBlocks) + 1)
     }
 
+    /// A SIMD holds ten waves. From gfx8 on it has 800 SGPRs in blocks of 16, and before that 512 in blocks of 8.
+    pub fn occupancy(&self, chip: &Chip) -> u32 {
+        let by_sgprs = if chip.generation >= Generation::Gfx8 {
+            800 / self.sgprs().next_multiple_of(16)
+        } else {
+            512 / self.sgprs()
+        };
+        (u32::from(chip.gprs) / self.vgprs()).min(by_sgprs).min(10)
+    }
+
     /// What a wave finds in its first SGPRs, each with those registers. The group's ids follow all the user SGPRs.
     pub fn inputs(&self) -> impl Iterator<Item = (Setting, std::ops::Range<u16>)> {
         let mut next = 0;

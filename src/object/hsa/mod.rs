@@ -1,11 +1,13 @@
 //! HSA code objects, version 5: code, constant data, and a descriptor and metadata for each kernel.
 
 mod descriptor;
+mod disassemble;
 mod metadata;
 mod read;
 mod write;
 
 pub use descriptor::*;
+pub use disassemble::disassemble;
 pub use metadata::*;
 
 use crate::spec::Chip;
@@ -61,9 +63,7 @@ impl CodeObject {
         }
         text
     }
-}
 
-impl CodeObject {
     /// Pads the text to where a kernel can start, and returns that.
     pub fn align_text(&mut self) -> usize {
         while !self.text.len().is_multiple_of(CODE_ALIGN) {

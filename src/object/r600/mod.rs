@@ -1,32 +1,18 @@
 //! The ELF objects of the r600 target: code in `.text`, and each kernel's register values in `.AMDGPU.config`.
 
+mod assemble;
 mod config;
+mod disassemble;
 mod read;
 mod write;
 
-use crate::abi::shader::Linkage;
+use crate::isa::r600::Resources;
 use crate::spec::Chip;
 
 /// Kernels start on multiples of this.
 pub const CODE_ALIGN: usize = 256;
 
 const CONFIG_SECTION: &str = ".AMDGPU.config";
-
-/// What a driver must set up for a kernel or a shader.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Resources {
-    pub registers: u32,
-    /// In units of four elements.
-    pub stack_size: u32,
-    /// Clamping turns a NaN into 0.
-    pub dx10_clamp: bool,
-    pub kills: bool,
-    pub lds_dwords: u32,
-    /// For each work-item.
-    pub scratch_dwords: u32,
-    /// Nothing for a kernel.
-    pub linkage: Option<Linkage>,
-}
 
 #[derive(Clone, Debug)]
 pub struct Kernel {

@@ -79,7 +79,6 @@ impl Emitter<'_, '_> {
         let (register, channel) = result.map_or((0, 0), |result| self.place(result));
         let sets_predicate = row.storage == Storage::Predicate;
         let mut alu = Alu {
-            op: op.code,
             register,
             channel: if slot == TRANS { channel } else { slot as u8 },
             writes: result.is_some_and(|result| self.f.values[result].place.register.is_some()),
@@ -87,13 +86,10 @@ impl Emitter<'_, '_> {
             swizzle: op.attrs.get(Key::Swizzle).unwrap_or(0) as u8,
             updates_mask: sets_predicate,
             updates_predicate: sets_predicate,
-            ..Alu::default()
+            ..Alu::new(op.code)
         };
         self.resources.dx10_clamp |= alu.clamp;
         self.resources.kills |= row.form == Form::Alu && row.has_effect() && op.code != r600::GROUP_BARRIER;
-        if op.code == r600::MOVA_GPR_INT {
-            alu.index_mode = INDEX_LOOP;
-        }
         if op.code == r600::INTERP_LOAD_P0 {
             let select = select::PARAMETER + self.f.immediate(op.operands[0]) as u16 / 4 % 32;
             alu.sources[0] = Source { select, channel: alu.channel, ..Source::default() };

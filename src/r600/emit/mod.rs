@@ -11,8 +11,8 @@ use crate::abi::shader::{FIRST_TEXTURE_RESOURCE, UNIFORM_BUFFER_BYTES};
 use crate::error::Result;
 use crate::ir::{BlockId, Flags, Key, Module, Place, ShaderStage};
 use crate::isa::r600::*;
-use crate::object::r600::{Object, Resources};
-use crate::spec::{Generation, OpCode, Space, Trait, Unit};
+use crate::object::r600::Object;
+use crate::spec::{Generation, OpCode, Space, Unit};
 use crate::tables::{feature, generic};
 
 /// With `checks`, each program must pass the rules of the hardware.

@@ -2,8 +2,9 @@
 
 use super::wave::{Core, Wave};
 use crate::abi::shader::*;
+use crate::isa::r600::Resources;
 use crate::isa::r600::{Program, check};
-use crate::object::r600::{Object, Resources};
+use crate::object::r600::Object;
 use crate::sim::Conditions;
 use crate::sim::memory::{Memory, Objects};
 use crate::sim::texture::Texture;

@@ -3,7 +3,7 @@
 use super::shader::Exported;
 use super::transfer::InFlight;
 use crate::isa::r600::*;
-use crate::object::r600::{Object, Resources};
+use crate::object::r600::Object;
 use crate::sim::launch::points;
 use crate::sim::memory::{Memory, Objects, filled};
 use crate::sim::stats::cycles;
@@ -119,7 +119,7 @@ impl<'c> Core<'c> {
     }
 
     pub fn judge(&mut self, outcome: Result<(), Fault>, place: impl FnOnce() -> String) -> Result<(), Violation> {
-        outcome.or_else(|(rule, reason)| self.report(Violation { rule, reason, place: place() }))
+        outcome.or_else(|(rule, reason)| self.report(Violation { rule, reason, number: 0, place: place() }))
     }
 }
 

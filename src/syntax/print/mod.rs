@@ -1,5 +1,7 @@
 //! Prints a module. Values and blocks are numbered in the order of the text, so that printing is stable.
 
+mod generic_form;
+
 use super::Scanner;
 use crate::error::Loc;
 use crate::ir::*;
@@ -11,12 +13,26 @@ use std::fmt::{self, Write};
 #[derive(Clone, Copy, Default)]
 pub struct PrintOptions {
     pub locations: bool,
+    /// The form that any MLIR tool reads.
+    pub generic_form: bool,
+}
+
+/// A module's text and, for each of its functions, the byte at which each op's line starts.
+#[derive(Default)]
+pub struct Printed {
+    pub text: String,
+    pub starts: Vec<Table<OpId, Option<usize>>>,
 }
 
 pub fn print(module: &Module, options: PrintOptions) -> String {
-    let mut out = String::new();
-    print_module(module, options, &mut out).expect("writing to a string cannot fail");
-    out
+    print_with_places(module, options).text
+}
+
+pub fn print_with_places(module: &Module, options: PrintOptions) -> Printed {
+    let mut printed = Printed::default();
+    let print = if options.generic_form { generic_form::print_module } else { print_module };
+    print(module, options, &mut printed).expect("writing to a string cannot fail");
+    printed
 }
 
 pub fn quoted(bytes: &[u8]) -> String {
@@ -39,6 +55,11 @@ fn joined(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")
 }
 
+/// With a space in front, or nothing if there are no entries.
+fn braced(entries: Vec<String>) -> String {
+    if entries.is_empty() { String::new() } else { format!(" {{{}}}", joined(entries)) }
+}
+
 fn location(loc: Loc, options: PrintOptions) -> String {
     match options.locations && loc.line != 0 {
         true => format!(" loc({}:{}:{})", quoted(loc.file.path().as_bytes()), loc.line, loc.column),
@@ -46,7 +67,22 @@ fn location(loc: Loc, options: PrintOptions) -> String {
     }
 }
 
-fn print_module(module: &Module, options: PrintOptions, out: &mut String) -> fmt::Result {
+/// As in `T3.x` or `v7`; only the channel or the bank until there is a register.
+fn place_name(Place { register, channel, bank }: Place) -> String {
+    match (bank, channel, register) {
+        (Some(bank), _, Some(register)) => format!("{}{register}", BANK_NAMES[bank as usize].1),
+        (Some(bank), _, None) => BANK_NAMES[bank as usize].1.to_owned(),
+        (_, Some(channel), Some(register)) => format!("T{register}.{}", SLOT_NAMES[channel as usize]),
+        (_, Some(channel), None) => SLOT_NAMES[channel as usize].to_owned(),
+        _ => String::new(),
+    }
+}
+
+fn variable_entries(variable: &Variable) -> impl Iterator<Item = String> {
+    variable.attrs.0.iter().map(|(key, value)| format!("{} = {value}", key.name()))
+}
+
+fn print_module(module: &Module, options: PrintOptions, Printed { text: out, starts }: &mut Printed) -> fmt::Result {
     match module.cpu {
         Some(cpu) => writeln!(out, "module attributes {{generic.cpu = {}}} {{", quoted(cpu.as_bytes()))?,
         None => writeln!(out, "module {{")?,
@@ -63,7 +99,7 @@ fn print_module(module: &Module, options: PrintOptions, out: &mut String) -> fmt
         writeln!(out, "{}", location(global.loc, options))?;
     }
     for variable in &module.interface {
-        let entries = joined(variable.attrs.0.iter().map(|(key, value)| format!("{} = {value}", key.name())));
+        let entries = joined(variable_entries(variable));
         let keyword = Usage::KEYWORDS[variable.usage as usize].1;
         write!(out, "  {keyword} @{} : {} {{{entries}}}", symbol(variable.name), variable.ty.name())?;
         if !variable.initial.is_empty() {
@@ -72,8 +108,9 @@ fn print_module(module: &Module, options: PrintOptions, out: &mut String) -> fmt
         writeln!(out, "{}", location(variable.loc, options))?;
     }
     for f in &module.functions {
-        let (numbers, labels) = (f.values.parallel(None), f.blocks.parallel(0));
-        Printer { module, f, options, out, numbers, labels, count: 0 }.function()?;
+        let mut printer = Printer::new(module, f, options, out);
+        printer.function()?;
+        starts.push(printer.starts);
     }
     writeln!(out, "}}")
 }
@@ -86,9 +123,20 @@ struct Printer<'p, 'a> {
     numbers: Table<Value, Option<u32>>,
     labels: Table<BlockId, usize>,
     count: u32,
+    starts: Table<OpId, Option<usize>>,
 }
 
-impl Printer<'_, '_> {
+impl<'p, 'a> Printer<'p, 'a> {
+    fn new(module: &'p Module<'a>, f: &'p Function<'a>, options: PrintOptions, out: &'p mut String) -> Self {
+        let (numbers, labels, starts) = (f.values.parallel(None), f.blocks.parallel(0), f.ops.parallel(None));
+        let mut printer = Printer { module, f, options, out, numbers, labels, count: 0, starts };
+        for (label, &block) in f.body.iter().enumerate() {
+            printer.labels[block] = label;
+            printer.number_values(block);
+        }
+        printer
+    }
+
     fn number_values(&mut self, block: BlockId) {
         let f = self.f;
         f.blocks[block].params.iter().for_each(|&param| self.number(param));
@@ -129,36 +177,40 @@ impl Printer<'_, '_> {
     }
 
     fn definition(&self, value: Value) -> String {
-        let Place { register, channel, bank } = self.f.values[value].place;
-        if let Some(bank) = bank {
-            let name = BANK_NAMES[bank as usize].1;
-            return format!(
-                "{}<{name}{}>",
-                self.value(value),
-                register.map_or(String::new(), |register| register.to_string())
-            );
+        match place_name(self.f.values[value].place) {
+            place if place.is_empty() => self.value(value),
+            place => format!("{}<{place}>", self.value(value)),
         }
-        let register = register.map_or(String::new(), |register| format!("T{register}."));
-        let place = channel.map_or(String::new(), |channel| format!("<{register}{}>", SLOT_NAMES[channel as usize]));
-        format!("{}{place}", self.value(value))
+    }
+
+    /// MLIR has no bare words among its attributes.
+    fn word(&self, word: &str) -> String {
+        if self.options.generic_form { quoted(word.as_bytes()) } else { symbol(word) }
     }
 
     fn entries(&self, flags: Flags, attrs: Attrs) -> Vec<String> {
-        let entry = |&(key, value): &(Key, u32)| match key {
-            Key::NoAlias => key.name().to_owned(),
-            Key::Space => format!("space = {}", Space::from_number(value.into()).map_or("", Space::name)),
-            Key::Shader => format!("shader = {}", ShaderStage::NAMES[value as usize].1),
-            Key::Slot => format!("slot = {}", SLOT_NAMES[value as usize]),
-            Key::Callee => format!("callee = @{}", symbol(self.module.functions[value as usize].name)),
-            Key::Global => format!("global = @{}", symbol(self.module.globals[value as usize].name)),
-            _ => format!("{} = {value}", key.name()),
+        let entry = |&(key, value): &(Key, u32)| {
+            let text = match key {
+                Key::NoAlias => return key.name().to_owned(),
+                Key::Space => self.word(Space::from_number(value.into()).map_or("", Space::name)),
+                Key::Shader => self.word(ShaderStage::NAMES[value as usize].1),
+                Key::Slot => self.word(SLOT_NAMES[value as usize]),
+                Key::Callee => format!("@{}", self.word(self.module.functions[value as usize].name)),
+                Key::Global => format!("@{}", self.word(self.module.globals[value as usize].name)),
+                _ => value.to_string(),
+            };
+            format!("{} = {text}", key.name())
         };
         attrs.0.iter().map(entry).chain(flags.iter_names().map(|(name, _)| name.to_lowercase())).collect()
     }
 
     fn dictionary(&self, flags: Flags, attrs: Attrs) -> String {
-        let entries = self.entries(flags, attrs);
-        if entries.is_empty() { String::new() } else { format!(" {{{}}}", joined(entries)) }
+        braced(self.entries(flags, attrs))
+    }
+
+    fn function_entries(&self) -> Vec<String> {
+        let stage = (self.f.stage != Stage::Branching).then(|| format!("stage = {}", self.word(self.f.stage.name())));
+        self.entries(Flags::empty(), self.f.attrs).into_iter().chain(stage).collect()
     }
 
     fn params(&self, block: BlockId, attrs: &[Attrs]) -> String {
@@ -170,44 +222,37 @@ impl Printer<'_, '_> {
 
     fn function(&mut self) -> fmt::Result {
         let f = self.f;
-        for (label, &block) in f.body.iter().enumerate() {
-            self.labels[block] = label;
-            self.number_values(block);
-        }
         let (kind, params) = (if f.is_kernel { "kernel" } else { "func" }, self.params(f.entry(), &f.param_attrs));
         write!(self.out, "  generic.{kind} @{}({params})", symbol(f.name))?;
         if !f.result_types.is_empty() {
             write!(self.out, " -> {}", joined(f.result_types.iter().map(Type::to_string)))?;
         }
-        let mut attributes = self.entries(Flags::empty(), f.attrs);
-        attributes.extend((f.stage != Stage::Branching).then(|| format!("stage = {}", f.stage.name())));
+        let attributes = self.function_entries();
         if !attributes.is_empty() {
             write!(self.out, " attributes {{{}}}", joined(attributes))?;
         }
         writeln!(self.out, " {{")?;
-        self.constants()?;
+        for (constant, bits) in self.constants() {
+            let (name, literal) = (self.value(constant), self.literal(constant, bits));
+            writeln!(self.out, "    {name} = generic.const {literal} : {}", f.ty(constant))?;
+        }
         for (label, &block) in f.body.iter().enumerate() {
             match (label, self.params(block, &[])) {
                 (0, _) => {}
                 (_, params) if params.is_empty() => writeln!(self.out, "  ^bb{label}:")?,
                 (_, params) => writeln!(self.out, "  ^bb{label}({params}):")?,
             }
-            f.blocks[block].ops.iter().try_for_each(|&op| self.op(&f.ops[op], 4))?;
+            f.blocks[block].ops.iter().try_for_each(|&op| self.op(op, 4))?;
         }
         writeln!(self.out, "  }}{}", location(f.loc, self.options))
     }
 
-    fn constants(&mut self) -> fmt::Result {
-        let f = self.f;
-        for &operand in f.all_ops().into_iter().flat_map(|op| f.ops[op].operands) {
-            if let Some(bits) = f.as_constant(operand)
-                && self.numbers[operand].replace(0).is_none()
-            {
-                let (name, literal) = (self.value(operand), self.literal(operand, bits));
-                writeln!(self.out, "    {name} = generic.const {literal} : {}", f.ty(operand))?;
-            }
-        }
-        Ok(())
+    /// In the order of their first uses.
+    fn constants(&self) -> Vec<(Value, u128)> {
+        let (f, mut is_listed) = (self.f, self.f.values.parallel(false));
+        let operands = f.all_ops().into_iter().flat_map(|op| f.ops[op].operands.iter().copied());
+        let firsts = operands.filter(|&operand| !std::mem::replace(&mut is_listed[operand], true));
+        firsts.filter_map(|operand| Some((operand, f.as_constant(operand)?))).collect()
     }
 
     fn operands(&self, op: &Op) -> String {
@@ -221,8 +266,9 @@ impl Printer<'_, '_> {
         })))
     }
 
-    fn op(&mut self, op: &Op, indent: usize) -> fmt::Result {
-        let f = self.f;
+    fn op(&mut self, id: OpId, indent: usize) -> fmt::Result {
+        let (f, op) = (self.f, &self.f.ops[id]);
+        self.starts[id] = Some(self.out.len());
         let mut line = format!("{} {}", op.name(), self.operands(op)).trim_end().to_owned();
         let dictionary = self.dictionary(op.flags, op.attrs);
         if !dictionary.is_empty() && !op.regions().is_empty() {
@@ -245,7 +291,7 @@ impl Printer<'_, '_> {
             {
                 writeln!(self.out, "{:indent$}^bb({params}):", "")?;
             }
-            ops.iter().try_for_each(|&inner| self.op(&f.ops[inner], indent + 2))?;
+            ops.iter().try_for_each(|&inner| self.op(inner, indent + 2))?;
             write!(self.out, "{:indent$}}}", "")?;
         }
         writeln!(self.out, "{}", location(op.loc, self.options))

@@ -1,8 +1,8 @@
-//! `amdopt dis`.
+//! `amdopt as` and `amdopt dis`.
 
-use super::{output, read_object};
-use crate::error::{Error, Loc, Result};
-use crate::import::read_bytes;
+use super::{message, output, read_object};
+use crate::error::{Error, FileId, Loc, Result};
+use crate::import::{Source, read_bytes};
 use crate::isa::r600::{Program, check_clauses};
 use crate::object::Binary;
 use crate::object::r600::{Kernel, Object};
@@ -10,9 +10,27 @@ use crate::tables::find_chip;
 use std::path::Path;
 use std::process::ExitCode;
 
-pub fn dis(input: &Path, output: Option<&Path>, reencode: bool, raw: Option<&str>) -> Result<ExitCode> {
+pub fn assemble(input: &Path, output: &Path, chip: Option<&str>) -> Result<ExitCode> {
+    let (chip, source) = (chip.map(find_chip).transpose().map_err(Error::new)?, Source::read(input)?);
+    match Object::assemble(&source.text, FileId::new(&source.path), chip) {
+        Ok(object) => output::write(Some(output), &Binary::TeraScale(object).to_relocatable().map_err(Error::new)?)?,
+        Err(error) => {
+            output::note(&message::error(&error, &source.text));
+            return Ok(ExitCode::FAILURE);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn disassemble(
+    input: &Path,
+    output: Option<&Path>,
+    shows_encoding: bool,
+    reencode: bool,
+    raw: Option<&str>,
+) -> Result<ExitCode> {
     let (loc, object) = raw.map_or_else(|| read_object(input), |chip| read_raw(input, chip))?;
-    let text = object.disassemble().map_err(|reason| loc.error(reason))?;
+    let text = object.disassemble(shows_encoding).map_err(|reason| loc.error(reason))?;
     // GCN's decoder accepts only what encodes back to the same bytes.
     if let (Binary::TeraScale(object), true) = (&object, reencode) {
         for kernel in &object.kernels {

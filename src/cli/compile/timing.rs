@@ -24,8 +24,12 @@ pub fn start() -> Timings {
 }
 
 impl Timings {
+    pub fn rows(&self) -> Vec<(String, usize, Duration)> {
+        self.totals.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
     pub fn table(&self) -> String {
-        let rows = self.totals.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let rows = self.rows();
         let total: Duration = rows.iter().filter(|(_, depth, _)| *depth == 0).map(|(.., time)| *time).sum();
         let line = |name: &str, depth: usize, time: Duration| {
             format!(

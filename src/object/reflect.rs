@@ -1,8 +1,8 @@
-//! `--reflect`: what a driver needs to know about a shader, as JSON.
+//! What a driver needs to know about a shader, as JSON.
 
+use super::Binary;
 use crate::abi::shader::{Builtins, FIRST_TEXTURE_RESOURCE, Linkage, locations, mode};
 use crate::ir::{Key, Module, ShaderStage, Usage, Variable};
-use crate::object::Binary;
 use serde_json::{Map, Value, json};
 
 /// Nothing for a kernel.

@@ -1,6 +1,6 @@
 //! Compiles the kernels of one large module on several threads.
 
-use super::jobs;
+use crate::cli::jobs;
 use crate::error::Result;
 use crate::import::{self, FrontEnds, Source};
 use crate::ir::Module;

@@ -1,0 +1,109 @@
+//! The library's interface. `docs/library.md` introduces it.
+
+mod error;
+mod object;
+
+pub use error::{Diagnostic, Error};
+pub use object::{Argument, Kernel, Object, Parameter};
+
+use crate::error::Loc;
+use crate::import::{self, FrontEnds, Source, text_of};
+use crate::pipeline::{self, STACK_BYTES, catch_fault};
+use crate::spec::TableFile;
+use crate::tables::find_chip;
+use bumpalo::Bump;
+use std::fmt;
+
+/// A module to compile.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// Kernels, as the text of LLVM IR.
+    Llvm(&'a str),
+    /// Kernels or a shader, as the text of amdopt's own IR at any level.
+    Mlir(&'a str),
+    /// A vertex or fragment shader, as a SPIR-V binary.
+    SpirV(&'a [u8]),
+}
+
+/// How hard to try, as with `-O`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Level {
+    /// Only what lowering needs.
+    O0,
+    /// Little search.
+    O1,
+    /// The default.
+    #[default]
+    O2,
+    /// The best of several searches, in several times as long.
+    O3,
+}
+
+/// Compiles modules for one chip. Any number of threads may use one at once.
+#[derive(Clone)]
+pub struct Compiler(pipeline::Compiler);
+
+impl Compiler {
+    /// Takes any name that `amdopt --mcpu=help` lists, in any letter case.
+    pub fn new(chip: &str) -> Result<Compiler, Error> {
+        let chip = find_chip(chip).map_err(|_| Error::UnknownChip(chip.to_owned()))?;
+        Ok(Compiler(pipeline::Compiler { chip: Some(chip), ..Default::default() }))
+    }
+
+    /// Sets the optimization level.
+    #[must_use]
+    pub fn with_level(self, level: Level) -> Compiler {
+        Compiler(pipeline::Compiler { level: level as u8, ..self.0 })
+    }
+
+    /// Adds the rules of a rule file, or replaces those with the same names.
+    ///
+    /// They are not proved here: `amdopt prove` does that. Their memory is never freed, so load them once.
+    ///
+    /// ```
+    /// let rules = r#"(version: 1, rules: [
+    ///     (name: "triple", from: "(mul ?x 3)", to: "(add (add ?x ?x) ?x)", role: Simplify),
+    /// ])"#;
+    /// let compiler = amdopt::Compiler::new("cypress")?.with_rules(rules)?;
+    /// # Ok::<(), amdopt::Error>(())
+    /// ```
+    pub fn with_rules(self, text: &str) -> Result<Compiler, Error> {
+        let add = || self.0.rules.clone().add(TableFile { path: "rules", text: &text_of(text.as_bytes()) });
+        let rules = guarded(add).map_err(|error| Error::of(&error, Error::Rules))?;
+        Ok(Compiler(pipeline::Compiler { rules, ..self.0 }))
+    }
+
+    /// Compiles every kernel of a module, or its shader.
+    pub fn compile(&self, input: Input) -> Result<Object, Error> {
+        let source = match input {
+            Input::Llvm(text) => Source::new("input.ll", text_of(text.as_bytes())),
+            Input::Mlir(text) => Source::new("input.mlir", text_of(text.as_bytes())),
+            Input::SpirV(bytes) => Source { binary: Some(bytes.to_vec()), ..Source::new("input.spv", "") },
+        };
+        let compile = || {
+            let arena = Bump::with_capacity(source.text.len());
+            let mut module = import::read(&arena, &source, self.0.chip, &FrontEnds::default())?;
+            let shapes = object::shapes(&module);
+            if shapes.is_empty() {
+                return Loc::of_file(&source.path).fail("there is no kernel to compile");
+            }
+            let binary = self.0.compile(&mut module, &mut ())?;
+            Object::new(&module, binary, shapes).map_err(crate::error::Error::new)
+        };
+        guarded(compile).map_err(|error| Error::of(&error, Error::Input))
+    }
+}
+
+impl fmt::Debug for Compiler {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let chip = self.0.chip.map_or("", |chip| chip.name);
+        f.debug_struct("Compiler").field("chip", &chip).field("level", &self.0.level).finish_non_exhaustive()
+    }
+}
+
+/// Neither the size of the caller's stack nor a fault of ours may take its process down.
+fn guarded<T>(work: impl FnOnce() -> crate::error::Result<T>) -> crate::error::Result<T> {
+    stacker::grow(STACK_BYTES, || catch_fault(work))
+}

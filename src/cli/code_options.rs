@@ -1,0 +1,144 @@
+//! The flags that decide the code, in every command that compiles.
+
+use crate::error::{Error, Result};
+use crate::import::{Clang, FrontEnds, Glslang, Source};
+use crate::ir::Module;
+use crate::pipeline::{Compiler, MAX_REGISTERS};
+use crate::spec::{Dialect, Invocation, List, TableFile, unknown};
+use crate::tables::find_chip;
+use clap::Args;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct CodeOptions {
+    /// The chip, in place of the one that the input names; `help` lists them
+    #[arg(long, value_name = "CHIP")]
+    pub mcpu: Option<String>,
+    /// The family that the chip must be of: r600 or amdgcn
+    #[arg(long, value_name = "ARCH", value_parser = parse_architecture)]
+    march: Option<Dialect>,
+    /// The same, as a triple: r600-- or amdgcn-amd-amdhsa
+    #[arg(long, value_name = "TRIPLE", value_parser = parse_triple)]
+    mtriple: Option<Dialect>,
+    /// The optimization level
+    #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: u8,
+    /// Run these passes in place of the chip's pipeline: 'a,b{option=1}' or 'builtin.module(a,b)'
+    #[arg(long, visible_alias = "pass-pipeline", value_name = "PASSES", group = "passes_to_run")]
+    pipeline: Option<String>,
+    /// What the flag of a pass stands for
+    #[arg(long = "pass", hide = true, group = "passes_to_run")]
+    pass_flags: Vec<String>,
+    /// Lower to amdil and then select, in place of doing both in one e-graph
+    #[arg(long)]
+    level_by_level: bool,
+    /// How many matches of optional rules each op may pay for, in place of what the level gives
+    #[arg(long, value_name = "N")]
+    fuel: Option<u32>,
+    /// Spill rather than use more registers than this; on GCN, of each kind, down to 8 VGPRs and 20 SGPRs
+    #[arg(long, value_name = "N", default_value_t = MAX_REGISTERS, value_parser = clap::value_parser!(u32).range(4..=MAX_REGISTERS.into()))]
+    max_registers: u32,
+    /// Work on this many files, or kernels of one large file, at once [default: as many as there are cores]
+    #[arg(short, long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    pub jobs: Option<u16>,
+    /// Add the rules of a file, or replace those with the same names
+    #[arg(long, value_name = "FILE")]
+    rules: Vec<PathBuf>,
+    /// Turn a rule off
+    #[arg(long, value_name = "NAME")]
+    disable_rule: Vec<String>,
+    /// Add the passes and pipelines of a file
+    #[arg(long, value_name = "FILE")]
+    passes: Vec<PathBuf>,
+
+    /// The glslangValidator for GLSL
+    #[arg(long, value_name = "PROGRAM")]
+    glslang: Option<PathBuf>,
+    /// The clang for OpenCL C; -cl-* flags pass through to it
+    #[arg(long, value_name = "PROGRAM", help_heading = "OpenCL C")]
+    clang: Option<PathBuf>,
+    /// The folder with libclc's bitcode
+    #[arg(long, value_name = "FOLDER", help_heading = "OpenCL C")]
+    libclc: Option<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "MACRO", help_heading = "OpenCL C")]
+    defines: Vec<String>,
+    /// Look for headers in a folder
+    #[arg(short = 'I', value_name = "FOLDER", help_heading = "OpenCL C")]
+    includes: Vec<String>,
+    /// Pass a flag to clang, after our own
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true, help_heading = "OpenCL C")]
+    clang_arg: Vec<String>,
+    #[arg(long = "cl", hide = true)]
+    cl_flags: Vec<String>,
+}
+
+impl CodeOptions {
+    pub fn compiler(&self) -> Result<Compiler> {
+        let chip = self.mcpu.as_deref().map(find_chip).transpose().map_err(Error::new)?;
+        let mut compiler = Compiler {
+            chip,
+            family: self.march.or(self.mtriple),
+            level: self.level,
+            fuel: self.fuel,
+            max_registers: self.max_registers,
+            by_level: self.level_by_level,
+            ..Compiler::default()
+        };
+        if self.march.zip(self.mtriple).is_some_and(|(march, mtriple)| march != mtriple) {
+            return Err(Error::new("--march and --mtriple name different families"));
+        }
+        chip.map(|_| compiler.chip_for(&Module::default())).transpose()?;
+        for path in &self.rules {
+            let Source { path, text, .. } = Source::read(path)?;
+            compiler.rules = compiler.rules.add(TableFile { path: &path, text: &text })?;
+        }
+        for name in &self.disable_rule {
+            compiler.rules = compiler.rules.without(name)?;
+        }
+        for path in &self.passes {
+            let Source { path, text, .. } = Source::read(path)?;
+            compiler.add_passes(TableFile { path: &path, text: &text })?;
+        }
+        Ok(compiler)
+    }
+
+    /// The passes to run in place of the chip's pipeline.
+    pub fn pipeline(&self, compiler: &Compiler) -> Result<Option<List<Invocation>>> {
+        let flags = (!self.pass_flags.is_empty()).then(|| self.pass_flags.join(","));
+        self.pipeline.as_ref().or(flags.as_ref()).map(|text| compiler.parse_pipeline(text)).transpose()
+    }
+
+    pub fn front_ends(&self) -> FrontEnds {
+        let prefixed = [("-D", &self.defines), ("-I", &self.includes), ("-cl-", &self.cl_flags), ("", &self.clang_arg)];
+        let options = prefixed
+            .into_iter()
+            .flat_map(|(prefix, values)| values.iter().map(move |value| format!("{prefix}{value}")));
+        let Clang { program, libclc, .. } = Clang::default();
+        let clang = Clang {
+            program: self.clang.clone().unwrap_or(program),
+            libclc: self.libclc.clone().unwrap_or(libclc),
+            options: options.collect(),
+        };
+        let glslang = Glslang::default();
+        FrontEnds { clang, glslang: Glslang { program: self.glslang.clone().unwrap_or(glslang.program), ..glslang } }
+    }
+}
+
+fn parse_architecture(name: &str) -> Result<Dialect, String> {
+    match name.to_lowercase().as_str() {
+        "r600" => Ok(Dialect::R600),
+        "amdgcn" => Ok(Dialect::Gcn),
+        _ => Err(unknown("architecture", name, ["r600", "amdgcn"]) + " (there are r600 and amdgcn)"),
+    }
+}
+
+fn parse_triple(triple: &str) -> Result<Dialect, String> {
+    let parts = Vec::from_iter(triple.split('-'));
+    match (parse_architecture(parts[0])?, parts.get(2).unwrap_or(&"").to_lowercase().as_str()) {
+        (Dialect::Gcn, system) if !["", "unknown", "amdhsa"].contains(&system) => {
+            Err(format!("code for GCN follows the ABI of amdhsa, not that of {system}"))
+        }
+        (family, _) => Ok(family),
+    }
+}

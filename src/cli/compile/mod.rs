@@ -1,0 +1,199 @@
+//! The default command: each input through a pipeline, to IR, assembly or an object.
+
+mod expectations;
+mod options;
+mod parts;
+mod stats;
+mod timing;
+mod translate;
+mod watcher;
+
+pub use options::CompileOptions;
+
+use super::{jobs, manual, message, output, status_of};
+use crate::error::{Cause, Error, Loc, Result};
+use crate::import::{Language, Source};
+use crate::pipeline::{Compiler, catch_fault};
+use crate::spec::{Invocation, unknown};
+use options::FileType;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use watcher::{Notes, Watcher};
+
+const SEPARATOR: &str = "// -----";
+
+pub fn compile(options: CompileOptions) -> Result<ExitCode> {
+    if options.code.mcpu.as_deref() == Some("help") {
+        return output::print(manual::chips());
+    }
+    let compiler = Compiler { verifies: options.verify_each, ..options.code.compiler()? };
+    if options.list_passes || options.show_dialects {
+        return output::print(if options.list_passes { manual::passes(&compiler.passes) } else { manual::dialects() });
+    }
+    let pipeline = options.code.pipeline(&compiler)?;
+    let job = Job { options: &options, compiler: &compiler, pipeline: pipeline.as_deref() };
+    job.check_flags()?;
+    let (mut status, outputs) = (0, job.outputs()?);
+    let files = Vec::from_iter(options.inputs.iter().zip(&outputs));
+    let work = |(input, output): &(&PathBuf, &Option<PathBuf>)| {
+        let mut notes = Notes::new(options.inputs.len() > 1);
+        (job.run(input, output.as_deref(), &mut notes), notes)
+    };
+    let finish = |_: &_, (own, notes): (u8, Notes)| {
+        notes.flush();
+        status = status.max(own);
+        Ok(())
+    };
+    jobs::in_order(&files, options.code.jobs, work, finish)?;
+    Ok(ExitCode::from(status))
+}
+
+#[derive(Clone, Copy)]
+struct Job<'j> {
+    options: &'j CompileOptions,
+    compiler: &'j Compiler,
+    pipeline: Option<&'j [Invocation]>,
+}
+
+impl<'j> Job<'j> {
+    fn check_flags(&self) -> Result<()> {
+        let (options, passes) = (self.options, || self.compiler.passes.iter().map(|pass| pass.name));
+        options.explain.iter().flatten().try_for_each(|name| self.compiler.rules.check_name(name))?;
+        if let Some(name) = options.dumped_passes().find(|name| passes().all(|pass| pass != *name)) {
+            return Err(Error::new(unknown("pass", name, passes())));
+        }
+        if let Some(flag) = options.needs_code().filter(|_| self.prints_ir()) {
+            return Err(Error::new(format!("{flag} needs finished code: add --filetype")));
+        }
+        if options.split_input_file && matches!(options.filetype, Some(FileType::Obj | FileType::Hsaco)) {
+            return Err(Error::new("--split-input-file writes text, since objects cannot be joined"));
+        }
+        Ok(())
+    }
+
+    /// Whether the flags ask for IR, and not for code.
+    fn prints_ir(&self) -> bool {
+        let options = self.options;
+        options.filetype.is_none() && (self.pipeline.is_some() || options.stop_after.is_some() || self.only_prints())
+    }
+
+    /// A flag about the IR's text, with nothing else for it to apply to, asks for the input as it is read.
+    fn only_prints(&self) -> bool {
+        let options = self.options;
+        (options.mlir_print_op_generic || options.mlir_print_debuginfo)
+            && !(options.dumps_ir() || options.report.is_some() || options.filetype.is_some())
+            && options.start_after.is_none()
+            && options.stop_after.is_none()
+    }
+
+    /// Where each input's result goes.
+    fn outputs(&self) -> Result<Vec<Option<PathBuf>>> {
+        let CompileOptions { inputs, output, out_dir, filetype, .. } = self.options;
+        let Some(folder) = out_dir else {
+            return if inputs.len() == 1 {
+                Ok(vec![output.clone()])
+            } else {
+                Err(Error::new("several inputs need --out-dir"))
+            };
+        };
+        let extension = match filetype {
+            Some(FileType::Obj) => "o",
+            Some(FileType::Hsaco) => "hsaco",
+            None if self.prints_ir() => "mlir",
+            _ => "s",
+        };
+        let mut taken = HashMap::new();
+        let name = |input: &PathBuf| {
+            // Two stages of one program differ in their extensions alone.
+            let is_shader = matches!(Source::new(input.display().to_string(), "").language(), Language::Glsl(_));
+            let stem = if is_shader { input.file_name() } else { input.file_stem() };
+            let path = folder.join(stem.unwrap_or_default()).with_added_extension(extension);
+            match taken.insert(path.clone(), input.clone()) {
+                Some(other) => Err(Error::new(format!(
+                    "{} and {} would both go to {}",
+                    other.display(),
+                    input.display(),
+                    path.display()
+                ))),
+                None => Ok(Some(path)),
+            }
+        };
+        let outputs = inputs.iter().map(name).collect::<Result<_>>()?;
+        let made = std::fs::create_dir_all(folder);
+        made.map(|()| outputs)
+            .map_err(|error| Loc::of_file(&folder.display().to_string()).error(format!("cannot make it: {error}")))
+    }
+
+    /// Returns the exit status.
+    fn run(&self, input: &Path, output: Option<&'j Path>, notes: &mut Notes) -> u8 {
+        let source = match Source::read(input) {
+            Ok(source) => source,
+            Err(error) => return notes.error(&error, ""),
+        };
+        let pieces = if self.options.split_input_file { split(source) } else { vec![source] };
+        let (mut status, mut files, mut results) = (0, Vec::new(), Vec::new());
+        for piece in &pieces {
+            let (own, result) = self.run_piece(piece, &mut files, notes);
+            status = status.max(own);
+            results.push(result);
+        }
+        let result = match &mut results[..] {
+            [only] => only.take(),
+            _ if self.options.filetype == Some(FileType::Null) => None,
+            _ => Some(
+                Vec::from_iter(results.into_iter().map(Option::unwrap_or_default))
+                    .join(format!("{SEPARATOR}\n").as_bytes()),
+            ),
+        };
+        // A failed run leaves no file, but a pipe still gets the pieces that worked.
+        let is_pipe = output.is_none_or(|path| path == Path::new("-"));
+        files.retain(|_| status == 0);
+        files.extend(result.filter(|_| status == 0 || is_pipe).map(|bytes| (output, bytes)));
+        output::write_all(&files).map_or_else(|error| notes.error(&error, ""), |()| status)
+    }
+
+    /// Returns the exit status and the result. What else is to be written goes to `files`.
+    fn run_piece(
+        &self,
+        source: &Source,
+        files: &mut Vec<output::File<'j>>,
+        notes: &mut Notes,
+    ) -> (u8, Option<Vec<u8>>) {
+        let mut watcher = Watcher::new(self.options, notes);
+        let outcome = catch_fault(|| self.translate(source, &mut watcher));
+        let warnings = watcher.finish(source, outcome.is_ok(), files);
+        match outcome {
+            Err(error) if error.cause() == Cause::Fault => {
+                notes.error(&error, &source.text);
+                let path = catch_fault(|| self.write_reproducer(source));
+                let evidence = path.map_or("the input and the command".to_owned(), |path| path.display().to_string());
+                notes.add(format!("note: please report it, with {evidence}"));
+                (status_of(&error), None)
+            }
+            _ if self.options.verify_diagnostics => {
+                let surprises = expectations::compare(source, outcome.as_ref().err(), &warnings);
+                let status = surprises.iter().map(|surprise| notes.error(surprise, &source.text)).max();
+                (status.unwrap_or(0), outcome.ok().flatten())
+            }
+            Err(error) => (notes.error(&error, &source.text), None),
+            Ok(result) => {
+                warnings.iter().for_each(|warning| notes.add(message::warning(warning)));
+                (0, result)
+            }
+        }
+    }
+}
+
+/// Each piece starts with blank lines in place of those before it, so that locations are those of the file.
+fn split(source: Source) -> Vec<Source> {
+    let mut texts = vec![String::new()];
+    for (index, line) in source.text.lines().enumerate() {
+        match texts.last_mut() {
+            Some(text) if line.trim() != SEPARATOR => text.extend([line, "\n"]),
+            _ => texts.push("\n".repeat(index + 1)),
+        }
+    }
+    let piece = |text: String| Source { binary: source.binary.clone(), ..Source::new(&source.path, text) };
+    texts.into_iter().map(piece).collect()
+}

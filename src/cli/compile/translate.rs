@@ -1,0 +1,91 @@
+//! One module, from its text to the bytes that are asked for.
+
+use super::options::FileType;
+use super::watcher::Watcher;
+use super::{Job, parts};
+use crate::cli::output;
+use crate::error::{Error, Loc, Result};
+use crate::import::{self, Language, Source};
+use crate::ir::Module;
+use crate::pipeline::Reproducer;
+use crate::spec::Invocation;
+use crate::syntax::print;
+use bumpalo::Bump;
+use std::path::PathBuf;
+
+impl Job<'_> {
+    pub(super) fn translate(&self, source: &Source, watcher: &mut Watcher) -> Result<Option<Vec<u8>>> {
+        let Job { options, compiler, .. } = *self;
+        let (arena, front_ends) = (Bump::with_capacity(source.text.len()), options.code.front_ends());
+        let source = &*front_ends.prepare(source, compiler.chip)?;
+        let mut module = import::read(&arena, source, compiler.chip, &front_ends)?;
+        watcher.after_reading(&module);
+
+        // As with mlir-opt, IR for no chip in particular is checked and printed back.
+        let has_no_aim = self.pipeline.is_none()
+            && (compiler.chip.is_none() && module.cpu.is_none())
+            && (options.filetype.is_none() && options.needs_code().is_none() && !self.is_sliced())
+            && source.language() == Language::Mlir;
+        if has_no_aim || self.prints_ir() {
+            let passes = if has_no_aim { Vec::new() } else { self.passes(&module)? };
+            compiler.run(&mut module, &passes, watcher)?;
+            watcher.describe(source, &module, None)?;
+            return Ok(Some(print(&module, watcher.printing).into_bytes()));
+        }
+        if module.functions.iter().all(|f| !f.is_kernel) {
+            return Loc::of_file(&source.path).fail("there is no kernel to compile");
+        }
+        let is_plain = self.pipeline.is_none() && !self.is_sliced();
+        let in_parts =
+            (is_plain && watcher.is_idle()).then(|| parts::compile(source, &module, compiler, options.code.jobs));
+        let object = match in_parts.flatten() {
+            Some(object) => object,
+            None => {
+                let passes = self.passes(&module)?;
+                compiler.run(&mut module, &passes, watcher)?;
+                // Chosen passes may end anywhere, and with nothing to write there is no need to encode.
+                if !is_plain && options.filetype == Some(FileType::Null) && options.needs_code().is_none() {
+                    return watcher.describe(source, &module, None).map(|()| None);
+                }
+                compiler.emit(&module)?
+            }
+        };
+        watcher.describe(source, &module, Some(&object))?;
+        let bytes = match options.filetype.unwrap_or(FileType::Asm) {
+            FileType::Asm => object.disassemble(options.show_mc_encoding).map(String::into_bytes),
+            FileType::Obj => object.to_relocatable(),
+            FileType::Hsaco => object.to_linked(),
+            FileType::Null => return Ok(None),
+        };
+        bytes.map(Some).map_err(Error::new)
+    }
+
+    fn is_sliced(&self) -> bool {
+        self.options.start_after.is_some() || self.options.stop_after.is_some()
+    }
+
+    fn passes(&self, module: &Module) -> Result<Vec<Invocation>> {
+        let whole = match self.pipeline {
+            Some(pipeline) => pipeline,
+            None if self.only_prints() => &[],
+            None => self.compiler.default_pipeline(module)?.0,
+        };
+        self.compiler.slice(whole, self.options.start_after.as_deref(), self.options.stop_after.as_deref())
+    }
+
+    pub(super) fn write_reproducer(&self, source: &Source) -> Result<PathBuf> {
+        let (Job { options, compiler, .. }, arena) = (*self, Bump::new());
+        let module = import::read(&arena, source, compiler.chip, &options.code.front_ends())?;
+        let passes = self.passes(&module)?;
+        let Reproducer { pass, ir, .. } =
+            Reproducer::find(compiler, module, &passes).ok_or_else(|| Error::new("it is not in a pass"))?;
+        let flags = std::env::args_os().skip(1).filter(|word| !options.inputs.contains(&word.into()));
+        let flags = flags.map(|word| word.to_string_lossy().replace(char::is_control, "?"));
+        let command = shlex::try_join(Vec::from_iter(flags).iter().map(String::as_str)).unwrap_or_default();
+        let version = env!("CARGO_PKG_VERSION");
+        let text = format!("// amdopt {version} fails in '{pass}'.\n// RUN: amdopt {command} %s\n{ir}");
+        let file = tempfile::Builder::new().prefix("amdopt-fault-").suffix(".mlir").disable_cleanup(true).tempfile();
+        let path = file.map_err(|error| Error::new(error.to_string()))?.path().to_owned();
+        output::write(Some(&path), text.as_bytes()).map(|()| path)
+    }
+}

@@ -1,0 +1,168 @@
+//! Gathers what the flags ask to see of one module's compilation.
+
+use super::options::{CompileOptions, StatsFormat};
+use super::{stats, timing};
+use crate::cli::report::Report;
+use crate::cli::{message, output, status_of};
+use crate::error::{Error, Loc, Result, Warning};
+use crate::import::Source;
+use crate::ir::Module;
+use crate::object::{Binary, reflect};
+use crate::pipeline::{Observer, warnings};
+use crate::rewrite::Trace;
+use crate::spec::{Action, Pass};
+use crate::syntax::{PrintOptions, print};
+
+/// Text for standard error. In a batch, it waits for that of the files before.
+pub struct Notes(Option<Vec<String>>);
+
+impl Notes {
+    pub fn new(waits: bool) -> Notes {
+        Notes(waits.then(Vec::new))
+    }
+
+    pub fn add(&mut self, text: String) {
+        match &mut self.0 {
+            Some(held) => held.push(text),
+            None => output::note(&text),
+        }
+    }
+
+    /// Returns the exit status that it calls for.
+    pub fn error(&mut self, error: &Error, stdin: &str) -> u8 {
+        self.add(message::error(error, stdin));
+        status_of(error)
+    }
+
+    pub fn flush(self) {
+        self.0.iter().flatten().for_each(|text| output::note(text));
+    }
+}
+
+pub struct Watcher<'o, 'n> {
+    options: &'o CompileOptions,
+    notes: &'n mut Notes,
+    pub printing: PrintOptions,
+    trace: Option<Trace>,
+    timings: Option<timing::Timings>,
+    report: Option<Report>,
+    warnings: Vec<Warning>,
+    files: Vec<output::File<'o>>,
+}
+
+impl Observer<'_> for Watcher<'_, '_> {
+    fn before_pass(&mut self, pass: &Pass, module: &Module) {
+        let for_all = self.options.mlir_print_ir_before_all && !matches!(pass.action, Action::Retry(_));
+        if for_all || self.options.mlir_print_ir_before.iter().any(|name| name == pass.name) {
+            self.dump("Before", pass, module);
+        }
+    }
+
+    fn after_pass(&mut self, pass: &Pass, module: &Module) {
+        if self.options.mlir_print_ir_after_all || self.options.mlir_print_ir_after.iter().any(|name| name == pass.name)
+        {
+            self.dump("After", pass, module);
+        }
+        self.report.iter_mut().for_each(|report| report.add_pass(pass.name, module));
+    }
+
+    fn before_pipeline(&mut self, pipeline: &Pass, module: &Module) {
+        if self.options.mlir_print_ir_before.iter().any(|name| name == pipeline.name) {
+            self.dump("Before", pipeline, module);
+        }
+    }
+
+    fn after_pipeline(&mut self, pipeline: &Pass, module: &Module) {
+        if self.options.mlir_print_ir_after.iter().any(|name| name == pipeline.name) {
+            self.dump("After", pipeline, module);
+        }
+    }
+
+    fn trace(&mut self) -> Option<&mut Trace> {
+        self.trace.as_mut()
+    }
+}
+
+impl<'o, 'n> Watcher<'o, 'n> {
+    pub fn new(options: &'o CompileOptions, notes: &'n mut Notes) -> Self {
+        let reports = options.report.is_some();
+        let traces = options.explain.is_some() || options.rule_stats || options.dump_egraph.is_some() || reports;
+        Watcher {
+            options,
+            notes,
+            printing: PrintOptions {
+                locations: options.mlir_print_debuginfo,
+                generic_form: options.mlir_print_op_generic,
+            },
+            trace: traces.then(|| Trace::new(options.explain.clone().flatten(), options.dump_egraph.is_some())),
+            timings: (options.mlir_timing || reports).then(timing::start),
+            report: reports.then(Report::default),
+            warnings: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+
+    /// Whether nothing watches the passes, and no other file wants the cores.
+    pub fn is_idle(&self) -> bool {
+        self.trace.is_none() && self.timings.is_none() && !self.options.dumps_ir() && self.options.inputs.len() == 1
+    }
+
+    fn dump(&mut self, when: &str, pass: &Pass, module: &Module) {
+        self.notes.add(format!("// -----// IR Dump {when} {} //----- //\n{}", pass.name, print(module, self.printing)));
+    }
+
+    pub fn after_reading(&mut self, module: &Module) {
+        self.report.iter_mut().for_each(|report| report.add_pass("read", module));
+    }
+
+    /// Takes in the result.
+    pub fn describe(&mut self, source: &Source, module: &Module, object: Option<&Binary>) -> Result<()> {
+        let options = self.options;
+        let counts = options.stats.is_some() || options.stats_file.is_some() || self.report.is_some();
+        let facts = object.filter(|_| counts).map_or(Ok(Vec::new()), Binary::facts).map_err(Error::new)?;
+        self.report.iter_mut().for_each(|report| report.add_result(module, stats::lines(&facts)));
+        let Some(object) = object else { return Ok(()) };
+        self.warnings = warnings(module, object);
+        if let Some(path) = options.reflect.as_deref() {
+            let not_a_shader =
+                || Loc::of_file(&source.path).error("--reflect describes a shader, and this is a kernel");
+            self.files.push((Some(path), reflect(module, object).ok_or_else(not_a_shader)?.into_bytes()));
+        }
+        let json = || stats::json(object.chip(), &facts);
+        self.files.extend(options.stats_file.as_deref().map(|path| (Some(path), (json() + "\n").into_bytes())));
+        match options.stats {
+            Some(StatsFormat::Text) => self.notes.add(stats::lines(&facts).join("\n")),
+            Some(StatsFormat::Json) => self.notes.add(json()),
+            None => {}
+        }
+        Ok(())
+    }
+
+    /// Prints its notes, adds its files to `files`, and returns the warnings.
+    pub fn finish(mut self, source: &Source, has_succeeded: bool, files: &mut Vec<output::File<'o>>) -> Vec<Warning> {
+        let options = self.options;
+        self.timings.iter().filter(|_| options.mlir_timing).for_each(|timings| self.notes.add(timings.table()));
+        if !has_succeeded {
+            return Vec::new();
+        }
+        files.append(&mut self.files);
+        let Some(trace) = self.trace else { return self.warnings };
+        if let (Some(report), Some(timings)) = (self.report, self.timings) {
+            files.push((options.report.as_deref(), report.page(source, &trace, &timings.rows()).into_bytes()));
+        }
+        match &options.explain {
+            Some(Some(rule)) if trace.verdicts.is_empty() => {
+                self.notes.add(format!("'{rule}' did not fire: no op has the name and type of its root"))
+            }
+            Some(Some(_)) => self.notes.add(trace.verdicts.join("\n")),
+            Some(None) => self.notes.add(trace.chains.trim_end().to_owned()),
+            None => {}
+        }
+        if options.rule_stats {
+            let row = |(name, (fired, extracted)): (&&str, &(u32, u32))| format!("\n{fired:>7} {extracted:>9}  {name}");
+            self.notes.add(format!("matched extracted  rule{}", String::from_iter(trace.counts.iter().map(row))));
+        }
+        files.extend(options.dump_egraph.as_deref().map(|path| (Some(path), trace.drawing.into_bytes())));
+        self.warnings
+    }
+}

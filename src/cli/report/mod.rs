@@ -1,0 +1,92 @@
+//! `--report`: one page that follows a module from its source to its bundles.
+//!
+//! The page is fixed text around one JSON value, and its script shows the value's strings as text alone.
+
+mod schedule;
+
+use crate::error::Loc;
+use crate::import::Source;
+use crate::ir::{Module, is_grouping};
+use crate::rewrite::Trace;
+use crate::syntax::{PrintOptions, Printed, print_with_places};
+use schedule::Schedule;
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+struct Listing {
+    pass: &'static str,
+    /// Nothing if the pass has left the text as it was.
+    text: Option<String>,
+    /// The number of each line that starts an op, and where that op comes from.
+    origins: Vec<(usize, Loc)>,
+}
+
+#[derive(Default)]
+pub struct Report {
+    listings: Vec<Listing>,
+    chip: String,
+    schedules: Vec<Schedule>,
+    summary: Vec<String>,
+}
+
+impl Report {
+    pub fn add_pass(&mut self, pass: &'static str, module: &Module) {
+        let Printed { text, starts } = print_with_places(module, PrintOptions::default());
+        if self.listings.iter().rev().find_map(|listing| listing.text.as_ref()) == Some(&text) {
+            return self.listings.push(Listing { pass, text: None, origins: Vec::new() });
+        }
+        let (line_of, mut origins) = (line_numbers(&text), Vec::new());
+        for (f, starts) in module.functions.iter().zip(&starts) {
+            let ops = f.all_ops().into_iter().filter(|&op| !is_grouping(f.ops[op].code));
+            origins.extend(ops.filter_map(|op| Some((line_of(starts[op]?), f.ops[op].loc))));
+        }
+        self.listings.push(Listing { pass, text: Some(text), origins });
+    }
+
+    /// For the module as the last pass has left it.
+    pub fn add_result(&mut self, module: &Module, summary: Vec<String>) {
+        let Printed { text, starts } = print_with_places(module, PrintOptions::default());
+        let (line_of, functions) = (line_numbers(&text), module.functions.iter().zip(&starts));
+        self.schedules = functions.map(|(f, starts)| Schedule::of(f, &|op| starts[op].map(&line_of))).collect();
+        (self.chip, self.summary) = (module.cpu.unwrap_or_default().to_owned(), summary);
+    }
+
+    pub fn page(&self, source: &Source, trace: &Trace, times: &[(String, usize, Duration)]) -> String {
+        // A place in a header, or in a library, is no line of the source.
+        let file = Loc::of_file(&source.path).file;
+        let origin = |loc: &Loc| (loc.line > 0 && loc.file == file).then(|| format!("{}:{}", loc.line, loc.column));
+        let listing = |listing: &Listing| {
+            let origins =
+                BTreeMap::from_iter(listing.origins.iter().filter_map(|(line, loc)| Some((line, origin(loc)?))));
+            json!({ "pass": listing.pass, "text": listing.text, "origins": origins })
+        };
+        let mut fired_at: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+        trace.history.iter().for_each(|(rule, loc)| fired_at.entry(rule).or_default().extend(origin(loc)));
+        let rule = |(name, (matched, extracted)): (&&str, &(u32, u32))| json!({ "name": name, "matched": matched, "extracted": extracted, "origins": fired_at.get(name) });
+        let time = |(name, depth, time): &(String, usize, Duration)| json!({ "name": name, "depth": depth, "ms": time.as_secs_f64() * 1e3 });
+        let data = json!({
+            "path": source.path,
+            "chip": self.chip,
+            "source": source.text,
+            "summary": self.summary,
+            "listings": Value::from_iter(self.listings.iter().map(listing)),
+            "rules": Value::from_iter(trace.counts.iter().map(rule)),
+            "schedules": self.schedules,
+            "times": Value::from_iter(times.iter().map(time)),
+        });
+        format!(
+            include_str!("page.html"),
+            style = include_str!("page.css"),
+            script = include_str!("page.js"),
+            // Only `<` can end the element that holds the data.
+            data = data.to_string().replace('<', "\\u003c"),
+        )
+    }
+}
+
+/// From the offset of a byte to the number of its line, counted from 0.
+fn line_numbers(text: &str) -> impl Fn(usize) -> usize + use<> {
+    let ends = Vec::from_iter(memchr::memchr_iter(b'\n', text.as_bytes()));
+    move |offset| ends.partition_point(|&end| end < offset)
+}

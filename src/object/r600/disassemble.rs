@@ -1,0 +1,44 @@
+//! An object as assembly: its tables, and each program under a directive with its register values.
+
+use super::*;
+use crate::abi::shader::Linkage;
+use crate::isa::encoding_comment;
+use crate::isa::r600::Program;
+use crate::syntax::symbol;
+
+const TABLE_ROW: usize = 32;
+
+impl Object {
+    pub fn disassemble(&self, shows_encoding: bool) -> Result<String, String> {
+        let mut lines = vec![format!(".chip {}", self.chip.name)];
+        let tables = &self.text[..self.kernels.first().map_or(0, |kernel| kernel.code.start)];
+        for (offset, row) in (0..).step_by(TABLE_ROW).zip(tables.chunks(TABLE_ROW)) {
+            // The last row says where the tables end.
+            if row.iter().any(|&byte| byte != 0) || offset + TABLE_ROW >= tables.len() {
+                let dwords = row.as_chunks().0.iter().map(|&dword| format!(" {:#010x}", u32::from_le_bytes(dword)));
+                lines.push(format!(".table {offset}:{}", String::from_iter(dwords)));
+            }
+        }
+        for kernel in &self.kernels {
+            let (name, code) = (symbol(&kernel.name), &self.text[kernel.code.clone()]);
+            let program = Program::decode(code, self.chip).map_err(|reason| format!("{name}: {reason}"))?;
+            lines.push(directive(&name, kernel.resources));
+            lines.extend(program.lines(self.chip).into_iter().map(|(text, words)| match shows_encoding {
+                true => format!("{text:<64}{}", encoding_comment(&code[8 * words.start..8 * words.end])),
+                false => text,
+            }));
+        }
+        Ok(lines.join("\n") + "\n")
+    }
+}
+
+fn directive(name: &str, resources: Resources) -> String {
+    let Resources { registers, stack_size, lds_dwords, scratch_dwords, dx10_clamp, kills, linkage } = resources;
+    let kind = linkage.map_or("kernel", |linkage| linkage.stage.name());
+    let mut text = format!(
+        "\n.{kind} {name} registers={registers} stack={stack_size} lds_dwords={lds_dwords} scratch_dwords={scratch_dwords}"
+    );
+    text.extend(linkage.iter().flat_map(Linkage::masks).map(|(key, mask)| format!(" {}={mask:#x}", key.name())));
+    text.extend(dx10_clamp.then_some(" dx10_clamp").into_iter().chain(kills.then_some(" kills")));
+    text
+}
