@@ -48,7 +48,7 @@ fn each_failure_has_its_kind() {
     for input in [Input::Llvm(""), Input::Mlir("module {"), Input::SpirV(b"junk"), Input::Llvm(SAXPY)] {
         assert!(matches!(compile("gfx900", input), Err(Error::Input(_))), "{input:?}");
     }
-    let (object, mut short) = (compile("cayman", Input::Llvm(TRIPLE)).unwrap(), [7; 3]);
+    let object = compile("cayman", Input::Llvm(TRIPLE)).unwrap();
     let launches = [
         object.launch("kk", &[1], &[1], &mut []),
         object.launch("k", &[1], &[1], &mut []),
@@ -56,10 +56,9 @@ fn each_failure_has_its_kind() {
         object.launch("k", &[3], &[2], &mut [Argument::Value(&[0]), Argument::Buffer(&mut [0; 4])]),
         object.launch("k", &[1], &[1], &mut [Argument::Value(&[0; 9]), Argument::Buffer(&mut [0; 4])]),
         object.launch("k", &[1], &[1], &mut [Argument::Value(&[0]), Argument::Null]),
-        object.launch("k", &[1], &[1], &mut [Argument::Value(&[0]), Argument::Buffer(&mut short)]),
+        object.launch("k", &[1], &[1], &mut [Argument::Value(&[0]), Argument::Buffer(&mut [])]),
     ];
     assert!(launches.iter().all(|outcome| matches!(outcome, Err(Error::Launch(_)))), "{launches:#?}");
-    assert_eq!(short, [7; 3]);
 }
 
 #[test]

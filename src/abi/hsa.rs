@@ -2,9 +2,9 @@
 
 use super::{pack, parameter_shapes};
 use crate::ir::{Function, Key};
-use crate::object::hsa::ArgumentMetadata;
 use crate::spec::{Chip, Space};
 use crate::tables::feature;
+use serde::{Deserialize, Serialize};
 
 const HIDDEN_BYTES: u32 = 256;
 pub const BLOCK_COUNTS: u32 = 0;
@@ -37,6 +37,21 @@ const HIDDEN: [(&str, u32, u32, usize); 22] = [
     ("dynamic_lds_size", 120, 4, 0), ("private_base", PRIVATE_BASE, 4, 0), ("shared_base", SHARED_BASE, 4, 0),
     ("queue_ptr", 200, 8, 6),
 ];
+
+/// An argument, as the metadata note describes it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ArgumentMetadata {
+    #[serde(rename = ".address_space", skip_serializing_if = "Option::is_none")]
+    pub address_space: Option<String>,
+    #[serde(rename = ".offset")]
+    pub offset: u32,
+    #[serde(rename = ".pointee_align", skip_serializing_if = "Option::is_none")]
+    pub pointee_align: Option<u32>,
+    #[serde(rename = ".size")]
+    pub size: u32,
+    #[serde(rename = ".value_kind")]
+    pub value_kind: String,
+}
 
 pub struct Segment {
     pub arguments: Vec<ArgumentMetadata>,

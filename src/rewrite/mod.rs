@@ -5,7 +5,7 @@ mod banks;
 mod book;
 mod emit;
 mod extract;
-#[cfg(test)]
+#[cfg(all(test, feature = "cli"))]
 mod firing;
 mod graph;
 mod matcher;

@@ -2,7 +2,7 @@
 
 use super::memory::{Memory, Objects, filled};
 use super::{Argument, Launch};
-use crate::object::hsa::ArgumentMetadata;
+use crate::abi::hsa::ArgumentMetadata;
 
 /// The high halves of flat pointers to local and to private memory.
 pub const SHARED_APERTURE: u32 = 0x0001_0000;

@@ -6,6 +6,8 @@
 // WRONG: surprises.mlir:8:{{.*}} unexpected error: unknown op 'generic.retrun'
 // WRONG: surprises.mlir:7:{{.*}} expected warning "unknown op" was not produced
 
+// -----
+
 // CHECK: .kernel first
 generic.kernel @first() {
   generic.return

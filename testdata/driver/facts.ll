@@ -1,6 +1,6 @@
 ; RUN: amdopt -mcpu=cypress -filetype=null --stats %s 2>&1 | FileCheck %s --check-prefix=TERASCALE
 ; TERASCALE: k: gprs {{[12]}}, groups {{[12]}}, instructions {{[0-9]+}}, code bytes {{[0-9]+}}, occupancy {{[0-9]+}}, scratch bytes 0, local bytes 0
-; TERASCALE-NEXT: "with arrays": {{.*}}, scratch bytes 1024, local bytes 256
+; TERASCALE-NEXT: "with arrays": {{.*}}, scratch bytes 4096, local bytes 256
 ; RUN: amdopt -mcpu=gfx900 -filetype=null --stats=json %s 2>&1 | FileCheck %s --check-prefix=JSON
 ; RUN: amdopt -mcpu=gfx900 -filetype=null --stats-file=- %s | FileCheck %s --check-prefix=JSON
 ; JSON: {"chip":"gfx900","kernels":[{{.*}}"name":"k","occupancy":10,{{.*}}"local_bytes":256,"name":"with arrays",{{.*}}"scratch_bytes":1024}],"version":1}

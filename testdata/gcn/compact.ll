@@ -10,10 +10,8 @@
 ; Each row is reached from the last. The third index may wrap, so it cannot share a base.
 ; CHECK-LABEL: {{^}}rows:
 ; CHECK: v_mul_u32_u24
-; CHECK: load_dword
-; CHECK-NOT: u24
-; CHECK: load_dword
 ; CHECK: u32_u24
+; CHECK-NOT: v_{{mul|mad}}
 ; CHECK: s_endpgm
 define amdgpu_kernel void @rows(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in, i16 %width) {
   %id = call i32 @llvm.amdgcn.workitem.id.x()

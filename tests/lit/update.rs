@@ -47,7 +47,7 @@ fn rewritten(text: &str, prefix: &str, output: &str, path: &Path) -> String {
 
 pub fn test_itself() -> Result<(), Failure> {
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("stale.mlir");
+    let path = folder.path().join("test.mlir");
     let test = "// CHECK: stale\n// RUN: not amdopt %s 2>&1 | FileCheck %s\nmodule { [[ }\n";
     std::fs::write(&path, test).unwrap();
     assert!(crate::run(&path).is_err());

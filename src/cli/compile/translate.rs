@@ -32,6 +32,10 @@ impl Job<'_> {
             watcher.describe(source, &module, None)?;
             return Ok(Some(print(&module, watcher.printing).into_bytes()));
         }
+        // A test's first part often holds its comments alone.
+        if module.functions.is_empty() && options.split_input_file {
+            return Ok(None);
+        }
         if module.functions.iter().all(|f| !f.is_kernel) {
             return Loc::of_file(&source.path).fail("there is no kernel to compile");
         }

@@ -1,5 +1,6 @@
 //! The note from which a runtime learns how to launch each kernel. Its keys are in order, as LLVM writes them.
 
+use crate::abi::hsa::ArgumentMetadata;
 use serde::{Deserialize, Serialize};
 
 #[derive(Serialize, Deserialize)]
@@ -41,18 +42,4 @@ pub struct KernelMetadata {
     pub vgpr_count: u32,
     #[serde(rename = ".wavefront_size")]
     pub wavefront_size: u32,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct ArgumentMetadata {
-    #[serde(rename = ".address_space", skip_serializing_if = "Option::is_none")]
-    pub address_space: Option<String>,
-    #[serde(rename = ".offset")]
-    pub offset: u32,
-    #[serde(rename = ".pointee_align", skip_serializing_if = "Option::is_none")]
-    pub pointee_align: Option<u32>,
-    #[serde(rename = ".size")]
-    pub size: u32,
-    #[serde(rename = ".value_kind")]
-    pub value_kind: String,
 }
