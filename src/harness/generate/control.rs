@@ -1,6 +1,6 @@
 //! Random control flow. Every cycle counts down, so all of it ends.
 
-use super::Generator;
+use super::{Area, Generator};
 use crate::ir::*;
 use crate::spec::OpCode;
 use crate::tables::generic::*;
@@ -21,9 +21,12 @@ impl Generator<'_, '_> {
         self.b.block = outer;
     }
 
-    fn finish(&mut self, terminator: OpCode, first: Option<Value>, types: &[Type]) {
+    fn finish(&mut self, terminator: OpCode, first: Option<Value>, types: &[Type], cell: Option<Area>) {
         let length = self.rng.usize(..6);
-        self.statements(length);
+        match cell {
+            Some(cell) => self.update(cell, |this| this.statements(length)),
+            None => self.statements(length),
+        }
         let values = Vec::from_iter(first.into_iter().chain(self.values(types)));
         self.b.op(terminator, &values, &[]);
     }
@@ -31,12 +34,12 @@ impl Generator<'_, '_> {
     pub(super) fn conditional(&mut self) {
         let (condition, types) = (self.condition(), self.types(3));
         let (op, arms) = self.b.empty_if(condition, &types);
-        arms.into_iter().for_each(|arm| self.region(arm, |this| this.finish(YIELD, None, &types)));
+        arms.into_iter().for_each(|arm| self.region(arm, |this| this.finish(YIELD, None, &types, None)));
         self.pool.extend(self.b.f.ops[op].results.iter());
     }
 
     pub(super) fn repeat(&mut self) {
-        let types = self.types(4);
+        let (types, cell) = (self.types(4), self.cell());
         let first = [vec![self.below(5)], self.values(&types)].concat();
         let (op, body) = (self.b.op(LOOP, &first, &types), self.b.f.new_block());
         self.b.f.set_blocks(op, &[body]);
@@ -46,7 +49,7 @@ impl Generator<'_, '_> {
             this.b.break_if(is_done, &params[1..]);
             let next = this.b.with_constant(SUB, params[0], 1);
             this.loops.push((types.clone(), next));
-            this.finish(CONTINUE, Some(next), &types);
+            this.finish(CONTINUE, Some(next), &types, cell);
             this.loops.pop();
         });
         self.pool.extend(self.b.f.ops[op].results.iter());
@@ -59,7 +62,7 @@ impl Generator<'_, '_> {
         let (terminator, counter) = self.pick(&[(BREAK, None), (CONTINUE, Some(next))]);
         self.depth += 1;
         let loops = if self.depth > 4 { std::mem::take(&mut self.loops) } else { self.loops.clone() };
-        self.region(arms[0], |this| this.finish(terminator, counter, &types));
+        self.region(arms[0], |this| this.finish(terminator, counter, &types, None));
         self.region(arms[1], |this| _ = this.b.op(YIELD, &[], &[]));
         (self.loops, self.depth) = (loops, self.depth - 1);
     }

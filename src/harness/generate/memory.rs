@@ -135,6 +135,23 @@ impl Generator<'_, '_> {
         self.pool.extend(result);
     }
 
+    /// Sometimes, a dword that a loop can carry a value in. Random accesses hardly ever meet across its back edge.
+    pub(super) fn cell(&mut self) -> Option<Area> {
+        let area = self.rng.choice(&self.areas).copied().filter(|area| area.space != Space::Constant)?;
+        let index = self.below(area.bytes / 4);
+        Some(Area { pointer: self.element_of(area.pointer, index, 4), bytes: 4, ..area })
+    }
+
+    /// Reads the cell, runs `between`, and writes back something that depends on what it read.
+    pub(super) fn update(&mut self, cell: Area, between: impl FnOnce(&mut Self)) {
+        let old = self.transfer(cell.pointer, cell.space, 4, Err(Type::I32));
+        self.pool.extend(old);
+        between(self);
+        let addend = self.value(Type::I32);
+        let new = old.map(|old| self.b.binary(ADD, old, addend));
+        self.transfer(cell.pointer, cell.space, 4, new.ok_or(Type::I32));
+    }
+
     /// Between two barriers, each work-item reads its neighbour's local memory.
     pub(super) fn exchange(&mut self, shared: Value, [local_id, size]: [Value; 2]) {
         self.b.op(BARRIER, &[], &[]);
