@@ -231,7 +231,7 @@ impl Layout {
         }
     }
 
-    pub fn part<'t>(self, ty: &'t DataType, index: u32) -> Option<(&'t Rc<DataType>, Layout)> {
+    pub fn part(self, ty: &DataType, index: u32) -> Option<(&Rc<DataType>, Layout)> {
         let (part, _, samplers) = ty.part(index)?;
         let moved = |by: u32| Layout { offset: self.offset.saturating_add(by), unit: self.unit + samplers, ..self };
         let layout = match &ty.shape {
