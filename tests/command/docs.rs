@@ -73,9 +73,10 @@ fn so_do_those_that_need_other_programs() {
 
 #[test]
 fn the_links_lead_somewhere() {
+    let links = Regex::new(r"\]\(([\w./-]*)#?([\w-]*)\)").unwrap();
     for page in pages() {
         let text = std::fs::read_to_string(&page).unwrap();
-        for link in Regex::new(r"\]\(([\w./-]*)#?([\w-]*)\)").unwrap().captures_iter(&text) {
+        for link in links.captures_iter(&text) {
             let target = if link[1].is_empty() { page.clone() } else { page.with_file_name(&link[1]) };
             let contents = std::fs::read(&target).unwrap_or_else(|_| panic!("{}: {}", page.display(), &link[0]));
             let anchor =
