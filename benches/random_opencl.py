@@ -157,9 +157,11 @@ class Generator:
         if kind < 20:
             return f"if {self.condition()} {self.block(depth - 1)}" + self.rng.choice(["", f" else {self.block(depth - 1)}"])
         if kind == 20:
-            labels = [*(f"case {case}" for case in self.rng.sample(range(10), self.rng.randint(2, 5))), "default"]
+            span = self.rng.choice([10, 10, 10, 40])
+            labels = [*(f"case {case}" for case in self.rng.sample(range(span), self.rng.randint(span // 5, span // 2))), "default"]
+            depth = depth if span == 10 else 1
             arms = (f"{label}: {self.block(depth - 1, 2)}{self.rng.choice(['', ' break;', ' break;'])}\n" for label in labels)
-            return f"switch ({self.value('uint', 1)} % 10) {{\n{''.join(arms)}}}"
+            return f"switch ({self.value('uint', 1)} % {span}) {{\n{''.join(arms)}}}"
         return self.tangle(depth) if kind == 21 else self.loop(depth)
 
     def loop(self, depth: int) -> str:

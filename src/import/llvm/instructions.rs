@@ -299,7 +299,7 @@ impl FunctionReader<'_, '_, '_> {
         self.target()
     }
 
-    fn next_label(&mut self) -> Result<BlockId> {
+    pub fn next_label(&mut self) -> Result<BlockId> {
         self.r.s.expect(b',')?;
         self.labelled()
     }
@@ -323,48 +323,5 @@ impl FunctionReader<'_, '_, '_> {
             _ => _ = self.b.op(UNREACHABLE, &[], &[]),
         }
         Ok(())
-    }
-
-    fn switch(&mut self) -> Result<()> {
-        let (value, default) = (self.operand()?, self.next_label()?);
-        self.r.s.expect(b'[')?;
-        let (mut arms, mut arm_of) = (Vec::<(BlockId, Vec<Value>)>::new(), hashbrown::HashMap::new());
-        while !self.r.s.eat(b']') {
-            let (case, target) = (self.operand()?, self.next_label()?);
-            if target != default {
-                let arm = *arm_of.entry(target).or_insert(arms.len());
-                arms.resize_with(arms.len().max(arm + 1), || (target, Vec::new()));
-                arms[arm].1.push(self.b.compare(EQ, value, case));
-            }
-        }
-        let mut arms: Vec<_> = arms.into_iter().map(|(target, cases)| (target, self.any(&cases))).collect();
-        arms.push((default, value));
-        self.dispatch(&arms);
-        Ok(())
-    }
-
-    fn any(&mut self, conditions: &[Value]) -> Value {
-        match conditions.split_at(conditions.len() / 2) {
-            ([], [only]) => *only,
-            (first, second) => {
-                let (first, second) = (self.any(first), self.any(second));
-                self.b.binary(OR, first, second)
-            }
-        }
-    }
-
-    /// A balanced tree of branches, in which each arm has one predecessor. The last arm's condition is never used.
-    fn dispatch(&mut self, arms: &[(BlockId, Value)]) {
-        if let [(only, _)] = arms {
-            return self.jump(None, &[*only]);
-        }
-        let halves = <[_; 2]>::from(arms.split_at(arms.len() / 2));
-        let condition = self.any(&Vec::from_iter(halves[0].iter().map(|(_, condition)| *condition)));
-        let targets = halves.map(|half| if let [(only, _)] = half { *only } else { self.b.f.new_block() });
-        self.jump(Some(condition), &targets);
-        for (half, block) in halves.into_iter().zip(targets).filter(|(half, _)| half.len() > 1) {
-            self.start_block(block);
-            self.dispatch(half);
-        }
     }
 }

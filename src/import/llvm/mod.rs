@@ -9,6 +9,7 @@ mod function;
 mod instructions;
 mod memory;
 mod metadata;
+mod switch;
 mod types;
 
 use crate::abi::pointer_type;
