@@ -35,7 +35,7 @@ def main() -> None:
 
     table = tomllib.loads(Path(__file__).with_name("faults.toml").read_text())
     faults = {name: fault for name, fault in table.items() if re.search(args.only, name)}
-    shutil.copytree(ROOT, args.tree, ignore=shutil.ignore_patterns("target", "fuzz", ".*"), copy_function=shutil.copy, dirs_exist_ok=True)
+    shutil.copytree(ROOT, args.tree, ignore=shutil.ignore_patterns("target", ".*"), copy_function=shutil.copy, dirs_exist_ok=True)
     for cpu in sorted({fault["cpu"] for fault in faults.values()}):
         if found := objection(args.tree, cpu, args.count):
             sys.exit(f"{cpu} fails without a fault: {found}")
