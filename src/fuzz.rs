@@ -1,4 +1,4 @@
-//! What the targets in `fuzz/` run. Each takes any bytes, and panics on a fault of ours.
+//! What the targets in `.fuzz/` run. Each takes any bytes, and panics on a fault of ours.
 
 use crate::error::{Cause, FileId, Result};
 use crate::harness::piglit::TestFile;

@@ -181,7 +181,17 @@ impl Spiller<'_, '_> {
         let Some(targets) = self.targets.remove(&id) else { return };
         let mut operands = self.b.f.ops[id].operands.to_vec();
         for (operand, target) in operands.iter_mut().zip(targets) {
-            let Some(&slot) = self.slots.get(&target) else { continue };
+            let Some(&slot) = self.slots.get(&target) else {
+                // The branch would hold an SGPR for each of these, and there may be any number.
+                if self.bank == Bank::Scalar
+                    && bank(self.b.f, target) == Some(Bank::Vector)
+                    && let reloaded = self.reloaded(*operand)
+                    && reloaded != *operand
+                {
+                    *operand = value_in(&mut self.b, Bank::Vector, gcn::V_MOV_B32, &[reloaded], Type::I32);
+                }
+                continue;
+            };
             if !self.b.f.is_defined_by(*operand, gcn::UNDEFINED) {
                 let mut value = self.reloaded(*operand);
                 if bank(self.b.f, value) != Some(self.bank) {

@@ -2,14 +2,6 @@
 
 use super::*;
 
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|index| line(index) + "\n").collect()
-}
-
-fn kernel(body: &str) -> String {
-    format!("define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {{\n{body}\nret void\n}}\n")
-}
-
 #[track_caller]
 fn refused_by(command: &str, name: &str, text: &str, limit: &str) {
     let (output, folder) = run(&format!("{command} {name}"), &[(name, text)]);
@@ -98,35 +90,5 @@ fn simulation() {
         refused_by(command, "k.ll", &test(endless, buffer), "20000000");
         refused_by(command, "k.ll", &test("", "arg_in: 0 buffer int[4000000000] repeat 0"), "at most");
         refused_by(command, "k.ll", &test("", &format!("{buffer}\n; global_size: 4000000000")), "at most");
-    }
-}
-
-#[test]
-fn a_wide_switch_needs_few_registers() {
-    // Every eighth case shares an arm, and one goes to the default.
-    let arm = |case: usize| if case % 8 == 7 { 7 } else { case };
-    let target = |case: usize| if case == 5 { "end".into() } else { format!("arm{}", arm(case)) };
-    let own_arm = |case: usize| {
-        format!("arm{case}:\n%v{case} = add i32 %x, {case}\nstore i32 %v{case}, ptr addrspace(1) %at\nbr label %end")
-    };
-    let selectors = [0, 1, 3, 15, 21, 45, 48, 447, 450, 894, 897, 900];
-    let results =
-        selectors.map(|x| if x % 3 == 0 && x < 900 && x != 15 { x + arm(x / 3) } else { x }.to_string()).join(" ");
-    for (chip, id) in [("cypress", "llvm.r600.read.tidig.x"), ("gfx900", "llvm.amdgcn.workitem.id.x")] {
-        let body = format!(
-            "%id = call i32 @{id}()\n%at = getelementptr i32, ptr addrspace(1) %p, i32 %id\n\
-             %x = load i32, ptr addrspace(1) %at\nswitch i32 %x, label %end [\n{}]\n{}end:",
-            lines(300, |case| format!("i32 {}, label %{}", 3 * case, target(case))),
-            lines(300, |case| if arm(case) == case && case != 5 { own_arm(case) } else { String::new() }),
-        );
-        let header = format!(
-            "; /*!\n; [test]\n; kernel_name: k\n; global_size: 12\n; local_size: 12\n; arg_in: 1 uint 0\n\
-             ; arg_in: 0 buffer uint[12] {}\n; arg_out: 0 buffer uint[12] {results}\n; !*/\n",
-            selectors.map(|x| x.to_string()).join(" ")
-        );
-        let text = kernel(&body) + &header;
-        succeeds(&format!("run --mcpu={chip} k.ll"), &[("k.ll", &text)]);
-        let code = String::from_utf8(succeeds(&format!("--mcpu={chip} k.ll"), &[("k.ll", &text)])).unwrap();
-        assert!(!code.contains("v_writelane") && !code.contains("SCRATCH"), "it spills on {chip}");
     }
 }

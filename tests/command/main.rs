@@ -3,6 +3,7 @@
 mod docs;
 mod limits;
 mod output;
+mod pressure;
 mod saving;
 
 use std::path::Path;
@@ -30,6 +31,14 @@ fn succeeds(arguments: &str, files: &[(&str, &str)]) -> Vec<u8> {
         String::from_utf8_lossy(&[output.stderr, output.stdout].concat())
     );
     output.stdout
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+fn kernel(body: &str) -> String {
+    format!("define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {{\n{body}\nret void\n}}\n")
 }
 
 #[test]
