@@ -44,12 +44,16 @@ fn a_module_cut_off_inside_a_function_has_a_located_error() {
 }
 
 #[test]
-fn spirv_that_ends_inside_a_string() {
-    let words: [u32; 7] = [0x0723_0203, 0x10000, 0, 9, 0, 200 << 16 | 10, 0x6161_6161];
-    let source =
-        Source { binary: Some(words.iter().flat_map(|word| word.to_le_bytes()).collect()), ..Source::new("s.spv", "") };
-    let error = import::read(&Bump::new(), &source, None, &FrontEnds::default()).err().unwrap();
-    assert_eq!(error.to_string(), "s.spv: error: this SPIR-V ends inside an instruction");
+fn spirv_that_its_parser_would_trust() {
+    let refusal = |instruction: &[u32]| {
+        let words = [0x0723_0203, 0x10000, 0, 9, 0].iter().chain(instruction);
+        let source =
+            Source { binary: Some(words.flat_map(|word| word.to_le_bytes()).collect()), ..Source::new("s.spv", "") };
+        import::read(&Bump::new(), &source, None, &FrontEnds::default()).err().unwrap().to_string()
+    };
+    assert_eq!(refusal(&[200 << 16 | 10, 0x6161_6161]), "s.spv: error: this SPIR-V ends inside an instruction");
+    // An OpConstant inside an OpSpecConstantOp.
+    assert_eq!(refusal(&[5 << 16 | 52, 1, 2, 43, 0]), "s.spv: error: SPIR-V's OpSpecConstantOp is not supported");
 }
 
 #[test]

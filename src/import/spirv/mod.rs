@@ -19,7 +19,7 @@ use bumpalo::Bump;
 use declarations::Declarations;
 use function::{Body, Instances};
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{ExecutionModel, Word};
+use rspirv::spirv::{ExecutionModel, Op, Word};
 
 pub const MAGIC: [u8; 4] = rspirv::spirv::MAGIC_NUMBER.to_le_bytes();
 
@@ -29,7 +29,7 @@ const MAX_INSTANCES: usize = 10_000;
 /// With `is_generated`, line numbers refer to `file`, whatever the module calls its source.
 pub fn read<'a>(arena: &'a Bump, bytes: &[u8], file: FileId, is_generated: bool) -> Result<Module<'a>> {
     let loc = Loc { file, line: 0, column: 0 };
-    check_lengths(bytes, loc)?;
+    screen(bytes, loc)?;
     let source =
         rspirv::dr::load_bytes(bytes).map_err(|error| loc.error(format!("this is no valid SPIR-V: {error}")))?;
     let (stage, entry, name) = match source.entry_points.iter().map(|entry| &entry.operands[..]).collect::<Vec<_>>()[..]
@@ -61,11 +61,14 @@ pub fn read<'a>(arena: &'a Bump, bytes: &[u8], file: FileId, is_generated: bool)
     Ok(module)
 }
 
-/// rspirv trusts them.
-fn check_lengths(bytes: &[u8], loc: Loc) -> Result<()> {
+/// Refuses what rspirv would panic on: it trusts lengths, and the opcode inside an OpSpecConstantOp.
+fn screen(bytes: &[u8], loc: Loc) -> Result<()> {
     const HEADER_BYTES: usize = 20;
     let mut rest = bytes.get(HEADER_BYTES..).unwrap_or_default();
-    while let [_, _, low, high, ..] = *rest {
+    while let [opcode_low, opcode_high, low, high, ..] = *rest {
+        if u16::from_le_bytes([opcode_low, opcode_high]) == Op::SpecConstantOp as u16 {
+            return loc.fail("SPIR-V's OpSpecConstantOp is not supported");
+        }
         let length = 4 * usize::from(u16::from_le_bytes([low, high])).max(1);
         rest = rest.get(length..).ok_or_else(|| loc.error("this SPIR-V ends inside an instruction"))?;
     }
