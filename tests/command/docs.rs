@@ -39,8 +39,8 @@ fn follow(page: &Path, has_outside_programs: bool) -> usize {
                     run(line).into_iter().for_each(|(ok, output)| assert!(ok, "{}: {line}\n{output}", page.display()));
                 }
             }
-            ["console", _, session] => {
-                for step in format!("\n{session}").split("\n$ ").skip(1) {
+            ["console", _, transcript] => {
+                for step in format!("\n{transcript}").split("\n$ ").skip(1) {
                     let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
                     let Some((_, output)) = run(line) else { continue };
                     assert!(shows(&output, expected), "{}: {line}\n{output}", page.display());
