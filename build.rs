@@ -59,7 +59,7 @@ fn load<T>(path: &str, loader: impl FnOnce(TableFile) -> std::result::Result<T, 
 }
 
 fn generate() -> Result<()> {
-    let (features, chips) = load(CHIPS, load_chips)?;
+    let ChipTable { features, settings, chips, variants } = load(CHIPS, load_chips)?;
 
     let mut ops = Vec::new();
     let mut machine_dialects = table_files(Path::new("dialects"))?;
@@ -91,6 +91,8 @@ fn generate() -> Result<()> {
     let mut tables = String::new();
     writeln!(tables, "pub static FEATURES: &[&str] = &{:?};", features.0)?;
     writeln!(tables, "pub static CHIPS: &[Chip] = &{:?};", chips.0)?;
+    writeln!(tables, "pub static CHIP_VARIANTS: &[Chip] = &{:?};", variants.0)?;
+    writeln!(tables, "pub static TARGET_SETTINGS: &[TargetSetting] = &{:?};", settings.0)?;
     writeln!(tables, "pub static OPS: [Op; {}] = {ops:?};", ops.len())?;
     writeln!(tables, "pub static RULE_SETS: &[&str] = &{rule_sets:?};")?;
     writeln!(tables, "pub static RULES: &[Rule] = &{rules:?};")?;
@@ -120,7 +122,7 @@ fn names(ops: &[Op], features: &[&str]) -> Result<String> {
     }
     writeln!(code, "pub mod feature {{")?;
     for (bit, name) in features.iter().enumerate() {
-        writeln!(code, "pub const {}: crate::spec::Features = {};", name.to_uppercase(), 1u32 << bit)?;
+        writeln!(code, "pub const {}: crate::spec::Features = {};", name.to_uppercase(), 1u64 << bit)?;
     }
     writeln!(code, "}}")?;
     Ok(code)

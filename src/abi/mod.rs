@@ -51,16 +51,23 @@ pub fn parameter_shapes(f: &Function) -> Vec<Shape> {
     shapes.collect()
 }
 
-/// A table's bytes, given the address of each global.
-pub fn table_contents(table: &Global, addresses: &[impl Copy + Into<u64>]) -> Vec<u8> {
+/// A global's bytes, given the address of each global.
+pub fn table_contents(table: &Global, addresses: &[impl Copy + Into<u64>], pointer: Type) -> Vec<u8> {
     let mut bytes = table.data.clone();
     bytes.resize(table.size as usize, 0);
     for &(offset, target) in &table.pointers {
-        if let Some(dword) = bytes[offset as usize..].first_chunk_mut() {
-            *dword = u32::from_le_bytes(*dword).wrapping_add(addresses[target as usize].into() as u32).to_le_bytes();
-        }
+        let address = pointer_addend(table, offset).wrapping_add(addresses[target as usize].into()).to_le_bytes();
+        bytes[offset as usize..]
+            .iter_mut()
+            .zip(&address[..pointer.bytes() as usize])
+            .for_each(|(old, new)| *old = *new);
     }
     bytes
+}
+
+/// What a global holds where an address is to be added.
+pub fn pointer_addend(table: &Global, offset: u32) -> u64 {
+    table.data[offset as usize..].iter().take(8).rfold(0, |all, &byte| all << 8 | u64::from(byte))
 }
 
 pub fn pointer_type(space: Space, is_gcn: bool) -> Type {

@@ -1,83 +1,80 @@
 //! Gives arguments, globals and private variables their addresses, and each access its alias set.
 
 use super::MAX_PRIVATE_BYTES;
+use super::globals::{self, Home};
 use crate::abi::hsa::{self, Segment};
-use crate::abi::{check_pointers, pack, table_contents};
+use crate::abi::{check_pointers, pack};
 use crate::error::Result;
 use crate::ir::*;
-use crate::spec::{Chip, Space, Trait};
+use crate::spec::{Chip, OpCode, Space, Trait};
 use crate::tables::{amdil, feature, generic};
 use crate::transform::{Origin, dce, origins};
 use hashbrown::{HashMap, HashSet};
 
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
-const MAX_TABLE_BYTES: u32 = 1 << 26;
 
 pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
     if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {
         return f.loc.fail("'gcn-abi' takes kernels alone: run 'inline' first");
     }
-    if let Some(table) = module.globals.iter().find(|global| !global.pointers.is_empty()) {
-        return table.loc.fail("a constant table that holds pointers is not supported on GCN");
-    }
-    let is_table = |global: &Global| global.space != Space::Local;
-    let (offsets, size) = pack(
-        module.globals.iter().map(|global| if is_table(global) { (global.size, global.align.max(4)) } else { (0, 1) }),
-    );
-    if let Some(last) = module.globals.last().filter(|_| size > MAX_TABLE_BYTES) {
-        return last.loc.fail(format!("constant tables take at most {MAX_TABLE_BYTES} bytes in all"));
-    }
+    let ((homes, kept), version) = (globals::place(module)?, module.version());
     for f in &mut module.functions {
         check_pointers(f, chip)?;
         let (entry, origins) = (f.entry(), origins(f, &module.globals));
         let ops: Vec<Op> = f.all_ops().into_iter().map(|op| f.ops[op]).collect();
-        if ops.iter().any(|op| needs_hidden_arguments(op, chip)) {
-            f.set_attr(Key::HiddenArguments, f.attrs.get(Key::HiddenArguments).unwrap_or(0) | 1);
+        let mut wanted = f.attrs.get(Key::HiddenArguments).unwrap_or(0);
+        if ops.iter().any(|op| needs_hidden_arguments(op, chip, version)) {
+            wanted |= hsa::ANY;
+        } else if wanted & hsa::ONLY_IF_READ != 0 {
+            wanted = 0;
         }
-        let (segment, written) = (Segment::of(f, chip), written_objects(f, &ops, &origins));
+        let (segment, written) = (Segment::with_hidden(f, chip, version, wanted), written_objects(f, &ops, &origins));
         if segment.size > MAX_ARGUMENT_BYTES {
             return f.loc.fail(format!("a kernel's arguments take at most {MAX_ARGUMENT_BYTES} bytes"));
         }
-        let (renamed, in_segment) = Default::default();
+        let (renamed, in_segment, hidden_pointers) = Default::default();
         let mut lowering = Lowering {
             b: Builder::new(f, entry),
             chip,
+            version,
             segment,
             origins,
             written,
-            tables: &offsets,
+            homes: &homes,
             renamed,
             in_segment,
+            hidden_pointers,
+            hidden_read: hsa::ANY,
         };
-        lowering.place_variables(&ops, &module.globals)?;
+        if lowering.place_local_variables(&ops, &module.globals)? {
+            wanted |= hsa::DYNAMIC_LOCAL;
+        }
+        lowering.place_private_variables(&ops)?;
         lowering.block(entry);
         lowering.load_parameters();
         lowering.b.f.substitute(&lowering.renamed);
-        dce(f);
+        dce(lowering.b.f);
+        if wanted & hsa::ONLY_IF_READ != 0 {
+            wanted &= !hsa::ONLY_IF_READ & (lowering.hidden_arguments_read() | hsa::DYNAMIC_LOCAL);
+        }
+        if wanted != 0 || f.attrs.has(Key::HiddenArguments) {
+            f.set_attr(
+                Key::HiddenArguments,
+                if module.printf_formats.is_empty() { wanted } else { wanted | hsa::PRINTF },
+            );
+        }
     }
-    let mut data = vec![0; size.next_multiple_of(4) as usize];
-    for (table, &offset) in module.globals.iter().zip(&offsets).filter(|(global, _)| is_table(global)) {
-        data[offset as usize..][..table.size as usize].copy_from_slice(&table_contents(table, &offsets));
-    }
-    let tables = Vec::from_iter(module.globals.iter().filter(|global| is_table(global)));
-    let align = tables.iter().map(|table| table.align).fold(4, u32::max);
-    let all = tables.first().map(|first| Global {
-        name: "tables",
-        space: Space::Table,
-        size: data.len() as u32,
-        align,
-        data,
-        pointers: Vec::new(),
-        loc: first.loc,
-    });
-    module.globals = all.into_iter().collect();
+    module.globals = kept;
     Ok(())
 }
 
-fn needs_hidden_arguments(op: &Op, chip: &Chip) -> bool {
-    let code = op.code.row().canonical;
-    matches!(code, generic::IMPLICIT_ARGUMENTS | generic::NUM_GROUPS | generic::GLOBAL_SIZE | generic::LOCAL_SIZE)
-        || code == amdil::APERTURE && !chip.has(feature::GLOBAL)
+fn needs_hidden_arguments(op: &Op, chip: &Chip, version: CodeObjectVersion) -> bool {
+    match op.code.row().canonical {
+        generic::IMPLICIT_ARGUMENTS => true,
+        _ if version == CodeObjectVersion::V4 => false,
+        generic::NUM_GROUPS | generic::GLOBAL_SIZE | generic::LOCAL_SIZE => true,
+        code => code == amdil::APERTURE && !chip.has(feature::GLOBAL),
+    }
 }
 
 /// The objects in global memory that the kernel may write. `None` is any of them.
@@ -91,34 +88,58 @@ fn written_objects(f: &Function, ops: &[Op], origins: &Table<Value, Origin>) -> 
 struct Lowering<'l, 'a> {
     b: Builder<'l, 'a>,
     chip: &'l Chip,
+    version: CodeObjectVersion,
     segment: Segment,
     origins: Table<Value, Origin>,
     written: HashSet<Option<u32>>,
-    /// The offset of each global among the tables.
-    tables: &'l [u32],
+    homes: &'l [Home],
     renamed: Substitution,
     /// The pointers that lie at a known offset in the argument segment.
     in_segment: HashMap<Value, u32>,
+    /// What has become of each pointer to the hidden arguments, and the bits of those that are loaded directly.
+    hidden_pointers: Vec<Value>,
+    hidden_read: u32,
 }
 
 impl Lowering<'_, '_> {
-    fn place_variables(&mut self, ops: &[Op], globals: &[Global]) -> Result<()> {
+    /// Returns whether the kernel uses the dynamic part, which the launch adds after all the rest.
+    fn place_local_variables(&mut self, ops: &[Op], globals: &[Global]) -> Result<bool> {
         let local_of = |op: &Op| {
             op.attrs.get(Key::Global).map(|index| index as usize).filter(|&index| globals[index].space == Space::Local)
         };
-        let mut shapes = vec![(0, 1); globals.len()];
-        // An array of whole quads is aligned for the widest access.
-        let shape =
-            |global: &Global| (global.size, global.align.max(if global.size.is_multiple_of(16) { 16 } else { 4 }));
-        ops.iter().filter_map(local_of).for_each(|index| shapes[index] = shape(&globals[index]));
-        let ((local, local_bytes), most) = (pack(shapes), 4 * self.chip.lds_dwords);
-        if local_bytes > most {
-            return self
-                .b
-                .f
-                .loc
-                .fail(format!("this kernel needs {local_bytes} bytes of local memory, and there are {most}"));
+        let (mut shapes, mut reserved) =
+            (vec![(0, 1); globals.len()], self.b.f.attrs.get(Key::LocalBytes).unwrap_or(0));
+        let mut dynamic_align = None;
+        for index in ops.iter().filter_map(local_of) {
+            let Global { size, align, attrs, .. } = globals[index];
+            match attrs.get(Key::Offset) {
+                _ if globals[index].is_dynamic_local() => dynamic_align = dynamic_align.max(Some(align)),
+                Some(offset) => reserved = reserved.max(offset.saturating_add(size)),
+                // An array of whole quads is aligned for the widest access.
+                None => shapes[index] = (size, align.max(if size.is_multiple_of(16) { 16 } else { 4 })),
+            }
         }
+        let (offsets, bytes) = pack([(reserved, 1)].into_iter().chain(shapes).chain([(0, dynamic_align.unwrap_or(1))]));
+        let most = 4 * self.chip.lds_dwords;
+        if bytes > most {
+            return self.b.f.loc.fail(format!("this kernel needs {bytes} bytes of local memory, and there are {most}"));
+        }
+        for (op, index) in ops.iter().filter_map(|op| Some((op, local_of(op)?))) {
+            let fixed =
+                if globals[index].is_dynamic_local() { Some(bytes) } else { globals[index].attrs.get(Key::Offset) };
+            self.give_address(op, fixed.unwrap_or(offsets[1 + index]));
+        }
+        if bytes != 0 {
+            self.b.f.set_attr(Key::LocalBytes, bytes);
+        }
+        Ok(dynamic_align.is_some())
+    }
+
+    fn give_address(&mut self, op: &Op, address: u32) {
+        self.renamed.insert(op.result(), self.b.f.constant(self.b.f.ty(op.result()), address.into()));
+    }
+
+    fn place_private_variables(&mut self, ops: &[Op]) -> Result<()> {
         let mut allocas = Vec::from_iter(ops.iter().filter(|op| op.code == generic::ALLOCA));
         // The small ones come first, where an instruction's offset reaches them.
         let shape = |op: &&Op| (op.attrs.get(Key::Size).unwrap_or(0), op.attrs.align().max(4));
@@ -129,14 +150,9 @@ impl Lowering<'_, '_> {
                 "private variables take {private_bytes} bytes, and scratch memory holds {MAX_PRIVATE_BYTES}"
             ));
         }
-        let locals = ops.iter().filter_map(|op| Some((op, local[local_of(op)?])));
-        for (op, address) in locals.chain(allocas.into_iter().zip(private)) {
-            self.renamed.insert(op.result(), self.b.f.constant(self.b.f.ty(op.result()), address.into()));
-        }
-        for (key, amount) in [(Key::LocalBytes, local_bytes), (Key::ScratchDwords, private_bytes.div_ceil(4))] {
-            if amount != 0 {
-                self.b.f.set_attr(key, amount);
-            }
+        allocas.into_iter().zip(private).for_each(|(op, address)| self.give_address(op, address));
+        if private_bytes != 0 {
+            self.b.f.set_attr(Key::ScratchDwords, private_bytes.div_ceil(4));
         }
         let by_value = self.b.f.params().iter().zip(&self.b.f.param_attrs).zip(&self.segment.arguments);
         self.in_segment.extend(
@@ -159,7 +175,7 @@ impl Lowering<'_, '_> {
             } else {
                 self.argument(offset, ty)
             };
-            if self.chip.has(feature::ADDR64) && matches!(attrs.space(), Some(Space::Global | Space::Constant)) {
+            if !self.chip.has(feature::FLAT) && matches!(attrs.space(), Some(Space::Global | Space::Constant)) {
                 value = self.b.value(amdil::BASE, &[value], ty);
             }
             self.renamed.insert(param, value);
@@ -184,17 +200,83 @@ impl Lowering<'_, '_> {
         self.b.resize(value, 32, generic::ZEXT)
     }
 
-    fn launch_size(&mut self, code: crate::spec::OpCode, axis: u32) -> Value {
+    /// A pointer to them that is still in use may reach any.
+    fn hidden_arguments_read(&self) -> u32 {
+        let uses = self.b.f.use_counts();
+        if self.hidden_pointers.iter().any(|&pointer| uses[pointer] != 0) {
+            hsa::ALL_OPTIONAL
+        } else {
+            self.hidden_read
+        }
+    }
+
+    /// Loads from what `pointer` gives, which the kernel cannot change.
+    fn load_through(&mut self, pointer: OpCode, operands: &[Value], offset: u32, ty: Type) -> Value {
+        let start = self.b.value(pointer, operands, Type::I64);
+        let address = self.b.offset(start, offset);
+        let op = self.b.op(generic::LOAD, &[address], &[ty]);
+        self.b.attach(op, &[(Key::Space, Space::Constant as u32), (Key::Align, align_at(4, offset))]);
+        self.b.resize(self.b.f.ops[op].result(), ty.bits.max(32), generic::ZEXT)
+    }
+
+    /// The local size is that of a whole group, and the number of groups includes a partial one.
+    fn launch_size(&mut self, code: OpCode, axis: u32) -> Value {
+        let (packet, half, is_old) = (amdil::DISPATCH_POINTER, Type::int(16), self.version == CodeObjectVersion::V4);
         match (code, self.b.f.attrs.get(Key::GROUP_SIZE[axis as usize])) {
             (generic::LOCAL_SIZE, Some(size)) => self.b.f.int32(size),
-            (generic::LOCAL_SIZE, None) => self.hidden(hsa::GROUP_SIZES + 2 * axis, Type::int(16)),
-            (generic::NUM_GROUPS, _) => self.hidden(hsa::BLOCK_COUNTS + 4 * axis, Type::I32),
+            (generic::LOCAL_SIZE, _) if is_old => {
+                self.load_through(packet, &[], hsa::PACKET_GROUP_SIZES + 2 * axis, half)
+            }
+            (generic::LOCAL_SIZE, _) => self.hidden(hsa::GROUP_SIZES + 2 * axis, half),
+            (generic::GLOBAL_SIZE, _) if is_old => {
+                self.load_through(packet, &[], hsa::PACKET_GRID_SIZES + 4 * axis, Type::I32)
+            }
+            _ if is_old => {
+                let [items, size] =
+                    [generic::GLOBAL_SIZE, generic::LOCAL_SIZE].map(|part| self.launch_size(part, axis));
+                let last_item = self.b.with_constant(generic::SUB, items, 1);
+                let last_group = self.b.binary(generic::UDIV, last_item, size);
+                self.b.with_constant(generic::ADD, last_group, 1)
+            }
             _ => {
-                let [groups, size] =
-                    [generic::NUM_GROUPS, generic::LOCAL_SIZE].map(|part| self.launch_size(part, axis));
-                self.b.binary(generic::MUL, groups, size)
+                let mut whole = self.hidden(hsa::BLOCK_COUNTS + 4 * axis, Type::I32);
+                let mut rest = self.hidden(hsa::REMAINDERS + 2 * axis, half);
+                if code == generic::GLOBAL_SIZE {
+                    let size = self.launch_size(generic::LOCAL_SIZE, axis);
+                    whole = self.b.binary(generic::MUL, whole, size);
+                } else {
+                    rest = self.b.with_constant(generic::UMIN, rest, 1);
+                }
+                if self.b.f.attrs.has(Key::UniformGroups) { whole } else { self.b.binary(generic::ADD, whole, rest) }
             }
         }
+    }
+
+    /// For a chip that has it in no register.
+    fn aperture(&mut self, is_local: bool) -> Value {
+        if self.version == CodeObjectVersion::V4 {
+            let offset = if is_local { hsa::QUEUE_SHARED_BASE } else { hsa::QUEUE_PRIVATE_BASE };
+            return self.load_through(amdil::QUEUE_POINTER, &[], offset, Type::I32);
+        }
+        self.hidden(if is_local { hsa::SHARED_BASE } else { hsa::PRIVATE_BASE }, Type::I32)
+    }
+
+    fn address_of(&mut self, global: u32) -> Option<Value> {
+        Some(match self.homes[global as usize] {
+            Home::Local => return None,
+            Home::Table(offset) => {
+                let start = self.b.value(amdil::TABLE_POINTER, &[], Type::I64);
+                self.b.offset(start, offset)
+            }
+            Home::Symbol(index) => {
+                let index = self.b.f.int32(index);
+                self.b.value(amdil::SYMBOL_ADDRESS, &[index], Type::I64)
+            }
+            Home::Slot(index) => {
+                let index = self.b.f.int32(index);
+                self.load_through(amdil::SYMBOL_ADDRESS, &[index], 0, Type::I64)
+            }
+        })
     }
 
     fn block(&mut self, block: BlockId) {
@@ -229,17 +311,17 @@ impl Lowering<'_, '_> {
                 let operands = [self.b.f.int32(axis), self.b.f.int32(size.clamp(1, 1024).next_power_of_two() - 1)];
                 self.b.value(amdil::LOCAL_ID_WITHIN, &operands, Type::I32)
             }
-            amdil::APERTURE if !self.chip.has(feature::GLOBAL) => self.hidden(
-                if constant(0) == Some(Space::Local as u128) { hsa::SHARED_BASE } else { hsa::PRIVATE_BASE },
-                Type::I32,
-            ),
+            amdil::APERTURE if !self.chip.has(feature::GLOBAL) => {
+                self.aperture(constant(0) == Some(Space::Local as u128))
+            }
             generic::ADDRESS_OF if self.b.f.ty(op.result()) == Type::I64 => {
-                let start = self.b.value(amdil::TABLE_POINTER, &[], Type::I64);
-                self.b.offset(start, self.tables[op.attrs.get(Key::Global)? as usize])
+                self.address_of(op.attrs.get(Key::Global)?)?
             }
             generic::IMPLICIT_ARGUMENTS => {
                 self.in_segment.insert(op.result(), self.segment.hidden_offset);
-                self.pointer_into_segment(self.segment.hidden_offset)
+                let pointer = self.pointer_into_segment(self.segment.hidden_offset);
+                self.hidden_pointers.push(pointer);
+                pointer
             }
             generic::PTRADD => {
                 let offset = u32::try_from(u128::from(known?) + constant(1)?).ok()?;
@@ -248,7 +330,11 @@ impl Lowering<'_, '_> {
             }
             generic::LOAD => {
                 let ty = self.b.f.ty(op.result());
-                self.argument(known.filter(|offset| offset.saturating_add(ty.bytes()) <= self.segment.size)?, ty)
+                let offset = known.filter(|offset| offset.saturating_add(ty.bytes()) <= self.segment.size)?;
+                let [start, end] =
+                    [offset, offset + ty.bytes()].map(|at| at.saturating_sub(self.segment.hidden_offset));
+                self.hidden_read |= hsa::hidden_bits_at(start..end, self.version);
+                self.argument(offset, ty)
             }
             _ => return None,
         })

@@ -15,7 +15,7 @@ const LOADS: [OpCode; 5] =
     [gcn::S_LOAD_DWORD, gcn::S_LOAD_DWORDX2, gcn::S_LOAD_DWORDX4, gcn::S_LOAD_DWORDX8, gcn::S_LOAD_DWORDX16];
 
 pub fn load_arguments(f: &mut Function, target: Target) -> Result<()> {
-    let (entry, end) = (f.entry(), Segment::of(f, target.chip).size / 4);
+    let (entry, end) = (f.entry(), Segment::of(f, target.chip, target.version).size / 4);
     let (mut wanted, mut inputs, mut renamed) =
         (BTreeMap::<u32, Vec<Value>>::new(), Vec::new(), Substitution::default());
     for id in f.all_ops() {

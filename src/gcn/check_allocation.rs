@@ -139,7 +139,7 @@ impl Checker<'_, '_> {
         let uses_vcc =
             row.form == Form::Valu && (row.flag.is_some() && op.results.len() == 1 || row.operands.len() == 4);
         let uses_scc = row.form.is_salu() && row.flag.is_some()
-            || matches!(op.code, gcn::TABLE_POINTER | gcn::APERTURE)
+            || matches!(op.code, gcn::TABLE_POINTER | gcn::SYMBOL_ADDRESS | gcn::APERTURE)
             || !op.blocks.is_empty();
         match self.bank {
             Bank::Scalar if uses_vcc || has_spilled_mask || op.code == gcn::SCC_OF_MASK => {

@@ -61,7 +61,7 @@ impl Placer<'_, '_> {
 fn overwrites_scc(f: &Function, op: &Op) -> bool {
     let row = op.code.row().instruction.row();
     row.flag.is_some() && row.form != Form::Valu
-        || matches!(op.code, gcn::TABLE_POINTER | gcn::APERTURE)
+        || matches!(op.code, gcn::TABLE_POINTER | gcn::SYMBOL_ADDRESS | gcn::APERTURE)
         || !op.blocks.is_empty()
         || is_tuple(op) && bank(f, op.result()) == Some(Bank::Scalar) && register_operands(f, op).len() > 1
 }

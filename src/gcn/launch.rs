@@ -1,6 +1,6 @@
 //! What a kernel asks of the runtime: its descriptor, and so the registers that its inputs arrive in.
 
-use crate::abi::hsa::Segment;
+use crate::abi::hsa::{ArgumentMetadata, MAX_WAVES, Segment};
 use crate::ir::*;
 use crate::object::hsa::{Descriptor, KernelMetadata, Setting, extra_sgprs};
 use crate::spec::Chip;
@@ -22,6 +22,8 @@ fn setting_of(f: &Function, op: &Op) -> Option<Setting> {
     match op.code {
         gcn::KERNARG_POINTER => Some(Setting::KernargPointer),
         gcn::DISPATCH_POINTER => Some(Setting::DispatchPointer),
+        gcn::QUEUE_POINTER => Some(Setting::QueuePointer),
+        gcn::DISPATCH_ID => Some(Setting::DispatchId),
         gcn::GROUP_ID => Some(Setting::GROUP_IDS[axis(f, op) as usize]),
         _ => None,
     }
@@ -32,7 +34,15 @@ fn axis(f: &Function, op: &Op) -> u32 {
 }
 
 pub fn is_input(op: &Op) -> bool {
-    matches!(op.code, gcn::KERNARG_POINTER | gcn::DISPATCH_POINTER | gcn::GROUP_ID | gcn::LOCAL_ID)
+    matches!(
+        op.code,
+        gcn::KERNARG_POINTER
+            | gcn::DISPATCH_POINTER
+            | gcn::QUEUE_POINTER
+            | gcn::DISPATCH_ID
+            | gcn::GROUP_ID
+            | gcn::LOCAL_ID
+    )
 }
 
 pub fn input_register(f: &Function, op: &Op, descriptor: &Descriptor) -> Option<u16> {
@@ -60,8 +70,8 @@ pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
         (Setting::FlatScratchInit, (has_flat && follows_flat_pointers(f)).into()),
         (Setting::DenormalsF32, if f.chip_in_mode(chip).has(feature::DENORMALS) { 3 } else { 0 }),
         (Setting::DenormalsF64, 3),
-        (Setting::Dx10Clamp, 1),
-        (Setting::IeeeMode, 1),
+        (Setting::Dx10Clamp, (f.attrs.get(Key::Dx10Clamp) != Some(0)).into()),
+        (Setting::IeeeMode, (f.attrs.get(Key::Ieee) != Some(0)).into()),
     ];
     settings.into_iter().for_each(|(setting, value)| descriptor.set(setting, value));
     let user = descriptor
@@ -79,28 +89,77 @@ pub fn follows_flat_pointers(f: &Function) -> bool {
 }
 
 /// Completes the descriptor, for code that names this many SGPRs and VGPRs.
-pub fn finish(f: &Function, chip: &Chip, descriptor: &mut Descriptor, [sgprs, vgprs]: [u32; 2]) -> KernelMetadata {
+pub fn finish(
+    module: &Module,
+    f: &Function,
+    chip: &Chip,
+    descriptor: &mut Descriptor,
+    [sgprs, vgprs]: [u32; 2],
+) -> KernelMetadata {
     let inputs = descriptor.inputs().map(|(_, registers)| u32::from(registers.end)).max().unwrap_or(0);
     let sgpr_count = sgprs.max(inputs) + extra_sgprs(chip, true, descriptor.get(Setting::FlatScratchInit) != 0);
     let sgpr_count = if chip.has(feature::SGPR_INIT_BUG) { 96 } else { sgpr_count };
-    let (vgpr_count, segment) = (vgprs.max(descriptor.get(Setting::LastLocalId) + 1), Segment::of(f, chip));
+    let vgpr_count = vgprs.max(descriptor.get(Setting::LastLocalId) + 1);
+    // A limit on waves is kept by asking for more registers than one more wave would leave.
+    let most_waves = f.attrs.get(Key::MaxWaves).map(|waves| waves.max(max_group_size(f).div_ceil(256)));
+    let least_blocks = most_waves.filter(|&waves| waves < MAX_WAVES).map_or(0, |waves| 64 / (waves + 1) + 1);
+    let mut segment = Segment::of(f, chip, module.version());
+    segment
+        .arguments
+        .iter_mut()
+        .zip(&f.param_attrs)
+        .for_each(|(argument, &attrs)| describe_argument(module, attrs, argument));
     descriptor.set(Setting::SgprBlocks, sgpr_count.div_ceil(8) - 1);
-    descriptor.set(Setting::VgprBlocks, vgpr_count.div_ceil(4) - 1);
+    descriptor.set(Setting::VgprBlocks, vgpr_count.div_ceil(4).max(least_blocks) - 1);
     descriptor.set(Setting::KernargBytes, segment.size);
-    let required = Key::GROUP_SIZE.map(|key| f.attrs.get(key));
+    let by_axis = |keys: [Key; 3]| f.attrs.get(keys[0]).map(|_| keys.map(|key| f.attrs.get(key).unwrap_or(1)));
+    let [max_num_workgroups_x, max_num_workgroups_y, max_num_workgroups_z] =
+        Key::MAX_GROUPS.map(|key| f.attrs.get(key));
+    let (opencl, is_old) = (f.attrs.get(Key::OpenClVersion), module.version() == CodeObjectVersion::V4);
     KernelMetadata {
         args: segment.arguments,
         group_segment_fixed_size: descriptor.get(Setting::LocalBytes),
         kernarg_segment_align: segment.align,
         kernarg_segment_size: segment.size,
+        language: opencl.map(|_| "OpenCL C".to_owned()),
+        language_version: opencl.map(|version| [version / 100, version % 100 / 10]),
         max_flat_workgroup_size: max_group_size(f),
+        max_num_workgroups_x,
+        max_num_workgroups_y,
+        max_num_workgroups_z,
         name: f.name.to_owned(),
         private_segment_fixed_size: descriptor.get(Setting::PrivateBytes),
-        reqd_workgroup_size: required[0].map(|_| required.map(|size| size.unwrap_or(1))),
+        reqd_workgroup_size: by_axis(Key::GROUP_SIZE),
         sgpr_count,
         symbol: format!("{}.kd", f.name),
-        uniform_work_group_size: f.attrs.get(Key::UniformGroups),
+        uniform_work_group_size: f.attrs.get(Key::UniformGroups).filter(|_| !is_old),
+        uses_dynamic_stack: (!is_old).then_some(false),
+        vec_type_hint: module.text(f.attrs, Key::VectorHint).map(str::to_owned),
         vgpr_count,
         wavefront_size: 64,
+        workgroup_size_hint: by_axis(Key::GROUP_HINT),
     }
+}
+
+/// Adds what the source says to where an argument lies.
+fn describe_argument(module: &Module, attrs: Attrs, argument: &mut ArgumentMetadata) {
+    let text = |key: Key| module.text(attrs, key).map(str::to_owned);
+    let qualifiers = module.text(attrs, Key::Qualifiers).unwrap_or_default();
+    let [is_const, is_pipe, is_restrict, is_volatile] = ["const", "pipe", "restrict", "volatile"]
+        .map(|word| qualifiers.split(' ').any(|own| own == word).then_some(true));
+    let mut plain = std::mem::take(argument);
+    if let Some(kind) = is_pipe.map(|_| "pipe".to_owned()).or(text(Key::Kind)) {
+        (plain.value_kind, plain.address_space) = (kind, None);
+    }
+    *argument = ArgumentMetadata {
+        access: text(Key::Access),
+        actual_access: text(Key::ActualAccess),
+        is_const,
+        is_pipe,
+        is_restrict,
+        is_volatile,
+        name: text(Key::Name),
+        type_name: text(Key::TypeName),
+        ..plain
+    };
 }

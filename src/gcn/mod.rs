@@ -8,6 +8,7 @@ mod coalesce;
 mod conditions;
 mod copies;
 mod emit;
+mod globals;
 mod launch;
 mod liveness;
 mod modifiers;
@@ -28,8 +29,10 @@ pub use pair::pair_lds;
 pub use schedule::schedule;
 pub use spill::spill;
 
+use crate::abi::hsa::MAX_WAVES;
 use crate::ir::*;
 use crate::isa::gcn::dwords_of;
+use crate::object::hsa::{extra_sgprs, sgprs_for_waves};
 use crate::spec::{Chip, Form, Trait};
 use crate::tables::{feature, gcn};
 use smallvec::SmallVec;
@@ -44,6 +47,7 @@ const MAX_PRIVATE_BYTES: u32 = 131_056;
 #[derive(Clone, Copy)]
 pub struct Target {
     pub chip: &'static Chip,
+    pub version: CodeObjectVersion,
     pub registers: u32,
     /// How many times allocation has failed.
     pub attempt: u32,
@@ -52,12 +56,16 @@ pub struct Target {
 impl Target {
     /// The registers that values can have. A work-group's waves must fit in the four SIMDs of one compute unit.
     fn limit(&self, f: &Function, bank: Bank) -> u32 {
+        let asked = |key: Key| f.attrs.get(key).unwrap_or(u32::MAX);
+        let waves = f.attrs.get(Key::MinWaves).unwrap_or(1).clamp(1, MAX_WAVES);
         if bank == Bank::Vector {
-            let most = (256 / launch::max_group_size(f).div_ceil(256)) & !3;
-            return most.min(self.registers).saturating_sub(launch::lane_vgprs(f)).max(LEAST_VGPRS);
+            let most = (256 / launch::max_group_size(f).div_ceil(256).max(waves)) & !3;
+            let most = most.min(self.registers).min(asked(Key::MaxVgprs));
+            return most.saturating_sub(launch::lane_vgprs(f)).max(LEAST_VGPRS);
         }
         let most = if self.chip.has(feature::SGPR_INIT_BUG) { 90 } else { self.chip.sgprs.into() };
-        most.min(self.registers).max(LEAST_SGPRS)
+        let with_extra = sgprs_for_waves(self.chip, waves).min(asked(Key::MaxSgprs));
+        most.min(self.registers).min(with_extra.saturating_sub(extra_sgprs(self.chip, true, true))).max(LEAST_SGPRS)
     }
 }
 

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::isa::gcn::{inline_code, number_width, short_encoding};
 use crate::spec::{Chip, Form, Generation, OpCode, Port, Trait, mask};
-use crate::tables::{gcn, generic};
+use crate::tables::{feature, gcn, generic};
 use crate::transform::{Spread, spreads};
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -17,6 +17,11 @@ type Values = SmallVec<[Value; 4]>;
 type Flagged = (OpCode, Values);
 
 pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
+    if f.chip_in_mode(chip).has(feature::NAN_CLAMP)
+        && let Some(clamp) = f.all_ops().into_iter().find(|&op| f.ops[op].code == gcn::CLAMP)
+    {
+        return f.ops[clamp].loc.fail("a clamp gives 0 for a NaN, which needs the mode 'dx10_clamp'");
+    }
     fold_modifiers(f);
     super::parts::fold_parts(f, chip);
     let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);

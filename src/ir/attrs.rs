@@ -112,12 +112,46 @@ pub enum Key {
     Part0,
     Part1,
     Part2,
+    /// Of a symbol: a [`super::Binding`] and a [`super::Visibility`].
+    Binding,
+    Visibility,
+    /// Another module defines this global. One in local memory is the part whose size the launch chooses.
+    Declared,
+    /// An internal global stays in the object, with its symbol, whether or not code refers to it.
+    Used,
+    Section,
+    // What a runtime is told about a parameter. `Kind` is for one that is neither a plain pointer nor a plain value.
+    Name,
+    TypeName,
+    Kind,
+    Access,
+    ActualAccess,
+    Qualifiers,
+    // And about a kernel. OpenCL C 1.2 is the version 120.
+    OpenClVersion,
+    VectorHint,
+    GroupHintX,
+    GroupHintY,
+    GroupHintZ,
+    MaxGroupsX,
+    MaxGroupsY,
+    MaxGroupsZ,
+    /// The size of the hidden arguments, where it is not the ABI's.
+    HiddenBytes,
+    /// A SIMD must have registers for this many of the kernel's waves, and for no more than that many.
+    MinWaves,
+    MaxWaves,
+    MaxVgprs,
+    MaxSgprs,
+    /// These bits of the descriptor, which are set unless the kernel says 0.
+    Ieee,
+    Dx10Clamp,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 40] = [
+    pub const NAMES: [(Key, &str); 66] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -158,12 +192,51 @@ impl Key {
         (Key::Part0, "part0"),
         (Key::Part1, "part1"),
         (Key::Part2, "part2"),
+        (Key::Binding, "binding"),
+        (Key::Visibility, "visibility"),
+        (Key::Declared, "declared"),
+        (Key::Used, "used"),
+        (Key::Section, "section"),
+        (Key::Name, "arg_name"),
+        (Key::TypeName, "type_name"),
+        (Key::Kind, "kind"),
+        (Key::Access, "access"),
+        (Key::ActualAccess, "actual_access"),
+        (Key::Qualifiers, "qualifiers"),
+        (Key::OpenClVersion, "opencl_version"),
+        (Key::VectorHint, "vector_hint"),
+        (Key::GroupHintX, "group_hint_x"),
+        (Key::GroupHintY, "group_hint_y"),
+        (Key::GroupHintZ, "group_hint_z"),
+        (Key::MaxGroupsX, "max_groups_x"),
+        (Key::MaxGroupsY, "max_groups_y"),
+        (Key::MaxGroupsZ, "max_groups_z"),
+        (Key::HiddenBytes, "hidden_bytes"),
+        (Key::MinWaves, "min_waves"),
+        (Key::MaxWaves, "max_waves"),
+        (Key::MaxVgprs, "max_vgprs"),
+        (Key::MaxSgprs, "max_sgprs"),
+        (Key::Ieee, "ieee"),
+        (Key::Dx10Clamp, "dx10_clamp"),
     ];
+    pub const GROUP_HINT: [Key; 3] = [Key::GroupHintX, Key::GroupHintY, Key::GroupHintZ];
+    pub const MAX_GROUPS: [Key; 3] = [Key::MaxGroupsX, Key::MaxGroupsY, Key::MaxGroupsZ];
     pub const PARTS: [Key; 3] = [Key::Part0, Key::Part1, Key::Part2];
     pub const GROUP_SIZE: [Key; 3] = [Key::GroupSizeX, Key::GroupSizeY, Key::GroupSizeZ];
 
     pub fn name(self) -> &'static str {
         Key::NAMES[self as usize].1
+    }
+
+    /// Its value is an index into the module's `texts`.
+    pub fn is_text(self) -> bool {
+        use Key::*;
+        matches!(self, Section | Name | TypeName | Kind | Access | ActualAccess | Qualifiers | VectorHint)
+    }
+
+    /// It is there or not, and has no value in text.
+    pub fn is_marker(self) -> bool {
+        matches!(self, Key::NoAlias | Key::Declared | Key::Used)
     }
 }
 
@@ -200,6 +273,10 @@ impl<'a> Attrs<'a> {
     #[inline]
     pub fn get(self, key: Key) -> Option<u32> {
         self.0.iter().find(|(other, _)| *other == key).map(|(_, value)| *value)
+    }
+
+    pub fn has(self, key: Key) -> bool {
+        self.get(key).is_some()
     }
 
     pub fn part(self, operand: usize) -> Option<Part> {

@@ -175,7 +175,9 @@ impl<'a> Function<'a> {
     /// The chip as this kernel sets it up.
     pub fn chip_in_mode(&self, chip: &Chip) -> Chip {
         let flushes = self.attrs.get(Key::FlushDenormals).is_some_and(|value| value != 0);
-        Chip { features: chip.features & if flushes { !feature::DENORMALS } else { !0 }, ..*chip }
+        let lost = if flushes { feature::DENORMALS } else { 0 };
+        let gained = if self.attrs.get(Key::Dx10Clamp) == Some(0) { feature::NAN_CLAMP } else { 0 };
+        Chip { features: chip.features & !lost | gained, ..*chip }
     }
 
     /// Once its ABI is lowered, a kernel for GCN keeps its parameters only to describe them to the runtime.

@@ -11,9 +11,14 @@ pub fn verify_module(module: &Module) -> Result<()> {
         if !global.align.is_power_of_two() || global.data.len() > global.size as usize {
             return global.loc.fail("a global's alignment is a power of two, and its data fit its size");
         }
-        if !matches!(global.space, Space::Local | Space::Constant | Space::Table) || !global.pointers.iter().all(inside)
-        {
-            return global.loc.fail("a global is in local or constant memory, with its pointers inside its data");
+        let is_in_memory = matches!(global.space, Space::Local | Space::Global | Space::Constant | Space::Table);
+        if !is_in_memory || !global.pointers.iter().all(inside) {
+            return global
+                .loc
+                .fail("a global is in local, global or constant memory, with its pointers inside its data");
+        }
+        if global.is_declared() && !global.data.is_empty() {
+            return global.loc.fail("a global that is only declared has no data");
         }
     }
     for variable in &module.interface {

@@ -3,9 +3,10 @@
 //! All are total, and agree with SMT-LIB where an op's `defined` leaves the result open.
 
 use super::{Env, Perturbation, signed};
-use crate::spec::{OpCode, Space, Widths, mask, sign_bit};
+use crate::spec::{OpCode, Rounding, Space, Widths, mask, sign_bit};
 use crate::tables::{amdil, generic};
 use half::f16;
+use rustc_apfloat::{Float, Round, ieee};
 use std::f64::consts::TAU;
 
 /// Declares `name(a, b) = value`, where `env` and the widths `w` are in scope.
@@ -55,6 +56,16 @@ primitives! { env, w:
         let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
         env.round(fused(a, b, c, w[0]), w[0])
     };
+    fma_rounded(a, b, c, rounding) = {
+        let (operands, rounding) = ([a, b, c].map(|operand| env.flush(operand, w[0])), Rounding::from_bits(rounding as u32));
+        let bits = match w[0] {
+            16 => fused_in_direction::<ieee::Half>(operands, rounding),
+            32 => fused_in_direction::<ieee::Single>(operands, rounding),
+            _ => fused_in_direction::<ieee::Double>(operands, rounding),
+        };
+        canonicalize(env, w, bits)
+    };
+    trig_preop(a, n) = piece_of_two_over_pi((a >> 52 & 0x7ff) as u32, n as u32 & 31).to_bits().into();
     fma_scaled(a, b, c, n) = {
         let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
         let scaled = |sum: f64| env.round(libm::ldexp(sum, n as i32), w[0]);
@@ -153,6 +164,27 @@ pub fn to_f64(bits: u128, width: u8) -> f64 {
 #[inline(always)]
 fn fused(a: f64, b: f64, c: f64, bits: u8) -> f64 {
     if bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }
+}
+
+fn fused_in_direction<F: Float>(operands: [u128; 3], rounding: Rounding) -> u128 {
+    let [a, b, c] = operands.map(F::from_bits);
+    let round = [Round::NearestTiesToEven, Round::TowardPositive, Round::TowardNegative, Round::TowardZero];
+    a.mul_add_r(b, c, round[rounding as usize]).value.to_bits()
+}
+
+/// The hardware holds 1,201 bits. A larger argument skips those whose product with it is a whole number of turns.
+fn piece_of_two_over_pi(biased_exponent: u32, piece: u32) -> f64 {
+    #[rustfmt::skip]
+    const BITS: [u64; 19] = [
+        0xa2f9836e4e441529, 0xfc2757d1f534ddc0, 0xdb6295993c439041, 0xfe5163abdebbc561, 0xb7246e3a424dd2e0,
+        0x06492eea09d1921c, 0xfe1deb1cb129a73e, 0xe88235f52ebb4484, 0xe99c7026b45f7e41, 0x3991d639835339f4,
+        0x9c845f8bbdf9283b, 0x1ff897ffde05980f, 0xef2f118b5a0a6d1f, 0x6d367ecf27cb09b7, 0x4f463f669e5fea2d,
+        0x7527bac7ebe5f17b, 0x3d0739f78a5292ea, 0x6bfb5fb11f8d5d08, 0x56033046fc7b0000,
+    ];
+    let first = 53 * piece + biased_exponent.saturating_sub(1077);
+    let word = |index: u32| BITS.get(index as usize).map_or(0, |&word| u128::from(word));
+    let digits = (word(first / 64) << 64 | word(first / 64 + 1)) << (first % 64) >> (128 - 53);
+    libm::ldexp(digits as f64, if biased_exponent >= 1968 { 128 } else { 0 } - 53 - first as i32)
 }
 
 /// Rounds to odd, so that rounding once more, to an f16, is the same as rounding once.

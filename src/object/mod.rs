@@ -42,8 +42,10 @@ impl Binary {
             (Binary::Gcn(object), Binary::Gcn(other)) => {
                 let start = object.align_text();
                 object.text.extend(other.text);
-                let moved =
-                    |reference: hsa::Reference| hsa::Reference { offset: start + reference.offset, ..reference };
+                let moved = |reference: hsa::Relocation| hsa::Relocation {
+                    offset: start as u64 + reference.offset,
+                    ..reference
+                };
                 object.references.extend(other.references.into_iter().map(moved));
                 let moved = |kernel: hsa::Kernel| hsa::Kernel {
                     code: start + kernel.code.start..start + kernel.code.end,
@@ -66,7 +68,7 @@ impl Binary {
     pub fn to_relocatable(&self) -> Result<Vec<u8>, String> {
         match self {
             Binary::TeraScale(object) => object.to_elf().map_err(|error| error.to_string()),
-            Binary::Gcn(object) => object.to_relocatable().map_err(|error| error.to_string()),
+            Binary::Gcn(object) => object.to_relocatable(),
         }
     }
 
@@ -76,7 +78,7 @@ impl Binary {
             Binary::TeraScale(object) => {
                 Err(format!("an hsaco is for GCN; a driver for {} loads --filetype=obj", object.chip.name))
             }
-            Binary::Gcn(object) => object.to_linked().map_err(|error| error.to_string()),
+            Binary::Gcn(object) => object.to_linked(),
         }
     }
 }

@@ -8,10 +8,12 @@ mod slice;
 pub use reproducer::{Reproducer, catch_fault};
 
 use crate::error::{Error, Result, Warning};
-use crate::ir::{Function, Module, Op, Stage};
+use crate::ir::{CodeObjectVersion, Function, Module, Op, Stage};
 use crate::object::Binary;
 use crate::rewrite::{RuleBook, Trace};
-use crate::spec::{Action, Chip, Dialect, Invocation, List, Pass, TableFile, load_passes, parse_pipeline};
+use crate::spec::{
+    Action, Chip, Dialect, Invocation, List, Pass, TableFile, TargetSetting, load_passes, parse_pipeline,
+};
 use crate::tables::{PASSES, RULE_SETS, find_chip};
 use crate::{gcn, r600};
 use std::borrow::Cow;
@@ -26,6 +28,10 @@ pub const STACK_BYTES: usize = 64 << 20;
 pub struct Compiler {
     /// Overrides the chip that the input names.
     pub chip: Option<&'static Chip>,
+    /// Override the settings of that chip.
+    pub settings: Vec<(TargetSetting, bool)>,
+    /// For a module that names none.
+    pub code_object_version: Option<CodeObjectVersion>,
     /// The machine dialect that the chip must have.
     pub family: Option<Dialect>,
     pub level: u8,
@@ -45,6 +51,8 @@ impl Default for Compiler {
         let (rules, passes) = (RuleBook::default(), Cow::Borrowed(PASSES));
         Compiler {
             chip: None,
+            settings: Vec::new(),
+            code_object_version: None,
             family: None,
             level: 2,
             fuel: None,
@@ -93,11 +101,14 @@ impl Compiler {
     }
 
     pub fn chip_for(&self, module: &Module) -> Result<&'static Chip> {
-        let chip = match (self.chip, module.cpu) {
+        let named = module.cpu.map(find_chip);
+        let chip = match (self.chip, named.clone()) {
             (Some(chip), _) => chip,
-            (_, Some(name)) => find_chip(name).map_err(Error::new)?,
+            (_, Some(named)) => find_chip(named.map_err(Error::new)?.name).map_err(Error::new)?,
             _ => return Err(Error::new("the input names no chip: pass --mcpu (--mcpu=help lists the chips)")),
         };
+        let set = self.settings.iter().try_fold(chip, |chip, &(setting, is_on)| chip.with_setting(setting, is_on));
+        let chip = named.into_iter().flatten().fold(set.map_err(Error::new)?, Chip::completed_by);
         match self.family {
             Some(family) if family != chip.generation.dialect() => {
                 Err(Error::new(format!("{} is not of the family that --march or --mtriple names", chip.name)))
@@ -131,8 +142,24 @@ impl Compiler {
         pipeline: &[Invocation],
         observer: &mut dyn Observer<'a>,
     ) -> Result<()> {
-        module.cpu = self.chip.map(|chip| chip.name).or(module.cpu);
+        if self.chip.is_some() || module.cpu.is_some() && !self.settings.is_empty() {
+            module.cpu = Some(self.chip_for(module)?.id);
+        }
+        self.choose_version(module);
         runner::run(self, module, pipeline, observer)
+    }
+
+    /// The module's own version stands, as with llc: its code already reads that version's hidden arguments.
+    pub fn choose_version(&self, module: &mut Module) {
+        match (module.code_object_version, self.code_object_version) {
+            (Some(own), Some(asked)) if own != asked => {
+                let message = format!("the module is for code object version {}, and stays so", own as u32);
+                if module.warnings.iter().all(|other| other.message != message) {
+                    module.warnings.push(Warning { loc: Default::default(), message });
+                }
+            }
+            (own, asked) => module.code_object_version = own.or(asked),
+        }
     }
 
     /// Encodes a module that has been through its pipeline.
@@ -160,15 +187,16 @@ impl Compiler {
     }
 }
 
-/// What may keep the object of a module from running.
+/// What the input has asked for in vain, and what may keep its object from running.
 pub fn warnings(module: &Module, binary: &Binary) -> Vec<Warning> {
-    let Binary::TeraScale(object) = binary else { return Vec::new() };
+    let Binary::TeraScale(object) = binary else { return module.warnings.clone() };
     let warning = |(f, kernel): (&Function, &crate::object::r600::Kernel)| {
         let (needed, most) = (kernel.resources.lds_dwords, object.chip.lds_dwords);
         let message = || format!("this kernel needs {needed} dwords of local memory, and drivers give it {most}");
         (needed > most).then(|| Warning { loc: f.loc, message: message() })
     };
-    module.functions.iter().filter(|f| f.is_kernel).zip(&object.kernels).filter_map(warning).collect()
+    let own = module.functions.iter().filter(|f| f.is_kernel).zip(&object.kernels).filter_map(warning);
+    module.warnings.iter().cloned().chain(own).collect()
 }
 
 fn check_family(f: &Function, dialect: Dialect) -> Result<()> {

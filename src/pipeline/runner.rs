@@ -3,7 +3,7 @@
 use super::native::{self, Native, Work};
 use super::{Compiler, Observer, check_family};
 use crate::error::{Cause, Error, Result};
-use crate::ir::{Function, Key, Module, Op, Stage, verify};
+use crate::ir::{CodeObjectVersion, Function, Key, Module, Op, Stage, verify};
 use crate::spec::{Action, Chip, Dialect, Invocation, Pass};
 use crate::transform::structurize;
 use crate::{gcn, r600, rewrite};
@@ -34,6 +34,7 @@ struct Runner<'r, 'a> {
 pub struct Context<'c> {
     /// Fails if no chip is known, which not every pass minds.
     pub chip: &'c dyn Fn() -> Result<&'static Chip>,
+    version: CodeObjectVersion,
     max_registers: u32,
     /// How many times allocation has failed.
     attempt: u32,
@@ -48,7 +49,12 @@ impl Context<'_> {
     }
 
     pub fn gcn(&self) -> Result<gcn::Target> {
-        Ok(gcn::Target { chip: (self.chip)()?, registers: self.max_registers, attempt: self.attempt })
+        Ok(gcn::Target {
+            chip: (self.chip)()?,
+            version: self.version,
+            registers: self.max_registers,
+            attempt: self.attempt,
+        })
     }
 
     pub fn option(&self, name: &str) -> u32 {
@@ -131,8 +137,10 @@ impl<'a> Runner<'_, 'a> {
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
         let (compiler, named) = (self.compiler, Module { cpu: module.cpu, ..Module::default() });
+        let version = module.version();
         let chip = &|| compiler.chip_for(&named);
-        let context = |attempt: u32| Context { chip, max_registers: compiler.max_registers, attempt, pass, invocation };
+        let context =
+            |attempt: u32| Context { chip, version, max_registers: compiler.max_registers, attempt, pass, invocation };
         let Native { takes, gives, work } = match pass.action {
             Action::Rewrite { keep, .. } if keep.iter().all(|dialect| dialect.is_machine()) => {
                 Native::rewrite(Stage::Selected)

@@ -24,6 +24,9 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
         check_ops(f, target.chip)?;
         lower_interface(f, target.chip)?;
     }
+    if let Some(global) = module.globals.iter().find(|global| global.space == Space::Global || global.is_declared()) {
+        return global.loc.fail(format!("'@{}' is neither in local memory nor a constant with a value", global.name));
+    }
     let all_origins: Vec<_> = module.functions.iter().map(|f| origins(f, &module.globals)).collect();
     let is_tagged = module.functions.iter().zip(&all_origins).any(|(f, origins)| {
         let is_unclear = |op: &Op| {
@@ -57,18 +60,11 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
 
     let mut data = vec![0; size.next_multiple_of(4) as usize];
     for (table, offset) in module.globals.iter().zip(offsets).filter(|(global, _)| global.space != Space::Local) {
-        data[offset as usize..][..table.size as usize].copy_from_slice(&table_contents(table, &addresses));
+        data[offset as usize..][..table.size as usize].copy_from_slice(&table_contents(table, &addresses, Type::I32));
     }
     let first_table = module.globals.iter().find(|global| global.space != Space::Local);
-    let tables = first_table.map(|first| Global {
-        name: "tables",
-        space: Space::Table,
-        size: data.len() as u32,
-        align: 256,
-        data,
-        pointers: Vec::new(),
-        loc: first.loc,
-    });
+    let size = data.len() as u32;
+    let tables = first_table.map(|first| Global { data, ..Global::new("tables", Space::Table, size, 256, first.loc) });
     module.globals = tables.into_iter().collect();
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Turns a shader's inputs into registers and interpolations, and gathers its exports at its end.
 
-use crate::abi::shader::*;
+use crate::abi::shader::{Linkage, *};
 use crate::error::Result;
 use crate::ir::ShaderStage::{Fragment, Vertex};
 use crate::ir::*;

@@ -5,7 +5,7 @@ use super::memory::{Memory, Objects, access, filled};
 use super::races::{Ids, Races};
 use super::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use super::{Conditions, Launch};
-use crate::abi::hsa::Segment;
+use crate::abi::hsa::{self, Segment};
 use crate::abi::{ARGUMENT_TAG, TABLE_TAG, table_contents};
 use crate::ir::*;
 use crate::meaning::{Env, Machine, evaluate};
@@ -30,7 +30,7 @@ pub fn interpret(
     let f = &module.functions[index];
     let (chip, local_bytes) = (&f.chip_in_mode(chip), f.attrs.get(Key::LocalBytes).unwrap_or(0));
     let mut memory = if chip.is_gcn() {
-        let segment = Segment::with_hidden(f, chip, 1);
+        let segment = Segment::with_hidden(f, chip, module.version(), hsa::ANY | hsa::DYNAMIC_LOCAL);
         let mut memory = Memory::for_hsa(launch, &segment.arguments, segment.size, local_bytes, conditions.garbage)?;
         memory.implicit_offset = segment.hidden_offset;
         memory
@@ -41,7 +41,7 @@ pub fn interpret(
         return Err(format!("the kernel takes {} arguments", f.params().len()));
     }
     let program = Program {
-        addresses: place_globals(module, &mut memory, conditions),
+        addresses: place_globals(module, local_bytes, &mut memory, conditions)?,
         layouts: module.functions.iter().map(Layout::new).collect(),
         module,
         sizes: [launch.group_counts(), launch.global_size, launch.local_size],
@@ -49,7 +49,7 @@ pub fn interpret(
     let (fresh_local, mut races) = (memory.local.clone(), Races::default());
     for group in launch.groups(conditions.is_reversed) {
         memory.local = fresh_local.clone();
-        let mut items: Vec<WorkItem> = points(launch.local_size)
+        let mut items: Vec<WorkItem> = points(launch.size_of_group(group))
             .map(|id| WorkItem::new(&program, index, [id, group], &mut memory, conditions))
             .collect();
         if conditions.is_reversed {
@@ -58,7 +58,13 @@ pub fn interpret(
         let mut steps = conditions.max_steps;
         while !items.is_empty() {
             for item in &mut items {
-                let view = View { memory: &mut memory, own: &mut item.own, fault: None, stop: None };
+                let view = View {
+                    memory: &mut memory,
+                    addresses: &program.addresses,
+                    own: &mut item.own,
+                    fault: None,
+                    stop: None,
+                };
                 Runner { program: &program, races: &mut races, view, chip, conditions }
                     .run(&mut item.frames, &mut steps)?;
             }
@@ -75,13 +81,22 @@ pub fn interpret(
         .map(|overrun| super::Report { warnings: Vec::from_iter(overrun), stats: None })
 }
 
-/// Before the ABI is lowered each global is an object of its own. After it, one holds all the tables.
-fn place_globals(module: &Module, memory: &mut Memory, conditions: Conditions) -> Vec<u64> {
+/// Each global is an object of its own. Once the ABI is lowered, one of them holds all the tables.
+fn place_globals(
+    module: &Module,
+    static_local: u32,
+    memory: &mut Memory,
+    conditions: Conditions,
+) -> Result<Vec<u64>, String> {
+    let mut far = memory.global.far_address();
     let place = |global: &Global| match global.space {
+        Space::Local if global.is_dynamic_local() => static_local.into(),
+        Space::Local if let Some(offset) = global.attrs.get(Key::Offset) => offset.into(),
         Space::Local => memory.local.add(0, filled(global.size, conditions.garbage)),
         _ if let Some(dispatch) = &mut memory.dispatch => {
-            dispatch.tables = memory.global.add_far(table_contents(global, &vec![0u32; module.globals.len()]));
-            dispatch.tables
+            far += 2 << 32;
+            dispatch.tables = if global.space == Space::Table { far } else { dispatch.tables };
+            far
         }
         Space::Constant => memory.tables.add(TABLE_TAG, filled(global.size, 0)),
         _ => {
@@ -91,11 +106,15 @@ fn place_globals(module: &Module, memory: &mut Memory, conditions: Conditions) -
     };
     let addresses: Vec<u64> = module.globals.iter().map(place).collect();
     for (global, &address) in module.globals.iter().zip(&addresses).filter(|(global, _)| global.space != Space::Local) {
-        if let Some(place) = memory.tables.bytes(address, global.size) {
-            place.copy_from_slice(&table_contents(global, &addresses));
+        if global.is_declared() {
+            return Err(format!("'{}' is not defined: link the module with one that defines it", global.name));
+        } else if memory.dispatch.is_some() {
+            memory.add_section(address, table_contents(global, &addresses, Type::I64), global.space == Space::Global);
+        } else if let Some(place) = memory.tables.bytes(address, global.size) {
+            place.copy_from_slice(&table_contents(global, &addresses, Type::I32));
         }
     }
-    addresses
+    Ok(addresses)
 }
 
 struct Program<'p, 'a> {
@@ -230,6 +249,8 @@ enum Stop {
 /// Memory as one work-item sees it.
 struct View<'v> {
     memory: &'v mut Memory,
+    /// Those of the globals.
+    addresses: &'v [u64],
     own: &'v mut Own,
     fault: Option<String>,
     stop: Option<Stop>,
@@ -249,9 +270,10 @@ impl View<'_> {
     /// The dwords that `dialects/` reads from the space `dispatch`.
     fn dispatch(&self) -> Vec<u32> {
         let dispatch = self.memory.dispatch.unwrap_or_default();
-        let pointers = [dispatch.kernarg, dispatch.packet, dispatch.tables]
-            .map(|pointer| [pointer as u32, (pointer >> 32) as u32]);
-        [self.own.ids.as_flattened(), pointers.as_flattened(), &[SHARED_APERTURE, PRIVATE_APERTURE]].concat()
+        let apertures = u64::from(SHARED_APERTURE) | u64::from(PRIVATE_APERTURE) << 32;
+        let wide = [dispatch.kernarg, dispatch.packet, dispatch.tables, apertures, dispatch.queue, 0];
+        let halves = wide.iter().chain(self.addresses).flat_map(|&value| [value as u32, (value >> 32) as u32]);
+        self.own.ids.as_flattened().iter().copied().chain(halves).collect()
     }
 
     fn place(&mut self, space: Space, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {

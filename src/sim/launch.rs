@@ -58,35 +58,28 @@ const MAX_WORK_ITEMS: u128 = 1 << 28;
 
 /// Every point of a box, with x changing fastest.
 pub(super) fn points([x, y, z]: [u32; 3]) -> impl DoubleEndedIterator<Item = [u32; 3]> {
-    (0..x * y * z).map(move |index| [index % x, index / x % y, index / (x * y)])
+    (0..z).flat_map(move |k| (0..y).flat_map(move |j| (0..x).map(move |i| [i, j, k])))
 }
 
 impl Launch {
     pub(super) fn validate(&self) -> Result<(), String> {
         let volume = |size: [u32; 3]| size.into_iter().map(u128::from).product::<u128>();
-        let divides = self
-            .global_size
-            .iter()
-            .zip(self.local_size)
-            .all(|(&global, local)| local != 0 && global.is_multiple_of(local));
-        if !divides || volume(self.local_size) > MAX_GROUP_SIZE.into() {
-            return Err(format!(
-                "the local size must divide the global size, and have at most {MAX_GROUP_SIZE} work-items"
-            ));
+        if !(1..=MAX_GROUP_SIZE.into()).contains(&volume(self.local_size)) {
+            return Err(format!("a work-group has at least one and at most {MAX_GROUP_SIZE} work-items"));
         }
         if volume(self.global_size) > MAX_WORK_ITEMS {
             return Err(format!("a launch has at most {MAX_WORK_ITEMS} work-items"));
         }
-        match &self.shapes {
-            Some(shapes) if shapes.len() != self.arguments.len() => {
-                Err(format!("the kernel takes {} arguments, but {} are given", shapes.len(), self.arguments.len()))
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
+    /// With the partial one at the end of each axis, which only HSA allows.
     pub(super) fn group_counts(&self) -> [u32; 3] {
-        [0, 1, 2].map(|axis| self.global_size[axis] / self.local_size[axis])
+        [0, 1, 2].map(|axis| self.global_size[axis].div_ceil(self.local_size[axis]))
+    }
+
+    pub(super) fn size_of_group(&self, group: [u32; 3]) -> [u32; 3] {
+        [0, 1, 2].map(|axis| self.local_size[axis].min(self.global_size[axis] - group[axis] * self.local_size[axis]))
     }
 
     pub(super) fn groups(&self, is_reversed: bool) -> Vec<[u32; 3]> {

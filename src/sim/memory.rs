@@ -8,9 +8,21 @@ use crate::spec::Space;
 /// The distance between objects, so that an access past one does not land in the next.
 const GAP: u64 = 1 << 16;
 /// A buffer's allocation ends on a multiple of this. Several of piglit's own tests run into that slack.
-const GRANULE: u32 = 64;
+pub const GRANULE: u32 = 64;
 /// The constant cache reads whole lines of this many bytes.
 const LINE: usize = 256;
+
+/// What a GPU's global and constant accesses, and its instruction fetches, can reach.
+pub trait GlobalMemory {
+    /// Nothing unless they lie within one allocation, which allows the access.
+    fn bytes(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]>;
+}
+
+impl GlobalMemory for Memory {
+    fn bytes(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
+        self.shared(Space::Global, address, count, writes)
+    }
+}
 
 /// The objects of an address space, by address.
 #[derive(Clone, Default)]
@@ -42,11 +54,21 @@ impl Objects {
         base
     }
 
-    /// Adds an object just below a multiple of 4 GiB, so that a lost carry or high half shows.
+    /// Just below a multiple of 4 GiB, so that a lost carry or high half shows, and more than that past the others.
+    pub fn far_address(&self) -> u64 {
+        (((self.end() >> 32) + 3) << 32) - 256
+    }
+
     pub fn add_far(&mut self, bytes: Vec<u8>) -> u64 {
-        let base = (((self.end() >> 32) + 3) << 32) - 256;
+        let base = self.far_address();
         self.0.push((base, bytes));
         base
+    }
+
+    pub fn insert(&mut self, base: u64, bytes: Vec<u8>) {
+        if !bytes.is_empty() {
+            self.0.insert(self.0.partition_point(|(other, _)| *other < base), (base, bytes));
+        }
     }
 
     #[inline]
@@ -93,6 +115,8 @@ pub struct Memory {
     /// The end of the local memory that arguments point to.
     pub local_end: u32,
     buffers: Vec<std::ops::Range<u64>>,
+    /// The module's variables that can be written.
+    variables: Vec<std::ops::Range<u64>>,
     /// The first access to the slack after a buffer.
     overrun: Option<u64>,
 }
@@ -111,6 +135,15 @@ impl Memory {
         address
     }
 
+    /// A scalar load reads whole dwords.
+    pub fn add_section(&mut self, address: u64, mut bytes: Vec<u8>, is_writable: bool) {
+        self.variables.extend(is_writable.then_some(address..address + bytes.len() as u64));
+        if !is_writable {
+            bytes.resize(bytes.len().next_multiple_of(4), 0);
+        }
+        self.global.insert(address, bytes);
+    }
+
     pub fn add_local(&mut self, bytes: u32) -> u32 {
         let start = self.local_end.next_multiple_of(128);
         self.local_end = start.saturating_add(bytes).min(2 * GAP as u32);
@@ -120,6 +153,16 @@ impl Memory {
     /// Sets up what a TeraScale driver would.
     pub fn for_r600(launch: &Launch, static_local: u32, garbage: u128) -> Result<Memory, String> {
         launch.validate()?;
+        if launch.global_size.iter().zip(launch.local_size).any(|(global, local)| !global.is_multiple_of(local)) {
+            return Err("the local size must divide the global size".to_owned());
+        }
+        if let Some(shapes) = launch.shapes.as_ref().filter(|shapes| shapes.len() != launch.arguments.len()) {
+            return Err(format!(
+                "the kernel takes {} arguments, but {} are given",
+                shapes.len(),
+                launch.arguments.len()
+            ));
+        }
         let mut memory = Memory::empty(static_local);
         let passed = launch.arguments.iter().map(|argument| match argument {
             Argument::Value(bytes) => bytes.clone(),
@@ -151,7 +194,7 @@ impl Memory {
         Ok(Memory { arguments, local, argument_offsets, implicit_offset, ..memory })
     }
 
-    /// The bytes of an access to a space that work-items share. Only buffers and local memory can be written.
+    /// The bytes of an access to a space that work-items share. Only buffers, variables and local memory can be written.
     #[inline]
     pub fn shared(&mut self, space: Space, address: impl Into<u64>, count: u32, writes: bool) -> Option<&mut [u8]> {
         let address = address.into();
@@ -159,6 +202,9 @@ impl Memory {
             (Space::Local, _) => self.local.bytes(address, count),
             (Space::Global, Some(dispatch)) if address < dispatch.kernarg => self.buffer(address, count),
             (Space::Global, None) => self.buffer(address, count),
+            (Space::Global, _) if self.variables.iter().any(|own| own.contains(&address)) => {
+                self.global.bytes(address, count)
+            }
             (
                 Space::Private | Space::Indexed | Space::Dispatch | Space::Flat | Space::Exports | Space::Gradients,
                 _,

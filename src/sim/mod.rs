@@ -10,9 +10,12 @@ mod runtime;
 mod stats;
 pub mod texture;
 
+pub use gcn::{Code, LoadedKernel, Packet, dispatch};
 pub use interpret::interpret;
 pub use launch::{Argument, Conditions, Launch, MAX_GROUP_SIZE};
+pub use memory::{GRANULE, GlobalMemory};
 pub use r600::{Bindings, Exported, Pixel, Shader, Vector};
+pub use runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 pub use stats::Stats;
 
 use crate::object::Binary;

@@ -2,7 +2,7 @@
 
 use super::memory::{Memory, Objects, filled};
 use super::{Argument, Launch};
-use crate::abi::hsa::ArgumentMetadata;
+use crate::abi::hsa::{ArgumentMetadata, QUEUE_SHARED_BASE};
 
 /// The high halves of flat pointers to local and to private memory.
 pub const SHARED_APERTURE: u32 = 0x0001_0000;
@@ -13,6 +13,7 @@ pub const PRIVATE_APERTURE: u32 = 0x0002_0000;
 pub struct Dispatch {
     pub kernarg: u64,
     pub packet: u64,
+    pub queue: u64,
     pub tables: u64,
 }
 
@@ -23,9 +24,9 @@ fn hidden(kind: &str, launch: &Launch, dynamic_local: u32) -> Option<u64> {
         _ => (kind, 0),
     };
     let value = match name {
-        "hidden_block_count" => launch.group_counts()[axis],
+        "hidden_block_count" => launch.global_size[axis] / launch.local_size[axis],
         "hidden_group_size" => launch.local_size[axis],
-        "hidden_remainder" => 0,
+        "hidden_remainder" => launch.global_size[axis] % launch.local_size[axis],
         "hidden_global_offset" => launch.global_offset[axis],
         "hidden_grid_dims" => launch.dimensions,
         "hidden_dynamic_lds_size" => dynamic_local,
@@ -45,11 +46,20 @@ impl Memory {
         garbage: u128,
     ) -> Result<Memory, String> {
         launch.validate()?;
-        let own = Vec::from_iter(layout.iter().filter(|argument| !argument.value_kind.starts_with("hidden_")));
-        if own.len() != launch.arguments.len() {
-            return Err(format!("the kernel takes {} arguments, but {} are given", own.len(), launch.arguments.len()));
-        }
-        let mut memory = Memory::empty(static_local);
+        let own = Vec::from_iter(layout.iter().filter(|argument| !argument.is_hidden()));
+        // One more, of local memory, is the dynamic part.
+        let dynamic_local = match launch.arguments.get(own.len()..) {
+            Some([]) => 0,
+            Some(&[Argument::Local(bytes)]) => bytes,
+            _ => {
+                return Err(format!(
+                    "the kernel takes {} arguments, but {} are given",
+                    own.len(),
+                    launch.arguments.len()
+                ));
+            }
+        };
+        let mut memory = Memory::empty(static_local.saturating_add(dynamic_local));
         let mut segment = filled(size.min(1 << 24), garbage);
         let mut put = |argument: &ArgumentMetadata, bytes: &[u8]| {
             let place =
@@ -76,7 +86,7 @@ impl Memory {
             put(argument, &bytes)?;
         }
         for argument in layout {
-            if let Some(value) = hidden(&argument.value_kind, launch, memory.local_end - static_local) {
+            if let Some(value) = hidden(&argument.value_kind, launch, memory.local_end.saturating_sub(static_local)) {
                 put(argument, &value.to_le_bytes())?;
             }
         }
@@ -88,7 +98,10 @@ impl Memory {
         let mut packet =
             Vec::from_iter(words.concat().into_iter().flat_map(u32::to_le_bytes).chain(kernarg.to_le_bytes()));
         packet.resize(64, 0);
-        memory.dispatch = Some(Dispatch { kernarg, packet: memory.global.add_far(packet), tables: 0 });
+        let mut queue = filled(QUEUE_SHARED_BASE, garbage);
+        queue.extend([SHARED_APERTURE, PRIVATE_APERTURE].map(u32::to_le_bytes).as_flattened());
+        let [packet, queue] = [packet, queue].map(|bytes| memory.global.add_far(bytes));
+        memory.dispatch = Some(Dispatch { kernarg, packet, queue, tables: 0 });
         memory.argument_offsets = own.iter().map(|argument| argument.offset).collect();
         memory.local = Objects::single(filled(memory.local_end, garbage));
         Ok(memory)

@@ -32,11 +32,44 @@ impl Generation {
 }
 
 /// A set of chip features, a bit each.
-pub type Features = u32;
+pub type Features = u64;
+
+/// Something that a target id can turn on or off.
+#[derive(Clone, Copy, Debug)]
+pub struct TargetSetting {
+    pub name: &'static str,
+    /// Of its two bits in `elf_flags`.
+    pub shift: u8,
+}
+
+impl TargetSetting {
+    const UNSUPPORTED: u32 = 0;
+    const ANY: u32 = 1;
+    const OFF: u32 = 2;
+
+    fn bits(self, chip: &Chip) -> u32 {
+        if chip.is_gcn() { chip.elf_flags >> self.shift & 3 } else { Self::UNSUPPORTED }
+    }
+
+    pub fn is_supported_by(self, chip: &Chip) -> bool {
+        self.bits(chip) != Self::UNSUPPORTED
+    }
+
+    /// Nothing if the chip's code suits both ways.
+    pub fn value(self, chip: &Chip) -> Option<bool> {
+        (self.bits(chip) > Self::ANY).then(|| self.bits(chip) != Self::OFF)
+    }
+
+    pub fn elf_flags(self, chip: &Chip, is_on: bool) -> u32 {
+        chip.elf_flags & !(3 << self.shift) | (Self::OFF + u32::from(is_on)) << self.shift
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Chip {
     pub name: &'static str,
+    /// The name with the settings that are fixed, as in `gfx906:xnack-`.
+    pub id: &'static str,
     pub aliases: List<&'static str>,
     pub generation: Generation,
     pub features: Features,
@@ -72,7 +105,25 @@ struct ChipFile {
     #[serde(rename = "version")]
     _version: u32,
     features: Vec<String>,
+    #[serde(default)]
+    settings: Vec<SettingRow>,
     families: Vec<Family>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SettingRow {
+    setting: String,
+    shift: u8,
+    off_toggles: Vec<String>,
+}
+
+pub struct ChipTable {
+    pub features: List<&'static str>,
+    pub settings: List<TargetSetting>,
+    pub chips: List<Chip>,
+    /// The chips again, with each choice of settings.
+    pub variants: List<Chip>,
 }
 
 #[derive(Deserialize)]
@@ -109,8 +160,7 @@ pub(super) fn parse_features(names: &[String], known: &[&str]) -> Result<Feature
     })
 }
 
-/// The names of the features, and the chips.
-pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), TableError> {
+pub fn load_chips(file: TableFile) -> Result<ChipTable, TableError> {
     let parsed: ChipFile = file.parse()?;
     let features: List<&str> = parsed.features.into_iter().map(intern).collect();
     let mut chips = Vec::new();
@@ -130,6 +180,7 @@ pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), T
             }
             chips.push(Chip {
                 name: intern(&row.chip),
+                id: intern(&row.chip),
                 aliases: row.aliases.iter().map(intern).collect(),
                 generation: family.generation,
                 features: common | parse_features(&row.has, &features).map_err(locate)?,
@@ -144,5 +195,20 @@ pub fn load_chips(file: TableFile) -> Result<(List<&'static str>, List<Chip>), T
             });
         }
     }
-    Ok((features, chips.into_iter().collect()))
+    let (plain, mut settings) = (chips.len(), Vec::new());
+    for row in &parsed.settings {
+        let setting = TargetSetting { name: intern(&row.setting), shift: row.shift };
+        let toggled = parse_features(&row.off_toggles, &features).map_err(|error| file.locate(0, error))?;
+        let fixed = |chip: &Chip, is_on: bool| Chip {
+            id: intern(format!("{}:{}{}", chip.id, setting.name, if is_on { '+' } else { '-' })),
+            elf_flags: setting.elf_flags(chip, is_on),
+            features: if is_on { chip.features } else { chip.features ^ toggled },
+            ..*chip
+        };
+        let supporting = chips.iter().filter(|chip| setting.is_supported_by(chip));
+        chips.extend(Vec::from_iter(supporting.flat_map(|chip| [fixed(chip, false), fixed(chip, true)])));
+        settings.push(setting);
+    }
+    let variants = chips.split_off(plain).into_iter().collect();
+    Ok(ChipTable { features, settings: settings.into_iter().collect(), chips: chips.into_iter().collect(), variants })
 }

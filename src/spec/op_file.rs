@@ -46,6 +46,7 @@ struct Row {
     swaps: Option<String>,
     /// The earlier op that does this one's work.
     instruction: Option<String>,
+    rounding: u8,
 }
 
 /// Returning atomics have the opcode of the plain one, plus this.
@@ -114,6 +115,9 @@ fn load_row(row: &Row, file: &OpFile, features: &[&str], ops: &mut Vec<Op>) -> R
             .ok_or_else(|| RowError::new(name, unknown("op", name, ops.iter().map(Op::mnemonic))))
     };
     (op.swapped, op.instruction) = (earlier(&row.swaps)?, earlier(&row.instruction)?.unwrap_or(op.canonical));
+    if row.instruction.is_some() && op.form.is_encoded() {
+        op.code = ops[op.instruction.index()].code;
+    }
     if let Some(other) = op.swapped {
         ops[other.index()].swapped = Some(op.canonical);
     }
@@ -149,7 +153,7 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
     {
         return fail("needs either 'means', or the trait Primitive or Special");
     }
-    if row.code.is_empty() == form.is_encoded() {
+    if row.code.is_empty() == (form.is_encoded() && row.instruction.is_none()) {
         return fail("needs 'code' if, and only if, it is an instruction");
     }
     let mut typer = Typer::new(ops);
@@ -189,6 +193,7 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         clamped: None,
         swapped: None,
         instruction: OpCode(ops.len() as u16),
+        rounding: row.rounding,
         spelled: row.spelled.iter().map(|(&since, name)| (since, intern(name))).collect(),
     };
     if let Some(other) = ops.iter().find(|other| same_encoding(other, &op)) {
@@ -234,10 +239,12 @@ fn default_unit(form: Form) -> Unit {
     }
 }
 
-/// Two- and three-source ALU ops are numbered apart. Memory ops may share an opcode and differ in other fields.
+/// Two- and three-source ALU ops are numbered apart. Memory ops may share an opcode and differ in other fields, and
+/// so may ops that need different features.
 fn same_encoding(a: &Op, b: &Op) -> bool {
     let numbering = |op: &Op| (op.form, op.form == Form::Alu && op.operands.len() == 3);
     !matches!(a.form, Form::Fetch | Form::Rat | Form::Scratch)
+        && (a.needs == 0 || b.needs == 0 || a.needs == b.needs)
         && numbering(a) == numbering(b)
         && a.code.iter().zip(&b.code).any(|(a, b)| a.is_some() && a == b)
 }

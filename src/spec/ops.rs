@@ -13,6 +13,22 @@ impl OpCode {
     }
 }
 
+/// As the MODE register numbers them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Rounding {
+    #[default]
+    Nearest,
+    Up,
+    Down,
+    TowardZero,
+}
+
+impl Rounding {
+    pub fn from_bits(bits: u32) -> Rounding {
+        [Rounding::Nearest, Rounding::Up, Rounding::Down, Rounding::TowardZero][bits as usize % 4]
+    }
+}
+
 /// The most operands that a row may have.
 pub const MAX_OPERANDS: usize = 8;
 
@@ -77,6 +93,8 @@ pub enum Trait {
     SavesExec,
     /// Reads its operands in the other pixels of the quad too, whether or not those are active.
     Neighbours,
+    /// A DS instruction that moves data between lanes, and touches no memory.
+    CrossesLanes,
 }
 
 /// How a machine op is encoded.
@@ -231,8 +249,10 @@ pub struct Op {
     pub clamped: Option<OpCode>,
     /// The op that gives the same result with the first two operands swapped.
     pub swapped: Option<OpCode>,
-    /// The instruction that computes it: itself, unless it is a flag, logic on masks or of the form `Slots`.
+    /// The instruction that computes it: itself, unless it is a flag, logic on masks, rounded or of the form `Slots`.
     pub instruction: OpCode,
+    /// The [`Rounding`] that is set around the instruction.
+    pub rounding: u8,
     /// Its name in assembly, where that is not its mnemonic.
     pub spelled: List<(Generation, &'static str)>,
 }

@@ -5,5 +5,5 @@ mod print;
 mod scanner;
 
 pub use parse::parse;
-pub use print::{PrintOptions, Printed, print, print_with_places, quoted, symbol};
+pub use print::{PrintOptions, Printed, print, print_with_places, symbol};
 pub use scanner::Scanner;

@@ -11,6 +11,6 @@ fn dialect_files_of_the_first_version_load() {
     assert_eq!((op.name, op.cost, op.code), ("r600.STORED", 8, [None, None, Some(0xf0), Some(0xf0)]));
 
     let text = include_str!("../../testdata/compat/v1/Inputs/chips.ron");
-    let chip = load_chips(TableFile { path: "chips.ron", text }).unwrap().1[0];
+    let chip = load_chips(TableFile { path: "chips.ron", text }).unwrap().chips[0];
     assert_eq!((chip.aliases[0], chip.generation, chip.features, chip.gprs), ("kept", Generation::Evergreen, 3, 128));
 }

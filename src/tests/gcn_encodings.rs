@@ -6,7 +6,7 @@ use crate::tables::{feature, find_chip, gcn};
 use std::io::Write;
 use std::process::Command;
 
-const CHIPS: [&str; 4] = ["tahiti", "hawaii", "gfx803", "gfx900"];
+const CHIPS: [&str; 5] = ["tahiti", "hawaii", "gfx803", "gfx900", "gfx906"];
 
 /// An instruction with other registers in each field, so that two fields cannot be confused.
 fn sample(op: OpCode, encoding: Encoding) -> Instruction {

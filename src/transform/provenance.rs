@@ -68,6 +68,16 @@ pub fn origins(f: &Function, globals: &[Global]) -> Table<Value, Origin> {
     origins
 }
 
+/// The host can pass a variable's address as an argument, and all dynamic local memory starts at one address.
+fn object_of(global: &Global, index: u32) -> u32 {
+    match global.space {
+        Space::Global => BUFFERS,
+        Space::Local if global.is_dynamic_local() || global.attrs.has(Key::Offset) => BUFFERS,
+        Space::Local => FIRST_OWN + index,
+        _ => TABLES,
+    }
+}
+
 fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
     let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
     let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| match attrs.space() {
@@ -78,10 +88,7 @@ fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
     let ops =
         f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
             (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
-            (generic::ADDRESS_OF, Some(index)) if globals[index as usize].space == Space::Local => {
-                Some((op.result(), FIRST_OWN + index))
-            }
-            (generic::ADDRESS_OF, _) => Some((op.result(), TABLES)),
+            (generic::ADDRESS_OF, Some(index)) => Some((op.result(), object_of(&globals[index as usize], index))),
             _ => None,
         });
     params.chain(ops).collect()

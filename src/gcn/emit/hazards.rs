@@ -13,6 +13,8 @@ enum Cause {
     Written,
     /// A store of more than two dwords is reading them.
     Stored,
+    /// `s_setreg` has written a hardware register.
+    Set,
     /// An instruction of the run of memory instructions at hand has read them, or written them.
     RunRead(Form),
     RunWritten(Form),
@@ -44,6 +46,7 @@ impl Recent<'_> {
             (Cause::Written, gcn::V_DIV_FMAS_F32 | gcn::V_DIV_FMAS_F64) if registers.overlaps(Operand::new(VCC, 2)) => {
                 4
             }
+            (Cause::Set, gcn::S_SETREG_IMM32_B32 | gcn::S_GETREG_B32) => 2,
             (Cause::Stored, _) if form.is_valu() && touches(instruction.writes()) => 1,
             _ => 0,
         }
@@ -68,7 +71,12 @@ impl Recent<'_> {
             Cause::RunRead(run) | Cause::RunWritten(run) => run == form,
             _ => {
                 *since += states;
-                *since < if *cause == Cause::Written { 5 } else { 1 }
+                *since
+                    < match cause {
+                        Cause::Written => 5,
+                        Cause::Set => 2,
+                        _ => 1,
+                    }
             }
         });
     }
@@ -103,6 +111,9 @@ impl Flow for Recent<'_> {
         };
         if form.is_valu() {
             note(Cause::Written, instruction.writes().into_iter().filter(|operand| operand.is_scalar()).collect());
+        }
+        if instruction.op == gcn::S_SETREG_IMM32_B32 {
+            note(Cause::Set, [Operand::default()].into_iter().collect());
         }
         if form == Form::Vmem && self.chip.generation != Generation::Gfx6 {
             note(Cause::Stored, instruction.data().into_iter().filter(|data| data.dwords > 2).collect());

@@ -6,11 +6,14 @@ use crate::gcn::parts::can_be_sdwa;
 use crate::gcn::{address_mode, bank, dwords, is_tuple};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
-use crate::spec::{Form, Generation, Space, Trait, mask};
+use crate::spec::{Form, Generation, Rounding, Space, Trait, mask};
 use crate::tables::gcn;
 
 /// `s_getreg`'s operand for the top 16 bits of the private aperture; those of the shared one follow.
 const PRIVATE_BASE_FIELD: u32 = 15 | 15 << 11;
+
+/// `s_setreg`'s operand for the two bits of MODE that round f32; those for f64 follow.
+const ROUNDING_FIELD: u32 = 1 | 1 << 11;
 
 impl Writer<'_, '_> {
     /// An operand's code, and its literal, where a constant is read at this width.
@@ -54,6 +57,7 @@ impl Writer<'_, '_> {
             (_, Form::Pseudo) => self.pseudo(op, dst)?,
             (_, Form::Smem | Form::Ds | Form::Vmem) => self.access(op, dst)?,
             (_, Form::Halves) => self.packed(op, dst),
+            (_, Form::Valu) if row.rounding != 0 => self.rounded(op, dst),
             (_, Form::Valu) if op.attrs.has_parts() => self.sdwa(op, dst)?,
             (_, Form::Valu) => self.vector(op, dst),
             (_, Form::Mask | Form::Sop1 | Form::Sop2 | Form::Sopc | Form::Sopp) => {
@@ -85,8 +89,10 @@ impl Writer<'_, '_> {
             _ if is_tuple(op) && bank(f, op.result()).is_some() => {
                 self.copy_all((dst..).zip(op.operands.iter().copied()).collect())
             }
-            gcn::TABLE_POINTER => {
-                self.push(scalar(gcn::S_GETPC_B64, dst, &[]));
+            gcn::TABLE_POINTER | gcn::SYMBOL_ADDRESS => {
+                // The literal is not encoded. It tells the relocations which global is meant, counted from 1.
+                let global = op.operands.first().map_or(0, |&index| f.immediate(index).saturating_add(1));
+                self.push(scalar(gcn::S_GETPC_B64, dst, &[]).with(Literal, global));
                 self.push(scalar(gcn::S_ADD_U32, dst, &[dst, LITERAL]));
                 self.push(scalar(gcn::S_ADDC_U32, dst + 1, &[dst + 1, LITERAL]));
             }
@@ -118,6 +124,15 @@ impl Writer<'_, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn rounded(&mut self, op: &Op, dst: u16) {
+        let field = ROUNDING_FIELD | if self.f.ty(op.result()).bits == 64 { 2 << 6 } else { 0 };
+        let set =
+            |rounding: u8| Instruction::scalar(gcn::S_SETREG_IMM32_B32).with(Offset, field).with(Literal, rounding);
+        self.push(set(op.code.row().rounding));
+        self.vector(&Op { code: op.code.row().instruction, ..*op }, dst);
+        self.push(set(Rounding::Nearest as u8));
     }
 
     fn packed(&mut self, op: &Op, dst: u16) {

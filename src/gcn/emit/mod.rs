@@ -2,6 +2,7 @@
 
 mod branches;
 mod control;
+mod data;
 mod hazards;
 mod instructions;
 mod moves;
@@ -9,10 +10,10 @@ mod waits;
 
 use super::launch;
 use crate::error::Result;
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Linkage, Module};
 use crate::isa::gcn::*;
-use crate::object::hsa::{CodeObject, Kernel, Reference};
-use crate::spec::{Chip, Space};
+use crate::object::hsa::{CodeObject, Kernel, Relocation, RelocationKind, Target};
+use crate::spec::Chip;
 use crate::tables::gcn;
 
 type Label = u32;
@@ -73,26 +74,18 @@ fn follow<F: Flow>(lines: &[Line], start: F) -> Vec<Line> {
 }
 
 pub fn emit(module: &Module, chip: &'static Chip, verifies: bool) -> Result<CodeObject> {
-    let tables = module.globals.iter().find(|global| global.space == Space::Table);
-    let (mut data, data_align) = tables.map_or((Vec::new(), 1), |tables| (tables.data.clone(), tables.align.into()));
-    data.resize(tables.map_or(0, |tables| tables.size as usize), 0);
-    let mut object = CodeObject {
-        chip,
-        text: Vec::new(),
-        data,
-        data_align,
-        references: Vec::new(),
-        data_distance: None,
-        kernels: Vec::new(),
-    };
+    let mut object = CodeObject::new(chip, module.version());
+    object.printf_formats =
+        module.printf_formats.iter().map(|format| String::from_utf8_lossy(format).into_owned()).collect();
+    data::add_globals(&mut object, module)?;
     for f in &module.functions {
         object.align_text();
-        add_kernel(&mut object, f, verifies)?;
+        add_kernel(&mut object, module, f, verifies)?;
     }
     Ok(object)
 }
 
-fn add_kernel(object: &mut CodeObject, f: &Function, verifies: bool) -> Result<()> {
+fn add_kernel(object: &mut CodeObject, module: &Module, f: &Function, verifies: bool) -> Result<()> {
     let (chip, start) = (object.chip, object.text.len());
     let mut descriptor = launch::describe(f, chip);
     let (lines, counts) = control::linearize(f, chip, &descriptor)?;
@@ -104,15 +97,24 @@ fn add_kernel(object: &mut CodeObject, f: &Function, verifies: bool) -> Result<(
     }
     // The two additions after `s_getpc_b64` each end in a literal, and add to the address of the first.
     for index in (0..program.instructions.len()).filter(|&index| program.instructions[index].op == gcn::S_GETPC_B64) {
-        let halves = [(false, 4), (true, 12)];
-        object.references.extend(halves.map(|(is_high, addend)| Reference {
-            offset: start + program.offsets[index + 1] + addend as usize,
-            is_high,
+        let target = match program.instructions[index][Field::Literal].checked_sub(1) {
+            None => Target::Section(CodeObject::RODATA),
+            Some(global) => {
+                data::target_of(module, global).ok_or_else(|| f.loc.error(format!("there is no global {global}")))?
+            }
+        };
+        let halves = [(RelocationKind::RelativeLow, 4), (RelocationKind::RelativeHigh, 12)];
+        let offset = (start + program.offsets[index + 1]) as u64;
+        object.references.extend(halves.map(|(kind, addend)| Relocation {
+            offset: offset + addend as u64,
+            kind,
+            target,
             addend,
         }));
     }
     program.encode(chip, &mut object.text);
-    let metadata = launch::finish(f, chip, &mut descriptor, counts);
-    object.kernels.push(Kernel { code: start..object.text.len(), descriptor, metadata });
+    let (metadata, linkage) =
+        (launch::finish(module, f, chip, &mut descriptor, counts), Linkage::EXPORTED.overridden_by(f.attrs));
+    object.kernels.push(Kernel { code: start..object.text.len(), descriptor, metadata, linkage });
     Ok(())
 }

@@ -38,7 +38,7 @@ struct Generator<'g, 'a> {
 
 pub fn generate<'a>(arena: &'a Bump, seed: u64, chip: &'a Chip) -> Module<'a> {
     let (mut rng, loc) = (Rng::with_seed(seed), Loc::of_file(&format!("<random {seed}>")));
-    let global = |name, space, size, data| Global { name, space, size, align: 16, data, pointers: Vec::new(), loc };
+    let global = |name, space, size, data| Global { data, ..Global::new(name, space, size, 16, loc) };
     let table = global("table", Space::Constant, TABLE_BYTES, (0..TABLE_BYTES).map(|_| rng.u8(..)).collect());
     let globals = vec![table, global("shared", Space::Local, GROUP_SIZE * LOCAL_SLICE_BYTES, Vec::new())];
 
@@ -51,7 +51,7 @@ pub fn generate<'a>(arena: &'a Bump, seed: u64, chip: &'a Chip) -> Module<'a> {
         kernel.set_attr(Key::FlushDenormals, 1);
     }
     Generator::new(&mut kernel, rng, Some(callee), chip).kernel();
-    Module { interface: Vec::new(), cpu: None, globals, functions: vec![kernel, helper] }
+    Module { globals, functions: vec![kernel, helper], ..Module::default() }
 }
 
 impl<'g, 'a> Generator<'g, 'a> {

@@ -6,8 +6,8 @@ use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{OpCode, Space, mask, sign_bit};
-use crate::tables::amdil;
 use crate::tables::generic::*;
+use crate::tables::{amdil, feature};
 use smallvec::smallvec;
 
 struct Argument<'a> {
@@ -19,6 +19,9 @@ struct Argument<'a> {
 /// Hints, whose calls do nothing.
 const IGNORED: [&str; 7] =
     ["lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect"];
+
+/// The classes of NaNs and infinities, as `llvm.is.fpclass` numbers them.
+const NOT_FINITE: u128 = 0x207;
 
 /// OpenCL's fences, which libclc leaves undefined for r600.
 const FENCES: [&str; 3] = ["_Z9mem_fencej", "_Z14read_mem_fencej", "_Z15write_mem_fencej"];
@@ -76,6 +79,9 @@ fn as_op(name: &str) -> Option<OpCode> {
         "amdgcn.frexp.mant" => amdil::MANTISSA,
         "amdgcn.frexp.exp" => amdil::EXPONENT,
         "amdgcn.dispatch.ptr" => amdil::DISPATCH_POINTER,
+        "amdgcn.queue.ptr" => amdil::QUEUE_POINTER,
+        "amdgcn.dispatch.id" => amdil::DISPATCH_ID,
+        "amdgcn.trig.preop" => amdil::TRIG_PREOP,
         "amdgcn.kernarg.segment.ptr" => amdil::KERNARG_POINTER,
         "r600.group.barrier" | "amdgcn.s.barrier" => BARRIER,
         "r600.kill" => KIL,
@@ -130,9 +136,6 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         }
         match intrinsic {
             _ if is_ignored => Ok(Parts::new()),
-            Some("amdgcn.implicitarg.ptr") if self.r.has_old_hidden_arguments() => self.b.loc.fail(
-                "this reads the hidden arguments of an older ABI: compile with -mcode-object-version=5, and clang 15 or later",
-            ),
             Some(intrinsic) => self.intrinsic(intrinsic, &arguments, result, flags)?.ok_or_else(|| {
                 self.b.loc.error(format!("the intrinsic '{name}' is unknown, or not supported with these arguments"))
             }),
@@ -140,7 +143,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 self.b.op(FENCE, &[], &[]);
                 Ok(Parts::new())
             }
-            None => self.call_function(&name, &arguments, result),
+            None => self.require_nearest_rounding().and_then(|()| self.call_function(&name, &arguments, result)),
         }
     }
 
@@ -148,6 +151,12 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         let (mut arguments, mut first) = (Vec::new(), true);
         self.r.s.expect(b'(')?;
         while self.r.s.more(b')', &mut first)? {
+            if self.r.s.eat_word("metadata") {
+                while !b",)".contains(&self.r.s.peek()) {
+                    self.r.s.skip_brackets()?;
+                }
+                continue;
+            }
             let (ty, passing) = (self.r.ty()?, self.passing(true)?);
             arguments.push(Argument { ty, parts: self.parts(ty)?, passing });
         }
@@ -195,6 +204,11 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         if let "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" = name {
             return self.memory_intrinsic(name, arguments);
         }
+        match (name, &values[..]) {
+            ("amdgcn.s.setreg", _) => return self.set_register(&values).map(Some),
+            ("frexp", &[value]) if self.b.f.ty(value).is_float => return self.split_float(value, result).map(Some),
+            _ => {}
+        }
         if let (Some(operation), &[a, b]) = (name.strip_suffix(".with.overflow"), &values[..]) {
             return Ok(self.with_overflow(operation, a, b));
         }
@@ -206,7 +220,15 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             let axis = self.b.f.int32(axis);
             return Some(self.b.value(code, &[axis], ty));
         }
+        if let Some(name) = name.strip_prefix("experimental.constrained.") {
+            return self.constrained(name, values, ty, flags);
+        }
         Some(match (name, values) {
+            ("amdgcn.fmed3", &[a, b, c]) if ty.is_float && ty.bits <= 32 => {
+                let operands = [a, b, c].map(|operand| self.converted(operand, 32));
+                let median = self.b.value(amdil::MED3, &operands, ty.with_element(Type::F32));
+                self.converted(median, ty.bits)
+            }
             ("r600.implicitarg.ptr" | "amdgcn.implicitarg.ptr", []) => self.b.value(IMPLICIT_ARGUMENTS, &[], ty),
             ("amdgcn.is.shared" | "amdgcn.is.private", &[pointer]) => {
                 let space =
@@ -246,6 +268,27 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             }
             _ => self.reduction(name.strip_prefix("vector.reduce.")?, values, flags)?,
         })
+    }
+
+    fn converted(&mut self, value: Value, bits: u8) -> Value {
+        let ty = self.b.f.ty(value);
+        if ty.bits == bits { value } else { self.b.value(FCONVERT, &[value], ty.with_element(Type::float(bits))) }
+    }
+
+    /// `llvm.frexp`. Every f16 is a normal f32, with the same mantissa and exponent.
+    fn split_float(&mut self, value: Value, result: Ty) -> Result<Parts> {
+        let ty = self.b.f.ty(value);
+        let wide = self.converted(value, ty.bits.max(32));
+        let mut mantissa = self.b.value(amdil::MANTISSA, &[wide], self.b.f.ty(wide));
+        let mut exponent = self.b.value(amdil::EXPONENT, &[wide], ty.with_element(Type::I32));
+        if self.r.has(feature::FREXP_BUG) {
+            let (is_special, zero) =
+                (self.float_class(wide, NOT_FINITE), self.b.splat_constant(self.b.f.ty(exponent), 0));
+            (mantissa, exponent) =
+                (self.b.select(is_special, wide, mantissa), self.b.select(is_special, zero, exponent));
+        }
+        let bits = self.r.leaves(result)?.last().map_or(32, |(ty, _)| ty.bits);
+        Ok(smallvec![self.converted(mantissa, ty.bits), self.b.resize(exponent, bits, SEXT)])
     }
 
     fn with_overflow(&mut self, operation: &str, a: Value, b: Value) -> Option<Parts> {

@@ -1,10 +1,10 @@
-//! Constants, and the global variables that they initialize.
+//! Constants.
 
+use super::Reader;
 use super::types::Ty;
-use super::{Lazy, MAX_VARIABLE, Reader, Symbol};
-use crate::error::{Loc, Result};
-use crate::ir::{Global, Type};
-use crate::spec::{Space, mask};
+use crate::error::Result;
+use crate::ir::Type;
+use crate::spec::mask;
 
 #[derive(Clone)]
 pub enum Constant {
@@ -107,7 +107,10 @@ impl Reader<'_, '_> {
         let to = self.ty()?;
         self.s.expect(b')')?;
         match (constant, to) {
-            (Constant::Zero, Ty::Pointer(_, space)) if cast == "addrspacecast" => {
+            // In local and private memory `null` is address 0, which is a valid one.
+            (Constant::Zero, Ty::Pointer(_, space))
+                if cast == "addrspacecast" && (from == Type::I64 || !self.is_gcn) =>
+            {
                 Ok(Constant::Bits(null_pointer(space).into()))
             }
             (constant, _)
@@ -148,83 +151,6 @@ impl Reader<'_, '_> {
         self.s.expect(b')')?;
         Ok(address)
     }
-
-    /// The index of the global that is named next.
-    fn global(&mut self) -> Result<u32> {
-        let (loc, name) = (self.s.loc(), self.s.name(b'@')?);
-        match self.symbols.get_mut(&name) {
-            Some(Symbol::Global(Lazy::Read(index))) => Ok(*index),
-            Some(Symbol::Global(global @ Lazy::Unread(_))) => {
-                let index = self.module.globals.len() as u32;
-                if let Lazy::Unread(place) = std::mem::replace(global, Lazy::Read(index)) {
-                    self.visit(place, Self::global_definition)?;
-                }
-                Ok(index)
-            }
-            Some(Symbol::Function(_)) => loc.fail("pointers to functions are not supported"),
-            None => loc.fail(format!("'@{name}' is not defined")),
-        }
-    }
-
-    fn global_definition(&mut self) -> Result<()> {
-        let loc = self.locate_line();
-        let name = self.arena.alloc_str(&self.s.name(b'@')?);
-        let (mut number, mut is_external) = (0, false);
-        while !matches!(self.s.peek_word(), "global" | "constant") {
-            is_external |= self.s.peek_word() == "external";
-            match self.s.peek_word() {
-                "addrspace" => number = self.address_space()?,
-                _ if self.s.on_same_line() => self.s.skip_token()?,
-                _ => return loc.fail("expected a variable: 'global' or 'constant'"),
-            }
-        }
-        self.s.word();
-        let (space, ty) = (self.space(number, loc)?, self.ty()?);
-        if !matches!(space, Space::Local | Space::Constant) || is_external && space == Space::Constant {
-            return loc.fail(format!("'@{name}' is neither in local memory nor a constant with a value"));
-        }
-        if ty.size() > MAX_VARIABLE {
-            return loc.fail(format!("a variable has at most {MAX_VARIABLE} bytes"));
-        }
-        let index = self.module.globals.len();
-        let (size, align) = (ty.size() as u32, ty.align() as u32);
-        self.module.globals.push(Global { name, space, size, align, data: Vec::new(), pointers: Vec::new(), loc });
-        let initial = if is_external { Constant::Poison } else { self.constant(ty)? };
-        if space == Space::Local && !matches!(initial, Constant::Poison) {
-            return loc.fail("a variable in local memory cannot have an initial value");
-        }
-        while self.s.on_same_line() {
-            match self.s.eat_word("align") {
-                true => self.module.globals[index].align = self.s.number()?,
-                false => self.s.skip_token()?,
-            }
-        }
-        lay_out(&initial, ty, 0, &mut self.module.globals[index], loc)
-    }
-}
-
-fn lay_out(constant: &Constant, ty: Ty, offset: usize, global: &mut Global, loc: Loc) -> Result<()> {
-    let bits = match *constant {
-        Constant::Poison | Constant::Zero => return Ok(()),
-        Constant::Bits(bits) => bits,
-        Constant::Flat(..) => return loc.fail("a table cannot hold a generic pointer to local memory"),
-        Constant::Address(target, at) => {
-            global.pointers.push((offset as u32, target));
-            at.into()
-        }
-        Constant::Members(_) if ty.as_type().is_some_and(|ty| ty.bits % 8 != 0) => {
-            return loc.fail("a table cannot hold vectors whose lanes are not whole bytes");
-        }
-        Constant::Members(ref members) => {
-            let places = (0..).map_while(|index| ty.member(index));
-            let mut members = members.iter().zip(places);
-            return members.try_for_each(|(member, (ty, at))| lay_out(member, ty, offset + at as usize, global, loc));
-        }
-    };
-    let bytes = ty.as_type().map_or(0, Type::bytes) as usize;
-    global.data.resize(global.data.len().max(offset + bytes), 0);
-    global.data[offset..offset + bytes].copy_from_slice(&bits.to_le_bytes()[..bytes]);
-    Ok(())
 }
 
 /// LLVM writes a float of any width as the bits of a double, or in decimal.

@@ -2,12 +2,12 @@
 
 use super::Reader;
 use super::constants::{Constant, number};
-use super::metadata::string_attribute;
 use super::types::{Ty, starts_type};
-use crate::abi::{hsa, pointer_type};
+use super::variables::binding_of;
+use crate::abi::pointer_type;
 use crate::error::{Loc, Result};
 use crate::ir::*;
-use crate::spec::Space;
+use crate::spec::{Rounding, Space};
 use crate::tables::generic;
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
@@ -34,6 +34,8 @@ pub struct FunctionReader<'r, 't, 'a> {
     incoming: HashMap<(BlockId, BlockId), Vec<Value>>,
     /// The branches that still lack those arguments, with their labels.
     branches: Vec<(OpId, BlockId)>,
+    /// The mode for f32, and that for f16 and f64, at the instruction being read.
+    pub rounding: [Rounding; 2],
 }
 
 /// What a parameter's or an argument's attributes say.
@@ -41,6 +43,8 @@ pub struct FunctionReader<'r, 't, 'a> {
 pub struct Passing<'a> {
     pub align: Option<u32>,
     pub no_alias: bool,
+    /// What the function does at most with the memory, in the words of the metadata note.
+    pub access: Option<&'static str>,
     pub by_value: Option<Ty<'a>>,
     pub by_reference: Option<Ty<'a>>,
 }
@@ -59,6 +63,7 @@ pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
         addresses: HashMap::new(),
         incoming: HashMap::new(),
         branches: Vec::new(),
+        rounding: Default::default(),
     };
     reader.header()?;
     let first = reader.body()?;
@@ -98,6 +103,8 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             match word {
                 "align" => passing.align = Some(self.r.s.number()?),
                 "noalias" => passing.no_alias = true,
+                "readonly" | "readnone" => passing.access = Some("read_only"),
+                "writeonly" => passing.access = Some("write_only"),
                 "byval" | "byref" => {
                     self.r.s.expect(b'(')?;
                     *if word == "byval" { &mut passing.by_value } else { &mut passing.by_reference } =
@@ -112,7 +119,8 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
 
     fn header(&mut self) -> Result<()> {
         let line = self.r.s.rest_of_line();
-        self.b.f.is_kernel = line.split('@').next().unwrap_or(line).split_whitespace().any(super::is_kernel_convention);
+        let prefix = line.split('@').next().unwrap_or(line);
+        self.b.f.is_kernel = prefix.split_whitespace().any(super::is_kernel_convention);
         if self.r.attachment(line, "!kernel_arg_base_type").is_some_and(|types| types.contains("!\"image")) {
             return self.b.loc.fail("image arguments are not supported");
         }
@@ -126,44 +134,14 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         while self.r.s.more(b')', &mut first)? {
             self.parameter()?;
         }
-        if self.r.is_gcn && self.b.f.is_kernel {
-            self.b.f.set_attr(Key::HiddenArguments, !(u32::MAX << hsa::OPTIONAL.len()));
+        if self.r.is_gcn
+            && self.b.f.is_kernel
+            && prefix.split_whitespace().any(|word| binding_of(word) == Some(Binding::Weak))
+        {
+            self.b.f.set_attr(Key::Binding, Binding::Weak as u32);
         }
-        self.attributes(line);
-        while self.r.s.peek() != b'{' {
-            match self.r.s.eat(b'#') {
-                true => self.attributes(self.r.attribute_groups.get(self.r.s.peek_word()).unwrap_or(&"")),
-                false => self.r.s.skip_token()?,
-            }
-        }
-        for (key, size) in Key::GROUP_SIZE.into_iter().zip(self.r.required_group_size(line).unwrap_or_default()) {
-            self.b.f.set_attr(key, size);
-        }
+        self.r.describe_function(self.b.f)?;
         self.r.s.expect(b'{')
-    }
-
-    fn attributes(&mut self, attributes: &str) {
-        if let Some(cpu) = string_attribute(attributes, "target-cpu") {
-            self.r.module.cpu = Some(self.r.arena.alloc_str(cpu));
-        }
-        if let Some(all) = self.b.f.attrs.get(Key::HiddenArguments) {
-            let unused = hsa::OPTIONAL
-                .iter()
-                .enumerate()
-                .filter(|(_, name)| attributes.contains(&format!("\"amdgpu-no-{name}\"")));
-            self.b.f.set_attr(Key::HiddenArguments, unused.fold(all, |all, (bit, _)| all & !(1 << bit)));
-            let mode = string_attribute(attributes, "denormal-fp-math-f32")
-                .or(string_attribute(attributes, "denormal-fp-math"));
-            let switches = [
-                (Key::FlushDenormals, mode.is_some_and(|mode| mode.starts_with("preserve-sign"))),
-                (Key::UniformGroups, string_attribute(attributes, "uniform-work-group-size") == Some("true")),
-            ];
-            switches.into_iter().filter(|(_, is_on)| *is_on).for_each(|(key, _)| self.b.f.set_attr(key, 1));
-        }
-        let sizes = string_attribute(attributes, "amdgpu-flat-work-group-size");
-        if let Some(most) = sizes.and_then(|sizes| sizes.split_once(',')?.1.trim().parse().ok()) {
-            self.b.f.set_attr(Key::MaxGroupSize, most);
-        }
     }
 
     fn parameter(&mut self) -> Result<()> {
@@ -182,6 +160,12 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             attrs.push((Key::Space, self.r.space(number, loc)? as u32));
             attrs.extend(passing.no_alias.then_some((Key::NoAlias, 1)));
             attrs.extend(passing.align.filter(|_| self.r.is_gcn && number == 3).map(|align| (Key::Align, align)));
+            // Another parameter could reach the same memory.
+            let access = passing.access.filter(|_| self.r.is_gcn && passing.no_alias);
+            attrs.extend(access.map(|access| (Key::ActualAccess, self.r.module.add_text(self.r.arena, access))));
+        }
+        if let Some(name) = name.as_ref().filter(|name| self.r.is_gcn && is_kernel && name.parse::<u32>().is_err()) {
+            attrs.push((Key::Name, self.r.module.add_text(self.r.arena, name)));
         }
         let leaves = if is_kernel && copied.is_some() {
             vec![(pointer_type(Space::Constant, self.r.is_gcn), 0)]

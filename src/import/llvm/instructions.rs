@@ -6,6 +6,7 @@ use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::OpCode;
+use crate::tables::feature;
 use crate::tables::generic::{self, *};
 use smallvec::smallvec;
 
@@ -93,7 +94,7 @@ impl FunctionReader<'_, '_, '_> {
         let mut parts = Parts::new();
         match opcode {
             "" => return Err(start.expected("an instruction")),
-            _ if ends_block => self.terminator(opcode)?,
+            _ if ends_block => self.require_nearest_rounding().and_then(|()| self.terminator(opcode))?,
             "tail" | "notail" | "musttail" | "call" => parts = self.call(opcode)?,
             "alloca" | "load" | "store" | "getelementptr" | "atomicrmw" | "cmpxchg" | "fence" => {
                 parts = self.memory(opcode)?
@@ -163,7 +164,7 @@ impl FunctionReader<'_, '_, '_> {
 
     /// For a product and a sum that may round once. Rules decide for the types that they see.
     pub fn multiply_add(&self, ty: Type) -> OpCode {
-        if ty.bits == 16 && self.r.fuses_halves { FMA } else { FMULADD }
+        if ty.bits == 16 && self.r.has(feature::F16) { FMA } else { FMULADD }
     }
 
     fn operand_pair(&mut self) -> Result<(Value, Value)> {

@@ -1,7 +1,10 @@
-//! The few attributes and pieces of metadata that matter. The rest are hints, which are safe to ignore.
+//! The few pieces of metadata that matter. The rest are hints, which are safe to ignore.
 
 use super::{Locations, Reader};
-use crate::error::{FileId, Loc};
+use crate::error::{FileId, Loc, Result};
+use crate::ir::CodeObjectVersion;
+use crate::syntax::Scanner;
+use std::borrow::Cow;
 
 /// The word after `key`, as in `!fpmath !4` or `line: 12`.
 fn after<'t>(text: &'t str, key: &str) -> Option<&'t str> {
@@ -14,7 +17,27 @@ pub fn string_attribute<'t>(attributes: &'t str, key: &str) -> Option<&'t str> {
     attributes.split_once(&format!("\"{key}\"=\""))?.1.split('"').next()
 }
 
+/// Those of a node such as `!{i32 1, i32 2}`.
+pub fn integers(node: &str) -> Vec<u32> {
+    node.split(',').filter_map(|item| after(item, "i32").or(after(item, "i64"))?.parse().ok()).collect()
+}
+
 impl<'t> Reader<'t, '_> {
+    /// Those of a node such as `!{!"a", !"b"}`.
+    pub fn strings(&self, node: &'t str) -> Result<Vec<Cow<'t, [u8]>>> {
+        let (mut s, mut strings) = (Scanner::new(node, self.file, b';'), Vec::new());
+        while !s.at_end() {
+            if s.peek() == b'"' { strings.push(s.string()?) } else { s.skip_token()? }
+        }
+        Ok(strings)
+    }
+
+    /// The nodes that a name such as `!llvm.ident` lists.
+    pub fn named_nodes(&self, name: &str) -> Vec<&'t str> {
+        let ids = self.metadata.get(name).into_iter().flat_map(|list| list.split(['!', ',', '{', '}']));
+        ids.filter_map(|id| self.metadata.get(id.trim()).copied()).collect()
+    }
+
     /// The text of the node that `line` attaches under `key`.
     pub fn attachment(&self, line: &str, key: &str) -> Option<&'t str> {
         self.metadata.get(after(line, key)?).copied()
@@ -27,21 +50,35 @@ impl<'t> Reader<'t, '_> {
         bits.is_some_and(|bits| f32::from_bits(bits as u32) >= 2.5)
     }
 
-    /// Whether the IR expects the hidden arguments of a code object before version 5. clang 14 does not say which.
-    pub fn has_old_hidden_arguments(&self) -> bool {
-        let version = self.metadata.values().find_map(|node| after(node, "_code_object_version\", i32"));
-        let is_from_old_clang = || {
-            let mut majors = self.metadata.values().filter_map(|node| after(node, "clang version")?.split('.').next());
-            majors.any(|major| major.parse().is_ok_and(|major: u32| major < 15))
-        };
-        version.map_or_else(is_from_old_clang, |version| {
-            version.parse().is_ok_and(|version: u32| (1..500).contains(&version))
+    pub fn is_from_clang_before(&self, major: u32) -> bool {
+        let mut versions = self.named_nodes("llvm.ident").into_iter().filter_map(|node| after(node, "clang version"));
+        versions.any(|version| {
+            version.split('.').next().and_then(|own| own.parse().ok()).is_some_and(|own: u32| own < major)
         })
     }
 
-    pub fn required_group_size(&self, header: &str) -> Option<Vec<u32>> {
-        let node = self.attachment(header, "!reqd_work_group_size")?;
-        node.split(',').map(|size| after(size, "i32")?.parse().ok()).collect()
+    pub fn read_module_metadata(&mut self) -> Result<()> {
+        let (flags, file) = (self.named_nodes("llvm.module.flags"), Loc { file: self.file, line: 0, column: 0 });
+        let stated = flags.iter().find_map(|node| after(node, "_code_object_version\", i32")?.parse::<u32>().ok());
+        // clang 14 does not say which it has compiled for.
+        self.module.code_object_version = match stated.map(|version| version / 100) {
+            None if self.is_from_clang_before(15) => Some(CodeObjectVersion::V4),
+            None | Some(0) => None,
+            Some(old @ 1..4) => {
+                self.warn(file, format!("code object version {old} becomes 4, which has the same hidden arguments"));
+                Some(CodeObjectVersion::V4)
+            }
+            Some(version) => Some(CodeObjectVersion::new(version).map_err(|reason| file.error(reason))?),
+        };
+        for node in self.named_nodes("llvm.printf.fmts") {
+            for format in self.strings(node)? {
+                if str::from_utf8(&format).is_err() {
+                    self.warn(file, "a format of printf is not UTF-8, and loses the bytes that are not".to_owned());
+                }
+                self.module.printf_formats.push(self.arena.alloc_slice_copy(&format));
+            }
+        }
+        Ok(())
     }
 
     /// The location for what is defined on the current line.

@@ -3,21 +3,24 @@
 //! A first sweep notes where each type, global, function and piece of metadata is. Then the kernels are read, and
 //! whatever they refer to. Pointers become integers, and a struct or array becomes a list of values.
 
+mod attributes;
 mod calls;
 mod constants;
 mod function;
 mod instructions;
 mod memory;
 mod metadata;
+mod rounding;
 mod switch;
 mod types;
+mod variables;
 
 use crate::abi::pointer_type;
-use crate::error::{FileId, Loc, Result};
+use crate::error::{FileId, Loc, Result, Warning};
 use crate::ir::{self, Module, Type};
-use crate::spec::{Chip, Space};
+use crate::spec::{Chip, Features, Space};
 use crate::syntax::Scanner;
-use crate::tables::{feature, find_chip};
+use crate::tables::find_chip;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 use std::borrow::Cow;
@@ -51,7 +54,8 @@ pub fn read<'a>(
         functions: Vec::new(),
         depth: 0,
         is_gcn: false,
-        fuses_halves: false,
+        features: 0,
+        variables: Vec::new(),
     };
     let mut triple = None;
     let mut definitions = reader.sweep(&mut triple)?;
@@ -62,7 +66,10 @@ pub fn read<'a>(
             .find_map(|group| find_chip(metadata::string_attribute(group, "target-cpu")?).ok())
     };
     let chip = chip.or_else(named);
-    (reader.is_gcn, reader.fuses_halves) = (family(triple, chip)?, chip.is_some_and(|chip| chip.has(feature::F16)));
+    (reader.is_gcn, reader.features) = (family(triple, chip)?, chip.map_or(0, |chip| chip.features));
+    if reader.is_gcn {
+        reader.read_module_metadata()?;
+    }
     if definitions.iter().any(|(_, is_kernel)| *is_kernel) {
         definitions.retain(|(_, is_kernel)| *is_kernel);
     }
@@ -73,6 +80,9 @@ pub fn read<'a>(
         reader.s = start;
         let function = function::read(&mut reader)?;
         reader.module.functions.push(function);
+    }
+    if reader.is_gcn {
+        reader.read_unreferenced_variables();
     }
     ir::verify_module(&reader.module)?;
     Ok(reader.module)
@@ -93,7 +103,7 @@ enum Symbol<'t> {
 
 /// How deep types and constants may nest.
 const MAX_DEPTH: u32 = 200;
-/// The largest global or private variable, in bytes.
+/// The largest variable, in bytes, unless it is in global memory and starts as zero.
 const MAX_VARIABLE: u64 = 1 << 24;
 
 struct Reader<'t, 'a> {
@@ -110,8 +120,10 @@ struct Reader<'t, 'a> {
     functions: Vec<Scanner<'t>>,
     depth: u32,
     is_gcn: bool,
-    /// The chip has an fma for f16.
-    fuses_halves: bool,
+    /// The chip's, if it is known.
+    features: Features,
+    /// Each global, in the order of the text.
+    variables: Vec<(Cow<'t, str>, Scanner<'t>)>,
 }
 
 impl<'t> Reader<'t, '_> {
@@ -133,6 +145,7 @@ impl<'t> Reader<'t, '_> {
                     if matches!(&*name, "llvm.global_ctors" | "llvm.global_dtors") {
                         return start.loc().fail("global constructors and destructors are not supported");
                     }
+                    self.variables.push((name.clone(), start));
                     self.define(name, Symbol::Global(Lazy::Unread(start)), start.loc())?;
                 }
                 (_, "define") => {
@@ -249,6 +262,17 @@ fn family(triple: Option<(&str, Loc)>, chip: Option<&Chip>) -> Result<bool> {
 }
 
 impl Reader<'_, '_> {
+    fn has(&self, features: Features) -> bool {
+        self.features & features == features
+    }
+
+    /// Says each thing once.
+    fn warn(&mut self, loc: Loc, message: String) {
+        if self.module.warnings.iter().all(|other| other.message != message) {
+            self.module.warnings.push(Warning { loc, message });
+        }
+    }
+
     fn space(&self, number: u32, loc: Loc) -> Result<Space> {
         match number {
             0 if self.is_gcn => Ok(Space::Flat),

@@ -38,6 +38,7 @@ fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, 
         (instruction[Field::Neg] | instruction[Field::Abs]) >> index & 1 != 0 && port.class == Class::Integer
     };
     let rules = [
+        (row.form.is_valu() && !chip.has(row.needs), "instruction", "this chip has no such instruction"),
         (!operands().all(is_known), "operand", "this chip has no such operand"),
         (
             operands().any(|operand| operand.is_scalar() && operand.code % operand.dwords.min(4) != 0),

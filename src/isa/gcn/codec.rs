@@ -3,7 +3,10 @@
 use super::Field::*;
 use super::*;
 use crate::spec::{Chip, Form, Generation, Op, OpCode, Trait};
+use crate::tables::gcn;
 use hashbrown::HashMap;
+use smallvec::SmallVec;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 /// How a field's bits stand to its value.
 #[derive(Clone, Copy, PartialEq)]
@@ -141,6 +144,11 @@ impl Instruction {
         layout.fields.into_iter().chain(sdwa).flatten()
     }
 
+    /// Where a branch at this offset goes.
+    fn branch_target(&self, offset: usize) -> Option<usize> {
+        (offset + 4).checked_add_signed(4 * isize::from(self[Offset] as i16)).filter(|_| self.is_branch())
+    }
+
     pub fn bytes(&self, generation: Generation) -> usize {
         4 * (layout(self.encoding, generation, false).dwords + usize::from(self.is_sdwa || self.has_literal()))
     }
@@ -183,7 +191,9 @@ impl<'c> Decoder<'c> {
             let is_plain = row.form == Form::Vmem && row.is(Trait::Reads) && row.results.is_empty();
             Some(((row.form as u8, row.code[chip.generation.column()]?, is_plain), op))
         };
-        Decoder { chip, ops: OpCode::all().filter(is_instruction).filter_map(entry).collect() }
+        let (own, others): (Vec<_>, Vec<_>) =
+            OpCode::all().filter(is_instruction).partition(|op| chip.has(op.row().needs));
+        Decoder { chip, ops: others.into_iter().chain(own).filter_map(entry).collect() }
     }
 
     fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
@@ -243,7 +253,7 @@ impl<'c> Decoder<'c> {
 #[derive(Clone)]
 pub struct Program {
     pub instructions: Vec<Instruction>,
-    /// The offset of each, and of the end.
+    /// The offset of each, and of the end. A gap can only follow one that does not fall through.
     pub offsets: Vec<usize>,
 }
 
@@ -272,6 +282,35 @@ impl Program {
         Ok(Program::new(instructions, chip))
     }
 
+    /// What control can reach from `entry`, but for calls. `fetch` gives the first bytes at an offset, if any are there.
+    ///
+    /// Bytes that are no known instruction may never run. `s_endpgm` stands for them, and their offsets are returned.
+    pub fn reachable(
+        entry: usize,
+        chip: &Chip,
+        mut fetch: impl FnMut(usize) -> SmallVec<[u8; 12]>,
+    ) -> Result<(Program, Vec<usize>), String> {
+        let (decoder, mut found, mut unknown, mut work) =
+            (Decoder::new(chip), BTreeMap::new(), Vec::new(), vec![entry]);
+        while let Some(at) = work.pop() {
+            let Entry::Vacant(place) = found.entry(at) else { continue };
+            let instruction = *place.insert(decoder.decode(&fetch(at)).unwrap_or_else(|| {
+                unknown.push(at);
+                Instruction::scalar(gcn::S_ENDPGM)
+            }));
+            work.extend(instruction.branch_target(at));
+            work.extend(instruction.falls_through().then(|| at + instruction.bytes(chip.generation)));
+        }
+        let (mut offsets, mut end) = (Vec::from_iter(found.keys().copied()), 0);
+        for (&at, instruction) in &found {
+            if at < std::mem::replace(&mut end, at + instruction.bytes(chip.generation)) {
+                return Err(format!("a branch goes to {at:#x}, inside an instruction"));
+            }
+        }
+        offsets.push(end);
+        Ok((Program { instructions: found.into_values().collect(), offsets }, unknown))
+    }
+
     pub fn encode(&self, chip: &Chip, out: &mut Vec<u8>) {
         self.instructions.iter().for_each(|instruction| instruction.encode(chip.generation, out));
     }
@@ -282,8 +321,7 @@ impl Program {
 
     /// Where a branch goes, if that is the start of an instruction.
     pub fn target(&self, index: usize) -> Option<usize> {
-        let branch = Some(&self.instructions[index]).filter(|instruction| instruction.is_branch())?;
-        self.index_at(self.offsets[index + 1].checked_add_signed(4 * isize::from(branch[Offset] as i16))?)
+        self.index_at(self.instructions[index].branch_target(self.offsets[index])?)
     }
 
     pub fn successors(&self, index: usize) -> impl Iterator<Item = usize> {

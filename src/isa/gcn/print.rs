@@ -89,6 +89,11 @@ impl Printer<'_> {
             gcn::S_GETREG_B32 => return vec![self.operand(instruction.operand(Dst, 1)), register],
             gcn::S_SETREG_B32 => return vec![register, self.operand(sources[0])],
             gcn::S_SETREG_IMM32_B32 => return vec![register, self.operand(sources[1])],
+            gcn::S_SET_GPR_IDX_ON => {
+                let names = ["SRC0", "SRC1", "SRC2", "DST"].into_iter().enumerate();
+                let indexed = names.filter(|(bit, _)| instruction[Src1] >> bit & 1 != 0).map(|(_, name)| name);
+                return vec![self.operand(sources[0]), format!("gpr_idx({})", Vec::from_iter(indexed).join(","))];
+            }
             _ if instruction.is_branch() => {
                 return vec![self.symbol.map_or((immediate as i16).to_string(), str::to_owned)];
             }

@@ -1,5 +1,6 @@
 //! The 64 bytes from which the command processor starts a kernel's waves.
 
+use crate::abi::hsa::MAX_WAVES;
 use crate::spec::{Chip, Generation};
 use crate::tables::feature;
 
@@ -105,14 +106,14 @@ impl Descriptor {
         8 * (self.get(SgprBlocks) + 1)
     }
 
-    /// A SIMD holds ten waves. From gfx8 on it has 800 SGPRs in blocks of 16, and before that 512 in blocks of 8.
     pub fn occupancy(&self, chip: &Chip) -> u32 {
-        let by_sgprs = if chip.generation >= Generation::Gfx8 {
-            800 / self.sgprs().next_multiple_of(16)
-        } else {
-            512 / self.sgprs()
-        };
-        (u32::from(chip.gprs) / self.vgprs()).min(by_sgprs).min(10)
+        let (sgprs, block) = sgpr_file(chip);
+        (u32::from(chip.gprs) / self.vgprs()).min(sgprs / self.sgprs().next_multiple_of(block)).min(MAX_WAVES)
+    }
+
+    /// The distance from the descriptor to the code, once it is linked.
+    pub fn entry_offset(&self) -> i64 {
+        i64::from_le_bytes(self.0.as_chunks().0[ENTRY_OFFSET / 8])
     }
 
     /// What a wave finds in its first SGPRs, each with those registers. The group's ids follow all the user SGPRs.
@@ -131,6 +132,17 @@ impl Descriptor {
     pub fn input(&self, wanted: Setting) -> Option<u16> {
         self.inputs().find(|(setting, _)| *setting == wanted).map(|(_, registers)| registers.start)
     }
+}
+
+/// The SGPRs of a SIMD, and how many it allots at a time.
+fn sgpr_file(chip: &Chip) -> (u32, u32) {
+    if chip.generation >= Generation::Gfx8 { (800, 16) } else { (512, 8) }
+}
+
+/// The most that each of this many waves can have.
+pub fn sgprs_for_waves(chip: &Chip, waves: u32) -> u32 {
+    let (sgprs, block) = sgpr_file(chip);
+    sgprs / waves / block * block
 }
 
 /// VCC, the XNACK mask and FLAT_SCRATCH lie at the top of a wave's SGPRs, in that order.

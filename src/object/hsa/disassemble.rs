@@ -1,15 +1,14 @@
 //! An object as a whole file of assembly in LLVM's syntax, with its directives.
 
-use super::{CodeObject, Kernel, Setting, extra_sgprs};
+use super::*;
+use crate::ir::{Binding, Visibility};
 use crate::isa::encoding_comment;
 use crate::isa::gcn::{Program, print};
-use crate::spec::{Chip, Generation};
-use crate::syntax::quoted;
+use crate::spec::Generation;
 use crate::tables::{feature, gcn};
-use std::collections::BTreeSet;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-
-const DATA_LABEL: &str = ".Ldata";
 
 /// A name that the assembler reads as one symbol.
 fn symbol(name: &str) -> String {
@@ -22,21 +21,39 @@ fn symbol(name: &str) -> String {
     }
 }
 
+fn label(object: &CodeObject, target: Target) -> String {
+    match target {
+        Target::Text => ".Ltext".to_owned(),
+        Target::Section(CodeObject::RODATA) => ".Ldata".to_owned(),
+        Target::Section(index) => format!(".Ldata{index}"),
+        Target::Variable(index) => symbol(&object.variables[index].name),
+    }
+}
+
+fn print_linkage(name: &str, linkage: Linkage, out: &mut String) {
+    let visibility =
+        (linkage.visibility != Visibility::Default).then(|| Visibility::NAMES[linkage.visibility as usize].1);
+    let binding =
+        (linkage.binding != Binding::Local).then_some(if linkage.binding == Binding::Weak { "weak" } else { "globl" });
+    visibility.into_iter().chain(binding).for_each(|directive| _ = writeln!(out, "\t.{directive} {name}"));
+}
+
 pub fn disassemble(object: &CodeObject, shows_encoding: bool) -> Result<String, String> {
     let (chip, program) = (object.chip, Program::decode(&object.text, object.chip)?);
-    let mut out = format!("\t.amdgcn_target \"{}\"\n\t.amdhsa_code_object_version 5\n\t.text\n", object.target());
+    let (target, version) = (object.target(), object.version as u32);
+    let mut out = format!("\t.amdgcn_target \"{target}\"\n\t.amdhsa_code_object_version {version}\n\t.text\n");
+    if object.sections.iter().flat_map(|section| &section.relocations).any(|to| to.target == Target::Text) {
+        let _ = writeln!(out, "{}:", label(object, Target::Text));
+    }
+    let references = BTreeMap::from_iter(object.references.iter().map(|to| (to.offset as usize + 4, to)));
     let targets = BTreeSet::from_iter((0..program.instructions.len()).filter_map(|index| program.target(index)));
     let mut is_padding = false;
     for (index, instruction) in program.instructions.iter().enumerate() {
         let (start, end) = (program.offsets[index], program.offsets[index + 1]);
-        for name in object
-            .kernels
-            .iter()
-            .filter(|kernel| kernel.code.start == start)
-            .map(|kernel| symbol(&kernel.metadata.name))
-        {
-            let _ =
-                writeln!(out, "\t.protected {name}\n\t.globl {name}\n\t.p2align 8\n\t.type {name},@function\n{name}:");
+        for kernel in object.kernels.iter().filter(|kernel| kernel.code.start == start) {
+            let name = symbol(&kernel.metadata.name);
+            print_linkage(&name, kernel.linkage, &mut out);
+            let _ = writeln!(out, "\t.p2align 8\n\t.type {name},@function\n{name}:");
             is_padding = false;
         }
         is_padding &= instruction.op == gcn::S_NOP
@@ -47,10 +64,10 @@ pub fn disassemble(object: &CodeObject, shows_encoding: bool) -> Result<String, 
         if targets.contains(&index) {
             let _ = writeln!(out, ".L{start:x}:");
         }
-        let reference =
-            object.references.iter().find(|reference| reference.offset + 4 == end && instruction.has_literal());
-        let reference =
-            reference.map(|to| format!("{DATA_LABEL}@rel32@{}{:+}", if to.is_high { "hi" } else { "lo" }, to.addend));
+        let reference = references.get(&end).filter(|_| instruction.has_literal()).map(|to| {
+            let half = if to.kind == RelocationKind::RelativeHigh { "hi" } else { "lo" };
+            format!("{}@rel32@{half}{:+}", label(object, to.target), to.addend)
+        });
         let named = program.target(index).map(|target| format!(".L{:x}", program.offsets[target])).or(reference);
         let text = print(instruction, chip, named.as_deref());
         let _ = match shows_encoding {
@@ -64,27 +81,59 @@ pub fn disassemble(object: &CodeObject, shows_encoding: bool) -> Result<String, 
             is_padding = true;
         }
     }
-    out += "\n\t.section .rodata,\"a\",@progbits\n\t.p2align 6\n";
-    if !object.data.is_empty() {
-        let _ = writeln!(out, "\t.p2align {}\n{DATA_LABEL}:", object.data_align.ilog2());
-        for line in object.data.chunks(16) {
+    for index in 0..object.sections.len() {
+        print_section(object, index, &mut out);
+    }
+    for variable in object.variables.iter().filter(|variable| variable.place.is_none()) {
+        print_linkage(&symbol(&variable.name), variable.linkage, &mut out);
+    }
+    let _ = writeln!(out, "\n\t.ident \"{PRODUCER}\"");
+    print_metadata(&object.metadata(), &mut out);
+    Ok(out)
+}
+
+fn print_section(object: &CodeObject, index: usize, out: &mut String) {
+    let section = &object.sections[index];
+    let (flags, kind) =
+        (if section.is_writable { "aw" } else { "a" }, if section.is_zero_filled() { "nobits" } else { "progbits" });
+    let _ = writeln!(out, "\n\t.section {},\"{flags}\",@{kind}", symbol(&section.name));
+    if section.size != 0 {
+        let _ = writeln!(out, "\t.p2align {}\n{}:", section.align.ilog2(), label(object, Target::Section(index)));
+    }
+    // The lines that stand at each offset, and how many bytes they give.
+    let mut marks = BTreeMap::from([(section.size, (String::new(), 0))]);
+    for variable in &object.variables {
+        if let Some((_, offset)) = variable.place.filter(|&(own, _)| own == index) {
+            let (name, (lines, _)) = (symbol(&variable.name), marks.entry(offset).or_default());
+            print_linkage(&name, variable.linkage, lines);
+            let _ = writeln!(lines, "\t.type {name},@object\n\t.size {name}, {}\n{name}:", variable.size);
+        }
+    }
+    for to in &section.relocations {
+        let (lines, bytes) = marks.entry(to.offset).or_default();
+        (_, *bytes) = (writeln!(lines, "\t.quad {}{:+}", label(object, to.target), to.addend), 8);
+    }
+    let mut at = 0;
+    for (offset, (lines, bytes)) in marks {
+        let stored = section.bytes.get(at as usize..section.bytes.len().min(offset as usize)).unwrap_or_default();
+        for line in stored.chunks(16) {
             let _ =
                 writeln!(out, "\t.byte {}", Vec::from_iter(line.iter().map(|byte| format!("{byte:#04x}"))).join(", "));
         }
-        out += "\t.p2align 6\n";
+        if let zeros @ 1.. = offset.saturating_sub(at + stored.len() as u64) {
+            let _ = writeln!(out, "\t.zero {zeros}");
+        }
+        *out += &lines;
+        at = offset + bytes;
     }
-    object.kernels.iter().for_each(|kernel| print_descriptor(kernel, chip, &mut out));
-    let _ = writeln!(
-        out,
-        "\n\t.amdgpu_metadata\n---\namdhsa.target: {}\namdhsa.version: [1, 2]\namdhsa.kernels:",
-        object.target()
-    );
-    object.kernels.iter().for_each(|kernel| print_metadata(kernel, &mut out));
-    Ok(out + "...\n\t.end_amdgpu_metadata\n")
+    if index == CodeObject::RODATA {
+        *out += "\t.p2align 6\n";
+        object.kernels.iter().for_each(|kernel| print_descriptor(kernel, object, out));
+    }
 }
 
-fn print_descriptor(kernel: &Kernel, chip: &Chip, out: &mut String) {
-    let descriptor = &kernel.descriptor;
+fn print_descriptor(kernel: &Kernel, object: &CodeObject, out: &mut String) {
+    let (descriptor, chip) = (&kernel.descriptor, object.chip);
     let _ = writeln!(out, "\t.amdhsa_kernel {}", symbol(&kernel.metadata.name));
     let has_flat_scratch = descriptor.get(Setting::FlatScratchInit) != 0;
     // On gfx6 the assembler counts FLAT_SCRATCH, and has no directive that says otherwise.
@@ -93,44 +142,59 @@ fn print_descriptor(kernel: &Kernel, chip: &Chip, out: &mut String) {
     let counts = [("next_free_vgpr", descriptor.vgprs()), ("next_free_sgpr", named.min(chip.sgprs.into()))];
     let flat = (chip.generation != Generation::Gfx6).then_some(("reserve_flat_scratch", has_flat_scratch.into()));
     let xnack = chip.has(feature::XNACK).then_some(("reserve_xnack_mask", 1));
-    let settings = Setting::directives().map(|(setting, name)| (name, descriptor.get(setting)));
+    let exists =
+        |&(setting, _): &(Setting, _)| setting != Setting::DynamicStack || object.version != CodeObjectVersion::V4;
+    let settings = Setting::directives().filter(exists).map(|(setting, name)| (name, descriptor.get(setting)));
     for (name, value) in settings.chain(counts).chain(flat).chain(xnack) {
         let _ = writeln!(out, "\t\t.amdhsa_{name} {value}");
     }
     *out += "\t.end_amdhsa_kernel\n";
 }
 
-fn print_metadata(kernel: &Kernel, out: &mut String) {
-    // Without the tag, the assembler would take a kernel that is called `true` or `1` for no string.
-    let text = |text: &str| format!("!str {}", quoted(text.as_bytes()).replace('\\', "\\x"));
-    let metadata = &kernel.metadata;
-    let _ = writeln!(out, "  - .name: {}\n    .symbol: {}", text(&metadata.name), text(&metadata.symbol));
-    let numbers = [
-        ("group_segment_fixed_size", metadata.group_segment_fixed_size),
-        ("private_segment_fixed_size", metadata.private_segment_fixed_size),
-        ("kernarg_segment_size", metadata.kernarg_segment_size),
-        ("kernarg_segment_align", metadata.kernarg_segment_align),
-        ("max_flat_workgroup_size", metadata.max_flat_workgroup_size),
-        ("sgpr_count", metadata.sgpr_count),
-        ("vgpr_count", metadata.vgpr_count),
-        ("wavefront_size", metadata.wavefront_size),
-    ];
-    for (key, value) in
-        numbers.into_iter().chain(metadata.uniform_work_group_size.map(|value| ("uniform_work_group_size", value)))
-    {
-        let _ = writeln!(out, "    .{key}: {value}");
+/// In YAML's flow style. Without its tag, the assembler would take a kernel that is called `true` or `1` for no string.
+fn yaml(key: &str, value: &Value) -> String {
+    match value {
+        Value::String(word)
+            if KEYWORD_KEYS.contains(&key) && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') =>
+        {
+            word.clone()
+        }
+        Value::String(_) => format!("!str {value}"),
+        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(|item| yaml(key, item))).join(", ")),
+        Value::Object(map) => {
+            format!(
+                "{{{}}}",
+                Vec::from_iter(map.iter().map(|(key, value)| format!("{key}: {}", yaml(key, value)))).join(", ")
+            )
+        }
+        _ => value.to_string(),
     }
-    if let Some(size) = metadata.reqd_workgroup_size {
-        let _ = writeln!(out, "    .reqd_workgroup_size: {size:?}");
+}
+
+/// Their values are from a fixed list of words.
+const KEYWORD_KEYS: [&str; 4] = [".value_kind", ".address_space", ".access", ".actual_access"];
+
+fn print_metadata(metadata: &Metadata, out: &mut String) {
+    let _ = writeln!(
+        out,
+        "\t.amdgpu_metadata\n---\namdhsa.target: {}\namdhsa.version: {:?}",
+        metadata.target, metadata.version
+    );
+    if !metadata.printf.is_empty() {
+        let _ = writeln!(out, "amdhsa.printf: {}", yaml("", &Value::from(&metadata.printf[..])));
     }
-    *out += if metadata.args.is_empty() { "    .args: []\n" } else { "    .args:\n" };
-    for argument in &metadata.args {
-        let space = argument
-            .address_space
-            .as_ref()
-            .map_or(String::new(), |space| format!(", .address_space: {}", space.escape_default()));
-        let align = argument.pointee_align.map_or(String::new(), |align| format!(", .pointee_align: {align}"));
-        let (offset, size, kind) = (argument.offset, argument.size, argument.value_kind.escape_default());
-        let _ = writeln!(out, "      - {{.offset: {offset}, .size: {size}, .value_kind: {kind}{space}{align}}}");
+    *out += if metadata.kernels.is_empty() { "amdhsa.kernels: []\n" } else { "amdhsa.kernels:\n" };
+    for kernel in &metadata.kernels {
+        let Ok(Value::Object(mut map)) = serde_json::to_value(kernel) else { continue };
+        let (name, arguments) = (map.remove(".name").unwrap_or_default(), map.remove(".args").unwrap_or_default());
+        let _ = writeln!(out, "  - .name: {}", yaml(".name", &name));
+        map.iter().for_each(|(key, value)| _ = writeln!(out, "    {key}: {}", yaml(key, value)));
+        *out += if kernel.args.is_empty() { "    .args: []\n" } else { "    .args:\n" };
+        arguments
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|argument| _ = writeln!(out, "      - {}", yaml("", argument)));
     }
+    *out += "...\n\t.end_amdgpu_metadata\n";
 }

@@ -1,10 +1,12 @@
 //! The ALUs: operands and modifiers here, and the arithmetic from each op's meaning.
 
 use super::Core;
-use super::wave::{Decoded, Wave};
+use super::code::Decoded;
+use super::float_mode::heeds_signalling;
+use super::wave::Wave;
 use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, evaluate, evaluate_wide_lanes};
-use crate::spec::{Class, Form, OpCode, Port, Trait};
+use crate::spec::{Class, Form, OpCode, Port, Trait, mask};
 use crate::tables::{amdil, feature, gcn, generic};
 
 /// An operand or a result in each lane.
@@ -30,7 +32,7 @@ fn to_mask(bits: &Lanes) -> u64 {
 impl Wave {
     pub fn env(&self, core: &Core) -> Env<'static> {
         let (perturbation, garbage) = (core.conditions.perturbation, core.conditions.garbage);
-        Env { flushes: self.mode >> 4 & 3 != 3, perturbation, garbage, machine: None, is_opaque: false }
+        Env { flushes: self.mode.flushes(), perturbation, garbage, machine: None, is_opaque: false }
     }
 
     pub fn scalar_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded) {
@@ -132,8 +134,20 @@ impl Wave {
         self.write_lanes(result, &values);
     }
 
-    pub fn vector_alu(&mut self, core: &Core, decoded @ Decoded { instruction, sources, .. }: &Decoded) {
-        if let Some(result) = decoded.plain_result {
+    pub fn operands(&self, env: &mut Env, Decoded { instruction, sources, .. }: &Decoded, is_high: bool) -> [Lanes; 4] {
+        let (mut operands, quiets) = ([[0; 64]; 4], !self.mode.is_ieee() && heeds_signalling(instruction.op));
+        for (index, (port, &source)) in instruction.row().operands.iter().zip(sources).enumerate() {
+            operands[index] = self.source(env, instruction, (index, port, source), is_high);
+            for value in operands[index].iter_mut().filter(|_| quiets) {
+                let bits = number_width(port);
+                *value = evaluate(env, generic::CANONICALIZE, [bits, 0], &[u128::from(*value) & mask(bits)]).0 as u64;
+            }
+        }
+        operands
+    }
+
+    pub fn vector_alu(&mut self, core: &Core, decoded @ Decoded { instruction, .. }: &Decoded) {
+        if let Some(result) = decoded.plain_result.filter(|_| self.mode.is_ieee() || !decoded.obeys_mode) {
             return self.plain_vector_alu(core, decoded, result);
         }
         let (row, env, mut operands) = (instruction.row(), &mut self.env(core), [[0; 64]; 4]);
@@ -145,12 +159,10 @@ impl Wave {
             results
         };
         let mut half = |is_high: bool| {
-            for (index, (port, &source)) in row.operands.iter().zip(sources).enumerate() {
-                operands[index] = self.source(env, instruction, (index, port, source), is_high);
-            }
+            operands = self.operands(env, decoded, is_high);
             let mut values = run(env, op, &operands);
             if instruction[Clamp] | instruction[Omod] != 0 && port.class != Class::Integer {
-                values = values.map(|value| output_modifiers(env, instruction, value, number_width(port)));
+                values = values.map(|value| self.modified(env, instruction, value, number_width(port)));
             }
             values
         };
@@ -171,11 +183,11 @@ impl Wave {
 
     /// The whole register, for a result that goes into a part of it.
     #[inline]
-    fn placed(&self, instruction: &Instruction, result: Operand, values: Lanes) -> Lanes {
+    pub fn placed(&self, instruction: &Instruction, result: Operand, values: Lanes) -> Lanes {
         let ((first, width), unused) = match instruction.op {
             _ if instruction.is_sdwa => (selected(instruction[DstSel]), instruction[DstUnused]),
-            gcn::V_MAD_MIXLO_F16 => ((0, 16), 2),
-            gcn::V_MAD_MIXHI_F16 => ((16, 16), 2),
+            gcn::V_MAD_MIXLO_F16 | gcn::V_FMA_MIXLO_F16 => ((0, 16), 2),
+            gcn::V_MAD_MIXHI_F16 | gcn::V_FMA_MIXHI_F16 => ((16, 16), 2),
             _ if instruction.row().is(Trait::KeepsHigh) => ((2 * (instruction[OpSel] & 8), 16), 2),
             _ => return values,
         };
@@ -186,15 +198,21 @@ impl Wave {
             _ => values[lane] << first & field | u64::from(old[lane]) & !field,
         })
     }
-}
 
-/// Scaling, which does nothing in IEEE mode, and the clamp to [0, 1].
-fn output_modifiers(env: &mut Env, instruction: &Instruction, value: u64, bits: u8) -> u64 {
-    let one = evaluate(env, generic::SITOFP, [32, bits], &[1]).0;
-    let mut is_less = |a: u128, b: u128| evaluate(env, generic::FOLT, [bits, 0], &[a, b]).0 != 0;
-    match (instruction[Clamp] != 0, is_less(0, value.into()), is_less(value.into(), one)) {
-        (true, false, _) => 0,
-        (true, _, false) => one as u64,
-        _ => value,
+    /// Scaling, which does nothing in IEEE mode or where denormals are kept, and the clamp to [0, 1].
+    pub fn modified(&self, env: &mut Env, instruction: &Instruction, value: u64, bits: u8) -> u64 {
+        let mut value = u128::from(value);
+        if instruction[Omod] != 0 && !self.mode.is_ieee() && bits == 32 && self.mode.flushes() {
+            let exponent = [0, 1, 2, u32::MAX][instruction[Omod] as usize];
+            value = evaluate(env, generic::LDEXP, [32, 0], &[value, exponent.into()]).0;
+        }
+        let one = evaluate(env, generic::SITOFP, [32, bits], &[1]).0;
+        let mut holds = |op: OpCode, a: u128, b: u128| evaluate(env, op, [bits, 0], &[a, b]).0 != 0;
+        let clamps = instruction[Clamp] != 0 && (self.mode.clamps_nan() || holds(generic::FOEQ, value, value));
+        match (clamps, holds(generic::FOLT, 0, value), holds(generic::FOLT, value, one)) {
+            (true, false, _) => 0,
+            (true, _, false) => one as u64,
+            _ => value as u64,
+        }
     }
 }

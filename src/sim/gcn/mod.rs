@@ -1,21 +1,28 @@
-//! The GCN simulator. It launches waves from a kernel's descriptor and metadata, and runs them in turns.
+//! The GCN simulator. It launches waves from a dispatch packet and a kernel's descriptor, and runs them in turns.
 
 mod alu;
+mod code;
 mod counters;
+mod float_mode;
+mod object;
+mod special;
 mod transfer;
 mod wave;
+mod written;
+
+pub use code::Code;
+pub use object::simulate;
 
 use super::launch::points;
-use super::memory::{Memory, Objects, filled};
-use super::{Conditions, Launch, Report, Stats};
+use super::memory::{GlobalMemory, filled};
+use super::{Conditions, Report, Stats};
 use crate::isa::Violation;
-use crate::isa::gcn::*;
-use crate::object::hsa::{CodeObject, Descriptor, Kernel, Setting, extra_sgprs};
+use crate::object::hsa::{CODE_ALIGN, Descriptor, KernelMetadata, Setting, extra_sgprs};
 use crate::spec::Chip;
 use crate::tables::feature;
-use hashbrown::HashSet;
 use std::collections::BTreeMap;
-use wave::{Decoded, State, Wave};
+use wave::{State, Wave};
+use written::Written;
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
 const TOLERATED: [&str; 6] = [
@@ -32,6 +39,35 @@ const MAX_PRIVATE_BYTES: u32 = 1 << 18;
 /// The simulator's scratch memory starts this far into what a queue owns, so that leaving out an offset shows.
 const SCRATCH_OFFSET: u32 = 1024;
 
+/// No memory is there: each wave has its own. It is just below a multiple of 4 GiB, so that a lost carry shows.
+const SCRATCH_ADDRESS: u64 = (0x7fff << 32) - 256;
+
+/// A kernel in memory.
+pub struct LoadedKernel<'k> {
+    pub chip: &'static Chip,
+    pub descriptor: Descriptor,
+    pub entry: u64,
+    /// What the addresses of instructions count from, in messages.
+    pub base: u64,
+    /// ROCr's own kernels have none.
+    pub metadata: Option<&'k KernelMetadata>,
+}
+
+/// What an AQL dispatch packet says, and where it is.
+#[derive(Clone, Copy)]
+pub struct Packet {
+    pub address: u64,
+    pub queue: u64,
+    pub index: u64,
+    /// In work-items. The last group along an axis may be partial.
+    pub grid_size: [u32; 3],
+    pub group_size: [u32; 3],
+    pub local_bytes: u32,
+    /// Where this is more than the descriptor says, the rest is a stack.
+    pub private_bytes: u32,
+    pub kernarg: u64,
+}
+
 /// A rule and the reason, for whoever knows the instruction to give it a place.
 type Fault = (&'static str, String);
 
@@ -43,13 +79,16 @@ fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
 struct Core<'c> {
     chip: &'c Chip,
     descriptor: Descriptor,
+    kernel: &'c LoadedKernel<'c>,
+    packet: Packet,
+    private_bytes: u32,
     conditions: Conditions,
-    memory: Memory,
-    program: &'c Program,
-    text_address: u64,
-    scratch_address: u64,
-    /// The dwords that vector stores have written, which the scalar cache may not see.
-    written: HashSet<u64>,
+    global: &'c mut dyn GlobalMemory,
+    local: Vec<u8>,
+    /// What vector stores have written, which the scalar cache may not see.
+    written: Written,
+    /// The lane whose access is at hand, if there is one.
+    lane: Option<usize>,
     /// A tolerated fault of the instruction at hand.
     deferred: Option<Fault>,
     warnings: BTreeMap<&'static str, Violation>,
@@ -77,134 +116,125 @@ impl Core<'_> {
 
     /// For each wave, in the units that the hardware allots.
     fn scratch_bytes(&self) -> u32 {
-        (64 * self.descriptor.get(Setting::PrivateBytes)).next_multiple_of(1024)
+        (64 * self.private_bytes).next_multiple_of(1024)
     }
-}
 
-/// Runs one kernel of an object.
-pub fn simulate(
-    object: &CodeObject,
-    name: &str,
-    launch: &mut Launch,
-    conditions: Conditions,
-) -> Result<Report, String> {
-    let kernel = object
-        .kernels
-        .iter()
-        .find(|kernel| kernel.metadata.name == name)
-        .ok_or(format!("there is no kernel '{name}'"))?;
-    let (chip, descriptor, garbage) = (object.chip, kernel.descriptor, conditions.garbage);
-    let mut memory = Memory::for_hsa(
-        launch,
-        &kernel.metadata.args,
-        kernel.metadata.kernarg_segment_size,
-        descriptor.get(Setting::LocalBytes),
-        garbage,
-    )?;
-    check_launch(kernel, launch, memory.local_end, chip).map_err(|(rule, reason)| format!("[{rule}] {reason}"))?;
-    let distance = object.data_distance.unwrap_or(-(1 << 20));
-    let text_address = memory.global.add_far(object.data.clone()).wrapping_sub(distance as u64);
-    let scratch_address = memory.global.add_far(Vec::new());
-    let program =
-        &Program::decode(&object.relocated_text(distance), chip).map_err(|reason| format!("[encoding] {reason}"))?;
-    let (written, warnings) = Default::default();
-    let mut core = Core {
-        chip,
-        descriptor,
-        conditions,
-        memory,
-        program,
-        text_address,
-        scratch_address,
-        written,
-        deferred: None,
-        warnings,
-        steps: 0,
-        stats: Stats::default(),
-    };
-    check(program, chip).into_iter().try_for_each(|violation| core.report(violation))?;
-    let entry = program.index_at(kernel.code.start).ok_or("[encoding] the kernel starts inside an instruction")?;
-    let (code, ids) = (
-        Vec::from_iter(program.instructions.iter().map(|instruction| Decoded::new(instruction, &core))),
-        Vec::from_iter(points(launch.local_size)),
-    );
-    for group in launch.groups(conditions.is_reversed) {
-        (core.memory.local, core.steps) = (Objects::single(filled(core.memory.local_end, garbage)), 0);
+    /// Decodes what is new there, and holds it to the rules that need no run.
+    fn find(&mut self, code: &mut Code, address: u64) -> Result<usize, String> {
+        let known = code.violations.len();
+        let index =
+            code.find(address, self.kernel, self.global).map_err(|reason| format!("[branch-target] {reason}"))?;
+        code.violations[known..].iter().try_for_each(|violation| self.report(violation.clone()))?;
+        Ok(index)
+    }
+
+    fn run_group(&mut self, code: &mut Code, entry: usize, group: [u32; 3]) -> Result<(), String> {
+        let Packet { grid_size, group_size, .. } = self.packet;
+        let size = [0, 1, 2].map(|axis| group_size[axis].min(grid_size[axis] - group[axis] * group_size[axis]));
+        (self.local, self.steps) = (filled(self.packet.local_bytes, self.conditions.garbage), 0);
+        let ids = Vec::from_iter(points(size));
         let mut waves =
-            Vec::from_iter(ids.chunks(64).zip(0..).map(|(ids, index)| Wave::new(&core, entry, index, ids, group)));
-        if conditions.is_reversed {
+            Vec::from_iter(ids.chunks(64).zip(0..).map(|(ids, index)| Wave::new(self, entry, index, ids, group)));
+        if self.conditions.is_reversed {
             waves.reverse();
         }
         while !waves.is_empty() {
             for wave in &mut waves {
-                wave.run(&mut core, &code)?;
+                wave.run(self, &code.instructions)?;
+                if let State::Jumping(address) = wave.state {
+                    wave.resume_at(self.find(code, address)?);
+                }
             }
             waves.retain(|wave| wave.state != State::Ended);
             if waves.iter().all(|wave| wave.state == State::AtBarrier) {
                 waves.iter_mut().for_each(|wave| wave.state = State::Running);
             }
         }
+        Ok(())
     }
-    let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
-    let warnings = core.warnings.values().map(Violation::to_string).chain(overrun).collect();
-    Ok(Report { warnings, stats: Some(core.stats) })
 }
 
-fn check_launch(
-    Kernel { descriptor, metadata, code }: &Kernel,
-    launch: &Launch,
-    local_bytes: u32,
-    chip: &Chip,
-) -> Result<(), Fault> {
-    let (items, private) = (launch.local_size.iter().product::<u32>(), descriptor.get(Setting::PrivateBytes));
-    let user = descriptor
-        .inputs()
-        .filter(|(setting, _)| (*setting as u8) < Setting::GroupIdX as u8)
-        .map(|(_, registers)| registers.end);
-    let agrees = metadata.group_segment_fixed_size == descriptor.get(Setting::LocalBytes)
-        && metadata.private_segment_fixed_size == private;
+/// Runs every work-group of a packet.
+pub fn dispatch(
+    kernel: &LoadedKernel,
+    packet: &Packet,
+    global: &mut dyn GlobalMemory,
+    code: &mut Code,
+    conditions: Conditions,
+) -> Result<Report, String> {
+    let private_bytes = packet.private_bytes.max(kernel.descriptor.get(Setting::PrivateBytes));
+    check_launch(kernel, packet, private_bytes).map_err(|(rule, reason)| format!("[{rule}] {reason}"))?;
+    code.revalidate(kernel, global);
+    let (local, written, lane, deferred, warnings, steps, stats) = Default::default();
+    let (chip, descriptor, packet) = (kernel.chip, kernel.descriptor, *packet);
+    let mut core = Core {
+        chip,
+        descriptor,
+        kernel,
+        packet,
+        private_bytes,
+        conditions,
+        global,
+        local,
+        written,
+        lane,
+        deferred,
+        warnings,
+        steps,
+        stats,
+    };
+    code.violations.iter().try_for_each(|violation| core.report(violation.clone()))?;
+    let entry = core.find(code, kernel.entry)?;
+    let mut groups = points([0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.group_size[axis])));
+    while let Some(group) = if conditions.is_reversed { groups.next_back() } else { groups.next() } {
+        core.run_group(code, entry, group)?;
+    }
+    Ok(Report { warnings: core.warnings.values().map(Violation::to_string).collect(), stats: Some(core.stats) })
+}
+
+fn check_launch(kernel: &LoadedKernel, packet: &Packet, private_bytes: u32) -> Result<(), Fault> {
+    let (LoadedKernel { chip, descriptor, .. }, local_bytes) = (kernel, packet.local_bytes);
+    let items = packet.group_size.into_iter().fold(1, u32::saturating_mul);
+    let user = descriptor.inputs().filter(|(setting, _)| (*setting as u8) < Setting::GroupIdX as u8);
+    let user = user.map(|(_, registers)| u32::from(registers.end)).max().unwrap_or(0);
     let most_sgprs = (u32::from(chip.sgprs) + extra_sgprs(chip, true, true)).next_multiple_of(8);
-    require(
-        local_bytes <= 4 * chip.lds_dwords,
-        "lds-size",
-        &format!("the launch needs {local_bytes} bytes of local memory"),
-    )?;
-    require(
-        items <= metadata.max_flat_workgroup_size,
-        "group-size",
-        "the work-group is larger than the kernel allows",
-    )?;
-    require(
-        metadata.reqd_workgroup_size.is_none_or(|size| size == launch.local_size),
-        "group-size",
-        "the kernel requires another size",
-    )?;
-    require(
-        items.div_ceil(256) * descriptor.vgprs() <= 256,
-        "group-size",
-        "the work-group's registers do not fit in a compute unit",
-    )?;
-    require(
-        agrees && private <= MAX_PRIVATE_BYTES,
-        "descriptor",
-        "its segment sizes are not those of the metadata, or are too large",
-    )?;
-    require(code.start % 256 == 0, "descriptor", "a kernel starts on a multiple of 256")?;
-    require(
-        u32::from(user.max().unwrap_or(0)) <= descriptor.get(Setting::UserSgprs).min(16),
-        "descriptor",
-        "it enables more user SGPRs than it counts",
-    )?;
-    require(descriptor.sgprs() <= most_sgprs, "descriptor", "it asks for more SGPRs than there are")?;
-    require(
-        !chip.has(feature::SGPR_INIT_BUG) || descriptor.sgprs() == 96,
-        "descriptor",
-        "this chip needs exactly 96 SGPRs",
-    )?;
-    let modes = [Setting::RoundF32, Setting::RoundF64, Setting::DenormalsF64, Setting::Dx10Clamp, Setting::IeeeMode];
-    require(
-        modes.map(|setting| descriptor.get(setting)) == [0, 0, 3, 1, 1],
-        "float-mode",
-        "only OpenCL's float modes are simulated",
-    )
+    let [fixed_local, fixed_private] = [Setting::LocalBytes, Setting::PrivateBytes].map(|size| descriptor.get(size));
+    let says = |holds: &dyn Fn(&KernelMetadata) -> bool| kernel.metadata.is_none_or(holds);
+    let agrees =
+        says(&|own| (own.group_segment_fixed_size, own.private_segment_fixed_size) == (fixed_local, fixed_private));
+    if !(fixed_local..=4 * chip.lds_dwords).contains(&local_bytes) {
+        return Err(("lds-size", format!("the launch needs {} bytes of local memory", local_bytes.max(fixed_local))));
+    }
+    let rules = [
+        ((1..=1024).contains(&items), "group-size", "a work-group has 1 to 1,024 work-items"),
+        (
+            says(&|own| items <= own.max_flat_workgroup_size),
+            "group-size",
+            "the work-group is larger than the kernel allows",
+        ),
+        (
+            says(&|own| own.reqd_workgroup_size.is_none_or(|size| size == packet.group_size)),
+            "group-size",
+            "the kernel requires another size",
+        ),
+        (
+            items.div_ceil(256) * descriptor.vgprs() <= 256,
+            "group-size",
+            "the work-group's registers do not fit in a compute unit",
+        ),
+        (
+            agrees && private_bytes <= MAX_PRIVATE_BYTES,
+            "descriptor",
+            "its segment sizes are not those of the metadata, or are too large",
+        ),
+        (kernel.entry.is_multiple_of(CODE_ALIGN as u64), "descriptor", "a kernel starts on a multiple of 256"),
+        (user <= descriptor.get(Setting::UserSgprs).min(16), "descriptor", "it enables more user SGPRs than it counts"),
+        (descriptor.sgprs() <= most_sgprs, "descriptor", "it asks for more SGPRs than there are"),
+        (
+            !chip.has(feature::SGPR_INIT_BUG) || descriptor.sgprs() == 96,
+            "descriptor",
+            "this chip needs exactly 96 SGPRs",
+        ),
+    ];
+    rules.into_iter().try_for_each(|(holds, rule, reason)| require(holds, rule, reason))
 }

@@ -2,10 +2,9 @@
 
 use super::counters::Kind;
 use super::wave::{SCRATCH_FORMAT, SWIZZLE, Wave};
-use super::{Core, Fault, require};
+use super::{Core, Fault, SCRATCH_ADDRESS, require};
 use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, Machine, evaluate};
-use crate::object::hsa::Setting;
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -46,17 +45,21 @@ impl LaneView<'_, '_> {
             return (0..count).step_by(step as usize).try_fold(0, |all, at| {
                 let own = address + u64::from(at);
                 let start = (own / 4 * 256 + own % 4) as usize + 4 * self.lane;
-                let is_inside = own < self.core.descriptor.get(Setting::PrivateBytes).next_multiple_of(4).into();
+                let is_inside = own < self.core.private_bytes.next_multiple_of(4).into();
                 let place = self.scratch.get_mut(start..start + step as usize).filter(|_| is_inside);
                 Ok(all
                     | access(place, space, own, step, value.map(|value| value >> (8 * at))).map_err(out_of_bounds)?
                         << (8 * at))
             });
         }
-        if value.is_some() && space == Space::Global {
-            self.core.written.extend(address / 4..(address + u64::from(count)).div_ceil(4));
+        if space == Space::Local {
+            let place = self.core.local.get_mut(address as usize..address as usize + count as usize);
+            return access(place, space, address, count, value).map_err(out_of_bounds);
         }
-        access(self.core.memory.shared(space, address, count, value.is_some()), space, address, count, value)
+        if value.is_some() {
+            self.core.written.insert(address, count);
+        }
+        access(self.core.global.bytes(address, count, value.is_some()), space, address, count, value)
             .map_err(out_of_bounds)
     }
 }
@@ -86,6 +89,7 @@ impl Wave {
         require(!has_m0 || m0 != core.conditions.garbage as u32, "lds-m0", "M0 has not been set")?;
         let (local_limit, mut reached_lds) = (if has_m0 { m0.into() } else { u64::MAX }, false);
         for lane in lanes_of(self.exec()) {
+            core.lane = Some(lane);
             let (space, address) = self.locate(core, instruction, lane)?;
             let (mut values, mut offsets, mut operands) =
                 (data.iter(), instruction[Offset].to_le_bytes().into_iter(), [0; MAX_OPERANDS]);
@@ -128,7 +132,7 @@ impl Wave {
         let (vector, offset) =
             (vector.map_or(0, |vector| self.wide(vector, lane) as u64), instruction[Offset] as i32 as u64);
         let (row, is_gfx9) = (instruction.row(), core.chip.generation == Generation::Gfx9);
-        let own_scratch = core.scratch_address + u64::from(self.scratch_offset);
+        let own_scratch = SCRATCH_ADDRESS + u64::from(self.scratch_offset);
         match instruction.encoding {
             Encoding::Ds => {
                 require(
@@ -146,8 +150,7 @@ impl Wave {
                 SHARED_APERTURE => (Space::Local, vector + offset),
                 PRIVATE_APERTURE => {
                     let setting = self.pair(flat_scratch(core.chip));
-                    let expected = u64::from(self.scratch_offset >> 8) << 32
-                        | u64::from(core.descriptor.get(Setting::PrivateBytes));
+                    let expected = u64::from(self.scratch_offset >> 8) << 32 | u64::from(core.private_bytes);
                     require(
                         setting == if is_gfx9 { own_scratch } else { expected },
                         "flat-scratch",
@@ -220,12 +223,11 @@ impl Wave {
         for dword in 0..result.dwords {
             let address = base.wrapping_add(offset as u64 + 4 * u64::from(dword));
             core.insist(
-                !core.written.contains(&(address / 4)),
+                !core.written.contains(address),
                 "stale-scalar-load",
                 "the scalar cache does not see what the kernel has stored",
             )?;
-            let value =
-                access(core.memory.shared(Space::Constant, address, 4, false), Space::Constant, address, 4, None);
+            let value = access(core.global.bytes(address, 4, false), Space::Constant, address, 4, None);
             self.set_scalar(
                 Operand::new(result.code + dword, 1),
                 value.map_err(|reason| ("out-of-bounds", reason))? as u64,

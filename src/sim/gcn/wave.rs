@@ -1,7 +1,9 @@
 //! A wave's registers, and its control flow.
 
+use super::code::{Decoded, fetch};
 use super::counters::{Counters, Kind};
-use super::{Core, Fault, SCRATCH_OFFSET, TURN, require};
+use super::float_mode::Mode;
+use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, TURN, require};
 use crate::isa::gcn::*;
 use crate::object::hsa::{Setting, extra_sgprs};
 use crate::sim::memory::filled;
@@ -17,61 +19,12 @@ pub type Row = [u32; 64];
 pub const SWIZZLE: u32 = 1 << 31;
 pub const SCRATCH_FORMAT: u32 = 1 << 23 | 3 << 21 | 1 << 19;
 
-const HW_REG_MODE: u32 = 1;
-const HW_REG_SH_MEM_BASES: u32 = 15;
-
-/// An instruction, with what would otherwise be worked out each time that it runs.
-pub struct Decoded {
-    pub instruction: Instruction,
-    pub sources: Operands,
-    /// The VGPR that a VALU instruction writes, if it has no modifier and only dwords.
-    pub plain_result: Option<Operand>,
-    reads: Operands,
-    writes: Operands,
-    kind: Option<Kind>,
-    is_within_allocation: bool,
-}
-
-impl Decoded {
-    pub fn new(instruction: &Instruction, core: &Core) -> Decoded {
-        let (reads, writes, descriptor) = (instruction.reads(), instruction.writes(), core.descriptor);
-        let is_allocated = |operand: &Operand| {
-            let end = operand.registers().end as u32;
-            match operand.code {
-                FIRST_VGPR.. => end - u32::from(FIRST_VGPR) <= descriptor.vgprs(),
-                code if code < core.chip.sgprs.into() => end <= descriptor.sgprs(),
-                _ => true,
-            }
-        };
-        let kind = instruction.is_memory().then_some(match instruction.encoding {
-            Encoding::Smem => Kind::Scalar,
-            Encoding::Ds => Kind::Lds,
-            Encoding::Flat => Kind::Flat { reached_lds: false },
-            _ => Kind::Vector,
-        });
-        let is_within_allocation = reads.iter().chain(&writes).all(is_allocated);
-        let (row, modifiers) = (instruction.row(), [Field::Neg, Field::Abs, Field::OpSel, Field::Clamp, Field::Omod]);
-        let is_plain = row.form == Form::Valu
-            && !(instruction.is_sdwa || row.flag.is_some() || row.is(Trait::KeepsHigh))
-            && modifiers.into_iter().all(|field| instruction[field] == 0)
-            && row.operands.iter().chain(row.results.iter()).all(|port| port.width.resolve([0, 0]) == 32);
-        let plain_result = instruction.result().filter(|result| is_plain && result.is_vector());
-        Decoded {
-            instruction: *instruction,
-            sources: instruction.sources(),
-            plain_result,
-            reads,
-            writes,
-            kind,
-            is_within_allocation,
-        }
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
     Running,
     AtBarrier,
+    /// To this address, which may not have been decoded yet.
+    Jumping(u64),
     Ended,
 }
 
@@ -81,8 +34,9 @@ pub struct Wave {
     pub sgprs: [u32; 128],
     pub vgprs: Vec<Row>,
     pub scc: bool,
-    /// The float modes, as in the descriptor.
-    pub mode: u32,
+    pub mode: Mode,
+    /// M0 is added to the numbers of some VGPR operands.
+    pub is_indexing: bool,
     pub counters: Counters,
     /// VCCZ does not follow VCC after a scalar load on gfx6 and gfx7, or a write to half of it.
     pub is_vccz_stale: bool,
@@ -92,27 +46,30 @@ pub struct Wave {
     /// One more than the highest SGPR written, and whether VCC and FLAT_SCRATCH have been.
     used: (u16, bool, bool),
     next: usize,
+    /// The local id of each lane, and the id of the group.
+    ids: (Vec<[u32; 3]>, [u32; 3]),
 }
 
 impl Wave {
     pub fn new(core: &Core, entry: usize, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
-        let (descriptor, garbage, dispatch) =
-            (core.descriptor, core.conditions.garbage, core.memory.dispatch.unwrap_or_default());
+        let (descriptor, garbage, packet) = (core.descriptor, core.conditions.garbage, core.packet);
         let mut wave = Wave {
             state: State::Running,
             sgprs: [garbage as u32; 128],
             vgprs: vec![[garbage as u32; 64]; descriptor.vgprs() as usize],
             scc: garbage & 1 != 0,
-            mode: descriptor.get(Setting::DenormalsF32) << 4 | 3 << 6,
+            mode: Mode::of(&descriptor),
+            is_indexing: false,
             counters: Counters::default(),
             is_vccz_stale: false,
             scratch: filled(core.scratch_bytes(), garbage),
             scratch_offset: SCRATCH_OFFSET + index * core.scratch_bytes(),
             used: (0, false, false),
             next: entry,
+            ids: (ids.to_vec(), group),
         };
         wave.set_scalar(Operand::new(EXEC, 2), u64::MAX >> (64 - ids.len()));
-        let private = descriptor.get(Setting::PrivateBytes);
+        let private = core.private_bytes;
         for (setting, registers) in descriptor.inputs() {
             let value = match setting {
                 Setting::ScratchResource => {
@@ -120,11 +77,13 @@ impl Wave {
                         Operand::new(registers.start + 2, 2),
                         u64::from(SCRATCH_FORMAT) << 32 | u64::from(u32::MAX),
                     );
-                    core.scratch_address | u64::from(SWIZZLE) << 32
+                    SCRATCH_ADDRESS | u64::from(SWIZZLE) << 32
                 }
-                Setting::DispatchPointer => dispatch.packet,
-                Setting::KernargPointer => dispatch.kernarg,
-                Setting::FlatScratchInit if core.chip.generation == Generation::Gfx9 => core.scratch_address,
+                Setting::DispatchPointer => packet.address,
+                Setting::QueuePointer => packet.queue,
+                Setting::KernargPointer => packet.kernarg,
+                Setting::DispatchId => packet.index,
+                Setting::FlatScratchInit if core.chip.generation == Generation::Gfx9 => SCRATCH_ADDRESS,
                 Setting::FlatScratchInit => u64::from(private) << 32,
                 Setting::PrivateSize => private.into(),
                 Setting::GroupIdX | Setting::GroupIdY | Setting::GroupIdZ => {
@@ -190,27 +149,49 @@ impl Wave {
         }
     }
 
-    /// Runs for one turn, or to a barrier or the end.
+    pub fn resume_at(&mut self, index: usize) {
+        (self.state, self.next) = (State::Running, index);
+    }
+
+    /// Runs for one turn, or to a barrier, a call or the end.
     pub fn run(&mut self, core: &mut Core, code: &[Decoded]) -> Result<(), String> {
         for _ in 0..TURN {
             if self.state != State::Running {
                 break;
             }
-            let at = self.next;
-            let decoded = code.get(at).ok_or("[end-of-program] the wave runs past the end of the code")?;
-            (self.next, core.steps) = (at + 1, core.steps + 1);
-            if let Some((rule, reason)) = self.step(core, decoded, at).err().or(core.deferred.take()) {
-                core.report(core.program.violation(at, core.chip, rule, reason))?;
+            let decoded = &code[self.next];
+            (self.next, core.steps, core.lane) = (self.next + 1, core.steps + 1, None);
+            if let Some((rule, reason)) = self.step(core, decoded).err().or(core.deferred.take()) {
+                let mut violation = decoded.violation(core.chip, rule, reason);
+                let (lane, (ids, [x, y, z])) = (core.lane.unwrap_or(self.exec().trailing_zeros() as usize), &self.ids);
+                let [i, j, k] = ids.get(lane).unwrap_or(&ids[0]);
+                violation.place += &format!(", in work-item ({i}, {j}, {k}) of work-group ({x}, {y}, {z})");
+                core.report(violation)?;
             }
         }
         Ok(())
     }
 
-    fn step(&mut self, core: &mut Core, decoded: &Decoded, at: usize) -> Result<(), Fault> {
-        let instruction = &decoded.instruction;
+    fn step(&mut self, core: &mut Core, decoded: &Decoded) -> Result<(), Fault> {
         if core.steps > core.conditions.max_steps {
             return Err(("endless-loop", format!("the work-group has run {} instructions", core.conditions.max_steps)));
         }
+        if !decoded.is_known {
+            let bytes = fetch(core.global, core.kernel.base + decoded.offset as u64);
+            require(!bytes.is_empty(), "end-of-program", "the wave runs past the end of the code")?;
+            return Err((
+                "encoding",
+                format!("the bytes {:02x?} are no instruction that amdopt knows", &bytes[..bytes.len().min(8)]),
+            ));
+        }
+        if self.is_indexing && decoded.instruction.row().form.is_valu() {
+            return self.execute(core, &self.indexed(core, decoded));
+        }
+        self.execute(core, decoded)
+    }
+
+    fn execute(&mut self, core: &mut Core, decoded: &Decoded) -> Result<(), Fault> {
+        let instruction = &decoded.instruction;
         self.count(core, decoded);
         require(
             decoded.is_within_allocation && self.has_room(core, &decoded.writes),
@@ -219,10 +200,15 @@ impl Wave {
         )?;
         self.counters.check(core, &decoded.reads, &decoded.writes, decoded.kind)?;
         match instruction.row().form {
-            _ if instruction.is_memory() => self.transfer(core, instruction),
-            Form::Sopp => self.control(core, instruction, at),
+            _ if decoded.kind.is_some() && !instruction.row().is(Trait::CrossesLanes) => {
+                self.transfer(core, instruction)
+            }
+            Form::Sopp => self.control(core, decoded),
             _ if instruction.row().is(Trait::Special) || instruction.op == gcn::V_READFIRSTLANE_B32 => {
-                self.special(core, decoded, at)
+                self.special(core, decoded)
+            }
+            Form::Valu | Form::Packed if decoded.obeys_mode && !self.mode.is_usual() => {
+                self.in_unusual_mode(core, decoded)
             }
             Form::Valu | Form::Packed => {
                 self.vector_alu(core, decoded);
@@ -261,7 +247,7 @@ impl Wave {
         u32::from(self.used.0) + extra_sgprs(core.chip, self.used.1, self.used.2) <= core.descriptor.sgprs()
     }
 
-    fn control(&mut self, core: &Core, instruction: &Instruction, at: usize) -> Result<(), Fault> {
+    fn control(&mut self, core: &Core, Decoded { instruction, target, .. }: &Decoded) -> Result<(), Fault> {
         let mut is_taken = false;
         match instruction.op {
             gcn::S_BRANCH => is_taken = true,
@@ -283,72 +269,13 @@ impl Wave {
                 self.state = State::AtBarrier;
             }
             gcn::S_ENDPGM => self.state = State::Ended,
-            gcn::S_NOP => {}
+            gcn::S_NOP | gcn::S_SLEEP | gcn::S_SETPRIO | gcn::S_ICACHE_INV => {}
+            gcn::S_SET_GPR_IDX_OFF => self.is_indexing = false,
+            gcn::S_TRAP => require(false, "trap", "the kernel has stopped itself, as after a failed assertion")?,
             _ => require(false, "message", "there is no host to send a message to")?,
         }
-        if let Some(target) = core.program.target(at).filter(|_| is_taken) {
-            self.next = target;
-        }
-        Ok(())
-    }
-
-    /// The instructions that act on the wave as a whole, or across its lanes.
-    fn special(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded, at: usize) -> Result<(), Fault> {
-        let scalar = |index: usize| self.scalar(instruction, sources[index], 32 * sources[index].dwords as u8);
-        let lane_of =
-            |lane: usize| if sources[0].is_vector() { self.row(sources[0].code)[lane].into() } else { scalar(0) };
-        let (result, pc) =
-            (instruction.result().unwrap_or_default(), core.text_address + core.program.offsets[at + 1] as u64);
-        let immediate = instruction[Field::Offset];
-        let (register, shift, field) = (immediate & 63, immediate >> 6 & 31, u32::MAX >> (31 - (immediate >> 11 & 31)));
-        match instruction.op {
-            gcn::S_GETPC_B64 => self.set_scalar(result, pc),
-            gcn::S_SETPC_B64 | gcn::S_SWAPPC_B64 => {
-                let target = core.program.index_at(scalar(0).wrapping_sub(core.text_address) as usize);
-                self.next = target.ok_or(("branch-target", "no instruction starts there".to_owned()))?;
-                instruction.result().into_iter().for_each(|link| self.set_scalar(link, pc));
-            }
-            gcn::S_GETREG_B32 => {
-                let has_bases = register == HW_REG_SH_MEM_BASES && core.chip.generation == Generation::Gfx9;
-                require(has_bases || register == HW_REG_MODE, "hardware-register", "this register is not simulated")?;
-                let value = if has_bases { SHARED_APERTURE | PRIVATE_APERTURE >> 16 } else { self.mode };
-                self.set_scalar(result, (value >> shift & field).into());
-            }
-            gcn::S_SETREG_B32 | gcn::S_SETREG_IMM32_B32 => {
-                let value = scalar(usize::from(instruction.op == gcn::S_SETREG_IMM32_B32)) as u32;
-                self.mode = self.mode & !(field << shift) | (value & field) << shift;
-                require(
-                    register == HW_REG_MODE && self.mode & 0xcf == 0xc0,
-                    "float-mode",
-                    "only the f32 denormal mode may change",
-                )?;
-            }
-            gcn::V_READFIRSTLANE_B32 => self.set_scalar(result, lane_of(self.exec().trailing_zeros() as usize % 64)),
-            gcn::V_READLANE_B32 => self.set_scalar(result, lane_of(scalar(1) as usize % 64)),
-            gcn::V_WRITELANE_B32 => {
-                let (value, lane) = (scalar(0) as u32, scalar(1) as usize % 64);
-                self.row_mut(result.code)[lane] = value;
-            }
-            gcn::V_MBCNT_LO_U32_B32 | gcn::V_MBCNT_HI_U32_B32 => {
-                let half = if instruction.op == gcn::V_MBCNT_HI_U32_B32 { 32 } else { 0 };
-                let [masks, counts] = [0, 1].map(|index| self.lanes(instruction, sources[index], 32));
-                self.write_lanes(
-                    result,
-                    &std::array::from_fn(|lane| {
-                        counts[lane] + u64::from((masks[lane] << half & !(u64::MAX << lane)).count_ones())
-                    }),
-                );
-            }
-            gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 => {
-                let (mut from, mut to) = (sources[0], result);
-                let moved = if instruction.op == gcn::V_MOVRELS_B32 { &mut from } else { &mut to };
-                moved.code = moved.code.saturating_add(self.sgprs[usize::from(M0)].min(256) as u16);
-                let is_allotted = moved.is_vector() && usize::from(moved.code - FIRST_VGPR) < self.vgprs.len();
-                require(is_allotted, "register-count", "M0 points past the VGPRs")?;
-                self.write_lanes(to, &self.lanes(instruction, from, 32));
-            }
-            // The caches that the others empty are not simulated.
-            _ => {}
+        if is_taken {
+            self.next = *target;
         }
         Ok(())
     }

@@ -68,7 +68,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(Some(Loc { file: FileId::new(&path), line: line?, column: column? }))
     }
 
-    fn keyword<T: Copy>(&mut self, kind: &str, names: &[(T, &str)]) -> Result<T> {
+    pub(super) fn keyword<T: Copy>(&mut self, kind: &str, names: &[(T, &str)]) -> Result<T> {
         let word = self.s.peek_name();
         match names.iter().find(|(_, name)| *name == word) {
             Some(&(item, _)) => self.s.skip_token().map(|()| item),
@@ -105,7 +105,7 @@ impl<'a> Parser<'_, 'a> {
                 dictionary.stage = Some(self.keyword("stage", &Stage::NAMES)?);
             } else {
                 let key = self.keyword("attribute", &Key::NAMES)?;
-                let value = if key == Key::NoAlias { 1 } else { self.attribute_value(key)? };
+                let value = if key.is_marker() { 1 } else { self.attribute_value(key)? };
                 dictionary.attrs = dictionary.attrs.with(self.arena, key, value);
             }
         }
@@ -118,7 +118,10 @@ impl<'a> Parser<'_, 'a> {
             Key::Space => Ok(self.keyword("address space", &Space::ALL)? as u32),
             Key::Slot => self.keyword("slot", &Vec::from_iter((0..).zip(SLOT_NAMES))),
             Key::Shader => Ok(self.keyword("shader stage", &ShaderStage::NAMES)? as u32),
+            Key::Binding => Ok(self.keyword("binding", &Binding::NAMES)? as u32),
+            Key::Visibility => Ok(self.keyword("visibility", &Visibility::NAMES)? as u32),
             Key::Callee | Key::Global => self.symbol(key),
+            _ if key.is_text() => Ok(self.module.add_text(self.arena, &self.s.bare_name()?)),
             _ => self.integer(),
         }
     }

@@ -105,11 +105,23 @@ impl<'t, 'a> Parser<'t, 'a> {
     }
 
     fn module_attributes(&mut self) -> Result<()> {
-        self.s.expect(b'{')?;
-        self.s.expect_word("generic.cpu")?;
-        self.s.expect(b'=')?;
-        self.module.cpu = Some(self.arena.alloc_str(&self.s.bare_name()?));
-        self.s.expect(b'}')
+        const KEYS: [(usize, &str); 3] =
+            [(0, "generic.cpu"), (1, "generic.code_object_version"), (2, "generic.printf")];
+        let attribute = |p: &mut Self| {
+            let key = p.keyword("module attribute", &KEYS)?;
+            p.s.expect(b'=')?;
+            let loc = p.s.loc();
+            match key {
+                0 => p.module.cpu = Some(p.arena.alloc_str(&p.s.bare_name()?)),
+                1 => {
+                    let version = CodeObjectVersion::new(p.integer()?).map_err(|reason| loc.error(reason))?;
+                    p.module.code_object_version = Some(version);
+                }
+                _ => p.module.printf_formats = p.list(*b"[]", |p| Ok(&*p.arena.alloc_slice_copy(&p.s.string()?)))?,
+            }
+            Ok(())
+        };
+        self.list(*b"{}", attribute).map(drop)
     }
 
     fn declarations(&mut self, is_done: impl Fn(&mut Scanner) -> bool) -> Result<()> {
@@ -163,7 +175,9 @@ impl<'t, 'a> Parser<'t, 'a> {
             return loc.fail("a global needs a 'space' and a 'size'");
         };
         let (name, loc) = (self.arena.alloc_str(name), self.location()?.unwrap_or(loc));
-        self.module.globals.push(Global { name, space, size, align: attrs.align(), data, pointers, loc });
+        let rest = attrs.0.iter().copied().filter(|(key, _)| !matches!(key, Key::Space | Key::Size | Key::Align));
+        let (align, attrs) = (attrs.align(), Attrs(self.arena.alloc_slice_copy(&Vec::from_iter(rest))));
+        self.module.globals.push(Global { name, space, size, align, data, pointers, attrs, loc });
         Ok(())
     }
 

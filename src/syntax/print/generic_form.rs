@@ -20,8 +20,8 @@ pub(super) fn print_module(module: &Module, options: PrintOptions, printed: &mut
         writeln!(out, "  \"{name}\"(){} : () -> (){}", braced(entries), location(loc, options))
     };
     for global in &module.globals {
-        let mut entries = vec![text("sym_name", global.name), text("space", global.space.name())];
-        entries.extend([format!("size = {}", global.size), format!("align = {}", global.align)]);
+        let mut entries = vec![text("sym_name", global.name)];
+        entries.extend(global_entries(module, global, options));
         let pointer = |&(offset, target): &(u32, u32)| {
             format!("[{offset}, @{}]", quoted(module.globals[target as usize].name.as_bytes()))
         };
@@ -39,7 +39,7 @@ pub(super) fn print_module(module: &Module, options: PrintOptions, printed: &mut
         printer.generic_function()?;
         printed.starts.push(printer.starts);
     }
-    writeln!(out, "}}){} : () -> ()", braced(Vec::from_iter(module.cpu.map(|cpu| text("generic.cpu", cpu)))))
+    writeln!(out, "}}){} : () -> ()", braced(module_entries(module)))
 }
 
 impl Printer<'_, '_> {

@@ -82,14 +82,50 @@ fn variable_entries(variable: &Variable) -> impl Iterator<Item = String> {
     variable.attrs.0.iter().map(|(key, value)| format!("{} = {value}", key.name()))
 }
 
+/// MLIR has no bare words among its attributes.
+fn word(word: &str, options: PrintOptions) -> String {
+    if options.generic_form { quoted(word.as_bytes()) } else { symbol(word) }
+}
+
+fn entry(module: &Module, (key, value): (Key, u32), options: PrintOptions) -> String {
+    let (word, index) = (|text: &str| word(text, options), value as usize);
+    let text = match key {
+        _ if key.is_marker() => return key.name().to_owned(),
+        _ if key.is_text() => quoted(module.texts[index].as_bytes()),
+        Key::Space => word(Space::from_number(value.into()).map_or("", Space::name)),
+        Key::Shader => word(ShaderStage::NAMES[index].1),
+        Key::Slot => word(SLOT_NAMES[index]),
+        Key::Binding => word(Binding::NAMES[index].1),
+        Key::Visibility => word(Visibility::NAMES[index].1),
+        Key::Callee => format!("@{}", word(module.functions[index].name)),
+        Key::Global => format!("@{}", word(module.globals[index].name)),
+        _ => value.to_string(),
+    };
+    format!("{} = {text}", key.name())
+}
+
+fn global_entries(module: &Module, global: &Global, options: PrintOptions) -> Vec<String> {
+    let shape = [(Key::Space, global.space as u32), (Key::Size, global.size), (Key::Align, global.align)];
+    shape.iter().chain(global.attrs.0).map(|&attribute| entry(module, attribute, options)).collect()
+}
+
+fn module_entries(module: &Module) -> Vec<String> {
+    let formats = joined(module.printf_formats.iter().map(|format| quoted(format)));
+    let entries = [
+        module.cpu.map(|cpu| format!("generic.cpu = {}", quoted(cpu.as_bytes()))),
+        module.code_object_version.map(|version| format!("generic.code_object_version = {}", version as u32)),
+        (!formats.is_empty()).then(|| format!("generic.printf = [{formats}]")),
+    ];
+    entries.into_iter().flatten().collect()
+}
+
 fn print_module(module: &Module, options: PrintOptions, Printed { text: out, starts }: &mut Printed) -> fmt::Result {
-    match module.cpu {
-        Some(cpu) => writeln!(out, "module attributes {{generic.cpu = {}}} {{", quoted(cpu.as_bytes()))?,
-        None => writeln!(out, "module {{")?,
+    match module_entries(module) {
+        entries if entries.is_empty() => writeln!(out, "module {{")?,
+        entries => writeln!(out, "module attributes{} {{", braced(entries))?,
     }
     for global in &module.globals {
-        let (name, space) = (symbol(global.name), global.space.name());
-        write!(out, "  generic.global @{name} {{space = {space}, size = {}, align = {}}}", global.size, global.align)?;
+        write!(out, "  generic.global @{}{}", symbol(global.name), braced(global_entries(module, global, options)))?;
         if !global.data.is_empty() {
             write!(out, " = {}", quoted(&global.data))?;
         }
@@ -183,25 +219,13 @@ impl<'p, 'a> Printer<'p, 'a> {
         }
     }
 
-    /// MLIR has no bare words among its attributes.
-    fn word(&self, word: &str) -> String {
-        if self.options.generic_form { quoted(word.as_bytes()) } else { symbol(word) }
+    fn word(&self, text: &str) -> String {
+        word(text, self.options)
     }
 
     fn entries(&self, flags: Flags, attrs: Attrs) -> Vec<String> {
-        let entry = |&(key, value): &(Key, u32)| {
-            let text = match key {
-                Key::NoAlias => return key.name().to_owned(),
-                Key::Space => self.word(Space::from_number(value.into()).map_or("", Space::name)),
-                Key::Shader => self.word(ShaderStage::NAMES[value as usize].1),
-                Key::Slot => self.word(SLOT_NAMES[value as usize]),
-                Key::Callee => format!("@{}", self.word(self.module.functions[value as usize].name)),
-                Key::Global => format!("@{}", self.word(self.module.globals[value as usize].name)),
-                _ => value.to_string(),
-            };
-            format!("{} = {text}", key.name())
-        };
-        attrs.0.iter().map(entry).chain(flags.iter_names().map(|(name, _)| name.to_lowercase())).collect()
+        let attributes = attrs.0.iter().map(|&attribute| entry(self.module, attribute, self.options));
+        attributes.chain(flags.iter_names().map(|(name, _)| name.to_lowercase())).collect()
     }
 
     fn dictionary(&self, flags: Flags, attrs: Attrs) -> String {

@@ -127,6 +127,7 @@ impl Legalizer<'_, '_> {
                 (Class::Float, 16) if op == FMA && self.has(feature::GCN) => {
                     return self.emit(amdil::FMA16, [0, 0], operands).into();
                 }
+                (Class::Float, 16) if op == FMA_ROUNDED => return self.apply(amdil::FMA16_ROUNDED, [0, 0], operands),
                 (Class::Float, 64) if op == FCONVERT && bits == 16 => {
                     return self.emit(amdil::F64_TO_F16, [0, 0], operands).into();
                 }
