@@ -23,6 +23,8 @@ mod pipeline;
 mod prove;
 mod r600;
 mod rewrite;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod rocm;
 mod sim;
 #[allow(dead_code, reason = "only the build script loads ops and chips")]
 mod spec;

@@ -36,6 +36,7 @@ pub const ALL_OPTIONAL: u32 = (1 << OPTIONAL.len()) - 1;
 pub const ANY: u32 = 1;
 /// The bits after those. `gcn-abi` sets the first two, and obeys and clears the last.
 pub const PRINTF: u32 = 1 << 7;
+/// HIP and OpenCL 5.7 refuse a kernel that declares this one, so it is there only if it is read.
 pub const DYNAMIC_LOCAL: u32 = 1 << 8;
 pub const ONLY_IF_READ: u32 = 1 << 9;
 
@@ -125,7 +126,7 @@ impl Segment {
         Segment::with_hidden(f, chip, version, f.attrs.get(Key::HiddenArguments).unwrap_or(0))
     }
 
-    pub fn with_hidden(f: &Function, chip: &Chip, version: CodeObjectVersion, mut wanted: u32) -> Segment {
+    pub fn with_hidden(f: &Function, chip: &Chip, version: CodeObjectVersion, wanted: u32) -> Segment {
         let shapes = parameter_shapes(f);
         let (offsets, end) = pack(shapes.iter().copied());
         let hidden_offset = end.saturating_add(7) & !7;
@@ -145,9 +146,6 @@ impl Segment {
                 ..Default::default()
             }
         });
-        if f.param_attrs.iter().any(|attrs| attrs.space() == Some(Space::Local)) {
-            wanted |= DYNAMIC_LOCAL;
-        }
         let (table, usual_bytes) = hidden_arguments(version);
         let bytes = if wanted & ANY != 0 { f.attrs.get(Key::HiddenBytes).unwrap_or(usual_bytes) } else { 0 };
         // A chip with GLOBAL instructions has its apertures in a register.

@@ -86,7 +86,7 @@ impl Compiler {
             let arena = Bump::with_capacity(source.text.len());
             let mut module = import::read(&arena, &source, self.0.chip, &FrontEnds::default())?;
             let shapes = object::shapes(&module);
-            if shapes.is_empty() {
+            if !module.exports_anything() {
                 return Loc::of_file(&source.path).fail("there is no kernel to compile");
             }
             let binary = self.0.compile(&mut module, &mut ())?;

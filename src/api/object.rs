@@ -66,29 +66,53 @@ pub fn shapes(module: &Module) -> Shapes {
 }
 
 fn parameters(binary: &Binary, kernel: usize, shapes: &[Shape]) -> Vec<Parameter> {
-    let offsets = match binary {
-        Binary::TeraScale(_) => argument_offsets(shapes.iter().copied()).0,
-        Binary::Gcn(object) => object.kernels[kernel].metadata.args.iter().map(|argument| argument.offset).collect(),
+    match binary {
+        Binary::TeraScale(_) => {
+            let offsets = argument_offsets(shapes.iter().copied()).0;
+            offsets.into_iter().zip(shapes).map(|(offset, &(size, _))| Parameter { offset, size }).collect()
+        }
+        Binary::Gcn(object) => {
+            let own = object.kernels[kernel].metadata.args.iter().filter(|argument| !argument.is_hidden());
+            own.map(|argument| Parameter { offset: argument.offset, size: argument.size }).collect()
+        }
+    }
+}
+
+fn kernels(binary: &Binary, shapes: &Shapes) -> Result<Vec<Kernel>, String> {
+    let kernel = |(index, (name, facts)): (usize, (String, Facts))| Kernel {
+        parameters: parameters(binary, index, shapes.get(&name).map_or(&[], Vec::as_slice)),
+        name,
+        facts,
     };
-    offsets.into_iter().zip(shapes).map(|(offset, &(size, _))| Parameter { offset, size }).collect()
+    Ok(binary.facts()?.into_iter().enumerate().map(kernel).collect())
 }
 
 impl Object {
     pub(super) fn new(module: &Module, binary: Binary, shapes: Shapes) -> Result<Object, String> {
-        let kernel = |(index, (name, facts)): (usize, (String, Facts))| Kernel {
-            parameters: parameters(&binary, index, &shapes[&name]),
-            name,
-            facts,
-        };
         Ok(Object {
             elf: binary.to_relocatable()?,
             hsaco: binary.chip().is_gcn().then(|| binary.to_linked()).transpose()?,
-            kernels: binary.facts()?.into_iter().enumerate().map(kernel).collect(),
+            kernels: kernels(&binary, &shapes)?,
             reflection: reflect(module, &binary),
             warnings: warnings(module, &binary).iter().map(|each| Diagnostic::new(each.loc, &each.message)).collect(),
             shapes,
             binary,
         })
+    }
+
+    /// Reads an object that any compiler has made: for GCN a relocatable or a linked one, of version 4 to 6.
+    ///
+    /// [`elf`](Self::elf) is then the file as it is given. An object for TeraScale does not list its parameters.
+    pub fn load(file: &[u8]) -> Result<Object, Error> {
+        let load = || {
+            let (binary, shapes) = (Binary::read(file)?, Shapes::new());
+            let is_linked = matches!(&binary, Binary::Gcn(object) if object.is_linked);
+            let hsaco = if is_linked { Some(file.to_vec()) } else { binary.to_linked().ok() };
+            let (kernels, elf) = (kernels(&binary, &shapes)?, file.to_vec());
+            Ok(Object { binary, elf, hsaco, kernels, shapes, reflection: None, warnings: Vec::new() })
+        };
+        guarded(|| load().map_err(|reason: String| crate::error::Error::new(reason)))
+            .map_err(|error| Error::of(&error, Error::Input))
     }
 
     /// The file of `--filetype=obj`, which a driver for TeraScale loads.
@@ -130,7 +154,9 @@ impl Object {
         arguments: &mut [Argument],
     ) -> Result<(), Error> {
         let names = self.kernels.iter().map(|kernel| kernel.name.as_str());
-        let shapes = self.shapes.get(kernel).ok_or_else(|| Error::Launch(unknown("kernel", kernel, names)))?;
+        if names.clone().all(|name| name != kernel) {
+            return Err(Error::Launch(unknown("kernel", kernel, names)));
+        }
         if self.reflection.is_some() {
             return Err(Error::Launch("a shader is drawn with, not launched".to_owned()));
         }
@@ -144,7 +170,7 @@ impl Object {
             local_size: padded(local_size),
             global_offset: [0; 3],
             arguments: arguments.iter().map(Argument::copied).collect(),
-            shapes: Some(shapes.clone()),
+            shapes: self.shapes.get(kernel).cloned(),
         };
         let outcome = guarded(|| Ok(sim::simulate(&self.binary, kernel, &mut launch, Conditions::STRICT)));
         outcome.map_err(|fault| Error::Fault(fault.message().to_owned()))?.map_err(Error::Launch)?;

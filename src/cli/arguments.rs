@@ -2,7 +2,9 @@
 
 use super::code_options::CodeOptions;
 use super::compile::CompileOptions;
+use crate::sim::Conditions;
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 const EXAMPLES: &str = "\
@@ -14,6 +16,7 @@ Examples:
   amdopt --structurize --inline kernel.ll                   Run two passes, and print the IR
   amdopt -mcpu=cayman --report=kernel.html kernel.ll        See each pass, rule and bundle
   amdopt run -mcpu=cypress test.cl                          Run a test on the simulator
+  amdopt exec --simulate=gfx906 -- ./hip-program            Run a program with no GPU
   amdopt prove my-rules.ron                                 Prove rules with z3";
 
 /// A multi-level rewriting compiler for AMD's TeraScale and GCN GPUs.
@@ -34,6 +37,10 @@ pub struct Arguments {
 pub enum Command {
     /// Compile tests in piglit's program or .shader_test format, and run them on the simulator
     Run(RunOptions),
+    /// Run a HIP or OpenCL program with amdopt as the runtime's code generator, on a card or on the simulator
+    Exec(ExecOptions),
+    /// Print the flags with which `clang++ -x hip` uses amdopt as its device back end
+    ClangFlags,
     /// Compile shaders, and draw a rectangle with them on the simulator
     Draw(DrawOptions),
     /// Prove the built-in rules, or those in the given files
@@ -105,11 +112,58 @@ pub struct RunOptions {
     /// Print the ALU groups or instructions that were executed, the fetches, and an estimate of cycles
     #[arg(long)]
     pub stats: bool,
+    /// Write each buffer, as the kernel leaves it, to FOLDER/TEST.CASE.ARGUMENT.bin; both numbers count from 0
+    #[arg(long, value_name = "FOLDER")]
+    pub write_buffers: Option<PathBuf>,
     /// Move the results of approximate instructions within their assumed bounds
     #[arg(long, value_name = "SEED", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     pub perturb: Option<u64>,
     #[command(flatten)]
     pub code: CodeOptions,
+}
+
+#[derive(Args)]
+pub struct ExecOptions {
+    /// The program and its arguments
+    #[arg(required = true, last = true, value_name = "PROGRAM")]
+    pub program: Vec<OsString>,
+    /// Put the simulator of this chip in the GPU's place
+    #[arg(long, value_name = "CHIP")]
+    pub simulate: Option<String>,
+    /// Tolerate neither llc's known faults nor a read just past the end of an allocation
+    #[arg(long, requires = "simulate")]
+    pub strict: bool,
+    /// Call it an endless loop when a work-group has run this many instructions
+    #[arg(long, value_name = "N", requires = "simulate", default_value_t = Conditions::STRICT.max_steps)]
+    pub max_steps: u64,
+    /// Whose code generator compiles what the program builds at run time
+    #[arg(long, value_enum, ignore_case = true, default_value = "amdopt")]
+    pub compiler: CodeGenerator,
+    /// Give a module that amdopt refuses to the runtime's compiler, with a warning
+    #[arg(long)]
+    pub fallback: bool,
+    /// Save each module's IR and object in this folder
+    #[arg(long, value_name = "FOLDER")]
+    pub keep: Option<PathBuf>,
+    /// amdopt's optimization level
+    #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub level: u8,
+    /// Add the rules of a file, or replace those with the same names
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
+    /// Verify the IR after each pass, and run the checkers
+    #[arg(long)]
+    pub verify_each: bool,
+    /// libamdopt.so [default: the one beside amdopt, or in ../lib]
+    #[arg(long, value_name = "FILE")]
+    pub library: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum CodeGenerator {
+    Amdopt,
+    /// Leave the compiler alone, as a control
+    Runtime,
 }
 
 #[derive(Args)]

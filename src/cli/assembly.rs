@@ -11,6 +11,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 pub fn assemble(input: &Path, output: &Path, chip: Option<&str>) -> Result<ExitCode> {
+    output::check_distinct([input], [output])?;
     let (chip, source) = (chip.map(find_chip).transpose().map_err(Error::new)?, Source::read(input)?);
     match Object::assemble(&source.text, FileId::new(&source.path), chip) {
         Ok(object) => output::write(Some(output), &Binary::TeraScale(object).to_relocatable().map_err(Error::new)?)?,
@@ -29,6 +30,7 @@ pub fn disassemble(
     reencode: bool,
     raw: Option<&str>,
 ) -> Result<ExitCode> {
+    output::check_distinct([input], output)?;
     let (loc, object) = raw.map_or_else(|| read_object(input), |chip| read_raw(input, chip))?;
     let text = object.disassemble(shows_encoding).map_err(|reason| loc.error(reason))?;
     // GCN's decoder accepts only what encodes back to the same bytes.

@@ -1,19 +1,29 @@
 //! The flags that decide the code, in every command that compiles.
 
+use super::output;
 use crate::error::{Error, Result};
 use crate::import::{Clang, FrontEnds, Glslang, Source};
-use crate::ir::Module;
+use crate::ir::{CodeObjectVersion, Module};
 use crate::pipeline::{Compiler, MAX_REGISTERS};
-use crate::spec::{Dialect, Invocation, List, TableFile, unknown};
-use crate::tables::find_chip;
+use crate::spec::{Dialect, Invocation, List, TableFile, TargetSetting, unknown};
+use crate::tables::{find_chip, find_setting};
 use clap::Args;
 use std::path::PathBuf;
 
 #[derive(Args)]
 pub struct CodeOptions {
-    /// The chip, in place of the one that the input names; `help` lists them
+    /// The chip or target id, in place of the one that the input names; `help` lists the chips
     #[arg(long, value_name = "CHIP")]
     pub mcpu: Option<String>,
+    /// Turn the chip's xnack or sramecc on or off, as in +sramecc,-xnack
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',', allow_hyphen_values = true, action = clap::ArgAction::Append)]
+    mattr: Vec<String>,
+    /// For a module that names none: 4, 5 or 6 [default: 5]
+    #[arg(long, value_name = "N", value_parser = parse_version)]
+    amdhsa_code_object_version: Option<CodeObjectVersion>,
+    /// As with llc, code for a GPU is independent of its position whichever is named
+    #[arg(long, value_name = "MODEL", ignore_case = true, value_parser = ["static", "pic", "dynamic-no-pic"])]
+    relocation_model: Option<String>,
     /// The family that the chip must be of: r600 or amdgcn
     #[arg(long, value_name = "ARCH", value_parser = parse_architecture)]
     march: Option<Dialect>,
@@ -60,6 +70,9 @@ pub struct CodeOptions {
     /// The folder with libclc's bitcode
     #[arg(long, value_name = "FOLDER", help_heading = "OpenCL C")]
     libclc: Option<PathBuf>,
+    /// For GCN: link ROCm's device libraries from this folder, in place of libclc
+    #[arg(long, value_name = "FOLDER", conflicts_with = "libclc", help_heading = "OpenCL C")]
+    rocm_device_lib_path: Option<PathBuf>,
     /// Define a macro
     #[arg(short = 'D', value_name = "MACRO", help_heading = "OpenCL C")]
     defines: Vec<String>,
@@ -78,6 +91,8 @@ impl CodeOptions {
         let chip = self.mcpu.as_deref().map(find_chip).transpose().map_err(Error::new)?;
         let mut compiler = Compiler {
             chip,
+            settings: self.settings()?,
+            code_object_version: self.amdhsa_code_object_version,
             family: self.march.or(self.mtriple),
             level: self.level,
             fuel: self.fuel,
@@ -103,6 +118,33 @@ impl CodeOptions {
         Ok(compiler)
     }
 
+    /// As with llc, the last word on a feature stands.
+    fn settings(&self) -> Result<Vec<(TargetSetting, bool)>> {
+        let mut settings: Vec<(TargetSetting, bool)> = Vec::new();
+        for word in self.mattr.iter().map(|word| word.trim().to_lowercase()).filter(|word| !word.is_empty()) {
+            let (name, is_on) = (word.trim_start_matches(['+', '-']), !word.starts_with('-'));
+            match (find_setting(name), name, is_on) {
+                (Some(setting), ..) => {
+                    settings.retain(|(other, _)| other.name != setting.name);
+                    settings.push((setting, is_on));
+                }
+                (_, "wavefrontsize64", true) | (_, "wavefrontsize32", false) => {}
+                (_, "wavefrontsize64" | "wavefrontsize32", _) => {
+                    return Err(Error::new(format!("--mattr={word}: a wave of GCN has 64 lanes")));
+                }
+                _ => output::note(&format!(
+                    "amdopt: warning: --mattr={word} has no effect: the chip decides all but xnack and sramecc"
+                )),
+            }
+        }
+        Ok(settings)
+    }
+
+    /// The files that flags name for reading.
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.rules.iter().chain(&self.passes)
+    }
+
     /// The passes to run in place of the chip's pipeline.
     pub fn pipeline(&self, compiler: &Compiler) -> Result<Option<List<Invocation>>> {
         let flags = (!self.pass_flags.is_empty()).then(|| self.pass_flags.join(","));
@@ -118,11 +160,17 @@ impl CodeOptions {
         let clang = Clang {
             program: self.clang.clone().unwrap_or(program),
             libclc: self.libclc.clone().unwrap_or(libclc),
+            device_libraries: self.rocm_device_lib_path.clone(),
+            version: self.amdhsa_code_object_version.unwrap_or_default(),
             options: options.collect(),
         };
         let glslang = Glslang::default();
         FrontEnds { clang, glslang: Glslang { program: self.glslang.clone().unwrap_or(glslang.program), ..glslang } }
     }
+}
+
+fn parse_version(number: &str) -> Result<CodeObjectVersion, String> {
+    CodeObjectVersion::new(number.trim().parse().map_err(|_| "it is 4, 5 or 6")?)
 }
 
 fn parse_architecture(name: &str) -> Result<Dialect, String> {

@@ -12,10 +12,14 @@ use crate::sim::texture::Filter;
 use crate::sim::{Conditions, Vector};
 use bumpalo::Bump;
 use hashbrown::HashMap;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
 pub fn draw(options: DrawOptions) -> Result<ExitCode> {
+    let textures = options.texture.iter().filter_map(|texture| Some(Path::new(texture.split_once('=')?.1)));
+    let inputs = options.shaders.iter().chain(options.code.files()).map(|path| path.as_path()).chain(textures);
+    output::check_distinct(inputs, [&options.output])?;
     let size = match options
         .size
         .to_lowercase()

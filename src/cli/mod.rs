@@ -5,7 +5,11 @@ mod assembly;
 mod check;
 mod code_options;
 mod compile;
+#[cfg(target_os = "linux")]
+mod device_linker;
 mod draw;
+#[cfg(target_os = "linux")]
+mod exec;
 mod jobs;
 mod manual;
 mod message;
@@ -21,7 +25,7 @@ use crate::object::Binary;
 use crate::pipeline::{STACK_BYTES, catch_fault};
 use crate::sim::Stats;
 use arguments::{Arguments, Command};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 /// As for a panic.
@@ -33,6 +37,10 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch() -> Result<ExitCode> {
+    #[cfg(target_os = "linux")]
+    if device_linker::is_called() {
+        return device_linker::link();
+    }
     match spelling::parse() {
         Err(message) => {
             let _ = message.print();
@@ -41,6 +49,12 @@ fn dispatch() -> Result<ExitCode> {
         Ok(Arguments { command: None, compile }) => compile::compile(compile),
         Ok(Arguments { command: Some(command), .. }) => match command {
             Command::Run(options) => run::run(options),
+            #[cfg(target_os = "linux")]
+            Command::Exec(options) => exec::exec(options),
+            #[cfg(target_os = "linux")]
+            Command::ClangFlags => device_linker::print_flags(),
+            #[cfg(not(target_os = "linux"))]
+            Command::Exec(_) | Command::ClangFlags => Err(Error::new("this command needs Linux, as AMD's runtimes do")),
             Command::Draw(options) => draw::draw(options),
             Command::Prove(options) => prove::prove(options),
             Command::Check(options) => check::check(options),
@@ -77,6 +91,11 @@ fn exit_code(failed: u32, skipped: u32) -> ExitCode {
     } else {
         0
     })
+}
+
+fn user_cache() -> Option<PathBuf> {
+    let base = std::env::var_os("XDG_CACHE_HOME").filter(|base| !base.is_empty()).map(PathBuf::from);
+    Some(base.or_else(|| Some(std::env::home_dir()?.join(".cache")))?.join("amdopt"))
 }
 
 fn read_object(path: &Path) -> Result<(Loc, Binary)> {

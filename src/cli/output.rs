@@ -1,6 +1,7 @@
 //! Writes results. A file appears whole or not at all, and a closed pipe is no error.
 
 use crate::error::{Loc, Result};
+use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,6 +12,32 @@ pub type File<'p, Bytes = Vec<u8>> = (Option<&'p Path>, Bytes);
 
 pub fn write(path: Option<&Path>, bytes: &[u8]) -> Result<()> {
     write_all(&[(path, bytes)])
+}
+
+/// Refuses to write over what is read, under any of its names.
+pub fn check_distinct(
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    let is_file = |path: &Path| path != Path::new("-") && path.is_file();
+    let existing = Vec::from_iter(outputs.into_iter().filter(|output| is_file(output.as_ref())));
+    let by_size = |path: &Path| path.metadata().map(|file| file.len()).ok();
+    let mut inputs_by_size = HashMap::<_, Vec<_>>::new();
+    for input in inputs.into_iter().filter(|input| !existing.is_empty() && is_file(input.as_ref())) {
+        inputs_by_size.entry(by_size(input.as_ref())).or_default().push(input);
+    }
+    for output in existing.iter().map(AsRef::as_ref) {
+        let mut alike = inputs_by_size.get(&by_size(output)).into_iter().flatten();
+        if alike.any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
+            return Loc::of_file(&output.display().to_string()).fail("it is an input, and would be overwritten");
+        }
+    }
+    Ok(())
+}
+
+pub fn make_folder(folder: &Path) -> Result<()> {
+    let blame = |error| Loc::of_file(&folder.display().to_string()).error(format!("cannot make it: {error}"));
+    std::fs::create_dir_all(folder).map_err(blame)
 }
 
 /// For a command that only prints.

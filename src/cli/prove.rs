@@ -37,7 +37,8 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
         rules.extend(picked.into_iter().map(|rule| (book, rule)));
     }
 
-    let cache = Cache(options.cache.or_else(Cache::default_folder).filter(|_| !options.no_cache));
+    let cache =
+        Cache(options.cache.or_else(|| Some(super::user_cache()?.join("proofs"))).filter(|_| !options.no_cache));
     let prover = Prover {
         solver: Solver { program: options.solver, seconds: options.timeout },
         cache,

@@ -2,13 +2,14 @@
 
 use super::arguments::RunOptions;
 use super::{complain, exit_code, jobs, output, read_object, stats_note};
-use crate::error::Result;
+use crate::error::{Loc, Result};
 use crate::harness::{Backend, Outcome, TestRunner};
 use crate::import::Source;
 use crate::meaning::Perturbation;
 use crate::pipeline::{Compiler, catch_fault};
-use crate::sim::{Conditions, Report};
+use crate::sim::{Argument, Conditions, Report};
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::process::ExitCode;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
@@ -29,8 +30,28 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         allows_overrun: !options.strict,
         ..Conditions::STRICT
     };
+    let write_buffers = |test: &Path, case: usize, arguments: &[Argument]| {
+        let Some(folder) = &options.write_buffers else { return Ok(()) };
+        let stem = folder.join(test.file_stem().unwrap_or_default());
+        arguments.iter().enumerate().try_for_each(|(index, argument)| match argument {
+            Argument::Buffer(bytes) => {
+                output::write(Some(&stem.with_added_extension(format!("{case}.{index}.bin"))), bytes)
+                    .map_err(|error| format!("{}: {}", error.loc(), error.message()))
+            }
+            _ => Ok(()),
+        })
+    };
+    if let Some(folder) = &options.write_buffers {
+        let mut stems = BTreeSet::new();
+        if let Some(test) = options.tests.iter().find(|test| !stems.insert(test.file_stem())) {
+            return Loc::of_file(&test.display().to_string())
+                .fail("its buffers would replace those of another test of this name");
+        }
+        output::make_folder(folder)?;
+    }
+    let (pipeline, after_launch) = (pipeline.as_deref(), &write_buffers);
     let runner =
-        TestRunner { compiler: &compiler, front_ends: &front_ends, pipeline: pipeline.as_deref(), backend, conditions };
+        TestRunner { compiler: &compiler, front_ends: &front_ends, pipeline, backend, conditions, after_launch };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
     jobs::in_order(

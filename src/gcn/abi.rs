@@ -46,17 +46,16 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
             hidden_pointers,
             hidden_read: hsa::ANY,
         };
-        if lowering.place_local_variables(&ops, &module.globals)? {
-            wanted |= hsa::DYNAMIC_LOCAL;
-        }
+        lowering.place_local_variables(&ops, &module.globals)?;
         lowering.place_private_variables(&ops)?;
         lowering.block(entry);
         lowering.load_parameters();
         lowering.b.f.substitute(&lowering.renamed);
         dce(lowering.b.f);
         if wanted & hsa::ONLY_IF_READ != 0 {
-            wanted &= !hsa::ONLY_IF_READ & (lowering.hidden_arguments_read() | hsa::DYNAMIC_LOCAL);
+            wanted &= !hsa::ONLY_IF_READ & lowering.hidden_arguments_read();
         }
+        wanted |= lowering.hidden_read & hsa::DYNAMIC_LOCAL;
         if wanted != 0 || f.attrs.has(Key::HiddenArguments) {
             f.set_attr(
                 Key::HiddenArguments,
@@ -102,8 +101,8 @@ struct Lowering<'l, 'a> {
 }
 
 impl Lowering<'_, '_> {
-    /// Returns whether the kernel uses the dynamic part, which the launch adds after all the rest.
-    fn place_local_variables(&mut self, ops: &[Op], globals: &[Global]) -> Result<bool> {
+    /// The launch adds the dynamic part after all the rest.
+    fn place_local_variables(&mut self, ops: &[Op], globals: &[Global]) -> Result<()> {
         let local_of = |op: &Op| {
             op.attrs.get(Key::Global).map(|index| index as usize).filter(|&index| globals[index].space == Space::Local)
         };
@@ -132,7 +131,7 @@ impl Lowering<'_, '_> {
         if bytes != 0 {
             self.b.f.set_attr(Key::LocalBytes, bytes);
         }
-        Ok(dynamic_align.is_some())
+        Ok(())
     }
 
     fn give_address(&mut self, op: &Op, address: u32) {

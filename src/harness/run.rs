@@ -41,7 +41,11 @@ pub struct TestRunner<'r> {
     pub pipeline: Option<&'r [Invocation]>,
     pub backend: Backend,
     pub conditions: Conditions,
+    pub after_launch: AfterLaunch<'r>,
 }
+
+/// Gets the test's path, the number of its case, and the arguments as the kernel has left them.
+pub type AfterLaunch<'a> = &'a (dyn Fn(&Path, usize, &[Argument]) -> Result<(), String> + Sync);
 
 /// What the IR says about launching a kernel, which the ABI's lowering takes away.
 #[derive(Clone, Default)]
@@ -105,7 +109,11 @@ impl TestRunner<'_> {
                 interpret(&module, kernel, chip, launch, self.conditions)
             }
         };
-        let run = |case: &Case| {
+        let run = |(index, case): (usize, &Case)| {
+            let execute = |kernel: &str, launch: &mut Launch| {
+                let report = execute(kernel, launch)?;
+                (self.after_launch)(Path::new(&source.path), index, &launch.arguments).map(|()| report)
+            };
             let signature =
                 signatures.iter().find(|(name, _)| *name == case.kernel).map(|(_, signature)| signature.clone());
             match (run_case(case, &signature.unwrap_or_default(), &execute), case.expects_failure) {
@@ -114,7 +122,7 @@ impl TestRunner<'_> {
                 (outcome, _) => outcome,
             }
         };
-        Ok(test.cases.iter().map(|case| (case.name.clone(), run(case))).collect())
+        Ok(test.cases.iter().enumerate().map(|case| (case.1.name.clone(), run(case))).collect())
     }
 
     fn unmet(&self, test: &TestFile, chip: &Chip) -> Result<Option<String>> {

@@ -2,8 +2,10 @@
 
 use super::Source;
 use crate::error::{Error, FileId, Loc, Result};
+use crate::ir::CodeObjectVersion;
 use crate::spec::Chip;
 use crate::tables::feature;
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -17,12 +19,16 @@ pub struct Clang {
     pub program: PathBuf,
     /// The folder that holds libclc's `CHIP-r600--.bc` and `amdgcn-amd-amdhsa.bc`.
     pub libclc: PathBuf,
+    /// ROCm's, which GCN then takes in place of libclc.
+    pub device_libraries: Option<PathBuf>,
+    pub version: CodeObjectVersion,
     pub options: Vec<String>,
 }
 
 impl Default for Clang {
     fn default() -> Self {
-        Clang { program: "clang-22".into(), libclc: "/usr/lib/clc".into(), options: Vec::new() }
+        let (device_libraries, version, options) = Default::default();
+        Clang { program: "clang-22".into(), libclc: "/usr/lib/clc".into(), device_libraries, version, options }
     }
 }
 
@@ -31,11 +37,12 @@ impl Clang {
         let mut command = Command::new(&self.program);
         // A runtime defines the version; clang does not.
         command.args(["-x", "cl", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120", "-w"]);
-        command.args(if chip.is_gcn() {
-            &["--target=amdgcn-amd-amdhsa", "-mcode-object-version=5", "-nogpulib"][..]
-        } else {
-            &["--target=r600--"]
-        });
+        match chip.is_gcn() {
+            true => {
+                command.arg("--target=amdgcn-amd-amdhsa").arg(format!("-mcode-object-version={}", self.version as u32))
+            }
+            false => command.arg("--target=r600--"),
+        };
         arguments(command.arg(format!("-mcpu={}", chip.name))).output().map_err(|error| {
             let program = self.program.display();
             Error::new(format!("cannot run {program}: {error}. Install it ({INSTALL}), or name another with --clang"))
@@ -44,23 +51,43 @@ impl Clang {
 
     /// The OpenCL extensions that clang offers for a chip.
     pub fn extensions(&self, chip: &Chip) -> Result<Vec<String>> {
-        let output = self.run(chip, |command| command.args(["-dM", "-E", "-"]))?;
+        let output = self.run(chip, |command| command.args(["-nogpulib", "-dM", "-E", "-"]))?;
         let macros = String::from_utf8_lossy(&output.stdout);
         Ok(macros.split_whitespace().filter(|word| word.starts_with("cl_")).map(str::to_owned).collect())
     }
 
-    pub(super) fn compile(&self, source: &Source, chip: &Chip) -> Result<String> {
-        let (library, prelude) = if chip.is_gcn() {
-            ("amdgcn-amd-amdhsa.bc".to_owned(), HSA_PRELUDE)
-        } else {
+    /// The flags that link the built-in functions, and what must precede the source for those.
+    fn library(&self, chip: &Chip) -> Result<(Vec<OsString>, String)> {
+        let missing = |file: &Path, advice: &str| Err(Error::new(format!("{} is missing. {advice}", file.display())));
+        let (library, prelude) = match (&self.device_libraries, chip.is_gcn()) {
+            (Some(_), false) => {
+                return Err(Error::new(format!("ROCm's device libraries are for GCN, not for {}", chip.name)));
+            }
+            (Some(folder), _) if !folder.join("ocml.bc").exists() => {
+                return missing(&folder.join("ocml.bc"), "Name the folder amdgcn/bitcode of ROCm's device libraries");
+            }
+            (Some(folder), _) => {
+                let flag = OsString::from_iter(["--rocm-device-lib-path=".as_ref(), folder.as_os_str()]);
+                return Ok((vec![flag], String::new()));
+            }
+            (_, true) => {
+                ("amdgcn-amd-amdhsa.bc".to_owned(), format!("#define __VERSION {}\n{HSA_PRELUDE}", self.version as u32))
+            }
             // libclc starts at Evergreen.
-            (format!("{}-r600--.bc", if chip.has(feature::DX10_ONLY) { "cedar" } else { chip.name }), "")
+            _ => {
+                (format!("{}-r600--.bc", if chip.has(feature::DX10_ONLY) { "cedar" } else { chip.name }), String::new())
+            }
         };
         let library = self.libclc.join(library);
         if !library.exists() {
-            let library = library.display();
-            return Err(Error::new(format!("{library} is missing. Install libclc ({INSTALL}), or pass --libclc")));
+            return missing(&library, &format!("Install libclc ({INSTALL}), or pass --libclc"));
         }
+        let flags = ["-nogpulib", "-Xclang", "-mlink-builtin-bitcode", "-Xclang"].map(OsString::from);
+        Ok((flags.into_iter().chain([library.into()]).collect(), prelude))
+    }
+
+    pub(super) fn compile(&self, source: &Source, chip: &Chip) -> Result<String> {
+        let (library, prelude) = self.library(chip)?;
         // The text may be a part of a test file, or decoded, so clang gets a copy under the original's name.
         let name: String = source.path.bytes().map(|byte| format!("\\{byte:03o}")).collect();
         let copy = tempfile::NamedTempFile::new().and_then(|mut copy| {
@@ -72,8 +99,7 @@ impl Clang {
             Path::new(&source.path).parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
         let output = self.run(chip, |command| {
             command.args(["-O2", "-gline-tables-only", "-fdebug-compilation-dir=.", "-emit-llvm", "-S", "-o", "-"]);
-            command.args(["-Xclang", "-mlink-builtin-bitcode", "-Xclang"]).arg(&library);
-            command.args(&self.options).arg("-I").arg(folder).arg(copy.path())
+            command.args(library).args(&self.options).arg("-I").arg(folder).arg(copy.path())
         })?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),

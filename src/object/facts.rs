@@ -65,8 +65,11 @@ fn of_terascale(object: &r600::Object, kernel: &r600::Kernel) -> Result<(String,
 }
 
 fn of_gcn(object: &hsa::CodeObject, kernel: &hsa::Kernel) -> Result<(String, Facts), String> {
-    let (program, metadata) =
-        (isa::gcn::Program::decode(&object.text[kernel.code.clone()], object.chip)?, &kernel.metadata);
+    let (code, metadata) = (&object.text[kernel.code.clone()], &kernel.metadata);
+    // Another compiler's kernel may have instructions for images. Then those before them are counted.
+    let fetch = |at: usize| code.iter().skip(at).take(12).copied().collect();
+    let reachable = |_| isa::gcn::Program::reachable(0, object.chip, fetch).map(|(program, _)| program);
+    let program = isa::gcn::Program::decode(code, object.chip).or_else(reachable)?;
     let facts = Facts {
         registers: metadata.vgpr_count,
         scalar_registers: Some(metadata.sgpr_count),

@@ -21,6 +21,9 @@ impl Binary {
     pub fn read(bytes: &[u8]) -> Result<Binary, String> {
         match object::FileKind::parse(bytes) {
             Ok(object::FileKind::Elf64) => hsa::CodeObject::read(bytes).map(Binary::Gcn),
+            _ if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") => {
+                Err("this is a bundle of objects: take one out with `clang-offload-bundler --unbundle`".to_owned())
+            }
             _ => r600::Object::read(bytes).map(Binary::TeraScale),
         }
     }

@@ -8,13 +8,6 @@ use std::path::PathBuf;
 pub struct Cache(pub Option<PathBuf>);
 
 impl Cache {
-    pub fn default_folder() -> Option<PathBuf> {
-        let base = std::env::var_os("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(std::env::home_dir()?.join(".cache")))?;
-        Some(base.join("amdopt").join("proofs"))
-    }
-
     fn path(&self, key: &str) -> Option<PathBuf> {
         Some(self.0.as_ref()?.join(Sha256::digest(key).iter().map(|byte| format!("{byte:02x}")).collect::<String>()))
     }

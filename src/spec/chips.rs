@@ -40,6 +40,8 @@ pub struct TargetSetting {
     pub name: &'static str,
     /// Of its two bits in `elf_flags`.
     pub shift: u8,
+    /// On the cards as they are sold.
+    pub is_usually_on: bool,
 }
 
 impl TargetSetting {
@@ -116,6 +118,8 @@ struct SettingRow {
     setting: String,
     shift: u8,
     off_toggles: Vec<String>,
+    #[serde(default)]
+    usually_on: bool,
 }
 
 pub struct ChipTable {
@@ -197,7 +201,7 @@ pub fn load_chips(file: TableFile) -> Result<ChipTable, TableError> {
     }
     let (plain, mut settings) = (chips.len(), Vec::new());
     for row in &parsed.settings {
-        let setting = TargetSetting { name: intern(&row.setting), shift: row.shift };
+        let setting = TargetSetting { name: intern(&row.setting), shift: row.shift, is_usually_on: row.usually_on };
         let toggled = parse_features(&row.off_toggles, &features).map_err(|error| file.locate(0, error))?;
         let fixed = |chip: &Chip, is_on: bool| Chip {
             id: intern(format!("{}:{}{}", chip.id, setting.name, if is_on { '+' } else { '-' })),

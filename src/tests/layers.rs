@@ -16,7 +16,7 @@ const LAYERS: [&[&str]; 13] = [
     &["rewrite"],
     &["r600", "gcn"],
     &["pipeline"],
-    &["harness", "api"],
+    &["harness", "api", "rocm"],
     &["cli", "fuzz"],
 ];
 

@@ -11,7 +11,7 @@ mod watcher;
 pub use options::CompileOptions;
 
 use super::{jobs, manual, message, output, status_of};
-use crate::error::{Cause, Error, Loc, Result};
+use crate::error::{Cause, Error, Result};
 use crate::import::{Language, Source};
 use crate::pipeline::{Compiler, catch_fault};
 use crate::spec::{Invocation, unknown};
@@ -35,6 +35,8 @@ pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     let job = Job { options: &options, compiler: &compiler, pipeline: pipeline.as_deref() };
     job.check_flags()?;
     let (mut status, outputs) = (0, job.outputs()?);
+    let others = [&options.reflect, &options.report, &options.stats_file, &options.dump_egraph];
+    output::check_distinct(options.inputs.iter().chain(options.code.files()), outputs.iter().chain(others).flatten())?;
     let files = Vec::from_iter(options.inputs.iter().zip(&outputs));
     let work = |(input, output): &(&PathBuf, &Option<PathBuf>)| {
         let mut notes = Notes::new(options.inputs.len() > 1);
@@ -120,9 +122,7 @@ impl<'j> Job<'j> {
             }
         };
         let outputs = inputs.iter().map(name).collect::<Result<_>>()?;
-        let made = std::fs::create_dir_all(folder);
-        made.map(|()| outputs)
-            .map_err(|error| Loc::of_file(&folder.display().to_string()).error(format!("cannot make it: {error}")))
+        output::make_folder(folder).map(|()| outputs)
     }
 
     /// Returns the exit status.

@@ -36,6 +36,9 @@ pub struct CompileOptions {
     /// What to write [default: asm, or IR where passes are named]
     #[arg(long, value_enum, ignore_case = true)]
     pub filetype: Option<FileType>,
+    /// Write an object even if the module has no kernel and no variable to export
+    #[arg(long)]
+    pub allow_empty: bool,
     /// Put each instruction's bytes in a comment
     #[arg(long)]
     pub show_mc_encoding: bool,

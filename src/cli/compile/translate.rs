@@ -19,6 +19,7 @@ impl Job<'_> {
         let (arena, front_ends) = (Bump::with_capacity(source.text.len()), options.code.front_ends());
         let source = &*front_ends.prepare(source, compiler.chip)?;
         let mut module = import::read(&arena, source, compiler.chip, &front_ends)?;
+        compiler.choose_version(&mut module);
         watcher.after_reading(&module);
 
         // As with mlir-opt, IR for no chip in particular is checked and printed back.
@@ -36,7 +37,7 @@ impl Job<'_> {
         if module.functions.is_empty() && options.split_input_file {
             return Ok(None);
         }
-        if module.functions.iter().all(|f| !f.is_kernel) {
+        if !module.exports_anything() && !options.allow_empty {
             return Loc::of_file(&source.path).fail("there is no kernel to compile");
         }
         let is_plain = self.pipeline.is_none() && !self.is_sliced();

@@ -133,6 +133,8 @@ pub struct CodeObject {
     pub variables: Vec<Variable>,
     pub kernels: Vec<Kernel>,
     pub printf_formats: Vec<String>,
+    /// It has been read from a linked file.
+    pub is_linked: bool,
 }
 
 impl CodeObject {
@@ -150,6 +152,7 @@ impl CodeObject {
             variables,
             kernels,
             printf_formats,
+            is_linked: false,
         }
     }
 

@@ -22,7 +22,6 @@ fn malformed(error: impl std::fmt::Display) -> String {
 
 struct Reader<'b, 'f> {
     file: &'f File<'b>,
-    is_linked: bool,
     object: CodeObject,
     /// What has become of each of the file's sections, and its offset there.
     homes: HashMap<SectionIndex, (Target, u64)>,
@@ -37,8 +36,8 @@ impl CodeObject {
             chip_of_flags(header.e_flags(LittleEndian).0).filter(|_| header.e_machine(LittleEndian) == elf::EM_AMDGPU);
         let chip = chip.ok_or("this object is for none of the chips that --mcpu=help lists")?;
         let version = CodeObjectVersion::new(u32::from(header.e_ident.abi_version) + u32::from(ABI_VERSION_BIAS))?;
-        let (is_linked, object) = (file.kind() != ObjectKind::Relocatable, CodeObject::new(chip, version));
-        let mut reader = Reader { file, is_linked, object, homes: HashMap::new(), variables: HashMap::new() };
+        let object = CodeObject { is_linked: file.kind() != ObjectKind::Relocatable, ..CodeObject::new(chip, version) };
+        let mut reader = Reader { file, object, homes: HashMap::new(), variables: HashMap::new() };
         let notes = file.elf_section_table().iter().filter_map(|section| section.notes(LittleEndian, bytes).ok()?);
         let metadata = metadata_in(notes)?;
         reader.object.printf_formats = metadata.printf;
@@ -70,14 +69,15 @@ impl<'b, 'f> Reader<'b, 'f> {
             }
             let bytes = section.data().map_err(malformed)?;
             if flags.contains(elf::SHF_EXECINSTR) {
-                if !self.object.text.len().is_multiple_of(4) || self.is_linked && section.index() != text.index() {
+                if !self.object.text.len().is_multiple_of(4) || self.object.is_linked && section.index() != text.index()
+                {
                     return Err(malformed(format!("the code in {name} cannot follow the rest")));
                 }
                 self.homes.insert(section.index(), (Target::Text, self.object.align_text() as u64));
                 self.object.text.extend(bytes);
                 continue;
             }
-            let distance = self.is_linked.then(|| section.address().wrapping_sub(text.address()) as i64);
+            let distance = self.object.is_linked.then(|| section.address().wrapping_sub(text.address()) as i64);
             if section.size() > MAX_SECTION_BYTES
                 || distance.is_some_and(|distance| distance.unsigned_abs() > MAX_SECTION_BYTES)
             {
@@ -170,7 +170,7 @@ impl<'b, 'f> Reader<'b, 'f> {
     }
 
     fn read_relocations(&mut self) -> Result<(), String> {
-        if self.is_linked {
+        if self.object.is_linked {
             let mut relocations = self.file.dynamic_relocations().into_iter().flatten();
             return relocations
                 .try_for_each(|(address, own)| self.dynamic_relocation(address, &own).ok_or_else(|| unknown(address)));

@@ -1,0 +1,117 @@
+//! `amdopt exec`.
+
+use super::arguments::{CodeGenerator, ExecOptions};
+use super::output;
+use crate::error::{Error, Loc, Result};
+use crate::import::Source;
+use crate::rewrite::RuleBook;
+use crate::rocm::{Mark, Settings, Simulation};
+use crate::spec::{Chip, TableFile};
+use crate::tables::{TARGET_SETTINGS, feature, find_chip};
+use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+const LIBRARY: &str = "libamdopt.so";
+const RUNTIMES: &str = "on Debian 13: apt-get install rocm-opencl-icd libamdhip64-dev";
+
+/// Copies go through kernels, each allocation has pages of its own, and the GPU has no images. OpenCL then takes gfx8.
+const SIMULATED_ENVIRONMENT: [(&str, &str); 4] = [
+    ("HSA_ENABLE_SDMA", "0"),
+    ("HSA_DISABLE_FRAGMENT_ALLOCATOR", "1"),
+    ("HSA_DISABLE_IMAGE", "1"),
+    ("ROC_ENABLE_PRE_VEGA", "1"),
+];
+
+pub fn exec(options: ExecOptions) -> Result<ExitCode> {
+    let folder = tempfile::Builder::new().prefix("amdopt-exec-").tempdir();
+    let folder = folder.map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
+    let settings = settings(&options, folder.path())?;
+    let mut preloaded = OsString::from(&settings.library);
+    preloaded.extend(std::env::var_os("LD_PRELOAD").into_iter().flat_map(|others| [":".into(), others]));
+    let encoded = serde_json::to_string(&settings).map_err(|error| Error::new(error.to_string()))?;
+    let (program, arguments) = (Path::new(&options.program[0]), &options.program[1..]);
+    let mut command = Command::new(program);
+    command.args(arguments).env("LD_PRELOAD", preloaded).env(Settings::VARIABLE, encoded);
+    command.envs(SIMULATED_ENVIRONMENT.into_iter().filter(|_| settings.simulation.is_some()));
+    let status = match command.status() {
+        // As a shell has them.
+        Ok(status) => status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8,
+        Err(error) => {
+            output::note(&format!("amdopt: error: cannot run {}: {error}", program.display()));
+            return Ok(ExitCode::from(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }));
+        }
+    };
+    let advice = match (settings.has(Mark::RuntimeStarted), settings.has(Mark::RuntimeFailed)) {
+        (true, _) => None,
+        (_, true) if settings.simulation.is_none() => {
+            Some("AMD's runtime has found no GPU. To run without one, pass --simulate=gfx900".to_owned())
+        }
+        (_, true) => Some("AMD's runtime has refused the simulated GPU. HSA_ENABLE_DEBUG=1 may say why".to_owned()),
+        _ => Some(format!(
+            "{} has not started AMD's HIP or OpenCL runtime, so amdopt had no part in it. If there is none, install it ({RUNTIMES})",
+            program.display()
+        )),
+    };
+    advice.into_iter().for_each(|advice| output::note(&format!("amdopt: warning: {advice}")));
+    Ok(ExitCode::from(if status == 0 && settings.has(Mark::Stopped) { 1 } else { status }))
+}
+
+fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
+    let blame = |path: &Path, error: std::io::Error| Loc::of_file(&path.display().to_string()).error(error.to_string());
+    let absolute = |path: &PathBuf| path.canonicalize().map_err(|error| blame(path, error));
+    let simulation = |name: &String| {
+        let (is_strict, max_steps) = (options.strict, options.max_steps);
+        simulated_chip(name).map(|chip| Simulation { chip: chip.id.to_owned(), is_strict, max_steps })
+    };
+    let simulation = options.simulate.as_ref().map(simulation).transpose().map_err(Error::new)?;
+    // A wrong rule is found now, and not in the middle of the program.
+    options.rules.iter().try_fold(RuleBook::default(), |rules, path| {
+        let Source { path, text, .. } = Source::read(path)?;
+        rules.add(TableFile { path: &path, text: &text })
+    })?;
+    let mut library = absolute(&find_library(options.library.as_deref())?)?;
+    // LD_PRELOAD has no way to quote these.
+    if library.to_string_lossy().contains([' ', ':']) {
+        std::os::unix::fs::symlink(&library, folder.join(LIBRARY)).map_err(|error| blame(folder, error))?;
+        library = folder.join(LIBRARY);
+    }
+    let made = |keep: &PathBuf| output::make_folder(keep).and_then(|()| absolute(keep));
+    Ok(Settings {
+        version: Settings::VERSION.to_owned(),
+        folder: absolute(&folder.to_owned())?,
+        library,
+        simulation,
+        compiles: options.compiler == CodeGenerator::Amdopt,
+        falls_back: options.fallback,
+        level: options.level,
+        rules: options.rules.iter().map(absolute).collect::<Result<_>>()?,
+        verifies: options.verify_each,
+        keep: options.keep.as_ref().map(made).transpose()?,
+    })
+}
+
+/// A card has each setting either on or off. Unless the name says, they are as the cards are sold.
+fn simulated_chip(name: &str) -> Result<&'static Chip, String> {
+    let chip = find_chip(name)?;
+    if !chip.has(feature::FLAT) {
+        return Err(format!("AMD's runtimes drive chips from gfx7 on, and not {}", chip.name));
+    }
+    let mut open =
+        TARGET_SETTINGS.iter().filter(|setting| setting.is_supported_by(chip) && setting.value(chip).is_none());
+    open.try_fold(chip, |chip, &setting| chip.with_setting(setting, setting.is_usually_on))
+}
+
+fn find_library(named: Option<&Path>) -> Result<PathBuf> {
+    let program = std::env::current_exe().unwrap_or_default();
+    let usual = [program.with_file_name(LIBRARY), program.with_file_name("../lib").join(LIBRARY)];
+    let places = named.map_or(usual.to_vec(), |path| vec![path.to_owned()]);
+    places.iter().find(|place| place.is_file()).cloned().ok_or_else(|| {
+        Error::new(format!(
+            "{} is missing. `cargo build --release` makes target/release/{LIBRARY}, which `cargo install` leaves out: \
+             copy it beside amdopt, or name it with --library",
+            places[0].display()
+        ))
+    })
+}

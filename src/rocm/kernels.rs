@@ -1,0 +1,86 @@
+//! Runs a dispatch packet on the simulator, with the kernel as the runtime has loaded it.
+
+use super::address_space::{Region, View};
+use super::device::Device;
+use super::{RUNTIME_KERNELS, warn};
+use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
+use crate::sim::{Code, Conditions, GlobalMemory, LoadedKernel, Packet, dispatch};
+use hashbrown::{HashMap, HashSet};
+use std::sync::{Arc, Weak};
+
+/// An allocation with code in it.
+struct LoadedObject {
+    region: Weak<Region>,
+    /// ROCr's own kernels are in no ELF file.
+    contents: Option<LoadedKernels>,
+    /// By the address of the descriptor.
+    code: HashMap<u64, Code>,
+}
+
+#[derive(Default)]
+pub struct Kernels {
+    objects: Vec<LoadedObject>,
+    /// The tolerated rules that have been reported, each with its kernel.
+    reported: HashSet<(String, String)>,
+}
+
+impl Kernels {
+    /// `address` is that of the kernel's descriptor.
+    pub fn launch(&mut self, device: &Device, address: u64, packet: &Packet) -> Result<(), String> {
+        let missing = || format!("a dispatch names a kernel at {address:#x}, where none is loaded");
+        let region = device.memory.find(address, 64).ok_or_else(missing)?;
+        let LoadedObject { contents, code, .. } = object_in(&mut self.objects, &region);
+        let own = contents.iter().flat_map(|object| &object.kernels).find(|(at, _)| region.start + at == address);
+        let metadata = own.map(|(_, metadata)| metadata);
+        // A user can do nothing about the runtime's own kernels.
+        let is_users = metadata.is_some_and(|metadata| !metadata.name.starts_with(RUNTIME_KERNELS));
+        let is_lenient = !(is_users && device.simulation.is_strict);
+        let mut view = View::new(&device.memory, is_lenient);
+        let descriptor = view.bytes(address, 64, false).and_then(|bytes| bytes.first_chunk().copied());
+        let descriptor = Descriptor(descriptor.ok_or_else(missing)?);
+        let kernel = LoadedKernel {
+            chip: contents.as_ref().map_or(device.chip, |object| object.chip.completed_by(device.chip)),
+            descriptor,
+            entry: address.wrapping_add_signed(descriptor.entry_offset()),
+            base: region.start,
+            metadata,
+        };
+        let conditions = Conditions { is_lenient, max_steps: device.simulation.max_steps, ..Conditions::STRICT };
+        let report = dispatch(&kernel, packet, &mut view, code.entry(address).or_default(), conditions);
+        let place = |address: u64| device.memory.describe(address);
+        let report = report.map_err(|reason| {
+            let note = view.refused.filter(|_| reason.contains("[out-of-bounds]")).map(place);
+            format!(
+                "{} is stopped: {reason}{}",
+                title(metadata),
+                note.map_or(String::new(), |note| format!("; {note}"))
+            )
+        })?;
+        let overrun =
+            view.overrun.map(|at| format!("[buffer-slack] the read at {at:#x} is out of bounds; {}", place(at)));
+        for warning in report.warnings.into_iter().chain(overrun).filter(|_| is_users) {
+            if self.reported.insert((title(metadata), warning.split(']').take(1).collect())) {
+                warn(&format!("in {}: tolerated {warning}", title(metadata)));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn object_in<'o>(objects: &'o mut Vec<LoadedObject>, region: &Arc<Region>) -> &'o mut LoadedObject {
+    objects.retain(|object| object.region.strong_count() != 0);
+    let index = objects.iter().position(|object| object.region.as_ptr() == Arc::as_ptr(region)).unwrap_or_else(|| {
+        let contents = region.memory.bytes(region.start, region.size as usize).and_then(|all| LoadedKernels::read(all));
+        objects.push(LoadedObject { region: Arc::downgrade(region), contents, code: HashMap::new() });
+        objects.len() - 1
+    });
+    &mut objects[index]
+}
+
+/// A name from C++ is given in both forms.
+fn title(metadata: Option<&KernelMetadata>) -> String {
+    let Some(KernelMetadata { name, .. }) = metadata else { return "a copy or a fill of the runtime".to_owned() };
+    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    let plain = symbol.and_then(|symbol| symbol.demangle(&Default::default()).ok());
+    plain.map_or_else(|| format!("the kernel '{name}'"), |plain| format!("the kernel '{plain}' ({name})"))
+}
