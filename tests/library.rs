@@ -79,3 +79,15 @@ fn threads_with_small_stacks_share_a_compiler() {
     assert!(objects.iter().all(|object| object.elf() == compile().elf()));
     assert!(objects[0].assembly().unwrap().contains("MULADD_IEEE"));
 }
+
+#[test]
+fn a_stored_object_is_loaded_and_launched() {
+    let (gcn, terascale) =
+        (compile("gfx906:xnack-", Input::Llvm(TRIPLE)).unwrap(), compile("cypress", Input::Llvm(TRIPLE)).unwrap());
+    for file in [gcn.elf(), gcn.hsaco().unwrap()] {
+        let loaded = Object::load(file).unwrap();
+        assert_eq!((loaded.kernels(), loaded.hsaco(), run(&loaded, 14)), (gcn.kernels(), gcn.hsaco(), Ok(42)));
+    }
+    assert_eq!(run(&Object::load(terascale.elf()).unwrap(), 14), Ok(42));
+    assert!(matches!(Object::load(&gcn.elf()[..100]), Err(Error::Input(_))));
+}

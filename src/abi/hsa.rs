@@ -34,6 +34,9 @@ pub const OPTIONAL: [&str; 7] = [
 ];
 pub const ALL_OPTIONAL: u32 = (1 << OPTIONAL.len()) - 1;
 pub const ANY: u32 = 1;
+/// AMD's OpenCL crashes on a kernel that declares the default queue where the program has made none. Only
+/// `enqueue_kernel` reads that and the completion action, at constant offsets, so a stray pointer does not count.
+pub const REACHED_BY_ANY_POINTER: u32 = ALL_OPTIONAL & !(1 << 4 | 1 << 5);
 /// The bits after those. `gcn-abi` sets the first two, and obeys and clears the last.
 pub const PRINTF: u32 = 1 << 7;
 /// HIP and OpenCL 5.7 refuse a kernel that declares this one, so it is there only if it is read.

@@ -123,6 +123,7 @@ pub struct RunOptions {
 }
 
 #[derive(Args)]
+#[command(args_override_self = true)]
 pub struct ExecOptions {
     /// The program and its arguments
     #[arg(required = true, last = true, value_name = "PROGRAM")]

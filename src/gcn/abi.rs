@@ -2,6 +2,7 @@
 
 use super::MAX_PRIVATE_BYTES;
 use super::globals::{self, Home};
+use super::hidden;
 use crate::abi::hsa::{self, Segment};
 use crate::abi::{check_pointers, pack};
 use crate::error::Result;
@@ -28,11 +29,15 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
         } else if wanted & hsa::ONLY_IF_READ != 0 {
             wanted = 0;
         }
+        if wanted != 0 {
+            let read = hidden::arguments_read(f, version);
+            wanted = read & hsa::DYNAMIC_LOCAL | if wanted & hsa::ONLY_IF_READ != 0 { wanted & read } else { wanted };
+        }
         let (segment, written) = (Segment::with_hidden(f, chip, version, wanted), written_objects(f, &ops, &origins));
         if segment.size > MAX_ARGUMENT_BYTES {
             return f.loc.fail(format!("a kernel's arguments take at most {MAX_ARGUMENT_BYTES} bytes"));
         }
-        let (renamed, in_segment, hidden_pointers) = Default::default();
+        let (renamed, in_segment) = Default::default();
         let mut lowering = Lowering {
             b: Builder::new(f, entry),
             chip,
@@ -43,8 +48,6 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
             homes: &homes,
             renamed,
             in_segment,
-            hidden_pointers,
-            hidden_read: hsa::ANY,
         };
         lowering.place_local_variables(&ops, &module.globals)?;
         lowering.place_private_variables(&ops)?;
@@ -52,10 +55,6 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
         lowering.load_parameters();
         lowering.b.f.substitute(&lowering.renamed);
         dce(lowering.b.f);
-        if wanted & hsa::ONLY_IF_READ != 0 {
-            wanted &= !hsa::ONLY_IF_READ & lowering.hidden_arguments_read();
-        }
-        wanted |= lowering.hidden_read & hsa::DYNAMIC_LOCAL;
         if wanted != 0 || f.attrs.has(Key::HiddenArguments) {
             f.set_attr(
                 Key::HiddenArguments,
@@ -95,9 +94,6 @@ struct Lowering<'l, 'a> {
     renamed: Substitution,
     /// The pointers that lie at a known offset in the argument segment.
     in_segment: HashMap<Value, u32>,
-    /// What has become of each pointer to the hidden arguments, and the bits of those that are loaded directly.
-    hidden_pointers: Vec<Value>,
-    hidden_read: u32,
 }
 
 impl Lowering<'_, '_> {
@@ -197,16 +193,6 @@ impl Lowering<'_, '_> {
     fn hidden(&mut self, offset: u32, ty: Type) -> Value {
         let value = self.argument(self.segment.hidden_offset + offset, ty);
         self.b.resize(value, 32, generic::ZEXT)
-    }
-
-    /// A pointer to them that is still in use may reach any.
-    fn hidden_arguments_read(&self) -> u32 {
-        let uses = self.b.f.use_counts();
-        if self.hidden_pointers.iter().any(|&pointer| uses[pointer] != 0) {
-            hsa::ALL_OPTIONAL
-        } else {
-            self.hidden_read
-        }
     }
 
     /// Loads from what `pointer` gives, which the kernel cannot change.
@@ -318,9 +304,7 @@ impl Lowering<'_, '_> {
             }
             generic::IMPLICIT_ARGUMENTS => {
                 self.in_segment.insert(op.result(), self.segment.hidden_offset);
-                let pointer = self.pointer_into_segment(self.segment.hidden_offset);
-                self.hidden_pointers.push(pointer);
-                pointer
+                self.pointer_into_segment(self.segment.hidden_offset)
             }
             generic::PTRADD => {
                 let offset = u32::try_from(u128::from(known?) + constant(1)?).ok()?;
@@ -330,9 +314,6 @@ impl Lowering<'_, '_> {
             generic::LOAD => {
                 let ty = self.b.f.ty(op.result());
                 let offset = known.filter(|offset| offset.saturating_add(ty.bytes()) <= self.segment.size)?;
-                let [start, end] =
-                    [offset, offset + ty.bytes()].map(|at| at.saturating_sub(self.segment.hidden_offset));
-                self.hidden_read |= hsa::hidden_bits_at(start..end, self.version);
                 self.argument(offset, ty)
             }
             _ => return None,

@@ -9,6 +9,7 @@ mod conditions;
 mod copies;
 mod emit;
 mod globals;
+mod hidden;
 mod launch;
 mod liveness;
 mod modifiers;

@@ -26,6 +26,9 @@ pub struct Request<'r> {
 
 impl Request<'_> {
     pub fn serve(&self) -> Result<(), Status> {
+        if self.action == Action::SOURCE_TO_BITCODE {
+            return self.compile_source();
+        }
         let makes_code =
             [Action::TO_RELOCATABLE, Action::TO_ASSEMBLY, Action::SOURCE_TO_RELOCATABLE].contains(&self.action);
         if !makes_code || !self.settings.compiles && self.settings.keep.is_none() || self.is_runtimes_own()? {
@@ -34,12 +37,11 @@ impl Request<'_> {
         let mut log = String::new();
         let outcome = self.generate(&mut log);
         outcome.iter().flatten().try_for_each(|result| self.comgr.add(self.results, result))?;
-        self.comgr
-            .add(self.results, &Data { kind: Kind::LOG, name: "amdopt.log".to_owned(), bytes: log.into_bytes() })?;
+        self.comgr.add(self.results, &Data::log(log))?;
         outcome.map(drop)
     }
 
-    fn pass_on(&self) -> Result<(), Status> {
+    pub fn pass_on(&self) -> Result<(), Status> {
         self.comgr.act(self.action, self.info, self.inputs, self.results)
     }
 

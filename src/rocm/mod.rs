@@ -12,6 +12,7 @@ mod events;
 mod ffi;
 mod kernels;
 mod queues;
+mod relocated;
 mod settings;
 mod shim;
 mod topology;

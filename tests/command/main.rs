@@ -1,6 +1,8 @@
 //! Tests of the command whose inputs have to be made: too large, too odd or too many for `testdata/`.
 
 mod docs;
+#[cfg(target_os = "linux")]
+mod exec;
 mod limits;
 mod output;
 mod pressure;

@@ -95,3 +95,22 @@ fn the_kernels_of_a_large_module_have_the_same_bytes_on_any_number_of_threads() 
         assert!(one == three);
     }
 }
+
+#[test]
+fn an_output_may_not_name_an_input() {
+    for arguments in
+        ["--mcpu=cypress k.ll -o ./k.ll", "--mcpu=cypress k.ll --report=k.ll", "as k.ll -o k.ll", "dis k.ll -o k.ll"]
+    {
+        let (output, folder) = run(arguments, &[("k.ll", SAXPY)]);
+        assert!(String::from_utf8_lossy(&output.stderr).contains("k.ll: error: it is an input"), "{arguments}");
+        assert_eq!(fs::read_to_string(folder.path().join("k.ll")).unwrap(), SAXPY);
+    }
+}
+
+#[test]
+fn run_writes_the_buffers_out() {
+    let test = include_str!("../../testdata/loading/pointer-table.ll");
+    let (output, folder) = run("run --mcpu=gfx900 --write-buffers=out k.ll", &[("k.ll", test)]);
+    assert!(output.status.success());
+    assert_eq!(fs::read(folder.path().join("out/k.0.0.bin")).unwrap(), [7, 0, 0, 0, 0, 0, 0, 0]);
+}

@@ -6,7 +6,7 @@ use crate::rocm::shim::shim;
 use crate::rocm::{Settings, stop};
 use std::ffi::{CString, c_char};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
@@ -27,6 +27,7 @@ impl Status {
 pub struct Action(pub u32);
 
 impl Action {
+    pub const SOURCE_TO_BITCODE: Action = Action(2);
     pub const TO_RELOCATABLE: Action = Action(6);
     pub const TO_ASSEMBLY: Action = Action(7);
     pub const SOURCE_TO_LINKED_BITCODE: Action = Action(15);
@@ -59,6 +60,12 @@ pub struct Data {
     pub kind: Kind,
     pub name: String,
     pub bytes: Vec<u8>,
+}
+
+impl Data {
+    pub fn log(text: String) -> Data {
+        Data { kind: Kind::LOG, name: "amdopt.log".to_owned(), bytes: text.into_bytes() }
+    }
 }
 
 pub struct Comgr(Library);
@@ -101,6 +108,14 @@ fn c_string(text: &str) -> Result<CString, Status> {
 impl Comgr {
     pub fn act(&self, action: Action, info: ActionInfo, inputs: DataSet, results: DataSet) -> Result<(), Status> {
         call!(self, do_action(action, info, inputs, results))
+    }
+
+    pub fn file(&self) -> Option<PathBuf> {
+        self.0.file_of("amd_comgr_do_action")
+    }
+
+    pub fn remove(&self, set: DataSet, kind: Kind) -> Result<(), Status> {
+        call!(self, data_set_remove(set, kind))
     }
 
     pub fn isa(&self, info: ActionInfo) -> Result<String, Status> {

@@ -1,0 +1,273 @@
+#!/usr/bin/env python3
+"""Run real HIP and OpenCL programs under `amdopt exec`, on the simulator or, with --card, on the GPU of this machine.
+
+Every module that a program builds must be compiled by amdopt. The suites are:
+
+  hip       the programs in clients/, built with `amdopt clang-flags`
+  faults    programs that the simulator must stop, and a module that amdopt must refuse
+  python    pyopencl and tinygrad against numpy, and OpenCL's printf
+  clblast   CLBlast's tests of axpy, dot, gemv and gemm
+  hashcat   recovers an MD5
+  piglit    cl-program-tester on its program tests
+  api       piglit's cl-api programs
+
+A program of piglit must pass if it does with the runtime's own compiler, unless rocm-known.toml gives the cause.
+"""
+
+import argparse
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+CLIENTS = HERE / "clients"
+PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+TIME_LIMIT_S = 1800
+
+
+class Failure(Exception):
+    """A check has not held."""
+
+
+class NoControl(Exception):
+    """A program does not pass with the runtime's compiler either."""
+
+
+def expect(holds: object, output: str) -> None:
+    if not holds:
+        raise Failure(output.strip()[-1500:])
+
+
+def installed(program: str | Path, package: str) -> str:
+    return shutil.which(program) or sys.exit(f"rocm.py: {program} is missing: install {package}")
+
+
+def run(*command: str | Path, environment: dict[str, str] | None = None) -> tuple[int, str]:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                              encoding="latin-1", env=environment, timeout=TIME_LIMIT_S, check=False)
+    except subprocess.TimeoutExpired:
+        raise Failure(f"no result after {TIME_LIMIT_S} s") from None
+    return done.returncode, done.stdout
+
+
+def output_of(*command: str | Path) -> str:
+    status, output = run(*command)
+    expect(status == 0, output)
+    return output
+
+
+def is_ours(file: Path) -> bool:
+    """Whether it holds our .comment section."""
+    return re.search(rb"amdopt \d[\d.]*\0", file.read_bytes()) is not None
+
+
+@dataclass(frozen=True)
+class Machine:
+    amdopt: str
+    cpu: str
+    is_card: bool
+    rocm: Path | None
+    always_controls: bool
+
+    def exec(self, *command: str | Path, flags: tuple[str, ...] = ("--strict",), builds: bool = False) -> tuple[int, str]:
+        """Each run has empty caches, so that no kernel comes from an earlier one."""
+        with tempfile.TemporaryDirectory() as folder:
+            homes = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"], folder)
+            kept = Path(folder) / "kept"
+            gpu = [flag for flag in flags if flag != "--strict"] if self.is_card else [f"--simulate={self.cpu}", *flags]
+            launcher = [self.rocm / "run"] if self.rocm else []
+            keep = [f"--keep={kept}"] if builds else []
+            status, output = run(self.amdopt, "exec", *gpu, *keep, "--", *launcher, *command,
+                                 environment=os.environ | homes | {"DEV": "CL", "PYOPENCL_CTX": "AMD"})
+            if builds and status == 0:
+                objects = list(kept.glob("*.o"))
+                expect(objects and all(is_ours(path) for path in objects), "amdopt has not made the code")
+            return status, output
+
+    def passes(self, *command: str | Path, builds: bool = True) -> str:
+        status, output = self.exec(*command, builds=builds)
+        expect(status == 0, output)
+        return output
+
+    def build_hip(self, source: Path, folder: str) -> Path:
+        program, flags = Path(folder) / source.stem, output_of(self.amdopt, "clang-flags").split()
+        if self.rocm:
+            output_of(self.rocm / "hipcc", self.cpu, source, program, *flags)
+        else:
+            output_of(installed("hipcc", "hipcc"), f"--offload-arch={self.cpu}", "-O2", *flags, source, "-o", program)
+        expect(b"__global__ void" not in source.read_bytes().split(b'R"(')[0] or is_ours(program), "amdopt has not made the code")
+        return program
+
+
+Checks = Iterator[tuple[str, Callable[[], None]]]
+
+
+def hip(machine: Machine) -> Checks:
+    def check(source: Path) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = [f"{folder}/module.hsaco"] if source.stem == "module" else []
+            for hsaco in arguments:
+                output_of(machine.amdopt, f"--mcpu={machine.cpu}", "-cl-std=CL2.0", "--filetype=hsaco", CLIENTS / "module.cl", "-o", hsaco)
+            machine.passes(machine.build_hip(source, folder), *arguments, builds=source.stem == "rtc")
+
+    for source in [HERE.parent.parent / "examples" / "saxpy.hip", *sorted(CLIENTS.glob("*.hip"))]:
+        if source.stem != "faults":
+            yield source.name, partial(check, source)
+
+
+def faults(machine: Machine) -> Checks:
+    fill = r"the kernel 'fill\(int\*\)'.*\[out-of-bounds\].*`\w+_store_dword .*`, in work-item "
+    messages = {
+        "overrun": fill + r"\(36, 0, 0\) of work-group \(1, 0, 0\).* 0 bytes past the end of the allocation of 400 bytes",
+        "freed": fill + r"\(0, 0, 0\)",
+        "host": fill + r"\(0, 0, 0\).*memory of the host",
+        "endless": r"the kernel 'spin\(int volatile\*\)'.*\[endless-loop\].*in work-item",
+    }
+
+    def stops() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            program = machine.build_hip(CLIENTS / "faults.hip", folder)
+            for fault, message in messages.items():
+                status, output = machine.exec(program, fault)
+                expect(status != 0 and re.search(f"before the launch\n.*{message}", output), output)
+
+    def refuses() -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            program = machine.build_hip(CLIENTS / "rtc.hip", folder)
+            status, output = machine.exec(program, "refused")
+            expect(status == 3 and re.search(r"build log: .*\.ll:\d+:\d+: error: .*assembly", output), output)
+            _, output = machine.exec(program, "refused", flags=("--fallback",))
+            expect("the runtime's compiler takes over" in output and "build log" not in output, output)
+
+    # On a card these would be real faults.
+    if not machine.is_card:
+        yield "stopped", stops
+        yield "refused", refuses
+
+
+def python(machine: Machine) -> Checks:
+    def check(script: str, line: str) -> None:
+        output = machine.passes(sys.executable, CLIENTS / script)
+        expect(line in output, output)
+
+    yield "opencl.py", partial(check, "opencl.py", "printf: 42 1.50 42,-42 0x10000000000 z\n")
+    yield "network.py", partial(check, "network.py", "")
+
+
+def clblast(machine: Machine) -> Checks:
+    def check(program: str) -> None:
+        output = machine.passes(program)
+        expect(re.search(r"[1-9]\d* test\(s\) passed", output) and not re.search(r"[1-9]\d* test\(s\) failed", output), output)
+
+    for routine in ("gemm", "gemv", "axpy", "dot"):
+        yield routine, partial(check, installed(f"clblast_test_x{routine}", "clblast-tests and libblas3"))
+
+
+def hashcat(machine: Machine) -> Checks:
+    def beside_data(rocm: Path, folder: Path) -> Path:
+        """hashcat looks for its files beside /proc/self/exe, which is the unpacked dynamic linker."""
+        linker = next(rocm.glob("root/usr/lib/*/ld-linux-x86-64.so.2"))
+        shutil.copy(linker, folder)
+        Path(shutil.copy(rocm / "run", folder)).write_text((rocm / "run").read_text().replace(str(linker), str(folder / linker.name)))
+        for entry in Path("/usr/share/hashcat").iterdir():
+            (folder / entry.name).symlink_to(entry)
+        return folder
+
+    def check(program: str) -> None:
+        digest = hashlib.md5(b"gcn").hexdigest()
+        flags = "-m 0 -a 3 -O -n1 -u1 -T64 --force --quiet --potfile-disable --logfile-disable --hwmon-disable --backend-ignore-hip"
+        with tempfile.TemporaryDirectory() as folder:
+            own = machine if machine.rocm is None else replace(machine, rocm=beside_data(machine.rocm, Path(folder)))
+            output = own.passes(program, *flags.split(), digest, "?l?l?l")
+        expect(f"{digest}:gcn" in output, output)
+
+    yield "md5", partial(check, installed("hashcat", "hashcat"))
+
+
+def against_control(machine: Machine, *command: str | Path) -> None:
+    def attempt(*flags: str) -> tuple[str, str]:
+        _, output = machine.exec(*command, flags=flags)
+        results = re.findall(r'PIGLIT: {"result": "(\w+)"', output)
+        reasons = re.findall(r"(?m)^.*(?:error: |Error at ).*$", output)
+        return results[-1] if results else "crash", "\n".join(reasons[:2]) or output
+
+    result, reason = attempt()
+    if result != "pass" or machine.always_controls:
+        control, control_reason = attempt("--compiler=runtime")
+        if control != "pass":
+            raise NoControl(f"{control}; amdopt: {result}" + (f"; {control_reason[-300:]}" if control != "skip" else ""))
+    expect(result == "pass", reason)
+
+
+def piglit(machine: Machine) -> Checks:
+    tester = installed(PIGLIT / "bin" / "cl-program-tester", "piglit")
+    tests = [path for folder in ("tests/cl/program", "generated_tests/cl") for path in (PIGLIT / folder).rglob("*")]
+    for test in sorted(path for path in tests if path.suffix in (".cl", ".program_test")):
+        yield f"{test.parent.name}/{test.name}", partial(against_control, machine, tester, test)
+
+
+def api(machine: Machine) -> Checks:
+    installed(PIGLIT / "bin" / "cl-api-build-program", "piglit")
+    for program in sorted(PIGLIT.glob("bin/cl-api-*")):
+        yield program.name, partial(against_control, machine, program)
+
+
+SUITES = {suite.__name__: suite for suite in (hip, faults, python, clblast, hashcat, piglit, api)}
+
+
+def judge(name: str, check: Callable[[], None], causes: dict[str, str]) -> str:
+    cause = next((cause for programs, cause in causes.items() if re.fullmatch(programs, name)), None)
+    try:
+        check()
+        verdict, detail = ("FAIL", "it passes, and is listed as known") if cause else ("pass", "")
+    except NoControl as control:
+        verdict, detail = "no control", str(control)
+    except Failure as failure:
+        verdict, detail = ("known", cause) if cause else ("FAIL", str(failure))
+    if detail:
+        print(f"{verdict} {name}: {detail}", flush=True)
+    return verdict
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
+    parser.add_argument("--cpu", default="gfx900", help="the chip to simulate, or that of the card")
+    parser.add_argument("--card", action="store_true", help="use the real GPU")
+    parser.add_argument("--rocm", type=Path, help="what unpack-rocm.sh has made; default: the installed runtimes")
+    parser.add_argument("--only", default="", help="regex on the names of checks")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth program of piglit")
+    parser.add_argument("--control", action="store_true", help="run the control for the programs that pass too")
+    parser.add_argument("--amdopt", default="target/release/amdopt")
+    args = parser.parse_args()
+    if unknown := set(args.suites) - set(SUITES):
+        parser.error(f"there is no suite {min(unknown)}")
+    amdopt = str(Path(installed(args.amdopt, "it with `cargo build --release`")).resolve())
+    machine = Machine(amdopt, args.cpu, args.card, args.rocm and args.rocm.resolve(), args.control)
+    known = tomllib.loads((HERE / "rocm-known.toml").read_text()).get("known", [])
+    causes = {entry["programs"]: entry["cause"] for entry in known}
+    everything = []
+    for suite in args.suites or SUITES:
+        checks = [check for check in SUITES[suite](machine) if re.search(args.only, check[0])]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            verdicts = list(pool.map(lambda check: judge(*check, causes), checks[::args.every if suite in ("piglit", "api") else 1]))
+        left_out = verdicts.count("no control")
+        note = f"; {left_out} more do not pass in the control" if left_out else ""
+        print(f"{suite} on {args.cpu}: {verdicts.count('pass')} of {len(verdicts) - left_out} pass{note}", flush=True)
+        everything += verdicts
+    sys.exit(1 if "FAIL" in everything or "pass" not in everything else 0)
+
+
+if __name__ == "__main__":
+    main()
