@@ -33,7 +33,7 @@ target triple = "amdgcn-amd-amdhsa"
 ; DIS: .amdgcn_target "amdgcn-amd-amdhsa--gfx600"
 ; DIS: buffer_store_dword {{.*}} addr64
 ; DIS: .amdhsa_kernel uniform_loop
-; DIS: {.offset: 8, .size: 4, .value_kind: by_value}
+; DIS: .offset: 8, .size: 4, .value_kind: by_value}
 
 ; CHECK-LABEL: {{^}}uniform_loop:
 ; CHECK-NOT: exec

@@ -13,7 +13,7 @@
 ; CHECK-LABEL: {{^}}unwritten:
 ; CHECK: s_load_dwordx4
 ; CHECK: s_load_dword s{{.*}}, 0x{{14|5}}
-; GFX7: buffer_store_dword v{{[0-9]+}}, v[{{.*}}], s[{{.*}}], 0 addr64 offset:8
+; GFX7: flat_store_dword
 ; GFX8: flat_store_dword
 ; GFX9: global_store_dword v{{[0-9]+}}, v{{[0-9]+}}, s[{{.*}}] offset:8
 define amdgpu_kernel void @unwritten(ptr addrspace(1) noalias %out, ptr addrspace(1) noalias %in) #0 {

@@ -13,8 +13,7 @@ target triple = "amdgcn-amd-amdhsa"
 
 @pair = protected addrspace(1) global [2 x i32] [i32 5, i32 7]
 @zero = addrspace(1) global i32 0
-@table = protected addrspace(4) constant [2 x ptr addrspace(1)]
-  [ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @pair, i64 1), ptr addrspace(1) @zero]
+@table = protected addrspace(4) constant [2 x ptr addrspace(1)] [ptr addrspace(1) getelementptr (i32, ptr addrspace(1) @pair, i64 1), ptr addrspace(1) @zero]
 
 define amdgpu_kernel void @k(ptr addrspace(1) %out) "amdgpu-unheard-of"="1" {
   %id = call i32 @llvm.amdgcn.workitem.id.x()

@@ -80,8 +80,9 @@ fn a_batch_has_the_same_files_and_messages_on_any_number_of_threads() {
 fn the_kernels_of_a_large_module_have_the_same_bytes_on_any_number_of_threads() {
     let kernel = |index: usize| {
         let steps = String::from_iter((0..700 * index).map(|at| format!("%x{} = mul i32 %x{at}, %x0\n", at + 1)));
+        let linkage = ["private", "protected"][index % 2];
         format!(
-            "@t{index} = addrspace(4) constant [2 x i32] [i32 {index}, i32 9]
+            "@t{index} = {linkage} addrspace(4) constant [2 x i32] [i32 {index}, i32 9]
             define amdgpu_kernel void @k{index}(ptr addrspace(1) %p, i32 %i) {{
             %q = getelementptr i32, ptr addrspace(4) @t{index}, i32 %i\n%x0 = load i32, ptr addrspace(4) %q
             {steps}store i32 %x{}, ptr addrspace(1) %p\nret void\n}}\n",

@@ -261,7 +261,7 @@ def main() -> None:
     for suite in args.suites or SUITES:
         checks = [check for check in SUITES[suite](machine) if re.search(args.only, check[0])]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            verdicts = list(pool.map(lambda check: judge(*check, causes), checks[::args.every if suite in ("piglit", "api") else 1]))
+            verdicts = list(pool.map(lambda check: judge(check[0], check[1], causes), checks[::args.every if suite in ("piglit", "api") else 1]))
         left_out = verdicts.count("no control")
         note = f"; {left_out} more do not pass in the control" if left_out else ""
         print(f"{suite} on {args.cpu}: {verdicts.count('pass')} of {len(verdicts) - left_out} pass{note}", flush=True)

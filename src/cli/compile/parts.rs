@@ -6,6 +6,7 @@ use crate::import::{self, FrontEnds, Source};
 use crate::ir::Module;
 use crate::object::Binary;
 use crate::pipeline::{Compiler, catch_fault};
+use crate::spec::Space;
 use bumpalo::Bump;
 
 /// Below this many ops, a thread costs more than it saves.
@@ -17,6 +18,10 @@ pub fn compile(source: &Source, module: &Module, compiler: &Compiler, jobs: Opti
     let size = |index: usize| module.functions[index].ops.len();
     // -O3 chooses one way for the whole module.
     if kernels.len() < 2 || (0..module.functions.len()).map(size).sum::<usize>() < LEAST_OPS || compiler.level == 3 {
+        return None;
+    }
+    // Which symbols need a slot for their address depends on all the code.
+    if module.globals.iter().any(|global| global.space != Space::Local && global.linkage().is_preemptible()) {
         return None;
     }
     let (share, mut taken) = (kernels.iter().copied().map(size).sum::<usize>().div_ceil(jobs::count(jobs)), 0);

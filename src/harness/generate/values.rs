@@ -125,6 +125,7 @@ impl Generator<'_, '_> {
         let widths = bound.map(|bound| bound.map_or(0, |ty| ty.bits));
         let is_supported = match op {
             FMA => ty.bits == 32 || self.chip.is_gcn(),
+            FMA_ROUNDED => self.chip.is_gcn() && ty.bits > 16 && !ty.is_vector(),
             BSWAP => ty.bits.is_multiple_of(16),
             SITOFP | UITOFP | FPTOSI | FPTOUI => widths.iter().all(|&bits| bits <= 64),
             // Wide division is a loop, which makes a program slow to run.
@@ -138,6 +139,7 @@ impl Generator<'_, '_> {
         match op {
             SHL | LSHR | ASHR => operands[1] = self.b.with_constant(UREM, operands[1], ty.bits.into()),
             UDIV | SDIV | UREM | SREM => operands[1] = self.b.with_constant(UMAX, operands[1], 1),
+            FMA_ROUNDED => operands[3] = self.b.f.int32(self.rng.u32(..4)),
             FPTOSI | FPTOUI => {
                 // 2^(bits - 1), which may be too large for an f16 and become an infinity.
                 let float = self.b.f.ty(operands[0]);
