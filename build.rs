@@ -99,10 +99,6 @@ fn generate() -> Result<()> {
     writeln!(tables, "pub static TRIE: &[List<Branch>] = &{:?};", build_trie(&rules, &ops).0)?;
     writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
 
-    // A dialect and a generation share this name.
-    let tables =
-        tables.replace("generation: R600", "generation: Generation::R600").replace("(R600, ", "(Generation::R600, ");
-
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("tables.rs"), tables)?;
     fs::write(out.join("names.rs"), names(&ops, &features)?)?;
@@ -122,7 +118,7 @@ fn names(ops: &[Op], features: &[&str]) -> Result<String> {
     }
     writeln!(code, "pub mod feature {{")?;
     for (bit, name) in features.iter().enumerate() {
-        writeln!(code, "pub const {}: crate::spec::Features = {};", name.to_uppercase(), 1u64 << bit)?;
+        writeln!(code, "pub const {}: crate::spec::Features = {};", name.to_uppercase(), 1u128 << bit)?;
     }
     writeln!(code, "}}")?;
     Ok(code)

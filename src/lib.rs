@@ -3,6 +3,7 @@
 #![warn(missing_docs)]
 
 mod abi;
+mod analysis;
 mod api;
 #[cfg(feature = "cli")]
 mod cli;

@@ -6,11 +6,7 @@ use crate::spec::{Chip, Op, OpCode, TargetSetting, unknown};
 mod generated {
     use crate::spec::{Action::*, Claim::*, Class::*, Form::*, Role::*, Storage::*, Term::*, Test::*, Unit::*};
     use crate::spec::{Branch, Chip, Invocation, List, Op, OpCode, Pass, Port, Rule, Step, TargetSetting};
-    use crate::spec::{
-        Dialect::*,
-        Generation::{self, Cayman, Evergreen, Gfx6, Gfx7, Gfx8, Gfx9, R700},
-        Width::*,
-    };
+    use crate::spec::{ByGeneration, Dialect::*, Generation, Implicit::*, Width::*};
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
 

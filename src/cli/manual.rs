@@ -37,7 +37,7 @@ pub fn dialects() -> String {
 pub fn chips() -> String {
     let rows = CHIPS.iter().map(|chip| {
         let features = FEATURES.iter().enumerate().filter(|(bit, _)| chip.has(1 << bit)).map(|(_, name)| *name);
-        let (generation, features) = (format!("{:?}", chip.generation), Vec::from_iter(features).join(" "));
+        let (generation, features) = (chip.generation.name(), Vec::from_iter(features).join(" "));
         format!("{:<9}{:<36}{generation:<11}{:<6}{features}\n", chip.name, chip.aliases.join(" "), chip.wave_size)
     });
     format!("{:<9}{:<36}{:<11}{:<6}features\n{}", "chip", "aliases", "generation", "wave", rows.collect::<String>())

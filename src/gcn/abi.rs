@@ -5,11 +5,12 @@ use super::globals::{self, Home};
 use super::hidden;
 use crate::abi::hsa::{self, Segment};
 use crate::abi::{check_pointers, pack};
+use crate::analysis::{Origin, origins};
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{Chip, OpCode, Space, Trait};
 use crate::tables::{amdil, feature, generic};
-use crate::transform::{Origin, dce, origins};
+use crate::transform::dce;
 use hashbrown::{HashMap, HashSet};
 
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;

@@ -9,7 +9,7 @@ use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::gcn::VCC;
 use crate::object::hsa::Setting;
-use crate::spec::Form;
+use crate::spec::{Form, Implicit};
 use crate::tables::gcn;
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
@@ -24,11 +24,11 @@ pub(super) fn masks_in_sgprs(f: &Function, target: Target) -> u32 {
     target.limit(f, Bank::Scalar) / 8
 }
 
-/// A carry or a condition that has no value of its own goes to VCC, as does the condition of `v_div_fmas`.
+/// A carry or a condition that has no value of its own goes to VCC, and so does an operand that is read from there.
 fn overwrites_vcc(op: &Op) -> bool {
     let row = op.code.row();
     row.form == Form::Valu && row.flag.is_some() && op.results.len() == 1
-        || matches!(op.code, gcn::SCC_OF_MASK | gcn::V_DIV_FMAS_F32 | gcn::V_DIV_FMAS_F64)
+        || row.writes.iter().chain(row.reads.iter()).any(|&register| register == Implicit::Vcc)
 }
 
 struct Files {

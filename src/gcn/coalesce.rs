@@ -154,7 +154,7 @@ pub fn copies(f: &Function, live: &Liveness) -> Vec<(u32, u32)> {
             pairs.push((op, live.first_cell[source], live.first_cell[target] + index as u32));
         }
     };
-    for Handover { op, targets, .. } in f.handovers() {
+    for RegionEdge { op, targets, .. } in f.region_edges() {
         f.ops[op].operands.iter().zip(targets).for_each(|(&source, target)| relate(op, source, target, 0));
     }
     let mut depths = f.ops.parallel(0);

@@ -3,8 +3,7 @@
 use super::{bank, is_tuple, register_operands, sweep};
 use crate::error::Result;
 use crate::ir::*;
-use crate::spec::Form;
-use crate::tables::gcn;
+use crate::spec::{Form, Implicit};
 
 pub fn place_conditions(f: &mut Function) -> Result<()> {
     for block in f.all_blocks() {
@@ -61,7 +60,7 @@ impl Placer<'_, '_> {
 fn overwrites_scc(f: &Function, op: &Op) -> bool {
     let row = op.code.row().instruction.row();
     row.flag.is_some() && row.form != Form::Valu
-        || matches!(op.code, gcn::TABLE_POINTER | gcn::SYMBOL_ADDRESS | gcn::APERTURE)
+        || op.code.row().writes.contains(&Implicit::Scc)
         || !op.blocks.is_empty()
         || is_tuple(op) && bank(f, op.result()) == Some(Bank::Scalar) && register_operands(f, op).len() > 1
 }

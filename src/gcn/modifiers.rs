@@ -1,9 +1,10 @@
 //! Folds neg and abs into the instructions that read them, and clamp into the one before it.
 
+use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::spec::{Class, Form, Trait};
 use crate::tables::gcn;
-use crate::transform::{Spread, dce, spreads};
+use crate::transform::dce;
 
 /// VOP3 has its carry where it would have abs.
 fn takes_modifiers(op: &Op) -> bool {
@@ -64,7 +65,7 @@ fn fold_into(f: &mut Function, id: OpId) {
 
 /// A modifier that something else reads changes the sign bit itself.
 fn expand_the_rest(f: &mut Function) {
-    let (spreads, mut renamed) = (spreads(f), Substitution::default());
+    let (uniformity, mut renamed) = (uniformity(f), Substitution::default());
     for block in f.all_blocks() {
         let mut b = Builder::new(f, block);
         for id in b.refill(block) {
@@ -78,7 +79,7 @@ fn expand_the_rest(f: &mut Function) {
                 }
             };
             b.loc = op.loc;
-            let (operand, code) = (op.operands[0], codes[usize::from(spreads[op.result()] == Spread::Scalar)]);
+            let (operand, code) = (op.operands[0], codes[usize::from(uniformity[op.result()] == Uniformity::Scalar)]);
             let bits = b.f.int32(bits);
             let result = if b.f.ty(operand).bits == 64 {
                 let [low, high] = [gcn::LO, gcn::HI].map(|half| b.value(half, &[operand], Type::I32));

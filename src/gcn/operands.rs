@@ -3,12 +3,12 @@
 use super::copies::Copier;
 use super::modifiers::fold_modifiers;
 use super::{address_mode, bank, is_part, is_tuple, sweep};
+use crate::analysis::{Uniformity, uniformity};
 use crate::error::Result;
 use crate::ir::*;
 use crate::isa::gcn::{inline_code, number_width, short_encoding};
-use crate::spec::{Chip, Form, Generation, OpCode, Port, Trait, mask};
+use crate::spec::{Chip, Form, OpCode, Port, Trait, mask};
 use crate::tables::{feature, gcn, generic};
-use crate::transform::{Spread, spreads};
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
@@ -26,10 +26,10 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     super::parts::fold_parts(f, chip);
     let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);
     let with_flags = f.all_ops().into_iter().map(|op| &f.ops[op]).filter(is_flag).map(flagged).collect();
-    let (entry, spreads, uses) = (f.entry(), spreads(f), f.use_counts());
+    let (entry, uniformity, uses) = (f.entry(), uniformity(f), f.use_counts());
     let (computed, renamed) = Default::default();
     let mut folder =
-        Folder { c: Copier::new(Builder::new(f, entry)), chip, spreads, uses, with_flags, computed, renamed };
+        Folder { c: Copier::new(Builder::new(f, entry)), chip, uniformity, uses, with_flags, computed, renamed };
     folder.block(entry, false)?;
     sweep(f);
     Ok(())
@@ -57,7 +57,7 @@ enum Source {
 struct Folder<'f, 'a> {
     c: Copier<'f, 'a>,
     chip: &'f Chip,
-    spreads: Table<Value, Spread>,
+    uniformity: Table<Value, Uniformity>,
     uses: Table<Value, u32>,
     /// The instructions whose flag is used, and where each has been computed.
     with_flags: HashSet<Flagged>,
@@ -71,7 +71,7 @@ impl<'a> Folder<'_, 'a> {
     }
 
     fn natural_bank(&self, value: Value) -> Bank {
-        let is_scalar = self.spreads.get(value).is_none_or(|&spread| spread == Spread::Scalar);
+        let is_scalar = self.uniformity.get(value).is_none_or(|&level| level == Uniformity::Scalar);
         bank(self.f(), value).unwrap_or(if is_scalar { Bank::Scalar } else { Bank::Vector })
     }
 
@@ -100,7 +100,7 @@ impl<'a> Folder<'_, 'a> {
             return op.loc.fail(format!("'{}' is no instruction: select one first", op.name()));
         }
         if op.code == generic::IF {
-            let is_divergent = self.spreads.get(op.operands[0]) == Some(&Spread::Divergent);
+            let is_divergent = self.uniformity.get(op.operands[0]) == Some(&Uniformity::Divergent);
             let condition = self.c.demand(op.operands[0], if is_divergent { Bank::Scalar } else { Bank::Scc });
             self.c.b.f.set_operands(id, &[condition]);
             if is_divergent {
@@ -192,7 +192,7 @@ impl<'a> Folder<'_, 'a> {
             self.c.define(results.at(1), Some(if row.form == Form::Valu { Bank::Scalar } else { Bank::Scc }));
             self.renamed.insert(op.result(), results.at(wanted));
             for result in results.iter() {
-                *self.spreads.entry(result) = self.spreads[op.result()];
+                *self.uniformity.entry(result) = self.uniformity[op.result()];
             }
             self.computed.insert(key, (self.c.here(), results));
         } else {
@@ -243,7 +243,7 @@ impl<'a> Folder<'_, 'a> {
         let mut sources: SmallVec<[Source; 3]> =
             (0..count).map(|index| self.source(operands[index], &row.operands[index])).collect();
         let is_sdwa = row.form == Form::Valu && op.attrs.has_parts();
-        let takes_vgprs_only = is_sdwa && self.chip.generation < Generation::Gfx9;
+        let takes_vgprs_only = is_sdwa && !self.chip.has(feature::SDWA_SCALAR);
         for (source, &operand) in sources.iter_mut().zip(operands.iter()) {
             // A packed instruction would read an inline constant as one half.
             let is_literal =
@@ -302,7 +302,7 @@ impl<'a> Folder<'_, 'a> {
                 operands.swap(0, 1);
             }
             (code, [Source::Literal] | [Source::Literal, Source::Vector])
-                if is_plain && short_encoding(code.row(), self.chip.generation).is_some() => {}
+                if is_plain && short_encoding(code.row(), self.chip).is_some() => {}
             (code, _) => {
                 for index in (0..count)
                     .filter(|&index| sources[index] == Source::Literal && !code.row().operands[index].immediate)
@@ -347,10 +347,10 @@ impl<'a> Folder<'_, 'a> {
     }
 
     fn largest_scalar_offset(&self) -> u128 {
-        match self.chip.generation {
-            Generation::Gfx6 => 1020,
-            Generation::Gfx7 => u32::MAX.into(),
-            _ => (1 << 20) - 1,
+        match self.chip {
+            chip if chip.has(feature::GCN3_ENCODING) => (1 << 20) - 1,
+            chip if chip.has(feature::SMEM_LITERAL) => u32::MAX.into(),
+            _ => 1020,
         }
     }
 }

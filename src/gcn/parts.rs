@@ -1,10 +1,11 @@
 //! Folds the extraction of a byte or a half into the instructions that read it: as SDWA, or as a packed op's `op_sel`.
 
+use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::isa::gcn::{Encoding, inline_code, number_width, short_encoding};
-use crate::spec::{Chip, Form, Generation, Trait};
+use crate::spec::{Chip, Form, Trait};
 use crate::tables::{feature, gcn};
-use crate::transform::{Spread, dce, spreads};
+use crate::transform::dce;
 
 /// The dword that a value is a part of.
 fn whole_of(f: &Function, value: Value) -> Option<(Value, Part)> {
@@ -37,7 +38,7 @@ pub(super) fn can_be_sdwa(op: &Op, chip: &Chip) -> bool {
     let row = op.code.row();
     let ports = || row.operands.iter().chain(row.results.iter());
     chip.has(feature::SDWA)
-        && matches!(short_encoding(row, chip.generation), Some(Encoding::Vop1 | Encoding::Vop2))
+        && matches!(short_encoding(row, chip), Some(Encoding::Vop1 | Encoding::Vop2))
         && ports().all(|port| port.width.resolve([0, 0]) == 32 && !port.scalar && !port.immediate)
         && !(row.is(Trait::Tied)
             || row.is(Trait::Special)
@@ -53,13 +54,13 @@ pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
     {
         return;
     }
-    let (mut other_uses, spreads, mut folds) = (f.use_counts(), spreads(f), Vec::new());
+    let (mut other_uses, uniformity, mut folds) = (f.use_counts(), uniformity(f), Vec::new());
     for id in ops {
         let op = &f.ops[id];
         // SDWA has no literal, and before gfx9 no SGPR. A copy of a small constant is often shared.
         let is_free = |(&operand, port): (&Value, &crate::spec::Port)| match f.as_constant(operand) {
             Some(bits) => inline_code(bits as u64, number_width(port), chip).is_some(),
-            None => spreads[operand] != Spread::Scalar || chip.generation >= Generation::Gfx9,
+            None => uniformity[operand] != Uniformity::Scalar || chip.has(feature::SDWA_SCALAR),
         };
         for (index, &operand) in op.operands.iter().enumerate().filter(|_| op.code.row().form.is_valu()) {
             let Some((whole, part)) = whole_of(f, operand) else { continue };

@@ -30,8 +30,7 @@ pub fn spill(f: &mut Function, target: Target) -> Result<()> {
         if end > first {
             f.set_attr(key, end);
         }
-        let (entry, targets) =
-            (f.entry(), f.handovers().into_iter().map(|handover| (handover.op, handover.targets)).collect());
+        let (entry, targets) = (f.entry(), f.region_edges().into_iter().map(|edge| (edge.op, edge.targets)).collect());
         Spiller { b: Builder::new(f, entry), live: &live, bank, slots: &slots, targets }.block(entry);
         let is_carried = |value: Value, f: &Function| f.defining_op(value).is_none_or(|op| !op.blocks.is_empty());
         for value in victims {
@@ -108,11 +107,8 @@ fn choose(f: &Function, target: Target, live: &Liveness, wanted: Bank, room: u32
 /// The first dword of each victim's slot, and the end of them all. A loop's parameter has two slots, since the next
 /// round's value may be stored while this one's is still needed. A constant has none.
 fn assign_slots(f: &Function, live: &Liveness, victims: &[Value], mut end: u32) -> (HashMap<Value, u32>, u32) {
-    let owners: HashMap<Value, OpId> = f
-        .handovers()
-        .iter()
-        .flat_map(|handover| handover.targets.iter().map(|&target| (target, handover.owner)))
-        .collect();
+    let owners: HashMap<Value, OpId> =
+        f.region_edges().iter().flat_map(|edge| edge.targets.iter().map(|&target| (target, edge.owner))).collect();
     let hull = |&value: &Value| {
         let segments = live
             .cells_of(f, value)

@@ -5,7 +5,7 @@ use crate::tables::generic;
 use smallvec::SmallVec;
 
 /// An op whose operands become the parameters or results of an `if` or a `loop`.
-pub struct Handover {
+pub struct RegionEdge {
     /// A `yield`, `break` or `continue`, or the `loop` itself, with its first values.
     pub op: OpId,
     pub owner: OpId,
@@ -14,28 +14,28 @@ pub struct Handover {
 
 impl Function<'_> {
     /// In the order of the text.
-    pub fn handovers(&self) -> Vec<Handover> {
+    pub fn region_edges(&self) -> Vec<RegionEdge> {
         let mut found = Vec::new();
-        self.body.iter().for_each(|&block| self.collect_handovers(block, None, None, &mut found));
+        self.body.iter().for_each(|&block| self.collect_region_edges(block, None, None, &mut found));
         found
     }
 
-    fn collect_handovers(
+    fn collect_region_edges(
         &self,
         block: BlockId,
         parent: Option<OpId>,
         in_loop: Option<OpId>,
-        found: &mut Vec<Handover>,
+        found: &mut Vec<RegionEdge>,
     ) {
         for &id in &self.blocks[block].ops {
             let op = &self.ops[id];
             let inner_loop = if op.code == generic::LOOP { Some(id) } else { in_loop };
             match (op.code, if op.code == generic::YIELD { parent } else { inner_loop }) {
                 (generic::YIELD | generic::BREAK, Some(owner)) => {
-                    found.push(Handover { op: id, owner, targets: self.ops[owner].results.iter().collect() });
+                    found.push(RegionEdge { op: id, owner, targets: self.ops[owner].results.iter().collect() });
                 }
                 (generic::LOOP | generic::CONTINUE, Some(owner)) => {
-                    found.push(Handover {
+                    found.push(RegionEdge {
                         op: id,
                         owner,
                         targets: self.blocks[self.ops[owner].blocks[0]].params[..].into(),
@@ -44,7 +44,7 @@ impl Function<'_> {
                 _ => {}
             }
             if matches!(op.code, generic::IF | generic::LOOP) {
-                op.blocks.iter().for_each(|&region| self.collect_handovers(region, Some(id), inner_loop, found));
+                op.blocks.iter().for_each(|&region| self.collect_region_edges(region, Some(id), inner_loop, found));
             }
         }
     }

@@ -3,12 +3,13 @@
 use super::shader_abi::{check_ops, lower_interface};
 use super::{Target, first_indexed};
 use crate::abi::*;
+use crate::analysis::{ARGUMENTS, BUFFERS, Origin, TABLES, origins};
 use crate::error::Result;
 use crate::ir::*;
 use crate::isa::r600::MAX_SCRATCH_ARRAY;
 use crate::spec::Space;
 use crate::tables::generic;
-use crate::transform::{ARGUMENTS, BUFFERS, Origin, TABLES, dce, origins};
+use crate::transform::dce;
 
 /// Constant buffer 0 holds 4,096 vec4s.
 const MAX_ARGUMENT_BYTES: u32 = 65536;

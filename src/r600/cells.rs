@@ -3,7 +3,7 @@
 //! A *cell* is a set of values with one register channel: a region's result and what is handed to it, say. A *tuple*
 //! is up to four cells in one register: the results of a fetch, or the data of a write. Both follow from the IR alone.
 
-use super::seats::*;
+use super::channel_constraints::*;
 use super::*;
 use crate::ir::*;
 use smallvec::{SmallVec, smallvec};
@@ -67,9 +67,9 @@ impl Cells {
                 operand_channel(op, index, chip).map_or(Some(()), |channel| cells.pin(value, channel))?;
             }
         }
-        for handover in f.handovers() {
+        for edge in f.region_edges() {
             for (&value, target) in
-                f.ops[handover.op].operands.iter().zip(handover.targets).filter(|(value, _)| is_in_register(f, **value))
+                f.ops[edge.op].operands.iter().zip(edge.targets).filter(|(value, _)| is_in_register(f, **value))
             {
                 cells.merge(&cells.plan(value, target)?);
             }
@@ -122,7 +122,7 @@ impl Cells {
 
     /// Puts a value in a tuple, by way of a new cell that is in it from the start.
     fn enrol(&mut self, value: Value, tuple: u32, channel: u8) -> Option<()> {
-        let seat = *self.tuples[tuple as usize].members[channel as usize].get_or_insert_with(|| {
+        let member = *self.tuples[tuple as usize].members[channel as usize].get_or_insert_with(|| {
             self.entries.push(Entry {
                 parent: Value(self.entries.len() as u32),
                 channel: Some(channel),
@@ -130,7 +130,7 @@ impl Cells {
                 size: 0,
             })
         });
-        self.merge(&self.plan(value, seat)?);
+        self.merge(&self.plan(value, member)?);
         Some(())
     }
 
@@ -154,7 +154,7 @@ impl Cells {
         }
     }
 
-    /// The larger cell gives its name, which keeps `find` short. A tuple's empty seat never does.
+    /// The larger cell gives its name, which keeps `find` short. A tuple's empty member never does.
     pub fn merge(&mut self, merges: &Merges) {
         for &(a, b) in merges {
             let (kept, gone) = if self.entries[a].size >= self.entries[b].size { (a, b) } else { (b, a) };

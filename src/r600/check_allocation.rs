@@ -4,7 +4,7 @@
 //! the value that it names. Control flow keeps only what holds on every path; a loop first forgets whatever it
 //! overwrites. So if it passes, every path through the allocated code computes what the SSA form does.
 
-use super::seats::{data_operands, first_result_channel, operand_channel, swizzled_operands};
+use super::channel_constraints::{data_operands, first_result_channel, operand_channel, swizzled_operands};
 use super::{Engine, INDEXED_CHANNEL, engine, indexed_registers, is_in_register, is_input, register_address};
 use crate::error::Result;
 use crate::ir::*;
@@ -122,12 +122,12 @@ impl<'c, 'a> Checker<'c, 'a> {
         let results = Vec::from_iter(
             op.results.iter().filter(|_| engine(op) == Engine::Fetch).filter_map(|result| self.index(result)),
         );
-        let seats = data_operands(self.f, op, self.chip);
-        let data = seats.iter().filter(|&&(value, _)| !self.f.is_defined_by(value, r600::UNDEFINED));
-        let is_seated =
+        let constraints = data_operands(self.f, op, self.chip);
+        let data = constraints.iter().filter(|&&(value, _)| !self.f.is_defined_by(value, r600::UNDEFINED));
+        let is_in_channel =
             |index: usize, channel: u8| swizzled_operands(op).is_some() || index % 4 == usize::from(channel);
         let data: Option<Vec<usize>> =
-            data.map(|&(value, channel)| self.index(value).filter(|&index| is_seated(index, channel))).collect();
+            data.map(|&(value, channel)| self.index(value).filter(|&index| is_in_channel(index, channel))).collect();
         let is_addressed = register_address(op).is_none_or(|at| {
             let wanted = operand_channel(op, at, self.chip);
             self.index(op.operands[at])

@@ -4,8 +4,8 @@
 //! satisfiable. Then each copy goes again if its two cells never hold different values at once (Boissinot et al.).
 
 use super::cells::Cells;
+use super::channel_constraints::*;
 use super::liveness::Liveness;
-use super::seats::*;
 use super::*;
 use crate::error::Result;
 use crate::ir::*;

@@ -201,7 +201,7 @@ impl Folder<'_, '_> {
         }
         // Slot t reads two constants at most.
         if let [_, _, third] = operands[..]
-            && op.code.row().unit[self.chip.generation.column()] == Unit::Trans
+            && op.code.row().unit[self.chip.generation] == Unit::Trans
             && !operands.iter().any(|&operand| is_in_register(self.b.f, operand))
         {
             operands[2] = self.b.value(r600::MOV, &[third], Type::I32);

@@ -28,11 +28,11 @@ pub fn spill(f: &mut Function, target: Target, most: u32) -> Result<()> {
     let homes = assign_elements(&liveness, choose(f, &liveness, most as usize), &mut next);
     let mut transfers = HashMap::new();
     let mut targets = HashMap::new();
-    for handover in f.handovers() {
-        for &target in handover.targets.iter().filter(|&target| homes.contains_key(target)) {
+    for edge in f.region_edges() {
+        for &target in edge.targets.iter().filter(|&target| homes.contains_key(target)) {
             transfers.entry(target).or_insert_with(|| take_element(&mut next));
         }
-        targets.insert(handover.op, handover.targets);
+        targets.insert(edge.op, edge.targets);
     }
     if next > 2 * MAX_SCRATCH_ARRAY - 1 {
         return f.loc.fail(format!(

@@ -9,11 +9,11 @@ use super::banks::{self, Home};
 use super::graph::Graph;
 use super::node::{Info, Kind, Node};
 use super::skeleton::Skeleton;
+use crate::analysis::Uniformity;
 use crate::error::{Error, Result};
 use crate::ir::Function;
 use crate::spec::{Dialect, Form, OpCode, Unit};
 use crate::tables::amdil;
-use crate::transform::Spread;
 use egg::{Id, Language};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -177,7 +177,7 @@ impl Solver<'_, '_> {
         let best = self.pending[first..]
             .iter()
             .enumerate()
-            .min_by_key(|(_, (candidate, cost))| (*cost, candidate.home.spread, candidate.depth));
+            .min_by_key(|(_, (candidate, cost))| (*cost, candidate.home.level, candidate.depth));
         states[usize::from(id)] = match best.map(|(index, (_, cost))| (index, *cost)) {
             // The class that closed the cycle may yet be solved in another way.
             None if met_cycle => State::New,
@@ -237,8 +237,8 @@ impl Solver<'_, '_> {
             Kind::Leaf => {
                 let (guess, effect) = self.skeleton.leaf_sources[node.token as usize];
                 let performed =
-                    effect.and_then(|root| self.extraction.index(root)).filter(|_| guess != Spread::Divergent);
-                (Home { spread: performed.map_or(guess, |class| chosen(class).home.spread), ..Home::SCALAR }, 0)
+                    effect.and_then(|root| self.extraction.index(root)).filter(|_| guess != Uniformity::Divergent);
+                (Home { level: performed.map_or(guess, |class| chosen(class).home.level), ..Home::SCALAR }, 0)
             }
             Kind::Constant => {
                 (Home { is_popular: self.graph.egraph[id].parents().len() >= POPULAR, ..Home::SCALAR }, 0)
@@ -261,7 +261,7 @@ impl Settings<'_> {
             return None;
         }
         // A group has four vector slots, and one t slot at most.
-        let slots = match (row.form, row.unit[self.chip.generation.column()]) {
+        let slots = match (row.form, row.unit[self.chip.generation]) {
             (Form::Alu, Unit::Trans) => 2,
             (Form::Alu, Unit::ThreeSlots) => 3,
             (Form::Alu, Unit::FourSlots) => 4,

@@ -2,12 +2,12 @@
 
 use super::graph::{Graph, Operand};
 use super::node::Time;
+use crate::analysis::{Uniformity, uniformity};
 use crate::error::Result;
 use crate::ir::*;
 use crate::meaning::Known;
 use crate::spec::Dialect;
 use crate::tables::generic;
-use crate::transform::{Spread, spreads};
 use egg::Id;
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -39,8 +39,8 @@ pub struct Scope {
 pub struct Skeleton {
     pub scopes: Vec<Scope>,
     pub leaf_types: Vec<Type>,
-    /// For each leaf: its spread in the source, and the class of the effect that gives it.
-    pub leaf_sources: Vec<(Spread, Option<Id>)>,
+    /// For each leaf: its uniformity in the source, and the class of the effect that gives it.
+    pub leaf_sources: Vec<(Uniformity, Option<Id>)>,
     /// For each time: the source op, its scope, and its class if it has one.
     pub timeline: Vec<(OpId, usize, Option<Id>)>,
 }
@@ -51,8 +51,9 @@ impl Skeleton {
         let mut skeleton = Skeleton::default();
         skeleton.timeline.push((f.terminator(f.entry()), 0, None));
         skeleton.scopes.push(Scope { parent: 0, depth: 0, in_loop: None, start: 0, params: 0..0, items: Vec::new() });
-        let spreads = graph.settings.keep.contains(&Dialect::Gcn).then(|| spreads(f));
-        let mut walker = Walker { f, spreads, graph, skeleton, operands: f.values.parallel(Operand::Constant(0, 0)) };
+        let uniformity = graph.settings.keep.contains(&Dialect::Gcn).then(|| uniformity(f));
+        let mut walker =
+            Walker { f, uniformity, graph, skeleton, operands: f.values.parallel(Operand::Constant(0, 0)) };
         walker.block(f.entry(), 0, None)?;
         Ok(walker.skeleton)
     }
@@ -62,7 +63,7 @@ struct Walker<'w, 'g, 'a> {
     f: &'w Function<'a>,
     graph: &'w mut Graph<'g>,
     skeleton: Skeleton,
-    spreads: Option<Table<Value, Spread>>,
+    uniformity: Option<Table<Value, Uniformity>>,
     operands: Table<Value, Operand>,
 }
 
@@ -80,15 +81,17 @@ impl Walker<'_, '_, '_> {
         let first = self.skeleton.leaf_types.len() as u32;
         for (value, number) in values.zip(first..) {
             self.skeleton.leaf_types.push(self.f.ty(value));
-            let (bits, spread) =
-                (self.f.ty(value).bits, self.spreads.as_ref().map_or(Spread::Scalar, |spreads| spreads[value]));
+            let (bits, level) = (
+                self.f.ty(value).bits,
+                self.uniformity.as_ref().map_or(Uniformity::Scalar, |uniformity| uniformity[value]),
+            );
             let whole = effect.map(|root| self.graph.egraph[root].data).filter(|info| info.bits == bits);
-            self.skeleton.leaf_sources.push((spread, effect));
+            self.skeleton.leaf_sources.push((level, effect));
             self.operands[value] = self.graph.leaf(
                 number,
                 bits,
                 whole.map_or(Known::nothing(bits), |info| info.known),
-                spread == Spread::Divergent,
+                level == Uniformity::Divergent,
             );
         }
         first..self.skeleton.leaf_types.len() as u32

@@ -8,7 +8,7 @@ use super::kernels::Kernels;
 use super::{lock, stop};
 use crate::pipeline::{STACK_BYTES, catch_fault};
 use crate::sim::Packet;
-use crate::spec::Generation;
+use crate::tables::feature;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
@@ -125,7 +125,7 @@ impl Processor {
                 }
             }
             // Before gfx9 the commands are in the packet itself.
-            VENDOR if format == PM4_FORMAT || self.device.chip.generation < Generation::Gfx9 => {}
+            VENDOR if format == PM4_FORMAT || !self.device.chip.has(feature::GLOBAL) => {}
             _ => return Err(format!("the simulator does not know packets of the type {kind} and format {format}")),
         }
         self.store(address, words[0] & !0xffff | u64::from(INVALID))?;

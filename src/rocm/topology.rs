@@ -3,7 +3,6 @@
 use super::device::Device;
 use crate::abi::hsa::MAX_WAVES;
 use crate::sim::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::spec::Generation;
 use crate::tables::find_setting;
 
 pub const CPU: u32 = 0;
@@ -147,12 +146,7 @@ pub fn node(device: &Device, node: u32) -> Node {
         sgpr_bytes: 16 << 10,
         chiplets: 1,
         driver_id: 1,
-        // As in the kernel's `amdgpu_drm.h`.
-        family: match chip.generation {
-            Generation::Gfx9 => 141,
-            Generation::Gfx8 => 130,
-            _ => 120,
-        },
+        family: chip.driver_family,
         ..common
     }
 }

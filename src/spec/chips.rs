@@ -1,38 +1,10 @@
 //! The chip table, `dialects/chips.ron`.
 
-use super::{Dialect, List, RowError, TableError, TableFile, intern, unknown};
+use super::{Dialect, Generation, List, RowError, TableError, TableFile, intern, unknown};
 use serde::Deserialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-pub enum Generation {
-    R600,
-    R700,
-    Evergreen,
-    Cayman,
-    Gfx6,
-    Gfx7,
-    Gfx8,
-    Gfx9,
-}
-
-impl Generation {
-    /// How many each family has.
-    pub const COUNT: usize = 4;
-    pub const TERASCALE: [Generation; Self::COUNT] = [Self::R600, Self::R700, Self::Evergreen, Self::Cayman];
-    pub const GCN: [Generation; Self::COUNT] = [Self::Gfx6, Self::Gfx7, Self::Gfx8, Self::Gfx9];
-
-    /// Its place in its family, by which an op's row lists opcodes.
-    pub fn column(self) -> usize {
-        self as usize % Self::COUNT
-    }
-
-    pub fn dialect(self) -> Dialect {
-        if self >= Self::Gfx6 { Dialect::Gcn } else { Dialect::R600 }
-    }
-}
-
 /// A set of chip features, a bit each.
-pub type Features = u64;
+pub type Features = u128;
 
 /// Something that a target id can turn on or off.
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +57,10 @@ pub struct Chip {
     pub gprs: u16,
     /// The scalar registers that code can name.
     pub sgprs: u8,
+    /// Those of a SIMD, and how many it allots at a time.
+    pub sgpr_file: (u32, u32),
+    /// As in the kernel's `amdgpu_drm.h`.
+    pub driver_family: u32,
     /// The widths that `amdil` values may have.
     pub widths: List<u8>,
     pub pipeline: &'static str,
@@ -138,6 +114,9 @@ struct Family {
     lds_dwords: u32,
     #[serde(default)]
     sgprs: u8,
+    sgpr_file: Option<(u32, u32)>,
+    #[serde(default)]
+    driver_family: u32,
     widths: Vec<u8>,
     pipeline: String,
     chips: Vec<Row>,
@@ -166,6 +145,9 @@ pub(super) fn parse_features(names: &[String], known: &[&str]) -> Result<Feature
 
 pub fn load_chips(file: TableFile) -> Result<ChipTable, TableError> {
     let parsed: ChipFile = file.parse()?;
+    if let Some(extra) = parsed.features.get(Features::BITS as usize) {
+        return Err(file.locate(0, RowError::new(extra, format!("there are at most {} features", Features::BITS))));
+    }
     let features: List<&str> = parsed.features.into_iter().map(intern).collect();
     let mut chips = Vec::new();
     for family in &parsed.families {
@@ -194,6 +176,8 @@ pub fn load_chips(file: TableFile) -> Result<ChipTable, TableError> {
                 lds_dwords: family.lds_dwords,
                 gprs: row.gprs.unwrap_or(256),
                 sgprs: family.sgprs,
+                sgpr_file: family.sgpr_file.unwrap_or((512, 8)),
+                driver_family: family.driver_family,
                 widths: family.widths.iter().copied().collect(),
                 pipeline: intern(&family.pipeline),
             });

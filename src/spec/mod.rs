@@ -4,6 +4,7 @@
 
 mod chips;
 mod file;
+mod generation;
 mod op_file;
 mod ops;
 mod passes;
@@ -14,6 +15,7 @@ mod trie;
 
 pub use chips::*;
 pub use file::*;
+pub use generation::*;
 #[allow(unused_imports, reason = "only the build script loads ops")]
 pub use op_file::*;
 pub use ops::*;

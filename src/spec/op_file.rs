@@ -25,6 +25,8 @@ struct Row {
     op: String,
     ty: Option<String>,
     is: Vec<Trait>,
+    reads: Vec<Implicit>,
+    writes: Vec<Implicit>,
     means: Option<String>,
     defined: Option<String>,
     native: Option<Vec<u8>>,
@@ -77,8 +79,10 @@ fn plain_form(op: &Op, name: &str) -> Op {
         name: intern(format!("{}.{name}", op.dialect.name())),
         results: List(&[]),
         storage: Storage::Register,
-        code: op.code.map(|code| code?.checked_sub(if is_by_bit { 0 } else { RETURNING })),
-        spelled: is_by_bit.then(|| (Generation::Gfx6, op.mnemonic())).into_iter().collect(),
+        code: ByGeneration(
+            op.code.0.iter().map(|&code| code?.checked_sub(if is_by_bit { 0 } else { RETURNING })).collect(),
+        ),
+        spelled: is_by_bit.then(|| (Generation::first_of(op.dialect), op.mnemonic())).into_iter().collect(),
         ..*op
     }
 }
@@ -89,19 +93,6 @@ fn share(name: &str, dialect: Dialect, ops: &mut Vec<Op>) -> Result<(), RowError
     ops.push(Op { name: intern(format!("{}.{name}", dialect.name())), dialect, ..ops[original] });
     ops[original].twin = Some(OpCode(ops.len() as u16 - 1));
     Ok(())
-}
-
-/// A value given for one generation holds for the later ones too, up to the row's last.
-fn by_generation<T: Clone>(
-    changes: &BTreeMap<Generation, T>,
-    row: &Row,
-    file: &OpFile,
-) -> [Option<T>; Generation::COUNT] {
-    let family = if file.dialect == Dialect::Gcn { Generation::GCN } else { Generation::TERASCALE };
-    family.map(|generation| {
-        let latest = changes.range(..=generation).next_back().map(|(_, value)| value.clone());
-        latest.filter(|_| row.until.is_none_or(|last| generation <= last))
-    })
 }
 
 /// Appends the row's op, then those that derive from it.
@@ -177,6 +168,8 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         results,
         type_variables: typer.type_names.len() as u8,
         traits: row.is.iter().copied().chain(structural).fold(0, |all, one| all | 1 << one as u32),
+        reads: row.reads.iter().copied().collect(),
+        writes: row.writes.iter().copied().collect(),
         steps: List(&[]),
         means: None,
         defined: None,
@@ -185,9 +178,9 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         needs: parse_features(&row.needs, features)?,
         form,
         storage: row.storage,
-        code: by_generation(&row.code, row, file),
-        unit: by_generation(&row.unit, row, file).map(|unit| unit.unwrap_or(default_unit(form))),
-        channels: by_generation(&row.channels, row, file).map(|channels| intern(channels.unwrap_or_default())),
+        code: ByGeneration::new(file.dialect, &row.code, row.until, |code| code.copied()),
+        unit: ByGeneration::new(file.dialect, &row.unit, row.until, |unit| unit.copied().unwrap_or(default_unit(form))),
+        channels: ByGeneration::new(file.dialect, &row.channels, row.until, |channels| channels.map_or("", intern)),
         plain: None,
         flag: None,
         clamped: None,
@@ -246,7 +239,7 @@ fn same_encoding(a: &Op, b: &Op) -> bool {
     !matches!(a.form, Form::Fetch | Form::Rat | Form::Scratch)
         && (a.needs == 0 || b.needs == 0 || a.needs == b.needs)
         && numbering(a) == numbering(b)
-        && a.code.iter().zip(&b.code).any(|(a, b)| a.is_some() && a == b)
+        && Generation::all().any(|generation| a.code[generation].is_some() && a.code[generation] == b.code[generation])
 }
 
 /// `a:i32`, `#offset:i32` or a bare type. I and J range over integers, F and G over floats, T over both.

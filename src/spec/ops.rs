@@ -97,6 +97,13 @@ pub enum Trait {
     CrossesLanes,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum Implicit {
+    Vcc,
+    Scc,
+    M0,
+}
+
 /// How a machine op is encoded.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 pub enum Form {
@@ -226,6 +233,9 @@ pub struct Op {
     pub results: List<Port>,
     pub type_variables: u8,
     pub traits: u32,
+    /// The registers that it reads, and those that it writes, without naming them.
+    pub reads: List<Implicit>,
+    pub writes: List<Implicit>,
     pub steps: List<Step>,
     pub means: Option<StepId>,
     /// Where this is false, the result is unspecified.
@@ -236,11 +246,11 @@ pub struct Op {
     pub needs: Features,
     pub form: Form,
     pub storage: Storage,
-    pub code: [Option<u16>; Generation::COUNT],
-    pub unit: [Unit; Generation::COUNT],
+    pub code: ByGeneration<Option<u16>>,
+    pub unit: ByGeneration<Unit>,
     /// For memory instructions: the channel of the data register that holds each operand after the index.
     /// For the form `Slots`: the numbers of each slot's two operands.
-    pub channels: [&'static str; Generation::COUNT],
+    pub channels: ByGeneration<&'static str>,
     /// The form of a returning atomic that drops the old value.
     pub plain: Option<OpCode>,
     /// The op that gives the instruction's second result: SCC, or a carry for each lane.
@@ -282,8 +292,7 @@ impl Op {
     }
 
     pub fn exists_in(&self, generation: Generation) -> bool {
-        let column = generation.column();
-        let is_encodable = self.code[column].is_some() && self.unit[column] != Unit::Absent;
+        let is_encodable = self.code[generation].is_some() && self.unit[generation] != Unit::Absent;
         !self.dialect.is_machine() || self.dialect == generation.dialect() && (is_encodable || !self.form.is_encoded())
     }
 
@@ -293,7 +302,7 @@ impl Op {
 
     /// For the form `Slots`: the operands that are the sources of x, y, z and w.
     pub fn slot_operands(&self, generation: Generation) -> impl Iterator<Item = [usize; 2]> {
-        let pairs = self.channels[generation.column()].split(' ').map(str::as_bytes);
+        let pairs = self.channels[generation].split(' ').map(str::as_bytes);
         pairs.filter_map(|pair| Some(pair.first_chunk()?.map(|digit| usize::from(digit - b'0'))))
     }
 

@@ -70,7 +70,7 @@ pub struct Rule {
     pub has: Features,
     pub lacks: Features,
     /// A bit for each generation that has all of its ops.
-    pub generations: u8,
+    pub generations: u16,
     /// It builds a scalar instruction, which is of no use on a divergent value.
     pub is_scalar: bool,
     /// Their names: `?x` is any value and `#c` a constant. Variable `i` is `Term::Input(i)`.
@@ -89,7 +89,7 @@ pub struct Rule {
 
 impl Rule {
     pub fn applies_to(&self, chip: &Chip) -> bool {
-        chip.has(self.has) && chip.features & self.lacks == 0 && self.generations >> chip.generation as u8 & 1 != 0
+        chip.has(self.has) && chip.features & self.lacks == 0 && self.generations >> chip.generation.0 & 1 != 0
     }
 }
 
@@ -208,9 +208,9 @@ impl Loader<'_> {
         let op_of =
             |step: &Step| if let Term::Apply(code, ..) = step.term { Some(&self.ops[code.index()]) } else { None };
         let has_all = |generation: &Generation| steps.iter().filter_map(op_of).all(|op| op.exists_in(*generation));
-        let generations = Generation::TERASCALE.into_iter().chain(Generation::GCN).filter(has_all);
+        let generations = Generation::all().filter(has_all);
         let rule = Rule {
-            generations: generations.fold(0, |all, generation| all | 1 << generation as u8),
+            generations: generations.fold(0, |all, generation| all | 1 << generation.0),
             is_scalar: steps[from as usize + 1..].iter().filter_map(op_of).any(|op| op.form.is_scalar()),
             name: intern(&row.name),
             instance: "",

@@ -56,10 +56,10 @@ fn samples(chip: &Chip) -> Vec<Instruction> {
     let is_instruction =
         |op: &OpCode| op.row().instruction == *op && op.row().form.is_encoded() && op.row().exists_on(chip);
     let in_each_encoding = |op: OpCode| {
-        let (row, generation) = (op.row(), chip.generation);
+        let row = op.row();
         let encodings = match row.form {
             Form::Valu => {
-                vec![short_encoding(row, generation), has_long_form(row, generation).then_some(Encoding::Vop3)]
+                vec![short_encoding(row, chip), has_long_form(row, chip).then_some(Encoding::Vop3)]
             }
             Form::Packed => vec![Some(Encoding::Vop3p)],
             Form::Ds => vec![Some(Encoding::Ds)],
@@ -78,7 +78,7 @@ fn samples(chip: &Chip) -> Vec<Instruction> {
 
 fn bytes(instruction: &Instruction, chip: &Chip) -> Vec<u8> {
     let mut bytes = Vec::new();
-    instruction.encode(chip.generation, &mut bytes);
+    instruction.encode(chip, &mut bytes);
     bytes
 }
 

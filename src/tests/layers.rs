@@ -4,11 +4,12 @@ use regex::Regex;
 use std::path::Path;
 
 /// From the bottom up. A module may import those of earlier rows alone.
-const LAYERS: [&[&str]; 13] = [
+const LAYERS: [&[&str]; 14] = [
     &["spec"],
     &["error", "tables"],
     &["meaning"],
     &["ir", "prove"],
+    &["analysis"],
     &["abi", "syntax", "transform"],
     &["isa", "import"],
     &["object"],

@@ -78,10 +78,12 @@ fn meaning(op: &Op) -> String {
 
 /// The features that it needs, and its opcode wherever that changes.
 fn chips(op: &Op) -> String {
-    let family = if op.dialect == Dialect::Gcn { Generation::GCN } else { Generation::TERASCALE };
-    let changes = (0..family.len()).filter(|&at| op.code[at] != at.checked_sub(1).and_then(|before| op.code[before]));
-    let codes = changes
-        .map(|at| format!("{:?} {}", family[at], op.code[at].map_or("none".to_owned(), |code| format!("{code:#x}"))));
+    let mut before = None;
+    let family = (Generation::first_of(op.dialect).0..).map(Generation).zip(op.code.0.iter().copied());
+    let changes = family.filter(|&(_, code)| std::mem::replace(&mut before, code) != code);
+    let codes = changes.map(|(generation, code)| {
+        format!("{} {}", generation.name(), code.map_or("none".to_owned(), |code| format!("{code:#x}")))
+    });
     let features = FEATURES.iter().enumerate().filter(|(bit, _)| op.needs >> bit & 1 != 0);
     Vec::from_iter(codes.chain(features.map(|(_, name)| format!("`{name}`")))).join(", ")
 }

@@ -9,10 +9,10 @@ use smallvec::SmallVec;
 type Sources = Table<Value, SmallVec<[Value; 2]>>;
 
 pub fn dce(f: &mut Function) {
-    let handovers = f.handovers();
-    forward_invariants(f, &handovers);
+    let region_edges = f.region_edges();
+    forward_invariants(f, &region_edges);
     let mut marker = Marker {
-        sources: sources(f, &handovers),
+        sources: sources(f, &region_edges),
         parents: f.ops.parallel(None),
         live_ops: f.ops.parallel(false),
         live_values: f.values.parallel(false),
@@ -23,11 +23,11 @@ pub fn dce(f: &mut Function) {
     marker.propagate();
     let Marker { live_ops, live_values, .. } = marker;
 
-    for handover in &handovers {
-        if handover.targets.iter().any(|&target| !live_values[target]) {
-            let pairs = f.ops[handover.op].operands.iter().zip(&handover.targets);
+    for edge in &region_edges {
+        if edge.targets.iter().any(|&target| !live_values[target]) {
+            let pairs = f.ops[edge.op].operands.iter().zip(&edge.targets);
             let kept: Vec<Value> = pairs.filter(|(_, target)| live_values[**target]).map(|(value, _)| *value).collect();
-            f.set_operands(handover.op, &kept);
+            f.set_operands(edge.op, &kept);
         }
     }
     let mut renamed = Substitution::default();
@@ -37,24 +37,24 @@ pub fn dce(f: &mut Function) {
     f.substitute(&renamed);
 }
 
-fn sources(f: &Function, handovers: &[Handover]) -> Sources {
+fn sources(f: &Function, region_edges: &[RegionEdge]) -> Sources {
     let mut sources = Sources::default();
-    for handover in handovers {
-        let pairs = handover.targets.iter().zip(f.ops[handover.op].operands);
+    for edge in region_edges {
+        let pairs = edge.targets.iter().zip(f.ops[edge.op].operands);
         pairs.for_each(|(&target, &value)| sources.entry(target).push(value));
     }
     sources
 }
 
 /// Replaces a loop parameter that never changes, and a result that is the same value from outside in both arms.
-fn forward_invariants(f: &mut Function, handovers: &[Handover]) {
-    let (mut sources, mut same) = (sources(f, handovers), Substitution::default());
-    for handover in handovers.iter().rev() {
-        let is_param = handover.op == handover.owner;
-        if !is_param && f.ops[handover.op].code != generic::YIELD {
+fn forward_invariants(f: &mut Function, region_edges: &[RegionEdge]) {
+    let (mut sources, mut same) = (sources(f, region_edges), Substitution::default());
+    for edge in region_edges.iter().rev() {
+        let is_param = edge.op == edge.owner;
+        if !is_param && f.ops[edge.op].code != generic::YIELD {
             continue;
         }
-        for &target in &handover.targets {
+        for &target in &edge.targets {
             let incoming = sources.entry(target);
             let first = same.resolve(incoming[0]);
             let agree = incoming.iter().all(|&value| [first, target].contains(&same.resolve(value)));

@@ -1,21 +1,21 @@
 //! A derivative reads the registers of the whole quad, and a pixel that has gone another way has not filled its own.
 //! So such ops leave divergent regions, with all that they depend on, as far as that can be run speculatively.
 
-use super::{Spread, spreads};
+use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::spec::Trait;
 use crate::tables::generic;
 
 pub fn hoist_derivatives(f: &mut Function) {
     if f.shader_stage().is_some() {
-        let (entry, spreads) = (f.entry(), spreads(f));
-        Hoister { f, spreads }.block(entry, false);
+        let (entry, uniformity) = (f.entry(), uniformity(f));
+        Hoister { f, uniformity }.block(entry, false);
     }
 }
 
 struct Hoister<'h, 'a> {
     f: &'h mut Function<'a>,
-    spreads: Table<Value, Spread>,
+    uniformity: Table<Value, Uniformity>,
 }
 
 fn is_movable(op: &Op) -> bool {
@@ -29,7 +29,8 @@ fn is_movable(op: &Op) -> bool {
 
 impl Hoister<'_, '_> {
     fn diverges(&self, op: &Op) -> bool {
-        let branches_apart = |op: &Op| op.code == generic::IF && self.spreads[op.operands[0]] == Spread::Divergent;
+        let branches_apart =
+            |op: &Op| op.code == generic::IF && self.uniformity[op.operands[0]] == Uniformity::Divergent;
         let mut inner = Vec::new();
         if op.code == generic::LOOP {
             self.f.collect_ops(op.blocks[0], &mut inner);

@@ -1,8 +1,9 @@
 //! Makes each address a base and a constant, which an instruction takes as its offset. Neighbouring accesses share
 //! the base, and one that lies a stride past an earlier one gets its base by one addition.
 
+use super::dce;
 use super::polynomial::{Expander, Monomial, Polynomial};
-use super::{Spread, dce, spreads};
+use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, mask};
@@ -19,9 +20,9 @@ type Key = (OpCode, [Value; 2], Type);
 
 /// With `has_scalar_unit`, a stride must be uniform.
 pub fn fold_offsets(f: &mut Function, has_scalar_unit: bool) {
-    let (entry, spreads) = (f.entry(), has_scalar_unit.then(|| spreads(f)));
+    let (entry, uniformity) = (f.entry(), has_scalar_unit.then(|| uniformity(f)));
     let (available, added, expander, recent) = Default::default();
-    Folder { b: Builder::new(f, entry), available, added, expander, recent, spreads }.block(entry, false);
+    Folder { b: Builder::new(f, entry), available, added, expander, recent, uniformity }.block(entry, false);
     dce(f);
 }
 
@@ -32,7 +33,7 @@ struct Folder<'f, 'a> {
     added: Vec<Key>,
     expander: Expander,
     recent: Vec<Base>,
-    spreads: Option<Table<Value, Spread>>,
+    uniformity: Option<Table<Value, Uniformity>>,
 }
 
 /// The base of an earlier access, and what it is equal to.
@@ -75,11 +76,12 @@ impl Folder<'_, '_> {
         let is_costly =
             wanted.terms.iter().any(|&(((_, extension), second), _)| second.is_some() || extension == Some(SEXT));
         let is_stride = |&((atom, second), _): &(Monomial, u64)| {
-            let is_uniform = |spreads: &Table<Value, Spread>| spreads.get(atom.0) == Some(&Spread::Scalar);
+            let is_uniform =
+                |uniformity: &Table<Value, Uniformity>| uniformity.get(atom.0) == Some(&Uniformity::Scalar);
             is_costly
                 && second.is_none()
                 && atom.1.is_some() == (ty.bits == 64)
-                && self.spreads.as_ref().is_none_or(is_uniform)
+                && self.uniformity.as_ref().is_none_or(is_uniform)
         };
         let (base, step) = self
             .recent

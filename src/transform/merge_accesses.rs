@@ -1,7 +1,8 @@
 //! Joins accesses to neighbouring dwords into wider ones, and a narrow load with the half that it joins.
 
-use super::alignment::Alignments;
-use super::{Spread, dce, spreads};
+use super::dce;
+use crate::analysis::Alignments;
+use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{Chip, OpCode, Space, Trait};
@@ -27,7 +28,7 @@ const ALIGNED: [[OpCode; 4]; 2] = [
 struct Widths<'c> {
     chip: &'c Chip,
     alignments: OnceCell<Alignments>,
-    spreads: OnceCell<Table<Value, Spread>>,
+    uniformity: OnceCell<Table<Value, Uniformity>>,
 }
 
 impl Widths<'_> {
@@ -36,7 +37,7 @@ impl Widths<'_> {
         // The scalar unit has no load of three.
         let is_vector = || {
             space == Some(Space::Global)
-                || self.spreads.get_or_init(|| spreads(f)).get(base) == Some(&Spread::Divergent)
+                || self.uniformity.get_or_init(|| uniformity(f)).get(base) == Some(&Uniformity::Divergent)
         };
         match dwords.min(4) {
             dwords @ 2.. if space == Some(Space::Local) => {
@@ -58,7 +59,7 @@ struct Group {
 }
 
 pub fn merge_accesses(f: &mut Function, chip: &Chip) {
-    let widths = Widths { chip, alignments: OnceCell::new(), spreads: OnceCell::new() };
+    let widths = Widths { chip, alignments: OnceCell::new(), uniformity: OnceCell::new() };
     let (blocks, mut renamed, mut replacements) = (f.all_blocks(), Substitution::default(), HashMap::new());
     for group in Vec::from_iter(blocks.iter().flat_map(|&block| find_groups(f, block, chip))) {
         merge(f, &group, &widths, &mut replacements, &mut renamed);

@@ -1,6 +1,5 @@
 //! The passes that all targets share, apart from rewriting.
 
-mod alignment;
 mod dce;
 mod derivatives;
 mod discards;
@@ -12,9 +11,7 @@ mod legalize;
 mod merge_accesses;
 mod polynomial;
 mod promote;
-mod provenance;
 mod structurize;
-mod uniformity;
 
 pub use dce::dce;
 pub use derivatives::hoist_derivatives;
@@ -25,6 +22,4 @@ pub use inline::inline;
 pub use legalize::legalize;
 pub use merge_accesses::merge_accesses;
 pub use promote::promote_allocas;
-pub use provenance::{ARGUMENTS, BUFFERS, Origin, TABLES, origins};
 pub use structurize::structurize;
-pub use uniformity::{Spread, spreads};

@@ -28,7 +28,7 @@ fn ir() {
 
 #[test]
 fn tests() {
-    same("run --mcpu=cypress k.ll", "k.ll", include_str!("../../testdata/faults/F16.ll"));
+    same("run --mcpu=cypress k.ll", "k.ll", include_str!("../../testdata/faults/insert-in-each-lane.ll"));
     same("run --mcpu=r600 k.shader_test", "k.shader_test", include_str!("../../testdata/shaders/stages.shader_test"));
 }
 

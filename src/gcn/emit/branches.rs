@@ -116,7 +116,7 @@ fn offsets(lines: &[Line], chip: &Chip) -> (Vec<usize>, HashMap<Label, usize>) {
     for line in lines {
         offsets.push(at);
         match line {
-            Line::Code(instruction) => at += instruction.bytes(chip.generation),
+            Line::Code(instruction) => at += instruction.bytes(chip),
             Line::Label(label) => _ = labels.insert(*label, at),
             Line::Nothing => {}
         }

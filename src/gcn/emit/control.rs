@@ -10,7 +10,7 @@ use crate::gcn::{bank, dwords, is_divergent_if};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
 use crate::object::hsa::{Descriptor, Setting};
-use crate::spec::{Chip, Form, Generation, OpCode};
+use crate::spec::{Chip, Form, OpCode};
 use crate::tables::{feature, gcn, generic};
 
 pub(super) struct Writer<'w, 'a> {
@@ -100,14 +100,14 @@ impl Writer<'_, '_> {
 
     fn prologue(&mut self, descriptor: &Descriptor, uses_lds: bool) {
         if let Some(wave) = descriptor.input(Setting::WaveOffset) {
-            let (flat, is_gfx9) = (flat_scratch(self.chip), self.chip.generation == Generation::Gfx9);
+            let (flat, is_address) = (flat_scratch(self.chip), self.chip.has(feature::SCRATCH_ADDRESS));
             let mut add_wave = |to: u16, from: u16| {
                 self.push(scalar(gcn::S_ADD_U32, to, &[from, wave]));
                 self.push(scalar(gcn::S_ADDC_U32, to + 1, &[from + 1, ZERO]));
             };
             add_wave(0, 0);
             match descriptor.input(Setting::FlatScratchInit) {
-                Some(init) if is_gfx9 => add_wave(flat, init),
+                Some(init) if is_address => add_wave(flat, init),
                 // Before gfx9 it holds a lane's size, and the wave's offset in units of 256 bytes.
                 Some(init) => {
                     self.push(scalar(gcn::S_MOV_B32, flat, &[init + 1]));

@@ -2,7 +2,7 @@
 
 use super::{Flow, Line, follow};
 use crate::isa::gcn::*;
-use crate::spec::{Chip, Form, Generation};
+use crate::spec::{Chip, Form};
 use crate::tables::{feature, gcn};
 use smallvec::SmallVec;
 
@@ -39,7 +39,7 @@ impl Recent<'_> {
         match (cause, instruction.op) {
             (Cause::Written, _) if form == Form::Vmem && touches(instruction.reads()) => 5,
             (Cause::Written, _)
-                if form == Form::Smem && self.chip.generation == Generation::Gfx6 && touches(instruction.reads()) =>
+                if form == Form::Smem && self.chip.has(feature::SMEM_SGPR_HAZARD) && touches(instruction.reads()) =>
             {
                 4
             }
@@ -115,7 +115,7 @@ impl Flow for Recent<'_> {
         if instruction.op == gcn::S_SETREG_IMM32_B32 {
             note(Cause::Set, [Operand::default()].into_iter().collect());
         }
-        if form == Form::Vmem && self.chip.generation != Generation::Gfx6 {
+        if form == Form::Vmem && !self.chip.has(feature::LATE_STORE_DATA) {
             note(Cause::Stored, instruction.data().into_iter().filter(|data| data.dwords > 2).collect());
         }
         if matches!(form, Form::Smem | Form::Vmem) && self.chip.has(feature::XNACK) {

@@ -6,8 +6,8 @@ use crate::gcn::parts::can_be_sdwa;
 use crate::gcn::{address_mode, bank, dwords, is_tuple};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
-use crate::spec::{Form, Generation, Rounding, Space, Trait, mask};
-use crate::tables::gcn;
+use crate::spec::{Form, Rounding, Space, Trait, mask};
+use crate::tables::{feature, gcn};
 
 /// `s_getreg`'s operand for the top 16 bits of the private aperture; those of the shared one follow.
 const PRIVATE_BASE_FIELD: u32 = 15 | 15 << 11;
@@ -105,7 +105,8 @@ impl Writer<'_, '_> {
             gcn::FENCE => {
                 self.push(Instruction::scalar(gcn::S_WAITCNT));
                 if !op.flags.contains(Flags::WORKGROUP) {
-                    let code = if self.chip.generation == Generation::Gfx6 { gcn::WBINVL1 } else { gcn::WBINVL1_VOL };
+                    let code =
+                        if gcn::WBINVL1_VOL.row().exists_on(self.chip) { gcn::WBINVL1_VOL } else { gcn::WBINVL1 };
                     self.push(Instruction::new(code, Encoding::Mubuf));
                 }
             }
@@ -147,7 +148,7 @@ impl Writer<'_, '_> {
 
     fn sdwa(&mut self, op: &Op, dst: u16) -> Result<()> {
         const DWORD: u32 = 6;
-        let encoding = short_encoding(op.code.row(), self.chip.generation).filter(|_| can_be_sdwa(op, self.chip));
+        let encoding = short_encoding(op.code.row(), self.chip).filter(|_| can_be_sdwa(op, self.chip));
         let encoding =
             encoding.ok_or_else(|| op.loc.error(format!("'{}' cannot read a part of a register", op.name())))?;
         let mut instruction =
@@ -163,7 +164,7 @@ impl Writer<'_, '_> {
     }
 
     fn vector(&mut self, op: &Op, dst: u16) {
-        let (row, generation) = (op.code.row(), self.chip.generation);
+        let row = op.code.row();
         let mut instruction = self.with_sources(Instruction::new(op.code, Encoding::Vop3).with(Dst, dst), op);
         for index in 0..op.operands.len().min(3) {
             instruction[Neg] |= u32::from(op.flags.contains(Flags::neg(index))) << index;
@@ -184,7 +185,7 @@ impl Writer<'_, '_> {
         if op.code == gcn::V_MAD_F32 && can_be_short && instruction[Src2] == u32::from(dst) {
             instruction.op = gcn::V_MAC_F32;
         }
-        match short_encoding(instruction.row(), generation).filter(|_| can_be_short) {
+        match short_encoding(instruction.row(), self.chip).filter(|_| can_be_short) {
             Some(encoding) => instruction.encoding = encoding,
             None if row.flag.is_some() => instruction[FlagDst] = mask_out.into(),
             None => {}
@@ -211,9 +212,7 @@ impl Writer<'_, '_> {
                 (self.scalar_offset(new(Encoding::Smem).with(Base, first), mode.operands[1]), 0..=i32::MAX)
             }
             gcn::LDS_ADDRESS => (new(Encoding::Ds), 0..=0xffff),
-            gcn::FLAT_ADDRESS => {
-                (new(Encoding::Flat), 0..=if self.chip.generation == Generation::Gfx9 { 4095 } else { 0 })
-            }
+            gcn::FLAT_ADDRESS => (new(Encoding::Flat), 0..=if self.chip.has(feature::GLOBAL) { 4095 } else { 0 }),
             gcn::GLOBAL_ADDRESS | gcn::BASED_ADDRESS => (new(Encoding::Global).with(Base, base), -4096..=4095),
             gcn::PRIVATE_ADDRESS if first == ZERO => {
                 (new(Encoding::Mubuf).with(Address, 0u16).with(ScalarOffset, ZERO), 0..=4095)
@@ -256,7 +255,7 @@ impl Writer<'_, '_> {
         let bytes = self.f.immediate(offset);
         match self.f.as_constant(offset) {
             None => load.with(Offset, self.register(offset)),
-            _ if self.chip.generation >= Generation::Gfx8 => load.with(IsImmediate, true),
+            _ if self.chip.has(feature::GCN3_ENCODING) => load.with(IsImmediate, true),
             _ if bytes < 1024 => load.with(IsImmediate, true).with(Offset, bytes / 4),
             _ => load.with(Offset, LITERAL).with(Literal, bytes / 4),
         }

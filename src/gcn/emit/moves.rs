@@ -88,7 +88,7 @@ impl Writer<'_, '_> {
 
     /// Moves SGPRs to, or from, the lanes from `slot` on.
     pub fn move_lanes(&mut self, op: OpCode, sgprs: Operand, slot: u32) {
-        let encoding = short_encoding(op.row(), self.chip.generation).unwrap_or(Encoding::Vop3);
+        let encoding = short_encoding(op.row(), self.chip).unwrap_or(Encoding::Vop3);
         for (sgpr, slot) in sgprs.registers().zip(slot..) {
             let (sgpr, vgpr) = (sgpr as u16, self.first_lanes + (slot / 64) as u16);
             let (to, from) = if op == gcn::V_READLANE_B32 { (sgpr, vgpr) } else { (vgpr, sgpr) };

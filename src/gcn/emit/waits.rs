@@ -2,8 +2,8 @@
 
 use super::{Flow, Line, follow};
 use crate::isa::gcn::*;
-use crate::spec::{Chip, Form, Generation};
-use crate::tables::gcn;
+use crate::spec::{Chip, Form};
+use crate::tables::{feature, gcn};
 
 /// How many instructions a wait may move up, to join another.
 const JOINED_REACH: usize = 10;
@@ -46,13 +46,13 @@ struct Event {
 #[derive(Clone)]
 struct Pending {
     events: Vec<Event>,
-    generation: Generation,
+    chip: Chip,
     flat_reaches_lds: bool,
 }
 
 /// An `s_waitcnt` in the code is a fence, and becomes a wait for whatever has been written.
 pub fn insert_waits(lines: &[Line], chip: &Chip, flat_reaches_lds: bool) -> Vec<Line> {
-    let mut lines = follow(lines, Pending { events: Vec::new(), generation: chip.generation, flat_reaches_lds });
+    let mut lines = follow(lines, Pending { events: Vec::new(), chip: *chip, flat_reaches_lds });
     join_waits(&mut lines);
     lines
 }
@@ -103,7 +103,7 @@ impl Pending {
     }
 
     fn wait_for(&mut self, instruction: &Instruction, kind: Option<Kind>, out: &mut Vec<Line>) {
-        let (reads, writes, most) = (instruction.reads(), instruction.writes(), Counts::most(self.generation));
+        let (reads, writes, most) = (instruction.reads(), instruction.writes(), Counts::most(&self.chip));
         let (most, drains) =
             ([most.vm, most.exp, most.lgkm], matches!(instruction.op, gcn::S_WAITCNT | gcn::S_BARRIER));
         let mut counts = most;
@@ -158,7 +158,7 @@ impl Flow for Pending {
             self.issue(Kind::FlatLds, result);
         }
         if let Some(&data) =
-            instruction.data().first().filter(|_| kind == Kind::Vector && self.generation == Generation::Gfx6)
+            instruction.data().first().filter(|_| kind == Kind::Vector && self.chip.has(feature::LATE_STORE_DATA))
         {
             self.issue(Kind::StoreData, data);
         }

@@ -2,7 +2,8 @@
 
 use super::*;
 use crate::isa::Violation;
-use crate::spec::{Chip, Class, Form, Generation};
+use crate::spec::{Chip, Class, Form};
+use crate::tables::feature;
 
 /// Every violation in a program, apart from missing waits.
 pub fn check(program: &Program, chip: &Chip) -> Vec<Violation> {
@@ -22,8 +23,8 @@ fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, 
     let is_known = |operand: Operand| match operand.code {
         FIRST_VGPR.. => operand.registers().end <= 512,
         code if code < chip.sgprs.into() => operand.registers().end <= chip.sgprs.into(),
-        code if code & !1 == flat_scratch(chip) => chip.generation != Generation::Gfx6,
-        SHARED_BASE | PRIVATE_BASE => chip.generation == Generation::Gfx9,
+        code if code & !1 == flat_scratch(chip) => chip.has(feature::FLAT),
+        SHARED_BASE | PRIVATE_BASE => chip.has(feature::APERTURES),
         code => {
             [VCC, EXEC].contains(&(code & !1))
                 || [M0, VCCZ, EXECZ, SCC, IMMEDIATE, LITERAL].contains(&code)
@@ -56,7 +57,7 @@ fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, 
             "only VOP1, VOP2 and VOPC have a literal",
         ),
         (
-            row.form == Form::Smem && instruction.has_literal() && chip.generation != Generation::Gfx7,
+            row.form == Form::Smem && instruction.has_literal() && !chip.has(feature::SMEM_LITERAL),
             "literal",
             "only gfx7 has a literal offset",
         ),
@@ -68,7 +69,7 @@ fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, 
         (
             instruction[Field::Clamp] != 0
                 && row.results[0].class == Class::Integer
-                && (row.clamped.is_none() || chip.generation < Generation::Gfx8),
+                && (row.clamped.is_none() || !chip.has(feature::INTEGER_CLAMP)),
             "integer-modifier",
             "this instruction does not saturate",
         ),

@@ -5,7 +5,7 @@
 
 use super::*;
 use crate::isa::Violation;
-use crate::spec::{Chip, Form, Generation};
+use crate::spec::{Chip, Form};
 use crate::tables::{feature, gcn};
 
 const LONGEST: u32 = 5;
@@ -46,7 +46,7 @@ fn is_setreg(instruction: &Instruction) -> bool {
 
 /// The rule that keeps two instructions apart, and by how many states.
 fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: &Chip) -> Option<(&'static str, u32)> {
-    let (is_valu, form, generation) = (first.row().form.is_valu(), second.row().form, chip.generation);
+    let (is_valu, form) = (first.row().form.is_valu(), second.row().form);
     let writes = |operand: Operand| written.iter().any(|other| other.is_scalar() && other.overlaps(operand));
     let is_read = || second.reads().into_iter().any(writes);
     let has_scalar_offset = first.encoding == Encoding::Mubuf && first.operand(Field::ScalarOffset, 1).is_scalar();
@@ -55,9 +55,11 @@ fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: 
     let writes_m0 = first.row().form.is_salu() && writes(Operand::new(M0, 1));
     Some(match second.op {
         _ if is_valu && form == Form::Vmem && is_read() => {
-            (if generation < Generation::Gfx8 { "early-sgpr-to-memory" } else { "sgpr-to-memory" }, 5)
+            (if !chip.has(feature::GCN3_ENCODING) { "early-sgpr-to-memory" } else { "sgpr-to-memory" }, 5)
         }
-        _ if is_valu && form == Form::Smem && generation == Generation::Gfx6 && is_read() => ("sgpr-to-scalar-load", 4),
+        _ if is_valu && form == Form::Smem && chip.has(feature::SMEM_SGPR_HAZARD) && is_read() => {
+            ("sgpr-to-scalar-load", 4)
+        }
         gcn::V_READLANE_B32 | gcn::V_WRITELANE_B32 if is_valu && writes(second.sources()[1]) => ("sgpr-to-lane", 4),
         gcn::V_DIV_FMAS_F32 | gcn::V_DIV_FMAS_F64 if is_valu && writes(Operand::new(VCC, 2)) => ("vcc-to-div-fmas", 4),
         gcn::S_GETREG_B32 | gcn::S_SETREG_B32 | gcn::S_SETREG_IMM32_B32
@@ -66,7 +68,7 @@ fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: 
             ("setreg", 2)
         }
         gcn::S_SENDMSG | gcn::S_SENDMSGHALT if writes_m0 => ("m0", 1),
-        gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 if writes_m0 && generation == Generation::Gfx9 => ("m0", 1),
+        gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 if writes_m0 && chip.has(feature::MOVREL_M0_HAZARD) => ("m0", 1),
         _ if !form.is_valu() => return None,
         _ if is_valu
             && (writes(Operand::new(VCC, 2)) || writes(Operand::new(EXEC, 2)))
@@ -75,7 +77,7 @@ fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: 
             ("zero-flag-as-data", 5)
         }
         _ if first.row().form == Form::Vmem
-            && generation != Generation::Gfx6
+            && !chip.has(feature::LATE_STORE_DATA)
             && !has_scalar_offset
             && overwrites_data() =>
         {

@@ -6,8 +6,8 @@
 
 use super::*;
 use crate::isa::Violation;
-use crate::spec::{Chip, Form, Generation};
-use crate::tables::gcn;
+use crate::spec::{Chip, Form};
+use crate::tables::{feature, gcn};
 use hashbrown::HashMap;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,7 @@ fn counters(instruction: &Instruction, chip: &Chip) -> &'static [Counter] {
         _ if !instruction.is_memory() => &[],
         Encoding::Smem | Encoding::Ds => &[Counter::Lgkm],
         Encoding::Flat => &[Counter::Vm, Counter::Lgkm],
-        _ if chip.generation == Generation::Gfx6 && !instruction.data().is_empty() => &[Counter::Vm, Counter::Exp],
+        _ if chip.has(feature::LATE_STORE_DATA) && !instruction.data().is_empty() => &[Counter::Vm, Counter::Exp],
         _ => &[Counter::Vm],
     }
 }
@@ -62,7 +62,7 @@ fn follow(
         fewest.insert(index, later);
         let (instruction, (reads, writes)) = (&program.instructions[index], &accesses[index]);
         if instruction.op == gcn::S_WAITCNT {
-            let (counts, most) = (Counts::decode(instruction[Field::Offset]), Counts::most(chip.generation));
+            let (counts, most) = (Counts::decode(instruction[Field::Offset]), Counts::most(chip));
             let (count, most) =
                 [(counts.vm, most.vm), (counts.lgkm, most.lgkm), (counts.exp, most.exp)][counter as usize];
             if count < most && count <= later {

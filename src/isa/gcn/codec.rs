@@ -2,8 +2,8 @@
 
 use super::Field::*;
 use super::*;
-use crate::spec::{Chip, Form, Generation, Op, OpCode, Trait};
-use crate::tables::gcn;
+use crate::spec::{Chip, Form, Op, OpCode, Trait};
+use crate::tables::{feature, gcn};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use std::collections::btree_map::{BTreeMap, Entry};
@@ -61,8 +61,8 @@ const SDWA_IS_SCALAR: [(Field, u8); 2] = [(Src0, 55), (Src1, 63)];
 const GLOBAL_SEGMENT: u64 = 2 << 14;
 
 #[rustfmt::skip]
-fn layout(encoding: Encoding, generation: Generation, has_flag: bool) -> Layout {
-    let (is_old, is_gfx9) = (generation < Generation::Gfx8, generation == Generation::Gfx9);
+fn layout(encoding: Encoding, chip: &Chip, has_flag: bool) -> Layout {
+    let is_old = !chip.has(feature::GCN3_ENCODING);
     let (prefix, dwords, opcode, common, own): (_, _, _, &[Bits], &[Bits]) = match encoding {
         Encoding::Sop1 => ((0x17d, 9), 1, (8, 8), &[SCALAR_DST, SCALAR_SRC0], &[]),
         Encoding::Sopc => ((0x17e, 9), 1, (16, 7), &[SCALAR_SRC0, SCALAR_SRC1], &[]),
@@ -73,7 +73,7 @@ fn layout(encoding: Encoding, generation: Generation, has_flag: bool) -> Layout 
             &[(Offset, 0, 8, Plain), (IsImmediate, 8, 1, Plain), (Base, 9, 6, From(1)), (Dst, 15, 7, Plain)], &[]),
         Encoding::Smem => ((0x30, 6), 2, (18, 8),
             &[(Base, 0, 6, From(1)), (Dst, 6, 7, Plain), (Glc, 16, 1, Plain), (IsImmediate, 17, 1, Plain)],
-            if is_gfx9 { &[(HasScalarOffset, 14, 1, Plain), (Offset, 32, 21, Signed), (ScalarOffset, 57, 7, Plain)] }
+            if chip.has(feature::SMEM_TWO_OFFSETS) { &[(HasScalarOffset, 14, 1, Plain), (Offset, 32, 21, Signed), (ScalarOffset, 57, 7, Plain)] }
             else { &[(Offset, 32, 20, Plain)] }),
         Encoding::Vop1 => ((0x3f, 7), 1, (9, 8), &[SHORT_SRC0, (Dst, 17, 8, Vgpr)], &[]),
         Encoding::Vopc => ((0x3e, 7), 1, (17, 8), &[SHORT_SRC0, (Src1, 9, 8, Vgpr)], &[]),
@@ -82,7 +82,7 @@ fn layout(encoding: Encoding, generation: Generation, has_flag: bool) -> Layout 
             (true, true) => &[(FlagDst, 8, 7, Plain), (Omod, 59, 2, Plain)],
             (true, false) => &[(FlagDst, 8, 7, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
             (false, true) => &[(Abs, 8, 3, Plain), (Clamp, 11, 1, Plain), (Omod, 59, 2, Plain)],
-            _ if is_gfx9 => &[(Abs, 8, 3, Plain), (OpSel, 11, 4, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
+            _ if chip.has(feature::PACKED) => &[(Abs, 8, 3, Plain), (OpSel, 11, 4, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
             _ => &[(Abs, 8, 3, Plain), (Clamp, 15, 1, Plain), (Omod, 59, 2, Plain)],
         }),
         // `Abs` negates the high halves.
@@ -91,26 +91,26 @@ fn layout(encoding: Encoding, generation: Generation, has_flag: bool) -> Layout 
         Encoding::Ds => ((0x36, 6), 2, (if is_old { 18 } else { 17 }, 8), DS, &[]),
         Encoding::Mubuf => ((0x38, 6), 2, (18, 7), MUBUF,
             if is_old { &[(Addr64, 15, 1, Plain), (Slc, 54, 1, Plain)] } else { &[(Slc, 17, 1, Plain)] }),
-        Encoding::Flat => ((0x37, 6), 2, (18, 7), FLAT, if is_gfx9 { &[(Offset, 0, 12, Plain)] } else { &[] }),
+        Encoding::Flat => ((0x37, 6), 2, (18, 7), FLAT, if chip.has(feature::GLOBAL) { &[(Offset, 0, 12, Plain)] } else { &[] }),
         Encoding::Global => ((0x37, 6), 2, (18, 7), FLAT, &[(Offset, 0, 13, Signed), (Base, 48, 7, Plain)]),
     };
     Layout { prefix, dwords, opcode, fields: [common, own] }
 }
 
 /// What VOP3 adds to the opcodes of a short encoding.
-fn opcode_bias(encoding: Encoding, generation: Generation) -> u16 {
+fn opcode_bias(encoding: Encoding, chip: &Chip) -> u16 {
     match encoding {
         Encoding::Vop2 => 0x100,
-        Encoding::Vop1 if generation < Generation::Gfx8 => 0x180,
+        Encoding::Vop1 if !chip.has(feature::GCN3_ENCODING) => 0x180,
         Encoding::Vop1 => 0x140,
         _ => 0,
     }
 }
 
 /// The encoding in one dword that a VALU op has.
-pub fn short_encoding(row: &Op, generation: Generation) -> Option<Encoding> {
-    let first = opcode_bias(Encoding::Vop1, generation);
-    match row.code[generation.column()].filter(|_| row.form == Form::Valu)? {
+pub fn short_encoding(row: &Op, chip: &Chip) -> Option<Encoding> {
+    let first = opcode_bias(Encoding::Vop1, chip);
+    match row.code[chip.generation].filter(|_| row.form == Form::Valu)? {
         0..0x100 => Some(Encoding::Vopc),
         0x100..0x140 => Some(Encoding::Vop2),
         code => (first..first + 0x80).contains(&code).then_some(Encoding::Vop1),
@@ -118,9 +118,9 @@ pub fn short_encoding(row: &Op, generation: Generation) -> Option<Encoding> {
 }
 
 /// The lane instructions have one encoding on each generation.
-pub fn has_long_form(row: &Op, generation: Generation) -> bool {
+pub fn has_long_form(row: &Op, chip: &Chip) -> bool {
     let takes_lane = row.operands.iter().any(|port| port.scalar);
-    !(row.is(Trait::ShortOnly) || takes_lane && short_encoding(row, generation).is_some())
+    !(row.is(Trait::ShortOnly) || takes_lane && short_encoding(row, chip).is_some())
 }
 
 impl Instruction {
@@ -149,13 +149,13 @@ impl Instruction {
         (offset + 4).checked_add_signed(4 * isize::from(self[Offset] as i16)).filter(|_| self.is_branch())
     }
 
-    pub fn bytes(&self, generation: Generation) -> usize {
-        4 * (layout(self.encoding, generation, false).dwords + usize::from(self.is_sdwa || self.has_literal()))
+    pub fn bytes(&self, chip: &Chip) -> usize {
+        4 * (layout(self.encoding, chip, false).dwords + usize::from(self.is_sdwa || self.has_literal()))
     }
 
-    pub fn encode(&self, generation: Generation, out: &mut Vec<u8>) {
-        let layout = layout(self.encoding, generation, self.row().flag.is_some());
-        let opcode = self.row().code[generation.column()].unwrap_or(0) - opcode_bias(self.encoding, generation);
+    pub fn encode(&self, chip: &Chip, out: &mut Vec<u8>) {
+        let layout = layout(self.encoding, chip, self.row().flag.is_some());
+        let opcode = self.row().code[chip.generation].unwrap_or(0) - opcode_bias(self.encoding, chip);
         let mut word = u64::from(layout.prefix.0) << (32 - layout.prefix.1) | u64::from(opcode) << layout.opcode.0;
         for &(field, at, width, coding) in self.all_fields(&layout) {
             let value = if let From(bit) = coding { self[field] >> bit } else { self[field] };
@@ -189,7 +189,7 @@ impl<'c> Decoder<'c> {
         let entry = |op: OpCode| {
             let row = op.row();
             let is_plain = row.form == Form::Vmem && row.is(Trait::Reads) && row.results.is_empty();
-            Some(((row.form as u8, row.code[chip.generation.column()]?, is_plain), op))
+            Some(((row.form as u8, row.code[chip.generation]?, is_plain), op))
         };
         let (own, others): (Vec<_>, Vec<_>) =
             OpCode::all().filter(is_instruction).partition(|op| chip.has(op.row().needs));
@@ -198,7 +198,7 @@ impl<'c> Decoder<'c> {
 
     fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
         use Encoding as E;
-        let generation = self.chip.generation;
+        let chip = self.chip;
         let dword = |index: usize| Some(u32::from_le_bytes(*bytes.get(4 * index..)?.first_chunk()?));
         let word = u64::from(dword(0)?) | u64::from(dword(1).unwrap_or(0)) << 32;
         let bits = |at: u8, width: u8| (word >> at & !(u64::MAX << width)) as u32;
@@ -210,20 +210,20 @@ impl<'c> Decoder<'c> {
             (E::Smem, Form::Smem), (E::Ds, Form::Ds), (E::Mubuf, Form::Vmem), (E::Global, Form::Vmem), (E::Flat, Form::Vmem),
         ];
         let (encoding, form) = encodings.into_iter().find(|&(encoding, _)| {
-            let (prefix, width) = layout(encoding, generation, false).prefix;
+            let (prefix, width) = layout(encoding, chip, false).prefix;
             let is_present = match encoding {
-                E::Vop3p => generation == Generation::Gfx9,
-                E::Global => generation == Generation::Gfx9 && word & GLOBAL_SEGMENT != 0,
-                E::Flat => generation != Generation::Gfx6,
+                E::Vop3p => chip.has(feature::PACKED),
+                E::Global => chip.has(feature::GLOBAL) && word & GLOBAL_SEGMENT != 0,
+                E::Flat => chip.has(feature::FLAT),
                 _ => true,
             };
             is_present && bits(32 - width, width) == prefix
         })?;
-        let (at, width) = layout(encoding, generation, false).opcode;
-        let opcode = bits(at, width) as u16 + opcode_bias(encoding, generation);
+        let (at, width) = layout(encoding, chip, false).opcode;
+        let opcode = bits(at, width) as u16 + opcode_bias(encoding, chip);
         let mut instruction = Instruction::new(*self.ops.get(&(form as u8, opcode, false))?, encoding);
-        instruction.is_sdwa = instruction.is_short() && generation >= Generation::Gfx8 && bits(0, 9) == u32::from(SDWA);
-        let layout = layout(encoding, generation, instruction.row().flag.is_some());
+        instruction.is_sdwa = instruction.is_short() && chip.has(feature::SDWA) && bits(0, 9) == u32::from(SDWA);
+        let layout = layout(encoding, chip, instruction.row().flag.is_some());
         for &(field, at, width, coding) in instruction.all_fields(&layout) {
             instruction[field] |= match instruction.coding(field, coding) {
                 Plain => bits(at, width),
@@ -244,7 +244,7 @@ impl<'c> Decoder<'c> {
         }
         // A bit that no field covers is a feature that we do not know.
         let mut again = Vec::new();
-        instruction.encode(generation, &mut again);
+        instruction.encode(chip, &mut again);
         bytes.starts_with(&again).then_some(instruction)
     }
 }
@@ -260,7 +260,7 @@ pub struct Program {
 impl Program {
     pub fn new(instructions: Vec<Instruction>, chip: &Chip) -> Program {
         let ends = instructions.iter().scan(0, |end, instruction| {
-            *end += instruction.bytes(chip.generation);
+            *end += instruction.bytes(chip);
             Some(*end)
         });
         Program { offsets: [0].into_iter().chain(ends).collect(), instructions }
@@ -276,7 +276,7 @@ impl Program {
                 )
             };
             let instruction = decoder.decode(&text[at..]).ok_or_else(unknown)?;
-            at += instruction.bytes(chip.generation);
+            at += instruction.bytes(chip);
             instructions.push(instruction);
         }
         Ok(Program::new(instructions, chip))
@@ -299,11 +299,11 @@ impl Program {
                 Instruction::scalar(gcn::S_ENDPGM)
             }));
             work.extend(instruction.branch_target(at));
-            work.extend(instruction.falls_through().then(|| at + instruction.bytes(chip.generation)));
+            work.extend(instruction.falls_through().then(|| at + instruction.bytes(chip)));
         }
         let (mut offsets, mut end) = (Vec::from_iter(found.keys().copied()), 0);
         for (&at, instruction) in &found {
-            if at < std::mem::replace(&mut end, at + instruction.bytes(chip.generation)) {
+            if at < std::mem::replace(&mut end, at + instruction.bytes(chip)) {
                 return Err(format!("a branch goes to {at:#x}, inside an instruction"));
             }
         }
@@ -312,7 +312,7 @@ impl Program {
     }
 
     pub fn encode(&self, chip: &Chip, out: &mut Vec<u8>) {
-        self.instructions.iter().for_each(|instruction| instruction.encode(chip.generation, out));
+        self.instructions.iter().for_each(|instruction| instruction.encode(chip, out));
     }
 
     pub fn index_at(&self, offset: usize) -> Option<usize> {

@@ -1,9 +1,9 @@
 //! One instruction, and the registers that it reads and writes.
 
 use super::*;
-use crate::spec::{Form, Op, OpCode, Trait};
-use crate::tables::gcn;
-use smallvec::{SmallVec, smallvec};
+use crate::spec::{Chip, Form, Implicit, Op, OpCode, Trait};
+use crate::tables::{feature, gcn};
+use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,9 +102,9 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// The counts that wait for nothing. Only gfx9 has the top two bits of `vm`.
-    pub fn most(generation: crate::spec::Generation) -> Counts {
-        Counts { vm: if generation == crate::spec::Generation::Gfx9 { 63 } else { 15 }, exp: 7, lgkm: 15 }
+    /// The counts that wait for nothing.
+    pub fn most(chip: &Chip) -> Counts {
+        Counts { vm: if chip.has(feature::WIDE_VMCNT) { 63 } else { 15 }, exp: 7, lgkm: 15 }
     }
 
     pub fn decode(bits: u32) -> Counts {
@@ -247,7 +247,7 @@ impl Instruction {
             || self.is_sdwa && self[Field::DstUnused] == 2;
         match self.op {
             _ if self.is_memory() => self.address().into_iter().flatten().chain(self.data()).collect(),
-            gcn::S_CBRANCH_VCCZ | gcn::S_CBRANCH_VCCNZ => smallvec![Operand::new(VCC, 2)],
+            _ if self.encoding == Encoding::Sopp => self.row().reads.iter().map(|&register| register.into()).collect(),
             _ if keeps_part => self.sources().into_iter().chain(self.result()).collect(),
             _ => self.sources(),
         }
@@ -269,5 +269,15 @@ impl Instruction {
     /// How many wait states it stands for.
     pub fn wait_states(&self) -> u32 {
         if self.op == gcn::S_NOP { (self[Field::Offset] & 15) + 1 } else { 1 }
+    }
+}
+
+impl From<Implicit> for Operand {
+    fn from(register: Implicit) -> Operand {
+        match register {
+            Implicit::Vcc => Operand::new(VCC, 2),
+            Implicit::Scc => Operand::new(SCC, 1),
+            Implicit::M0 => Operand::new(M0, 1),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Operands, by the numbers that a nine-bit source field gives them.
 
-use crate::spec::{Chip, Class, Generation, Port};
+use crate::spec::{Chip, Class, Port};
+use crate::tables::feature;
 use half::f16;
 use std::ops::Range;
 
@@ -89,7 +90,7 @@ pub fn inline_value(code: u16, bits: u8) -> Option<u64> {
 /// The code of a constant that needs no literal.
 #[inline]
 pub fn inline_code(value: u64, bits: u8, chip: &Chip) -> Option<u16> {
-    let floats = INLINE_FLOATS.len() as u16 - u16::from(chip.generation < Generation::Gfx8);
+    let floats = INLINE_FLOATS.len() as u16 - u16::from(!chip.has(feature::INV_2PI));
     match (value << (64 - bits)) as i64 >> (64 - bits) {
         small @ 0..=64 => Some(ZERO + small as u16),
         small @ -16..0 => Some(MINUS_ONE + !small as u16),

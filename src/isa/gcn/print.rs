@@ -25,8 +25,8 @@ pub fn print(instruction: &Instruction, chip: &Chip, symbol: Option<&str>) -> St
 
 impl Printer<'_> {
     fn mnemonic(&self) -> String {
-        let (row, generation) = (self.instruction.row(), self.chip.generation);
-        let has_two_forms = short_encoding(row, generation).is_some() && has_long_form(row, generation);
+        let row = self.instruction.row();
+        let has_two_forms = short_encoding(row, self.chip).is_some() && has_long_form(row, self.chip);
         let (prefix, suffix) = match self.instruction.encoding {
             Encoding::Mubuf => ("buffer_", ""),
             Encoding::Flat => ("flat_", ""),
@@ -36,7 +36,7 @@ impl Printer<'_> {
             Encoding::Vop3 => ("", "_e64"),
             _ => ("", "_e32"),
         };
-        format!("{prefix}{}{suffix}", row.spelling(generation))
+        format!("{prefix}{}{suffix}", row.spelling(self.chip.generation))
     }
 
     fn operand(&self, Operand { code, dwords }: Operand) -> String {
@@ -112,7 +112,7 @@ impl Printer<'_> {
     }
 
     fn counts(&self) -> String {
-        let (counts, most) = (Counts::decode(self.instruction[Offset]), Counts::most(self.chip.generation));
+        let (counts, most) = (Counts::decode(self.instruction[Offset]), Counts::most(self.chip));
         let all =
             [("vmcnt", counts.vm, most.vm), ("expcnt", counts.exp, most.exp), ("lgkmcnt", counts.lgkm, most.lgkm)];
         let shown = all.into_iter().filter(|(_, count, limit)| count < limit || counts == most);

@@ -74,7 +74,7 @@ const MEMORY_READ: u16 = 2;
 const FORMAT_32_32_32_32: u16 = 0x22;
 
 fn code(op: OpCode, chip: &Chip) -> u16 {
-    op.row().code[chip.generation.column()].unwrap_or(0)
+    op.row().code[chip.generation].unwrap_or(0)
 }
 
 fn find(chip: &Chip, form: Form, number: u16, fits: impl Fn(&Op) -> bool) -> Result<OpCode, String> {
@@ -129,7 +129,7 @@ impl Alu {
 
     fn decode(word: u64, chip: &Chip) -> Result<Alu, String> {
         let op = match bits(word, 45, 5) {
-            LDS_IDX_OP if chip.generation >= Generation::Evergreen => {
+            LDS_IDX_OP if chip.generation >= Generation::EVERGREEN => {
                 find(chip, Form::Lds, bits(word, 53, 6), |_| true)
             }
             0..4 => find(chip, Form::Alu, bits(word, 39, 11) >> u8::from(chip.generation == Generation::R600), |row| {
@@ -145,7 +145,7 @@ impl Alu {
 
 impl Sampling {
     fn layout(&mut self, c: &mut Codec, chip: &Chip) {
-        if chip.generation >= Generation::Evergreen {
+        if chip.generation >= Generation::EVERGREEN {
             c.field(0, 5, 2, &mut self.modifier);
         }
         c.field(1, 28, 4, &mut self.normalized);
@@ -183,7 +183,7 @@ impl Fetch {
         c.implied(1, 22, 6, code(self.op, chip));
         c.field(2, 0, 16, &mut self.offset);
         // Cayman gives these bits other meanings, such as STRUCTURED_READ and LDS_REQ.
-        if chip.generation < Generation::Cayman {
+        if chip.generation < Generation::CAYMAN {
             c.field(0, 26, 6, &mut self.mega_fetch_count);
             c.field(2, 19, 1, &mut self.mega_fetch);
         }
@@ -250,7 +250,7 @@ fn clause_words(code: &[u64], address: u32, count: usize) -> Result<&[u64], &'st
 
 /// The fields that every control-flow instruction has but those of ALU clauses.
 fn common_layout(c: &mut Codec, chip: &Chip, op: OpCode, end_of_program: &mut bool, barrier: &mut bool) {
-    if chip.generation < Generation::Cayman {
+    if chip.generation < Generation::CAYMAN {
         c.field(1, 21, 1, end_of_program);
     }
     c.implied(1, opcode_shift(chip), 30 - opcode_shift(chip), code(op, chip));
@@ -258,7 +258,7 @@ fn common_layout(c: &mut Codec, chip: &Chip, op: OpCode, end_of_program: &mut bo
 }
 
 fn opcode_shift(chip: &Chip) -> u32 {
-    if chip.generation < Generation::Evergreen { 23 } else { 22 }
+    if chip.generation < Generation::EVERGREEN { 23 } else { 22 }
 }
 
 impl Export {
@@ -294,7 +294,7 @@ impl Write {
         c.field(0, 30, 2, &mut self.element_size);
         c.field(1, 0, 12, &mut self.array_size);
         c.field(1, 12, 4, &mut self.channel_mask);
-        if chip.generation >= Generation::Evergreen {
+        if chip.generation >= Generation::EVERGREEN {
             c.field(1, 30, 1, &mut self.mark);
         }
         common_layout(c, chip, self.kind, &mut self.end_of_program, &mut self.barrier);

@@ -64,7 +64,7 @@ pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
 
 fn check_slot(c: &mut Checker, slots: &[(usize, &Alu)], at: usize) {
     let (slot, alu) = slots[at];
-    let unit = alu.op.row().unit[c.chip.generation.column()];
+    let unit = alu.op.row().unit[c.chip.generation];
     c.require(at == 0 || slots[at - 1].0 < slot, "slot-order", "slots go in the order x, y, z, w, t, each once");
     let is_taken = slots.iter().any(|&(other, _)| other == usize::from(alu.channel));
     c.require(

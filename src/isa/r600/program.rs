@@ -141,8 +141,7 @@ impl Group {
     pub fn slots(&self, chip: &Chip) -> impl Iterator<Item = (usize, &Alu)> {
         let mut next = 0;
         self.ops.iter().map(move |alu| {
-            let is_trans =
-                alu.op.row().unit[chip.generation.column()] == Unit::Trans || usize::from(alu.channel) < next;
+            let is_trans = alu.op.row().unit[chip.generation] == Unit::Trans || usize::from(alu.channel) < next;
             let slot = if is_trans && chip.has(feature::TRANS_SLOT) { TRANS } else { alu.channel.into() };
             next = slot + 1;
             (slot, alu)
@@ -327,7 +326,7 @@ impl Program {
 /// The elements of the control-flow stack in use, as Mesa counts them. Four make one unit of STACK_SIZE.
 pub fn stack_elements(chip: &Chip, loops: u32, pushes: u32) -> u32 {
     let extra = match chip.generation {
-        Generation::Cayman if loops + pushes > 0 => 2,
+        Generation::CAYMAN if loops + pushes > 0 => 2,
         Generation::R600 | Generation::R700 if pushes > 0 => 2,
         _ => u32::from(pushes > 0),
     };

@@ -1,7 +1,7 @@
 //! The 64 bytes from which the command processor starts a kernel's waves.
 
 use crate::abi::hsa::MAX_WAVES;
-use crate::spec::{Chip, Generation};
+use crate::spec::Chip;
 use crate::tables::feature;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -107,7 +107,7 @@ impl Descriptor {
     }
 
     pub fn occupancy(&self, chip: &Chip) -> u32 {
-        let (sgprs, block) = sgpr_file(chip);
+        let (sgprs, block) = chip.sgpr_file;
         (u32::from(chip.gprs) / self.vgprs()).min(sgprs / self.sgprs().next_multiple_of(block)).min(MAX_WAVES)
     }
 
@@ -134,21 +134,16 @@ impl Descriptor {
     }
 }
 
-/// The SGPRs of a SIMD, and how many it allots at a time.
-fn sgpr_file(chip: &Chip) -> (u32, u32) {
-    if chip.generation >= Generation::Gfx8 { (800, 16) } else { (512, 8) }
-}
-
 /// The most that each of this many waves can have.
 pub fn sgprs_for_waves(chip: &Chip, waves: u32) -> u32 {
-    let (sgprs, block) = sgpr_file(chip);
+    let (sgprs, block) = chip.sgpr_file;
     sgprs / waves / block * block
 }
 
 /// VCC, the XNACK mask and FLAT_SCRATCH lie at the top of a wave's SGPRs, in that order.
 pub fn extra_sgprs(chip: &Chip, uses_vcc: bool, uses_flat_scratch: bool) -> u32 {
     match (uses_flat_scratch, chip.has(feature::XNACK)) {
-        (true, _) if chip.generation >= Generation::Gfx8 => 6,
+        (true, _) if chip.has(feature::XNACK_MASK) => 6,
         (true, _) | (_, true) => 4,
         _ => 2 * u32::from(uses_vcc),
     }

@@ -4,7 +4,6 @@ use super::*;
 use crate::ir::{Binding, Visibility};
 use crate::isa::encoding_comment;
 use crate::isa::gcn::{Program, print};
-use crate::spec::Generation;
 use crate::tables::{feature, gcn};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -137,10 +136,10 @@ fn print_descriptor(kernel: &Kernel, object: &CodeObject, out: &mut String) {
     let _ = writeln!(out, "\t.amdhsa_kernel {}", symbol(&kernel.metadata.name));
     let has_flat_scratch = descriptor.get(Setting::FlatScratchInit) != 0;
     // On gfx6 the assembler counts FLAT_SCRATCH, and has no directive that says otherwise.
-    let counts_flat_scratch = has_flat_scratch || chip.generation == Generation::Gfx6;
+    let counts_flat_scratch = has_flat_scratch || !chip.has(feature::FLAT);
     let named = descriptor.sgprs().saturating_sub(extra_sgprs(chip, true, counts_flat_scratch));
     let counts = [("next_free_vgpr", descriptor.vgprs()), ("next_free_sgpr", named.min(chip.sgprs.into()))];
-    let flat = (chip.generation != Generation::Gfx6).then_some(("reserve_flat_scratch", has_flat_scratch.into()));
+    let flat = chip.has(feature::FLAT).then_some(("reserve_flat_scratch", has_flat_scratch.into()));
     let xnack = chip.has(feature::XNACK).then_some(("reserve_xnack_mask", 1));
     let exists =
         |&(setting, _): &(Setting, _)| setting != Setting::DynamicStack || object.version != CodeObjectVersion::V4;

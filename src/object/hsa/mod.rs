@@ -163,8 +163,7 @@ impl CodeObject {
     /// Pads the text to where a kernel can start, and returns that.
     pub fn align_text(&mut self) -> usize {
         while !self.text.len().is_multiple_of(CODE_ALIGN) {
-            crate::isa::gcn::Instruction::scalar(crate::tables::gcn::S_NOP)
-                .encode(self.chip.generation, &mut self.text);
+            crate::isa::gcn::Instruction::scalar(crate::tables::gcn::S_NOP).encode(self.chip, &mut self.text);
         }
         self.text.len()
     }

@@ -263,7 +263,7 @@ impl Bundler<'_, '_> {
         let channel = op.results.iter().next().and_then(|result| self.cells.channel(result));
         let mut demand = Demand {
             op: id,
-            unit: row.unit[self.target.chip.generation.column()],
+            unit: row.unit[self.target.chip.generation],
             channel,
             reads,
             reserved: Ports::default(),

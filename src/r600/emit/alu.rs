@@ -20,7 +20,7 @@ impl Emitter<'_, '_> {
                     self.slots(op, &previous, &mut group, &mut clause.locks);
                     // A sum is forwarded from x, wherever it is written.
                     let first = first_result_channel(f, op, self.chip).unwrap_or(0).into();
-                    results[first..].iter_mut().zip(op.results.iter()).for_each(|(seat, result)| *seat = Some(result));
+                    results[first..].iter_mut().zip(op.results.iter()).for_each(|(slot, result)| *slot = Some(result));
                     continue;
                 }
                 let mut alu = self.alu(op, slot);
@@ -30,7 +30,7 @@ impl Emitter<'_, '_> {
                     alu.sources[index] = Source { select, channel, relative: false, neg, abs };
                 }
                 results[slot] = op.results.iter().next().filter(|&result| is_in_register(f, result));
-                let copies = match op.code.row().unit[self.chip.generation.column()] {
+                let copies = match op.code.row().unit[self.chip.generation] {
                     Unit::ThreeSlots => 0..alu.channel.max(2) + 1,
                     Unit::FourSlots => 0..4,
                     _ => alu.channel..alu.channel + 1,

@@ -4,7 +4,7 @@ mod alu;
 mod transfers;
 
 use super::bundle::DWORDS_PER_LOCK;
-use super::seats::*;
+use super::channel_constraints::*;
 use super::*;
 use crate::abi::RETURN_BUFFER;
 use crate::abi::shader::{FIRST_TEXTURE_RESOURCE, UNIFORM_BUFFER_BYTES};
@@ -63,7 +63,7 @@ fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
         return f.loc.fail("control flow nests too deep for the hardware's stack of 255 rows");
     }
     match cf.last_mut() {
-        _ if chip.generation >= Generation::Cayman => cf.push(flow(r600::CF_END, 0, 0)),
+        _ if chip.generation >= Generation::CAYMAN => cf.push(flow(r600::CF_END, 0, 0)),
         Some(Cf::Write(last)) => last.end_of_program = true,
         Some(Cf::Export(last)) => last.end_of_program = true,
         _ => cf.push(Cf::Flow(Flow { op: r600::CF_NOP, end_of_program: true, barrier: true, ..Flow::default() })),
@@ -125,7 +125,7 @@ impl Emitter<'_, '_> {
 
     /// Mesa's count, or LLVM's where that is larger: it has one more element inside loops.
     fn note_stack(&mut self) {
-        let extra = u32::from(self.loops > 0 && self.pushes > 0 && self.chip.generation < Generation::Cayman);
+        let extra = u32::from(self.loops > 0 && self.pushes > 0 && self.chip.generation < Generation::CAYMAN);
         self.resources.stack_size =
             self.resources.stack_size.max((stack_elements(self.chip, self.loops, self.pushes) + extra).div_ceil(4));
     }

@@ -69,7 +69,11 @@ impl Emitter<'_, '_> {
     pub(super) fn write(&mut self, op: &Op) -> Write {
         let is_read = is_read_by_export(op, self.chip);
         let write = Write::new(op.code, is_read || op.flags.contains(Flags::ACK), self.chip, &self.resources);
-        let data = if is_read { Seats::from_elem((op.result(), 0), 1) } else { data_operands(self.f, op, self.chip) };
+        let data = if is_read {
+            ChannelConstraints::from_elem((op.result(), 0), 1)
+        } else {
+            data_operands(self.f, op, self.chip)
+        };
         let channels = data.iter().fold(0, |mask, (_, channel)| mask | 1 << channel);
         Write {
             data: data

@@ -56,7 +56,7 @@ impl Decoded {
         Decoded {
             instruction,
             offset: 0,
-            bytes: instruction.bytes(chip.generation),
+            bytes: instruction.bytes(chip),
             target: 0,
             is_known: true,
             sources: instruction.sources(),

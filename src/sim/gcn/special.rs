@@ -7,8 +7,7 @@ use super::{Core, Fault, require};
 use crate::isa::gcn::*;
 use crate::sim::lanes_of;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::spec::Generation;
-use crate::tables::gcn;
+use crate::tables::{feature, gcn};
 
 const HW_REG_MODE: u32 = 1;
 const HW_REG_SH_MEM_BASES: u32 = 15;
@@ -70,7 +69,7 @@ impl Wave {
                 instruction.result().into_iter().for_each(|link| self.set_scalar(link, pc));
             }
             gcn::S_GETREG_B32 => {
-                let has_bases = register == HW_REG_SH_MEM_BASES && core.chip.generation == Generation::Gfx9;
+                let has_bases = register == HW_REG_SH_MEM_BASES && core.chip.has(feature::APERTURES);
                 require(has_bases || register == HW_REG_MODE, "hardware-register", "this register is not simulated")?;
                 let value = if has_bases { SHARED_APERTURE | PRIVATE_APERTURE >> 16 } else { self.mode.0 };
                 self.set_scalar(result, (value >> shift & field).into());

@@ -8,7 +8,7 @@ use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::spec::{Generation, MAX_OPERANDS, Space, Trait};
+use crate::spec::{MAX_OPERANDS, Space, Trait};
 use crate::tables::feature;
 
 /// Memory as one lane sees it. A meaning is given the address 0, so that it asks for offsets from the real one.
@@ -31,7 +31,7 @@ impl LaneView<'_, '_> {
         let is_aligned =
             address.is_multiple_of(if space == Space::Local { count.next_power_of_two() } else { count.min(4) }.into());
         // A driver can turn on unaligned access: to global memory, and from gfx9 on to any.
-        let may_be_unaligned = space == Space::Global || self.core.chip.generation == Generation::Gfx9;
+        let may_be_unaligned = space == Space::Global || self.core.chip.has(feature::UNALIGNED_ANY);
         require(is_aligned || may_be_unaligned, "alignment", "the address is not aligned to the access")?;
         self.core.insist(is_aligned, "unaligned-access", "the address is not aligned to the access")?;
         require(
@@ -116,7 +116,7 @@ impl Wave {
             _ => Kind::Vector,
         };
         self.counters.issue(kind, result);
-        if let Some(&data) = data.first().filter(|_| core.chip.generation == Generation::Gfx6 && !is_ds) {
+        if let Some(&data) = data.first().filter(|_| core.chip.has(feature::LATE_STORE_DATA) && !is_ds) {
             self.counters.issue(Kind::StoreData, data);
         }
         Ok(())
@@ -131,7 +131,7 @@ impl Wave {
         let [vector, base, scalar] = instruction.address();
         let (vector, offset) =
             (vector.map_or(0, |vector| self.wide(vector, lane) as u64), instruction[Offset] as i32 as u64);
-        let (row, is_gfx9) = (instruction.row(), core.chip.generation == Generation::Gfx9);
+        let row = instruction.row();
         let own_scratch = SCRATCH_ADDRESS + u64::from(self.scratch_offset);
         match instruction.encoding {
             Encoding::Ds => {
@@ -152,7 +152,7 @@ impl Wave {
                     let setting = self.pair(flat_scratch(core.chip));
                     let expected = u64::from(self.scratch_offset >> 8) << 32 | u64::from(core.private_bytes);
                     require(
-                        setting == if is_gfx9 { own_scratch } else { expected },
+                        setting == if core.chip.has(feature::SCRATCH_ADDRESS) { own_scratch } else { expected },
                         "flat-scratch",
                         "FLAT_SCRATCH is not set up for this wave",
                     )?;
@@ -174,7 +174,7 @@ impl Wave {
                         "this is not the wave's scratch memory",
                     )?;
                     require(
-                        is_gfx9 || vector < 1 << 31,
+                        core.chip.has(feature::GLOBAL) || vector < 1 << 31,
                         "scratch",
                         "before gfx9 a negative address is out of range, whatever its offset",
                     )?;
@@ -203,7 +203,7 @@ impl Wave {
     }
 
     fn scalar_load(&mut self, core: &mut Core, instruction: &Instruction, result: Operand) -> Result<(), Fault> {
-        let is_old = core.chip.generation < Generation::Gfx8;
+        let is_old = !core.chip.has(feature::GCN3_ENCODING);
         let [_, base, register] = instruction.address();
         let register = register.map_or(0, |register| {
             self.scalar(instruction, register, 32) << if register.code == LITERAL { 2 } else { 0 }
@@ -233,7 +233,7 @@ impl Wave {
                 value.map_err(|reason| ("out-of-bounds", reason))? as u64,
             );
         }
-        self.is_vccz_stale |= is_old;
+        self.is_vccz_stale |= core.chip.has(feature::VCCZ_BUG);
         self.counters.issue(Kind::Scalar, result);
         Ok(())
     }

@@ -9,8 +9,8 @@ use crate::object::hsa::{Setting, extra_sgprs};
 use crate::sim::memory::filled;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::sim::stats::{Stats, cycles};
-use crate::spec::{Form, Generation, Trait};
-use crate::tables::gcn;
+use crate::spec::{Form, Trait};
+use crate::tables::{feature, gcn};
 
 /// A dword for each lane.
 pub type Row = [u32; 64];
@@ -83,7 +83,7 @@ impl Wave {
                 Setting::QueuePointer => packet.queue,
                 Setting::KernargPointer => packet.kernarg,
                 Setting::DispatchId => packet.index,
-                Setting::FlatScratchInit if core.chip.generation == Generation::Gfx9 => SCRATCH_ADDRESS,
+                Setting::FlatScratchInit if core.chip.has(feature::SCRATCH_ADDRESS) => SCRATCH_ADDRESS,
                 Setting::FlatScratchInit => u64::from(private) << 32,
                 Setting::PrivateSize => private.into(),
                 Setting::GroupIdX | Setting::GroupIdY | Setting::GroupIdZ => {
@@ -256,13 +256,11 @@ impl Wave {
                 is_taken = (self.exec() == 0) == (instruction.op == gcn::S_CBRANCH_EXECZ)
             }
             gcn::S_CBRANCH_VCCZ | gcn::S_CBRANCH_VCCNZ => {
-                let may_be_corrupted = core.chip.generation < Generation::Gfx8 && self.counters.has(Kind::Scalar);
+                let may_be_corrupted = core.chip.has(feature::VCCZ_BUG) && self.counters.has(Kind::Scalar);
                 require(!self.is_vccz_stale && !may_be_corrupted, "vccz", "VCCZ may be stale: write all of VCC first")?;
                 is_taken = (self.pair(VCC) == 0) == (instruction.op == gcn::S_CBRANCH_VCCZ);
             }
-            gcn::S_WAITCNT => {
-                self.counters.wait(Counts::decode(instruction[Field::Offset]), Counts::most(core.chip.generation))
-            }
+            gcn::S_WAITCNT => self.counters.wait(Counts::decode(instruction[Field::Offset]), Counts::most(core.chip)),
             gcn::S_BARRIER => {
                 require(self.exec() != 0, "empty-exec", "a barrier must be branched around when no lane is active")?;
                 self.counters.check_barrier()?;

@@ -41,7 +41,7 @@ impl Wave {
                 masks[slot] =
                     self.active & [u64::MAX, u64::MAX, !self.predicate, self.predicate][alu.predicate as usize];
                 let instruction = Instruction { clause, group, alu, mask: masks[slot] };
-                let outcome = match alu.op.row().unit[chip.generation.column()] {
+                let outcome = match alu.op.row().unit[chip.generation] {
                     Unit::Together if slot == 0 => self.compute_together(core, &mut state, instruction, &mut results),
                     Unit::Together => Ok(()),
                     _ => self.compute(core, &mut state, instruction, &mut results[slot]),

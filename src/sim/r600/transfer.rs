@@ -187,10 +187,10 @@ impl Wave {
 
     pub(super) fn write(&mut self, core: &mut Core, write: &Write) -> Result<(), Fault> {
         let row = write.op.row();
-        let mut channels = row.channels[core.chip.generation.column()];
+        let mut channels = row.channels[core.chip.generation];
         // llc never acknowledges an atomic, so this tells its compare-exchange from a right one.
         if channels == "xzy" && row.storage == Storage::ReturnBuffer && !write.acknowledged {
-            channels = row.channels[Generation::Evergreen as usize];
+            channels = row.channels[Generation::EVERGREEN];
             self.deferred = Some(("compare-value-in-w", "Cayman takes the value to compare with in z".to_owned()));
         }
         for lane in lanes_of(self.active) {

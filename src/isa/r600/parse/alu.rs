@@ -52,7 +52,7 @@ impl Parser<'_, '_> {
                 return Err(self.blame_last("[slot-order] slots go in the order x, y, z, w, t, each once"));
             }
             if taken != slot {
-                let is_trans = alu.op.row().unit[self.chip.generation.column()] == Unit::Trans;
+                let is_trans = alu.op.row().unit[self.chip.generation] == Unit::Trans;
                 let reason = if is_trans {
                     "it runs nowhere else"
                 } else {
@@ -66,7 +66,7 @@ impl Parser<'_, '_> {
         // The copies of a replicated op differ from it only in their channel, and in not writing.
         let written = Vec::from_iter(group.ops.iter().copied().filter(|alu| alu.writes));
         for alu in &mut group.ops {
-            if let Unit::ThreeSlots | Unit::FourSlots = alu.op.row().unit[self.chip.generation.column()]
+            if let Unit::ThreeSlots | Unit::FourSlots = alu.op.row().unit[self.chip.generation]
                 && let Some(original) = written.iter().find(|other| other.op == alu.op && !alu.writes)
             {
                 alu.register = original.register;

@@ -59,7 +59,7 @@ impl<'t> Parser<'_, 't> {
             });
         }
         if !program.cf.last().is_some_and(Cf::ends_program) {
-            let end = if self.chip.generation < Generation::Cayman { "the flag END_OF_PROGRAM" } else { "CF_END" };
+            let end = if self.chip.generation < Generation::CAYMAN { "the flag END_OF_PROGRAM" } else { "CF_END" };
             return self.locs.last().unwrap_or(&self.s.loc()).fail(format!("a program ends with {end}"));
         }
         for (at, loc, label) in jumps {

@@ -5,7 +5,7 @@ use crate::spec::{Class, Space, Trait};
 use crate::tables::generic;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Spread {
+pub enum Uniformity {
     /// Uniform, and computed by the scalar unit. Before selection the second is a guess.
     #[default]
     Scalar,
@@ -13,12 +13,12 @@ pub enum Spread {
     Divergent,
 }
 
-pub fn spreads(f: &Function) -> Table<Value, Spread> {
-    let mut walker = Walker { f, spreads: f.values.parallel(Spread::Scalar), is_stale: true };
+pub fn uniformity(f: &Function) -> Table<Value, Uniformity> {
+    let mut walker = Walker { f, uniformity: f.values.parallel(Uniformity::Scalar), is_stale: true };
     while std::mem::take(&mut walker.is_stale) {
         walker.block(f.entry(), None, &mut Escapes::default(), false);
     }
-    walker.spreads
+    walker.uniformity
 }
 
 /// The innermost loop, and how lanes leave its body.
@@ -31,23 +31,23 @@ struct Escapes {
 
 struct Walker<'w, 'a> {
     f: &'w Function<'a>,
-    spreads: Table<Value, Spread>,
+    uniformity: Table<Value, Uniformity>,
     /// A loop's parameter has changed after its users were visited.
     is_stale: bool,
 }
 
 impl Walker<'_, '_> {
-    fn raise(&mut self, value: Value, spread: Spread) -> bool {
-        let old = self.spreads[value];
-        self.spreads[value] = old.max(spread);
-        spread > old
+    fn raise(&mut self, value: Value, level: Uniformity) -> bool {
+        let old = self.uniformity[value];
+        self.uniformity[value] = old.max(level);
+        level > old
     }
 
     fn hand_over(&mut self, values: &[Value], targets: impl Iterator<Item = Value>) -> bool {
         values
             .iter()
             .zip(targets)
-            .fold(false, |changed, (&value, target)| self.raise(target, self.spreads[value]) | changed)
+            .fold(false, |changed, (&value, target)| self.raise(target, self.uniformity[value]) | changed)
     }
 
     /// `is_partial`: some lanes of the innermost loop may have gone another way.
@@ -58,9 +58,12 @@ impl Walker<'_, '_> {
             let op = &f.ops[id];
             match (op.code, if op.code == generic::YIELD { parent } else { escapes.owner }) {
                 (generic::IF, _) => {
-                    let diverges = self.spreads[op.operands[0]] == Spread::Divergent;
+                    let diverges = self.uniformity[op.operands[0]] == Uniformity::Divergent;
                     op.blocks.iter().for_each(|&arm| self.block(arm, Some(id), escapes, is_partial || diverges));
-                    op.results.iter().filter(|_| diverges).for_each(|result| self.spreads[result] = Spread::Divergent);
+                    op.results
+                        .iter()
+                        .filter(|_| diverges)
+                        .for_each(|result| self.uniformity[result] = Uniformity::Divergent);
                 }
                 (generic::LOOP, _) => {
                     self.hand_over(op.operands, params(id));
@@ -70,9 +73,9 @@ impl Walker<'_, '_> {
                     op.results
                         .iter()
                         .filter(|_| own.is_divergent)
-                        .for_each(|result| self.spreads[result] = Spread::Divergent);
+                        .for_each(|result| self.uniformity[result] = Uniformity::Divergent);
                     for param in params(id).filter(|_| own.is_divergent && own.continues_early) {
-                        self.is_stale |= self.raise(param, Spread::Divergent);
+                        self.is_stale |= self.raise(param, Uniformity::Divergent);
                     }
                 }
                 (generic::YIELD | generic::BREAK, Some(owner)) => {
@@ -85,27 +88,29 @@ impl Walker<'_, '_> {
                     self.is_stale |= self.hand_over(op.operands, params(owner));
                 }
                 _ => {
-                    let spread = op_spread(
+                    let level = uniformity_of_op(
                         f,
                         op,
-                        op.operands.iter().map(|&operand| self.spreads[operand]).max().unwrap_or(Spread::Scalar),
+                        op.operands.iter().map(|&operand| self.uniformity[operand]).max().unwrap_or(Uniformity::Scalar),
                     );
-                    op.results.iter().for_each(|result| self.spreads[result] = spread);
+                    op.results.iter().for_each(|result| self.uniformity[result] = level);
                 }
             }
         }
     }
 }
 
-fn op_spread(f: &Function, op: &Op, operands: Spread) -> Spread {
+fn uniformity_of_op(f: &Function, op: &Op, operands: Uniformity) -> Uniformity {
     let (row, space) = (op.code.row(), f.space_of(op));
     let is_own = matches!(space, Some(Space::Private | Space::Flat)) || row.is(Trait::Reads) && row.is(Trait::Writes);
     let has_floats = || row.operands.iter().chain(row.results.iter()).any(|port| port.class == Class::Float);
     match row.dialect.is_machine() {
-        _ if row.is(Trait::Divergent) || is_own => Spread::Divergent,
-        true if row.form.is_scalar() || row.results.first().is_some_and(|port| port.scalar) => Spread::Scalar,
-        true if row.form.is_vector() => operands.max(Spread::Uniform),
-        false if has_floats() || matches!(space, Some(Space::Global | Space::Local)) => operands.max(Spread::Uniform),
+        _ if row.is(Trait::Divergent) || is_own => Uniformity::Divergent,
+        true if row.form.is_scalar() || row.results.first().is_some_and(|port| port.scalar) => Uniformity::Scalar,
+        true if row.form.is_vector() => operands.max(Uniformity::Uniform),
+        false if has_floats() || matches!(space, Some(Space::Global | Space::Local)) => {
+            operands.max(Uniformity::Uniform)
+        }
         _ => operands,
     }
 }

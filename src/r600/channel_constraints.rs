@@ -5,7 +5,7 @@ use crate::isa::r600::{MASKED, SELECT_ONE, SELECT_ZERO, first_result_slot};
 use crate::spec::Generation;
 use smallvec::SmallVec;
 
-pub type Seats = SmallVec<[(Value, u8); 4]>;
+pub type ChannelConstraints = SmallVec<[(Value, u8); 4]>;
 
 /// The operands that an export or a texture instruction picks from one register, in any order.
 pub fn swizzled_operands<'a>(op: &Op<'a>) -> Option<&'a [Value]> {
@@ -27,32 +27,31 @@ pub fn constant_select(f: &Function, op: &Op, value: Value) -> Option<u8> {
 }
 
 /// The operands that must share one register, each with its channel.
-pub fn data_operands(f: &Function, op: &Op, chip: &Chip) -> Seats {
+pub fn data_operands(f: &Function, op: &Op, chip: &Chip) -> ChannelConstraints {
     let Some(operands) = swizzled_operands(op) else {
-        let letters =
-            if engine(op) == Engine::ControlFlow { op.code.row().channels[chip.generation.column()] } else { "" };
+        let letters = if engine(op) == Engine::ControlFlow { op.code.row().channels[chip.generation] } else { "" };
         let channels = letters.chars().map(|letter| "xyzw".find(letter).unwrap_or(0) as u8);
         return op.operands.iter().skip(1).copied().zip(channels).collect();
     };
-    let mut seats = Seats::new();
+    let mut constraints = ChannelConstraints::new();
     // A value that is born in some channel has the first claim to it.
     for is_claiming in [true, false] {
         for (&value, position) in
             operands.iter().zip(0..).filter(|&(&value, _)| constant_select(f, op, value).is_none())
         {
             let mut choices = birth_channel(f, value, chip).into_iter().chain([position, 0, 1, 2, 3]);
-            let is_free = |channel: &u8| seats.iter().all(|seat| seat.1 != *channel);
+            let is_free = |channel: &u8| constraints.iter().all(|constraint| constraint.1 != *channel);
             let channel =
                 if is_claiming { birth_channel(f, value, chip).filter(is_free) } else { choices.find(is_free) };
-            if seats.iter().all(|seat| seat.0 != value) {
-                seats.extend(channel.map(|channel| (value, channel)));
+            if constraints.iter().all(|constraint| constraint.0 != value) {
+                constraints.extend(channel.map(|channel| (value, channel)));
             }
         }
     }
-    seats
+    constraints
 }
 
-/// It looks through copies, so that the seats stay the same as `r600-coalesce` removes those.
+/// It looks through copies, so that the constraints stay the same as `r600-coalesce` removes those.
 fn birth_channel(f: &Function, value: Value, chip: &Chip) -> Option<u8> {
     match f.defining_op(value)? {
         op if op.code == r600::MOV => birth_channel(f, op.operands[0], chip),

@@ -1,4 +1,4 @@
-; F20: a load that extends in one way must never be taken for one that extends in another.
+; A load that extends in one way must never be taken for one that extends in another.
 ; RUN: amdopt --mcpu=tahiti %s | FileCheck %s
 ; RUN: amdopt --mcpu=gfx803 %s | FileCheck %s
 ; RUN: amdopt --mcpu=gfx900 %s | FileCheck %s

@@ -47,8 +47,8 @@ pub fn origins(f: &Function, globals: &[Global]) -> Table<Value, Origin> {
             _ => op.results.iter().for_each(|result| origins[result] = Origin::Unknown),
         }
     }
-    for handover in f.handovers() {
-        edges.extend(f.ops[handover.op].operands.iter().copied().zip(handover.targets));
+    for edge in f.region_edges() {
+        edges.extend(f.ops[edge.op].operands.iter().copied().zip(edge.targets));
     }
     roots(f, globals).into_iter().for_each(|(root, object)| origins[root] = Origin::Object(object));
 
