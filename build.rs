@@ -25,6 +25,8 @@ const SHARED_DIALECTS: [&str; 5] = [
 /// Its passes are named in the others.
 const SHARED_PASSES: &str = "passes/generic.ron";
 const CHIPS: &str = "dialects/chips.ron";
+const HAZARDS: &str = "dialects/gcn/hazards.ron";
+const COUNTERS: &str = "dialects/gcn/counters.ron";
 
 fn main() {
     println!("cargo::rerun-if-changed=dialects\ncargo::rerun-if-changed=rewrites\ncargo::rerun-if-changed=passes");
@@ -63,7 +65,9 @@ fn generate() -> Result<()> {
 
     let mut ops = Vec::new();
     let mut machine_dialects = table_files(Path::new("dialects"))?;
-    machine_dialects.retain(|path| path != CHIPS && !SHARED_DIALECTS.contains(&path.as_str()));
+    machine_dialects.retain(|path| {
+        ![CHIPS, HAZARDS, COUNTERS].contains(&path.as_str()) && !SHARED_DIALECTS.contains(&path.as_str())
+    });
     for path in SHARED_DIALECTS.into_iter().chain(machine_dialects.iter().map(String::as_str)) {
         load(path, |file| load_ops(file, &features, &mut ops))?;
     }
@@ -99,8 +103,21 @@ fn generate() -> Result<()> {
     writeln!(tables, "pub static TRIE: &[List<Branch>] = &{:?};", build_trie(&rules, &ops).0)?;
     writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
 
+    let mut timing = String::new();
+    writeln!(
+        timing,
+        "pub static HAZARDS: &[Hazard] = &{:?};",
+        load(HAZARDS, |file| load_hazards(file, &features, &ops))?
+    )?;
+    writeln!(
+        timing,
+        "pub static EVENTS: &[CountedEvent] = &{:?};",
+        load(COUNTERS, |file| load_events(file, &features))?
+    )?;
+
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("tables.rs"), tables)?;
+    fs::write(out.join("timing.rs"), timing)?;
     fs::write(out.join("names.rs"), names(&ops, &features)?)?;
     fs::write(out.join("meanings.rs"), meanings::generate(&ops)?)?;
     Ok(())

@@ -10,6 +10,11 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
 
+mod timing {
+    use crate::spec::{Cause::*, CountedEvent, Counter::*, Encoding::*, Guarded::*, Hazard, List, OpCode, Touch::*};
+    include!(concat!(env!("OUT_DIR"), "/timing.rs"));
+}
+
 #[allow(dead_code, reason = "most ops are named in the tables alone")]
 mod names {
     include!(concat!(env!("OUT_DIR"), "/names.rs"));
@@ -17,6 +22,7 @@ mod names {
 
 pub use generated::{CHIP_VARIANTS, CHIPS, FEATURES, OPS, PASSES, RULE_SETS, RULES, TARGET_SETTINGS, TRIE};
 pub use names::{amdil, feature, gcn, generic, r600};
+pub use timing::{EVENTS, HAZARDS};
 
 impl OpCode {
     #[inline]

@@ -14,7 +14,7 @@ pub fn max_group_size(f: &Function) -> u32 {
 
 /// The VGPRs whose lanes hold spilled SGPRs. They come after all the others.
 pub fn lane_vgprs(f: &Function) -> u32 {
-    f.attrs.get(Key::IndexedDwords).unwrap_or(0).div_ceil(64)
+    f.attrs.get(Key::SpilledSgprs).unwrap_or(0).div_ceil(64)
 }
 
 /// The setting that enables an op's value, if it arrives in SGPRs.
@@ -52,9 +52,7 @@ pub fn input_register(f: &Function, op: &Op, descriptor: &Descriptor) -> Option<
 /// All but the numbers of registers.
 pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
     let (mut descriptor, private) = (Descriptor::EMPTY, f.attrs.get(Key::ScratchDwords).unwrap_or(0).saturating_mul(4));
-    let mut has_flat = false;
     for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
-        has_flat |= op.code == gcn::FLAT_ADDRESS && private != 0;
         match setting_of(f, op) {
             Some(setting) => descriptor.set(setting, 1),
             None if op.code == gcn::LOCAL_ID => {
@@ -67,7 +65,7 @@ pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
         (Setting::LocalBytes, f.attrs.get(Key::LocalBytes).unwrap_or(0)),
         (Setting::PrivateBytes, private),
         (Setting::ScratchResource, (private != 0).into()),
-        (Setting::FlatScratchInit, (has_flat && follows_flat_pointers(f)).into()),
+        (Setting::FlatScratchInit, (private != 0 && follows_flat_pointers(f)).into()),
         (Setting::DenormalsF32, if f.chip_in_mode(chip).has(feature::DENORMALS) { 3 } else { 0 }),
         (Setting::DenormalsF64, 3),
         (Setting::Dx10Clamp, (f.attrs.get(Key::Dx10Clamp) != Some(0)).into()),
@@ -85,7 +83,18 @@ pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
 
 /// Otherwise a FLAT instruction only ever reaches global memory.
 pub fn follows_flat_pointers(f: &Function) -> bool {
-    f.all_ops().into_iter().any(|op| f.space_of(&f.ops[op]) == Some(crate::spec::Space::Flat))
+    let spaces = f.all_ops().into_iter().map(|op| f.space_of(&f.ops[op]));
+    spaces.chain(f.lines.iter().map(Line::space)).any(|space| space == Some(crate::spec::Space::Flat))
+}
+
+/// The work-group is one wave, whose accesses to each memory keep their order. FLAT ones to LDS would not.
+pub fn is_in_lockstep(f: &Function) -> bool {
+    max_group_size(f) <= 64 && !follows_flat_pointers(f)
+}
+
+/// Whether the waves of a work-group fit in the four SIMDs of a compute unit, with this many VGPRs each.
+pub fn has_room(f: &Function, vgprs: u32) -> bool {
+    vgprs * max_group_size(f).div_ceil(256) <= 256
 }
 
 /// Completes the descriptor, for code that names this many SGPRs and VGPRs.

@@ -7,10 +7,12 @@ mod check_allocation;
 mod coalesce;
 mod conditions;
 mod copies;
-mod emit;
+mod data;
+mod encode;
 mod globals;
 mod hidden;
 mod launch;
+mod linear;
 mod liveness;
 mod modifiers;
 mod operands;
@@ -18,17 +20,19 @@ mod pair;
 mod parts;
 mod schedule;
 mod spill;
+mod verify;
 
 pub use abi::lower_abi;
 pub use allocate::allocate;
 pub use arguments::load_arguments;
-pub use check_allocation::check_allocation;
 pub use conditions::place_conditions;
-pub use emit::emit;
+pub use encode::encode;
+pub use linear::{insert_wait_states, insert_waits, lower_exec, order_memory, relax};
 pub use operands::fold_operands;
 pub use pair::pair_lds;
 pub use schedule::schedule;
 pub use spill::spill;
+pub use verify::verify;
 
 use crate::abi::hsa::MAX_WAVES;
 use crate::ir::*;
@@ -84,6 +88,15 @@ fn dwords(f: &Function, value: Value) -> u16 {
 /// The op that gives a memory instruction's address mode.
 fn address_mode<'f, 'a>(f: &'f Function<'a>, value: Value) -> Option<&'f Op<'a>> {
     f.defining_op(value).filter(|op| op.code.row().form == Form::Source)
+}
+
+/// The form of the accesses that can have an address mode.
+fn form_of_mode(mode: crate::spec::OpCode) -> Form {
+    match mode {
+        gcn::LDS_ADDRESS => Form::Ds,
+        gcn::SCALAR_ADDRESS => Form::Smem,
+        _ => Form::Vmem,
+    }
 }
 
 /// The values that an op reads from SGPRs and VGPRs. An access reads those of its address mode.

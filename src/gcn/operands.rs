@@ -322,11 +322,7 @@ impl<'a> Folder<'_, 'a> {
             *operand = self.c.demand(*operand, if port.scalar { Bank::Scalar } else { Bank::Vector });
         }
         let index = ports.iter().position(|port| port.name == "at").unwrap_or(0);
-        let suits = |mode: &&Op| match mode.code {
-            gcn::LDS_ADDRESS => op.code.row().form == Form::Ds,
-            gcn::SCALAR_ADDRESS => op.code.row().form == Form::Smem,
-            _ => op.code.row().form == Form::Vmem,
-        };
+        let suits = |mode: &&Op| super::form_of_mode(mode.code) == op.code.row().form;
         let mode = operands.get(index).and_then(|&address| address_mode(self.f(), address)).filter(suits);
         let mode =
             *mode.ok_or_else(|| op.loc.error(format!("'{}' needs an address mode of its own kind", op.name())))?;

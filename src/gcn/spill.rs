@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 
 pub fn spill(f: &mut Function, target: Target) -> Result<()> {
     let Some(earlier) = target.attempt.checked_sub(1) else { return Ok(()) };
-    for (bank, key) in [(Bank::Scalar, Key::IndexedDwords), (Bank::Vector, Key::ScratchDwords)] {
+    for (bank, key) in [(Bank::Scalar, Key::SpilledSgprs), (Bank::Vector, Key::ScratchDwords)] {
         let (live, limit) = (Liveness::of(f, target), target.limit(f, bank));
         // Tuples leave gaps, so each attempt keeps more registers free.
         let room = limit.saturating_sub(earlier * (limit / 16).max(2));

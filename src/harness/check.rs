@@ -1,13 +1,14 @@
 //! Runs a kernel after every pass and at the end, and names the first pass, and rule, that changes what it computes.
 
-use super::inputs::find_launches;
+use super::execute::execute;
+use super::inputs::{Trial, find_launches, first_difference};
 use crate::error::Result;
 use crate::ir::Module;
 use crate::object::Binary;
 use crate::pipeline::{Compiler, Observer};
 use crate::prove::refute;
 use crate::rewrite::Trace;
-use crate::sim::{Argument, Conditions, Launch, Report, Stats, interpret, simulate};
+use crate::sim::{Conditions, Launch, Report, Stats, simulate};
 use crate::spec::{Action, Chip, Claim, Invocation, List, Pass, Rule};
 use std::collections::BTreeSet;
 
@@ -17,12 +18,6 @@ pub enum Conclusion {
     /// With the reason. This is no pass.
     NotExercised(String),
     Differs(String),
-}
-
-/// A launch, and the arguments as it should leave them.
-pub struct Trial {
-    pub launch: Launch,
-    pub expected: Vec<Argument>,
 }
 
 /// Lowered code takes more steps than the source that the inputs were chosen on.
@@ -134,7 +129,7 @@ impl Subject<'_> {
     }
 
     fn differs(&self, module: &Module) -> Option<String> {
-        self.run(|launch| interpret(module, self.kernel, self.chip, launch, CONDITIONS)).0
+        self.run(|launch| execute(self.compiler, module, self.kernel, self.chip, launch, CONDITIONS)).0
     }
 
     fn follow(&mut self, source: &Module, snapshots: &[(Pass, Module)]) -> Conclusion {
@@ -162,7 +157,7 @@ impl Subject<'_> {
                 // The later passes must keep the approximation as it is.
                 for trial in &mut self.trials {
                     let mut launch = trial.launch.clone();
-                    if let Err(fault) = interpret(after, self.kernel, self.chip, &mut launch, CONDITIONS) {
+                    if let Err(fault) = execute(self.compiler, after, self.kernel, self.chip, &mut launch, CONDITIONS) {
                         return Conclusion::NotExercised(format!("an approximate result leads to a fault: {fault}"));
                     }
                     trial.expected = launch.arguments;
@@ -210,14 +205,4 @@ impl Subject<'_> {
         };
         Ok(fired.iter().find(is_right_without).map_or(String::new(), |name| format!(", by rule '{name}'")))
     }
-}
-
-pub fn first_difference(expected: &[Argument], actual: &[Argument]) -> Option<String> {
-    expected.iter().zip(actual).enumerate().find_map(|(index, pair)| {
-        let (Argument::Buffer(expected), Argument::Buffer(actual)) = pair else { return None };
-        let mut dwords = expected.as_chunks().0.iter().zip(actual.as_chunks().0).enumerate();
-        let (at, (&expected, &actual)) = dwords.find(|(_, (expected, actual))| expected != actual)?;
-        let [expected, actual] = [expected, actual].map(u32::from_le_bytes);
-        Some(format!("buffer {index}, dword {at}: expected {expected:#x}, actual {actual:#x}"))
-    })
 }

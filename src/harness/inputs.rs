@@ -1,6 +1,5 @@
 //! Looks for inputs on which a kernel stays in bounds, does something, and has one right result.
 
-use super::check::{Trial, first_difference};
 use super::run::Signature;
 use crate::abi::parameter_shapes;
 use crate::ir::{Function, Key, Module};
@@ -103,4 +102,20 @@ fn dwords(rng: &mut Rng, attempt: usize, count: usize) -> Vec<u8> {
         _ => rng.u32(..2),
     };
     (0..count).map(dword).flat_map(u32::to_le_bytes).collect()
+}
+
+/// A launch, and the arguments as it should leave them.
+pub struct Trial {
+    pub launch: Launch,
+    pub expected: Vec<Argument>,
+}
+
+pub fn first_difference(expected: &[Argument], actual: &[Argument]) -> Option<String> {
+    expected.iter().zip(actual).enumerate().find_map(|(index, pair)| {
+        let (Argument::Buffer(expected), Argument::Buffer(actual)) = pair else { return None };
+        let mut dwords = expected.as_chunks().0.iter().zip(actual.as_chunks().0).enumerate();
+        let (at, (&expected, &actual)) = dwords.find(|(_, (expected, actual))| expected != actual)?;
+        let [expected, actual] = [expected, actual].map(u32::from_le_bytes);
+        Some(format!("buffer {index}, dword {at}: expected {expected:#x}, actual {actual:#x}"))
+    })
 }

@@ -1,6 +1,7 @@
 //! Tests of whole kernels: against expected values, and against the interpreter.
 
 mod check;
+mod execute;
 mod generate;
 pub mod graphics;
 mod inputs;

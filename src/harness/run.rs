@@ -8,7 +8,7 @@ use crate::ir::{Function, Key, Module};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
-use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, Report, interpret, simulate};
+use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, Report, simulate};
 use crate::spec::{Chip, Invocation, Space};
 use crate::tables::feature;
 use bumpalo::Bump;
@@ -106,7 +106,7 @@ impl TestRunner<'_> {
             (Backend::Object(object), _) | (_, Some(object)) => simulate(object, kernel, launch, self.conditions),
             _ => {
                 let chip = self.compiler.chip_for(&module).map_err(|error| error.message().to_owned())?;
-                interpret(&module, kernel, chip, launch, self.conditions)
+                super::execute::execute(self.compiler, &module, kernel, chip, launch, self.conditions)
             }
         };
         let run = |(index, case): (usize, &Case)| {

@@ -82,7 +82,7 @@ pub enum Key {
     GroupSizeY,
     GroupSizeZ,
     LocalBytes,
-    /// Private memory that is kept in registers: on GCN, the SGPRs that are spilled to lanes of VGPRs.
+    /// Private memory that TeraScale keeps in registers.
     IndexedDwords,
     ScratchDwords,
     /// f32 denormals are flushed even where the chip could keep them.
@@ -146,12 +146,14 @@ pub enum Key {
     /// These bits of the descriptor, which are set unless the kernel says 0.
     Ieee,
     Dx10Clamp,
+    /// How many lanes of VGPRs hold SGPRs.
+    SpilledSgprs,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 66] = [
+    pub const NAMES: [(Key, &str); 67] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -218,6 +220,7 @@ impl Key {
         (Key::MaxSgprs, "max_sgprs"),
         (Key::Ieee, "ieee"),
         (Key::Dx10Clamp, "dx10_clamp"),
+        (Key::SpilledSgprs, "spilled_sgprs"),
     ];
     pub const GROUP_HINT: [Key; 3] = [Key::GroupHintX, Key::GroupHintY, Key::GroupHintZ];
     pub const MAX_GROUPS: [Key; 3] = [Key::MaxGroupsX, Key::MaxGroupsY, Key::MaxGroupsZ];

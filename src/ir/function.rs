@@ -25,10 +25,20 @@ pub enum Stage {
     Coalesced,
     Bundled,
     Allocated,
+    /// GCN's regions have become masks and branches. From here on a function has `lines`, and its ops are its inputs.
+    Linear,
+    /// With the cache bits, waits and invalidations that orderings need, in place of fences.
+    Ordered,
+    /// With a wait before each use of a load.
+    Awaited,
+    /// With wait states.
+    Spaced,
+    /// Every branch reaches its label.
+    Relaxed,
 }
 
 impl Stage {
-    pub const NAMES: [(Stage, &str); 9] = [
+    pub const NAMES: [(Stage, &str); 14] = [
         (Stage::Branching, "branching"),
         (Stage::Structured, "structured"),
         (Stage::Scalar, "scalar"),
@@ -38,6 +48,11 @@ impl Stage {
         (Stage::Coalesced, "coalesced"),
         (Stage::Bundled, "bundled"),
         (Stage::Allocated, "allocated"),
+        (Stage::Linear, "linear"),
+        (Stage::Ordered, "ordered"),
+        (Stage::Awaited, "awaited"),
+        (Stage::Spaced, "spaced"),
+        (Stage::Relaxed, "relaxed"),
     ];
 
     pub fn name(self) -> &'static str {
@@ -122,9 +137,10 @@ pub struct ValueData {
     pub place: Place,
 }
 
+/// Without its arena, where new operands and attributes go, it can move to another thread.
 #[derive(Clone)]
-pub struct Function<'a> {
-    pub arena: &'a Bump,
+pub struct Function<'a, Arena = &'a Bump> {
+    pub arena: Arena,
     pub name: &'a str,
     pub is_kernel: bool,
     pub loc: Loc,
@@ -138,8 +154,31 @@ pub struct Function<'a> {
     pub ops: Table<OpId, Op<'a>>,
     pub blocks: Table<BlockId, Block>,
     pub values: Table<Value, ValueData>,
+    pub lines: Vec<Line>,
     constants: Vec<u128>,
     constant_pool: HashMap<(Type, u128), Value>,
+}
+
+impl<'a, Arena> Function<'a, Arena> {
+    pub(super) fn with_arena<Other>(self, arena: Other) -> Function<'a, Other> {
+        Function {
+            arena,
+            name: self.name,
+            is_kernel: self.is_kernel,
+            loc: self.loc,
+            stage: self.stage,
+            attrs: self.attrs,
+            param_attrs: self.param_attrs,
+            result_types: self.result_types,
+            body: self.body,
+            ops: self.ops,
+            blocks: self.blocks,
+            values: self.values,
+            lines: self.lines,
+            constants: self.constants,
+            constant_pool: self.constant_pool,
+        }
+    }
 }
 
 impl<'a> Function<'a> {
@@ -159,6 +198,7 @@ impl<'a> Function<'a> {
             ops: Table::with_capacity(size),
             blocks,
             values: Table::with_capacity(size),
+            lines: Vec::new(),
             constants: Vec::new(),
             constant_pool: HashMap::new(),
         }

@@ -112,8 +112,8 @@ impl CodeObjectVersion {
     }
 }
 
-#[derive(Clone, Default)]
-pub struct Module<'a> {
+#[derive(Clone)]
+pub struct Module<'a, Arena = &'a Bump> {
     /// The chip that the input names, with its settings.
     pub cpu: Option<&'a str>,
     pub code_object_version: Option<CodeObjectVersion>,
@@ -122,14 +122,60 @@ pub struct Module<'a> {
     pub globals: Vec<Global<'a>>,
     /// That of the module's shader, if it is one.
     pub interface: Vec<Variable<'a>>,
-    pub functions: Vec<Function<'a>>,
+    pub functions: Vec<Function<'a, Arena>>,
     /// The values of the attributes that are text.
     pub texts: Vec<&'a str>,
     /// What the input asks for, and does not get.
     pub warnings: Vec<Warning>,
+    /// It was read with machine ops in it, for which no pass of ours vouches. So every checker runs.
+    pub has_machine_text: bool,
+}
+
+impl Default for Module<'_> {
+    fn default() -> Self {
+        let (cpu, code_object_version, printf_formats, globals, interface, functions, texts, warnings) =
+            Default::default();
+        Module {
+            cpu,
+            code_object_version,
+            printf_formats,
+            globals,
+            interface,
+            functions,
+            texts,
+            warnings,
+            has_machine_text: false,
+        }
+    }
+}
+
+impl<'a, Arena> Module<'a, Arena> {
+    fn with_functions<Other>(&self, functions: Vec<Function<'a, Other>>) -> Module<'a, Other> {
+        Module {
+            cpu: self.cpu,
+            code_object_version: self.code_object_version,
+            printf_formats: self.printf_formats.clone(),
+            globals: self.globals.clone(),
+            interface: self.interface.clone(),
+            functions,
+            texts: self.texts.clone(),
+            warnings: Vec::new(),
+            has_machine_text: self.has_machine_text,
+        }
+    }
+
+    pub fn with_arena(mut self, arena: &'a Bump) -> Module<'a> {
+        let functions = std::mem::take(&mut self.functions);
+        self.with_functions(functions.into_iter().map(|f| f.with_arena(arena)).collect())
+    }
 }
 
 impl<'a> Module<'a> {
+    /// A copy with some of its functions, for another thread.
+    pub fn part<'f>(&'f self, functions: impl Iterator<Item = &'f Function<'a>>) -> Module<'a, ()> {
+        self.with_functions(functions.map(|f| f.clone().with_arena(())).collect())
+    }
+
     pub fn version(&self) -> CodeObjectVersion {
         self.code_object_version.unwrap_or_default()
     }

@@ -2,8 +2,8 @@
 
 use super::*;
 use crate::error::Result;
-use crate::spec::{Class, Dialect, Form, Port, Trait, Width};
-use crate::tables::{amdil, generic, r600};
+use crate::spec::{Class, Dialect, Port, Trait, Width};
+use crate::tables::{amdil, generic};
 
 pub fn verify_module(module: &Module) -> Result<()> {
     for global in &module.globals {
@@ -56,6 +56,9 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
         return f
             .loc
             .fail("only kernels without parameters are allowed here: run 'inline' and 'r600-abi' or 'gcn-abi' first");
+    }
+    if f.lines.is_empty() == (stage >= Stage::Linear) {
+        return f.loc.fail("a function has 'gcn.asm' if, and only if, it is at the stage 'linear' or a later one");
     }
     let cfg = Cfg::new(f);
     let mut verifier =
@@ -125,7 +128,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
             true => self.structural(op, parent),
             false => self.signature(op),
         };
-        if let Err(reason) = typed.and_then(|()| self.allowed(op, parent).map_err(str::to_owned)) {
+        if let Err(reason) = typed.and_then(|()| self.allowed(op).map_err(str::to_owned)) {
             return fail(&reason);
         }
         self.loops.extend((op.code == generic::LOOP).then_some(op));
@@ -258,15 +261,12 @@ impl<'v, 'a> Verifier<'v, 'a> {
         if holds && !spurious_results { Ok(()) } else { Err(format!("needs {form}")) }
     }
 
-    fn allowed(&self, op: &Op, parent: Option<&Op>) -> Result<(), &'static str> {
+    fn allowed(&self, op: &Op) -> Result<(), &'static str> {
         let (f, row, stage) = (self.f, op.code.row(), self.stage);
         let values = || op.operands.iter().copied().chain(op.results.iter());
         let is_control = matches!(op.code, generic::IF | generic::LOOP) || row.is(Trait::Terminator);
         if matches!(op.code, generic::READ | generic::WRITE | generic::EXCHANGE | generic::TEXTURE | amdil::BOTH) {
             return Err("is for the meanings of other ops");
-        }
-        if row.form == Form::Alu && row.is(Trait::Special) {
-            return Err("is one slot of several: use the op that fills them all, whose name ends in '.slots'");
         }
         if stage >= Stage::Structured && (op.is_branch() || op.code == generic::UNREACHABLE) {
             return Err("is not allowed here: run 'structurize' first");
@@ -290,32 +290,11 @@ impl<'v, 'a> Verifier<'v, 'a> {
         if stage >= Stage::Selected && !row.dialect.is_machine() && !is_control {
             return Err("is no machine op: select instructions first");
         }
-        if stage < Stage::Bundled && is_grouping(op.code) {
-            return Err("needs a function at the stage 'bundled'");
-        }
-        if stage >= Stage::Folded
-            && matches!(
-                op.code,
-                r600::NEG | r600::ABS | r600::CLAMP | r600::LOCAL_SIZE | r600::CUBE_PART | r600::INTERP_PART
-            )
+        let params = op.regions().iter().flat_map(|&region| f.blocks[region].params.iter().copied());
+        if stage < Stage::Folded
+            && op.results.iter().chain(params).any(|value| f.values[value].place != Place::default())
         {
-            return Err("is not allowed here: run 'r600-operands' first");
-        }
-        if stage >= Stage::Bundled {
-            let home = match row.form {
-                _ if op.code == r600::BUNDLE => Some(r600::ALU_CLAUSE),
-                _ if matches!(op.code, r600::INDEXED_READ | r600::INDEXED_WRITE) => Some(r600::BUNDLE),
-                Form::Alu | Form::Slots | Form::Lds => Some(r600::BUNDLE),
-                Form::Texture => Some(r600::FETCH_CLAUSE),
-                Form::Fetch | Form::Scratch if !op.results.is_empty() => Some(r600::FETCH_CLAUSE),
-                _ => None,
-            };
-            let has_slot = op.attrs.get(Key::Slot).is_some_and(|slot| slot < 5);
-            if home != parent.filter(|op| is_grouping(op.code)).map(|op| op.code)
-                || has_slot != (home == Some(r600::BUNDLE))
-            {
-                return Err("is not in the bundle, slot or clause that it needs: run 'r600-bundle' first");
-            }
+            return Err("has a bank, a channel or a register, which need the stage 'folded' or a later one");
         }
         Ok(())
     }

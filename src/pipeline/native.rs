@@ -1,11 +1,50 @@
 //! The passes that are written in Rust, with the stages that each takes and gives.
 
-use super::runner::Context;
+use super::compiler::Compiler;
 use crate::error::Result;
 use crate::ir::Stage::*;
-use crate::ir::{Function, Module, Stage};
+use crate::ir::{CodeObjectVersion, Function, Module, Stage};
+use crate::spec::{Chip, Invocation, Pass};
 use crate::{gcn, r600, transform};
 use std::ops::RangeInclusive;
+
+/// What a pass knows besides its IR.
+pub struct Context<'c> {
+    pub compiler: &'c Compiler,
+    /// The chip that the module names.
+    pub cpu: Option<&'c str>,
+    pub version: CodeObjectVersion,
+    /// How many times allocation has failed.
+    pub attempt: u32,
+    pub pass: &'c Pass,
+    pub invocation: &'c Invocation,
+}
+
+impl Context<'_> {
+    /// Fails if none is known, which not every pass minds.
+    pub fn chip(&self) -> Result<&'static Chip> {
+        self.compiler.chip_for(&Module { cpu: self.cpu, ..Module::default() })
+    }
+
+    pub fn r600(&self) -> Result<r600::Target<'static>> {
+        let registers = self.compiler.max_registers.min(crate::isa::r600::MAX_REGISTERS);
+        Ok(r600::Target { chip: self.chip()?, registers, attempt: self.attempt })
+    }
+
+    pub fn gcn(&self) -> Result<gcn::Target> {
+        Ok(gcn::Target {
+            chip: self.chip()?,
+            version: self.version,
+            registers: self.compiler.max_registers,
+            attempt: self.attempt,
+        })
+    }
+
+    pub fn option(&self, name: &str) -> u32 {
+        let mut values = self.invocation.options.iter().rev().chain(self.pass.options.iter());
+        values.find(|(other, _)| *other == name).map_or(0, |(_, value)| *value)
+    }
+}
 
 #[derive(Clone, Copy)]
 pub enum Work {
@@ -48,7 +87,7 @@ pub fn find(name: &str) -> Option<Native> {
         "legalize" => (
             Structured..=Structured,
             Scalar,
-            Work::Function(|f, c| transform::legalize(f, (c.chip)().map_or(0, |chip| chip.features))),
+            Work::Function(|f, c| transform::legalize(f, c.chip().map_or(0, |chip| chip.features))),
         ),
         "dce" => (Structured..=Folded, Structured, Work::Function(|f, _| Ok(transform::dce(f)))),
         "r600-abi" => (
@@ -56,30 +95,33 @@ pub fn find(name: &str) -> Option<Native> {
             Structured,
             Work::Module(|module, c| r600::lower_abi(module, c.r600()?, c.option("indexed"))),
         ),
-        "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| r600::fold_operands(f, (c.chip)()?))),
+        "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| r600::fold_operands(f, c.chip()?))),
         "r600-spill" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, c.r600()?, c.option("values")))),
-        "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, c| Ok(r600::insert_waits(f, (c.chip)()?)))),
+        "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, c| Ok(r600::insert_waits(f, c.chip()?)))),
         "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?))),
         "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?))),
         "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?))),
         "fold-offsets" => (
             Structured..=Structured,
             Structured,
-            Work::Function(|f, c| Ok(transform::fold_offsets(f, (c.chip)().is_ok_and(|chip| chip.is_gcn())))),
+            Work::Function(|f, c| Ok(transform::fold_offsets(f, c.chip().is_ok_and(|chip| chip.is_gcn())))),
         ),
         "merge-accesses" => {
-            (Scalar..=Scalar, Scalar, Work::Function(|f, c| Ok(transform::merge_accesses(f, (c.chip)()?))))
+            (Scalar..=Scalar, Scalar, Work::Function(|f, c| Ok(transform::merge_accesses(f, c.chip()?))))
         }
-        "gcn-abi" => {
-            (Structured..=Structured, Structured, Work::Module(|module, c| gcn::lower_abi(module, (c.chip)()?)))
-        }
-        "gcn-pair" => (Selected..=Selected, Selected, Work::Function(|f, c| Ok(gcn::pair_lds(f, (c.chip)()?)))),
+        "gcn-abi" => (Structured..=Structured, Structured, Work::Module(|module, c| gcn::lower_abi(module, c.chip()?))),
+        "gcn-pair" => (Selected..=Selected, Selected, Work::Function(|f, c| Ok(gcn::pair_lds(f, c.chip()?)))),
         "gcn-arguments" => (Selected..=Selected, Selected, Work::Function(|f, c| gcn::load_arguments(f, c.gcn()?))),
-        "gcn-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| gcn::fold_operands(f, (c.chip)()?))),
+        "gcn-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| gcn::fold_operands(f, c.chip()?))),
         "gcn-schedule" => (Folded..=Folded, Folded, Work::Function(|f, c| Ok(gcn::schedule(f, c.gcn()?)))),
         "gcn-scc" => (Folded..=Folded, Scheduled, Work::Function(|f, _| gcn::place_conditions(f))),
         "gcn-spill" => (Scheduled..=Scheduled, Scheduled, Work::Function(|f, c| gcn::spill(f, c.gcn()?))),
         "gcn-allocate" => (Scheduled..=Scheduled, Allocated, Work::Function(|f, c| gcn::allocate(f, c.gcn()?))),
+        "gcn-lower-exec" => (Allocated..=Allocated, Linear, Work::Function(|f, c| gcn::lower_exec(f, c.chip()?))),
+        "gcn-memory-model" => (Linear..=Linear, Ordered, Work::Function(|f, c| Ok(gcn::order_memory(f, c.chip()?)))),
+        "gcn-waits" => (Ordered..=Ordered, Awaited, Work::Function(|f, c| Ok(gcn::insert_waits(f, c.chip()?)))),
+        "gcn-hazards" => (Awaited..=Awaited, Spaced, Work::Function(|f, c| Ok(gcn::insert_wait_states(f, c.chip()?)))),
+        "gcn-relax" => (Spaced..=Spaced, Relaxed, Work::Function(|f, c| Ok(gcn::relax(f, c.chip()?)))),
         _ => return None,
     };
     Some(Native { takes, gives, work })

@@ -1,6 +1,7 @@
 //! What happens after a fault of our own.
 
-use super::{Compiler, Observer};
+use super::compiler::Compiler;
+use super::observer::Observer;
 use crate::error::{Cause, Error, Result};
 use crate::ir::Module;
 use crate::spec::{Action, Invocation, Pass};

@@ -1,66 +1,93 @@
 //! Takes a module through passes, and through the pipelines that they make up.
 
-use super::native::{self, Native, Work};
-use super::{Compiler, Observer, check_family};
+use super::backend::{backend_of, check_family};
+use super::compiler::Compiler;
+use super::native::{self, Context, Native, Work};
+use super::observer::Observer;
 use crate::error::{Cause, Error, Result};
-use crate::ir::{CodeObjectVersion, Function, Key, Module, Op, Stage, verify};
-use crate::spec::{Action, Chip, Dialect, Invocation, Pass};
+use crate::ir::{Function, Key, Module, Op, Stage, verify};
+use crate::object::Binary;
+use crate::rewrite;
+use crate::spec::{Action, Dialect, Invocation, Pass};
 use crate::transform::structurize;
-use crate::{gcn, r600, rewrite};
 
 /// By then, spilling has left nothing in registers but each op's own operands.
 const MAX_ATTEMPTS: u32 = 24;
 
-pub fn run<'a>(
-    compiler: &Compiler,
-    module: &mut Module<'a>,
-    pipeline: &[Invocation],
-    observer: &mut dyn Observer<'a>,
-) -> Result<()> {
-    let mut runner = Runner { compiler, observer, attempts: Vec::new(), function: 0 };
-    pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
+impl Compiler {
+    pub fn run<'a>(
+        &self,
+        module: &mut Module<'a>,
+        pipeline: &[Invocation],
+        observer: &mut dyn Observer<'a>,
+    ) -> Result<()> {
+        if self.chip.is_some() || module.cpu.is_some() && !self.settings.is_empty() {
+            let (id, linear) = (self.chip_for(module)?.id, module.functions.iter().find(|f| f.stage >= Stage::Linear));
+            let own = Compiler::default().chip_for(module).map(|chip| chip.id);
+            if let (Some(f), Ok(own)) = (linear, own)
+                && own != id
+            {
+                return f.loc.fail(format!("these instructions are for {own}, and not for {id}"));
+            }
+            module.cpu = Some(id);
+        }
+        self.choose_version(module);
+        if module.has_machine_text {
+            module.functions.iter().try_for_each(|f| self.verify_for_chip(f, module))?;
+        }
+        let mut runner = Runner { compiler: self, observer, retry: None };
+        pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
+    }
+
+    fn verify_for_chip(&self, f: &Function, module: &Module) -> Result<()> {
+        let Ok(chip) = self.chip_for(module) else { return Ok(()) };
+        check_family(f, chip.generation.dialect())?;
+        backend_of(chip).verify(f, chip)
+    }
+
+    fn checks(&self, module: &Module) -> bool {
+        self.verifies || module.has_machine_text
+    }
+
+    /// Encodes a module that has its registers.
+    pub fn emit(&self, module: &Module) -> Result<Binary> {
+        let chip = self.chip_for(module)?;
+        if let Some(f) = module.functions.iter().find(|f| f.stage < Stage::Allocated) {
+            let (name, pipeline) = (f.name, chip.pipeline);
+            return f
+                .loc
+                .fail(format!("'@{name}' has no registers yet: the pipeline must end with '{pipeline}-allocate'"));
+        }
+        let (backend, mut finished) = (backend_of(chip), None);
+        if let Some(name) = backend.emission()
+            && module.functions.iter().any(|f| f.stage < backend.last_stage())
+        {
+            self.run(finished.insert(module.clone()), &[self.invocation(name)?], &mut ())?;
+        }
+        let _span = tracing::info_span!("pass", name = "encode").entered();
+        backend.encode(finished.as_ref().unwrap_or(module), chip, self.checks(module))
+    }
+
+    pub fn compile<'a>(&self, module: &mut Module<'a>, observer: &mut dyn Observer<'a>) -> Result<Binary> {
+        self.run(module, &self.default_pipeline(module)?, observer)?;
+        self.emit(module)
+    }
+}
+
+/// A function, in a round of passes that are retried.
+#[derive(Clone, Copy)]
+enum Attempt {
+    /// With how often it has run out of registers.
+    Running(u32),
+    Failed(u32),
+    Done,
 }
 
 struct Runner<'r, 'a> {
     compiler: &'r Compiler,
     observer: &'r mut dyn Observer<'a>,
-    /// For each function, how often it has run out of registers.
-    attempts: Vec<u32>,
-    /// The function that a pass worked on last.
-    function: usize,
-}
-
-/// What a pass knows besides its IR.
-pub struct Context<'c> {
-    /// Fails if no chip is known, which not every pass minds.
-    pub chip: &'c dyn Fn() -> Result<&'static Chip>,
-    version: CodeObjectVersion,
-    max_registers: u32,
-    /// How many times allocation has failed.
-    attempt: u32,
-    pass: &'c Pass,
-    invocation: &'c Invocation,
-}
-
-impl Context<'_> {
-    pub fn r600(&self) -> Result<r600::Target<'static>> {
-        let registers = self.max_registers.min(crate::isa::r600::MAX_REGISTERS);
-        Ok(r600::Target { chip: (self.chip)()?, registers, attempt: self.attempt })
-    }
-
-    pub fn gcn(&self) -> Result<gcn::Target> {
-        Ok(gcn::Target {
-            chip: (self.chip)()?,
-            version: self.version,
-            registers: self.max_registers,
-            attempt: self.attempt,
-        })
-    }
-
-    pub fn option(&self, name: &str) -> u32 {
-        let mut values = self.invocation.options.iter().rev().chain(self.pass.options.iter());
-        values.find(|(other, _)| *other == name).map_or(0, |(_, value)| *value)
-    }
+    /// For each function, while passes are retried.
+    retry: Option<Vec<Attempt>>,
 }
 
 impl<'a> Runner<'_, 'a> {
@@ -82,25 +109,43 @@ impl<'a> Runner<'_, 'a> {
         ways.iter().min_by_key(rank).map_or(Ok(()), |way| self.invoke(module, way))
     }
 
+    /// A function that runs out of registers sits out the rest of the round, and only such functions start again.
     fn retry(&mut self, module: &mut Module<'a>, steps: &[Invocation]) -> Result<()> {
-        self.attempts = vec![0; module.functions.len()];
         let before = module.functions.clone();
+        let outer = self.retry.replace(vec![Attempt::Running(0); before.len()]);
         loop {
-            match self.sequence(module, steps) {
-                Err(error)
-                    if error.cause() == Cause::Registers
-                        && self.attempts.get(self.function).is_some_and(|&made| made < MAX_ATTEMPTS) =>
-                {
-                    self.attempts[self.function] += 1;
-                    module.functions = before.clone();
-                }
-                outcome => return outcome,
+            self.sequence(module, steps)?;
+            let mut is_done = true;
+            for ((attempt, f), first) in self.retry.iter_mut().flatten().zip(&mut module.functions).zip(&before) {
+                *attempt = match *attempt {
+                    Attempt::Failed(made) => {
+                        (*f, is_done) = (first.clone(), false);
+                        Attempt::Running(made + 1)
+                    }
+                    _ => Attempt::Done,
+                };
             }
+            if is_done {
+                self.retry = outer;
+                return Ok(());
+            }
+        }
+    }
+
+    /// How often a function has run out of registers, unless it sits this round out.
+    fn attempt(&self, index: usize) -> Option<u32> {
+        match self.retry.as_ref().and_then(|attempts| attempts.get(index)) {
+            Some(Attempt::Running(made)) => Some(*made),
+            Some(_) => None,
+            None => Some(0),
         }
     }
 
     fn invoke(&mut self, module: &mut Module<'a>, invocation: &Invocation) -> Result<()> {
         let pass = self.compiler.pass(invocation);
+        if self.retry.is_some() && (0..module.functions.len()).all(|index| self.attempt(index).is_none()) {
+            return Ok(());
+        }
         match pass.action {
             Action::Sequence(_) | Action::Best(_) => self.observer.before_pipeline(&pass, module),
             _ => self.observer.before_pass(&pass, module),
@@ -116,31 +161,27 @@ impl<'a> Runner<'_, 'a> {
     }
 
     fn single(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
-        let came_allocated = module.functions.iter().any(|f| f.stage == Stage::Allocated);
         tracing::info_span!("pass", name = pass.name).in_scope(|| self.transform(module, pass, invocation))?;
-        for f in module.functions.iter().filter(|_| self.compiler.verifies) {
-            let blame = |error: Error| {
-                let error = error.loc().error(format!("after '{}': {}", pass.name, error.message()));
-                if came_allocated { error } else { error.because(Cause::Fault) }
-            };
-            verify(f, f.stage).map_err(blame)?;
-            if f.stage == Stage::Allocated {
-                let chip = self.compiler.chip_for(module)?;
-                let check = if chip.is_gcn() { gcn::check_allocation } else { r600::check_allocation };
-                check(f, chip).map_err(blame)?;
+        let blame = |error: Error| {
+            let error = error.loc().error(format!("after '{}': {}", pass.name, error.message()));
+            if module.has_machine_text { error } else { error.because(Cause::Fault) }
+        };
+        for (index, f) in module.functions.iter().enumerate().filter(|_| self.compiler.checks(module)) {
+            if self.attempt(index).is_some() {
+                verify(f, f.stage).and_then(|()| self.compiler.verify_for_chip(f, module)).map_err(blame)?;
             }
         }
-        self.observer.after_pass(pass, module);
+        // A round in which every function has failed has nothing to show.
+        if self.retry.is_none() || (0..module.functions.len()).any(|index| self.attempt(index).is_some()) {
+            self.observer.after_pass(pass, module);
+        }
         Ok(())
     }
 
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
-        let (compiler, named) = (self.compiler, Module { cpu: module.cpu, ..Module::default() });
-        let version = module.version();
-        let chip = &|| compiler.chip_for(&named);
-        let context =
-            |attempt: u32| Context { chip, version, max_registers: compiler.max_registers, attempt, pass, invocation };
+        let (compiler, cpu, version) = (self.compiler, module.cpu, module.version());
+        let context = |attempt: u32| Context { compiler, cpu, version, attempt, pass, invocation };
         let Native { takes, gives, work } = match pass.action {
             Action::Rewrite { keep, .. } if keep.iter().all(|dialect| dialect.is_machine()) => {
                 Native::rewrite(Stage::Selected)
@@ -149,50 +190,53 @@ impl<'a> Runner<'_, 'a> {
             _ => native::find(pass.name)
                 .ok_or_else(|| Error::new(format!("no Rust code implements the pass '{}'", pass.name)))?,
         };
-        module.functions.iter_mut().try_for_each(|f| advance(f, *takes.start(), pass))?;
-        if let Some(dialect) = [Dialect::R600, Dialect::Gcn]
+        let family = [Dialect::R600, Dialect::Gcn]
             .into_iter()
-            .find(|dialect| matches!(pass.action, Action::Native) && pass.name.starts_with(dialect.name()))
-        {
-            let chip = chip().ok();
-            if let Some(chip) = chip.filter(|chip| chip.generation.dialect() != dialect) {
+            .find(|dialect| matches!(pass.action, Action::Native) && pass.name.starts_with(dialect.name()));
+        let running =
+            Vec::from_iter((0..module.functions.len()).filter_map(|index| Some((index, self.attempt(index)?))));
+        running.iter().try_for_each(|&(index, _)| advance(&mut module.functions[index], *takes.start(), pass))?;
+        if let Some(dialect) = family {
+            if let Some(chip) = context(0).chip().ok().filter(|chip| chip.generation.dialect() != dialect) {
                 return Err(Error::new(format!("'{}' is no pass for {}", pass.name, chip.name)));
             }
-            module.functions.iter().try_for_each(|f| check_family(f, dialect))?;
+            running.iter().try_for_each(|&(index, _)| check_family(&module.functions[index], dialect))?;
         }
         if let Work::Module(run) = work {
             let applies = module.functions.iter().all(|f| takes.contains(&f.stage));
             return if applies { run(module, &context(0)) } else { Ok(()) };
         }
-        for (index, f) in module.functions.iter_mut().enumerate().filter(|(_, f)| takes.contains(&f.stage)) {
-            self.function = index;
-            let context = context(self.attempts.get(index).copied().unwrap_or(0));
-            match (work, pass.action) {
-                (Work::Function(run), _) => run(f, &context)?,
-                (_, Action::Rewrite { sets, keep }) => {
-                    let fuel = context.option("fuel");
-                    let fuel = [0, fuel.min(1), fuel, fuel.saturating_mul(4)];
-                    let (chip, optimizes, fuel) = (
-                        &f.chip_in_mode(chip()?),
-                        compiler.level > 0,
-                        compiler.fuel.unwrap_or(fuel[compiler.level as usize]),
-                    );
-                    let settings = rewrite::Settings {
-                        book: &compiler.rules,
-                        chip,
-                        sets,
-                        keep: &keep,
-                        optimizes,
-                        fuel,
-                        rounds: [1, 1, 2, 3][compiler.level as usize],
-                    };
-                    rewrite::rewrite(f, settings, self.observer.trace())?;
+        for (index, made) in running {
+            let f = &mut module.functions[index];
+            let outcome = match work {
+                _ if !takes.contains(&f.stage) => continue,
+                Work::Function(run) => run(f, &context(made)),
+                _ => self.rewrite(f, &context(made)),
+            };
+            match (outcome, self.retry.as_mut().and_then(|attempts| attempts.get_mut(index))) {
+                (Ok(()), _) => f.stage = f.stage.max(gives),
+                (Err(error), Some(attempt)) if error.cause() == Cause::Registers && made < MAX_ATTEMPTS => {
+                    *attempt = Attempt::Failed(made)
                 }
-                _ => {}
+                (Err(error), _) => return Err(error),
             }
-            f.stage = f.stage.max(gives);
         }
         Ok(())
+    }
+
+    fn rewrite(&mut self, f: &mut Function, context: &Context) -> Result<()> {
+        let Action::Rewrite { sets, keep } = context.pass.action else { return Ok(()) };
+        let (compiler, level, fuel) = (self.compiler, usize::from(self.compiler.level), context.option("fuel"));
+        let settings = rewrite::Settings {
+            book: &compiler.rules,
+            chip: &f.chip_in_mode(context.chip()?),
+            sets,
+            keep: &keep,
+            optimizes: level > 0,
+            fuel: compiler.fuel.unwrap_or([0, fuel.min(1), fuel, fuel.saturating_mul(4)][level]),
+            rounds: [1, 1, 2, 3][level],
+        };
+        rewrite::rewrite(f, settings, self.observer.trace())
     }
 }
 

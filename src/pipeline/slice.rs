@@ -1,6 +1,6 @@
 //! The part of a pipeline between two of its passes, for `-start-after` and `-stop-after`.
 
-use super::Compiler;
+use super::compiler::Compiler;
 use crate::error::{Error, Result};
 use crate::spec::{Action, Invocation, unknown};
 
@@ -21,7 +21,7 @@ impl Compiler {
         }
     }
 
-    fn split_after(&self, pipeline: &[Invocation], name: &str) -> Option<Halves> {
+    pub(super) fn split_after(&self, pipeline: &[Invocation], name: &str) -> Option<Halves> {
         let within = |steps: &[Invocation]| self.split_after(&Vec::from_iter(self.at_level(steps).copied()), name);
         pipeline.iter().enumerate().find_map(|(index, step)| {
             let (head, tail) = match self.pass(step).action {

@@ -12,16 +12,17 @@ mod liveness;
 mod operands;
 mod shader_abi;
 mod spill;
+mod verify;
 mod waits;
 
 pub use abi::lower_abi;
 pub use allocate::allocate;
 pub use bundle::bundle;
-pub use check_allocation::check_allocation;
 pub use coalesce::coalesce;
 pub use emit::emit;
 pub use operands::fold_operands;
 pub use spill::spill;
+pub use verify::verify;
 pub use waits::insert_waits;
 
 use crate::abi::shader::Linkage;

@@ -216,7 +216,7 @@ impl WorkItem {
         let own = Own {
             ids,
             private: frame_of(Key::ScratchDwords),
-            indexed: frame_of(Key::IndexedDwords),
+            indexed: frame_of(if f.attrs.has(Key::SpilledSgprs) { Key::SpilledSgprs } else { Key::IndexedDwords }),
             is_discarded: false,
         };
         WorkItem { frames: vec![program.frame(kernel, &arguments)], own }

@@ -11,6 +11,7 @@ mod passes;
 mod rules;
 mod sexp;
 mod term;
+mod timing;
 mod trie;
 
 pub use chips::*;
@@ -22,4 +23,5 @@ pub use ops::*;
 pub use passes::*;
 pub use rules::*;
 pub use term::*;
+pub use timing::*;
 pub use trie::*;

@@ -7,3 +7,6 @@ mod scanner;
 pub use parse::parse;
 pub use print::{PrintOptions, Printed, print, print_with_places, symbol};
 pub use scanner::Scanner;
+
+/// What a line of a linear function is written as.
+const ASSEMBLY: &str = "gcn.asm";

@@ -2,7 +2,7 @@
 
 use crate::isa::gcn::{Field::*, *};
 use crate::spec::{Chip, Form, OpCode, Trait};
-use crate::tables::{feature, find_chip, gcn};
+use crate::tables::find_chip;
 use std::io::Write;
 use std::process::Command;
 
@@ -53,27 +53,7 @@ fn sample(op: OpCode, encoding: Encoding) -> Instruction {
 }
 
 fn samples(chip: &Chip) -> Vec<Instruction> {
-    let is_instruction =
-        |op: &OpCode| op.row().instruction == *op && op.row().form.is_encoded() && op.row().exists_on(chip);
-    let in_each_encoding = |op: OpCode| {
-        let row = op.row();
-        let encodings = match row.form {
-            Form::Valu => {
-                vec![short_encoding(row, chip), has_long_form(row, chip).then_some(Encoding::Vop3)]
-            }
-            Form::Packed => vec![Some(Encoding::Vop3p)],
-            Form::Ds => vec![Some(Encoding::Ds)],
-            Form::Vmem if matches!(op, gcn::WBINVL1 | gcn::WBINVL1_VOL) => vec![Some(Encoding::Mubuf)],
-            Form::Vmem => vec![
-                Some(Encoding::Mubuf),
-                chip.has(feature::FLAT).then_some(Encoding::Flat),
-                chip.has(feature::GLOBAL).then_some(Encoding::Global),
-            ],
-            _ => vec![Some(Instruction::scalar(op).encoding)],
-        };
-        encodings.into_iter().flatten().map(move |encoding| sample(op, encoding))
-    };
-    OpCode::all().filter(is_instruction).flat_map(in_each_encoding).collect()
+    OpCode::all().flat_map(|op| encodings(op, chip).into_iter().map(move |encoding| sample(op, encoding))).collect()
 }
 
 fn bytes(instruction: &Instruction, chip: &Chip) -> Vec<u8> {
@@ -91,6 +71,18 @@ fn every_row_decodes_as_itself() {
                 Vec::from_iter(decoded.iter().map(|one| print(one, chip, None))),
                 [print(&instruction, chip, None)]
             );
+        }
+    }
+}
+
+#[test]
+fn every_row_is_read_from_its_text() {
+    for chip in CHIPS.map(|name| find_chip(name).unwrap()) {
+        let assembler = Assembler::new(chip);
+        for instruction in samples(chip) {
+            let text = print_with_label(&instruction, chip);
+            let read = assembler.parse(&text).unwrap_or_else(|reason| panic!("{text}: {reason}"));
+            assert_eq!(bytes(&read, chip), bytes(&instruction, chip), "{text}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Breaks good GCN code in one place, and requires the simulator or a checker to name the rule.
 
 use super::{Bump, compiler, read};
-use crate::gcn::check_allocation;
+use crate::gcn::verify;
 use crate::ir::Bank;
 use crate::isa::gcn::{Field::*, *};
 use crate::object::Binary;
@@ -184,7 +184,7 @@ fn a_register_that_two_live_values_share() {
         for value in results.into_iter().filter(|&value| f.values[value].place.bank == Some(bank)).collect::<Vec<_>>() {
             f.values[value].place.register = Some(if bank == Bank::Scalar { 4 } else { 1 });
         }
-        let error = check_allocation(f, compiler.chip.unwrap()).unwrap_err();
+        let error = verify(f, compiler.chip.unwrap()).unwrap_err();
         assert!(error.message().contains("no longer in its register"), "{error}");
     }
 }

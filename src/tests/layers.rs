@@ -6,12 +6,12 @@ use std::path::Path;
 /// From the bottom up. A module may import those of earlier rows alone.
 const LAYERS: [&[&str]; 14] = [
     &["spec"],
-    &["error", "tables"],
-    &["meaning"],
+    &["error", "tables", "isa"],
+    &["meaning", "isa::gcn"],
     &["ir", "prove"],
     &["analysis"],
     &["abi", "syntax", "transform"],
-    &["isa", "import"],
+    &["isa::r600", "import"],
     &["object"],
     &["sim"],
     &["rewrite"],
@@ -36,14 +36,14 @@ fn code_of(path: &Path) -> String {
 
 #[test]
 fn a_module_imports_only_lower_layers() {
-    let import = Regex::new(r"crate::(?:(\w+)|\{([\w, ]+)\})").unwrap();
-    for entry in Path::new("src").read_dir().unwrap() {
-        let path = entry.unwrap().path();
-        let module = path.file_stem().unwrap().to_str().unwrap();
-        if ["lib", "main", "tests"].contains(&module) {
-            continue;
-        }
-        let code = code_of(&path);
+    let import = Regex::new(r"crate::(?:(isa::(?:gcn|r600)|\w+)|\{([\w, ]+)\})").unwrap();
+    let mut modules =
+        Vec::from_iter(["gcn", "r600"].map(|family| (format!("isa::{family}"), Path::new("src/isa").join(family))));
+    for path in Path::new("src").read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        modules.push((path.file_stem().unwrap().to_str().unwrap().to_owned(), path));
+    }
+    for (module, path) in modules.iter().filter(|(module, _)| !["lib", "main", "tests", "isa"].contains(&&**module)) {
+        let code = code_of(path);
         for other in import.captures_iter(&code).flat_map(|found| found.extract::<1>().1[0].split(", ")) {
             assert!(other == module || layer_of(other) < layer_of(module), "'{module}' imports '{other}'");
         }

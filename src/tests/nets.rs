@@ -3,7 +3,7 @@
 use super::{Bump, Result, compiler, read};
 use crate::isa::r600::*;
 use crate::object::Binary;
-use crate::r600::check_allocation;
+use crate::r600::verify;
 use crate::sim::{Argument, Conditions, Launch, simulate};
 use crate::tables::r600;
 
@@ -155,5 +155,5 @@ fn the_checker_finds_two_values_in_one_register() {
     };
     let (fetched, address) = (by(r600::VTX_READ_32).unwrap(), by(r600::LSHR).unwrap());
     f.values[fetched].place = f.values[address].place;
-    assert!(check_allocation(f, compiler.chip.unwrap()).unwrap_err().message().contains("does not hold it"));
+    assert!(verify(f, compiler.chip.unwrap()).unwrap_err().message().contains("does not hold it"));
 }

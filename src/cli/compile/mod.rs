@@ -2,7 +2,6 @@
 
 mod expectations;
 mod options;
-mod parts;
 mod stats;
 mod timing;
 mod translate;

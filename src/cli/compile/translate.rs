@@ -1,9 +1,9 @@
 //! One module, from its text to the bytes that are asked for.
 
+use super::Job;
 use super::options::FileType;
 use super::watcher::Watcher;
-use super::{Job, parts};
-use crate::cli::output;
+use crate::cli::{jobs, output};
 use crate::error::{Error, Loc, Result};
 use crate::import::{self, Language, Source};
 use crate::ir::Module;
@@ -41,11 +41,9 @@ impl Job<'_> {
             return Loc::of_file(&source.path).fail("there is no kernel to compile");
         }
         let is_plain = self.pipeline.is_none() && !self.is_sliced();
-        let in_parts =
-            (is_plain && watcher.is_idle()).then(|| parts::compile(source, &module, compiler, options.code.jobs));
-        let object = match in_parts.flatten() {
-            Some(object) => object,
-            None => {
+        let object = match is_plain && watcher.is_idle() {
+            true => compiler.compile_in_parts(&mut module, || jobs::count(options.code.jobs))?,
+            false => {
                 let passes = self.passes(&module)?;
                 compiler.run(&mut module, &passes, watcher)?;
                 // Chosen passes may end anywhere, and with nothing to write there is no need to encode.
@@ -71,11 +69,11 @@ impl Job<'_> {
 
     fn passes(&self, module: &Module) -> Result<Vec<Invocation>> {
         let whole = match self.pipeline {
-            Some(pipeline) => pipeline,
-            None if self.only_prints() => &[],
-            None => self.compiler.default_pipeline(module)?.0,
+            Some(pipeline) => pipeline.to_vec(),
+            None if self.only_prints() => Vec::new(),
+            None => self.compiler.default_pipeline(module)?,
         };
-        self.compiler.slice(whole, self.options.start_after.as_deref(), self.options.stop_after.as_deref())
+        self.compiler.slice(&whole, self.options.start_after.as_deref(), self.options.stop_after.as_deref())
     }
 
     pub(super) fn write_reproducer(&self, source: &Source) -> Result<PathBuf> {

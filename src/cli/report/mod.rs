@@ -6,7 +6,7 @@ mod schedule;
 
 use crate::error::Loc;
 use crate::import::Source;
-use crate::ir::{Module, is_grouping};
+use crate::ir::{Module, Stage, is_grouping};
 use crate::rewrite::Trace;
 use crate::syntax::{PrintOptions, Printed, print_with_places};
 use schedule::Schedule;
@@ -32,11 +32,17 @@ pub struct Report {
 
 impl Report {
     pub fn add_pass(&mut self, pass: &'static str, module: &Module) {
+        // The page follows values, and a line of instructions has none.
+        if module.functions.iter().any(|f| f.stage > Stage::Allocated) {
+            return;
+        }
         let Printed { text, starts } = print_with_places(module, PrintOptions::default());
+        let (line_of, mut origins) = (line_numbers(&text), Vec::new());
+        let functions = module.functions.iter().zip(&starts);
+        self.schedules = functions.map(|(f, starts)| Schedule::of(f, &|op| starts[op].map(&line_of))).collect();
         if self.listings.iter().rev().find_map(|listing| listing.text.as_ref()) == Some(&text) {
             return self.listings.push(Listing { pass, text: None, origins: Vec::new() });
         }
-        let (line_of, mut origins) = (line_numbers(&text), Vec::new());
         for (f, starts) in module.functions.iter().zip(&starts) {
             let ops = f.all_ops().into_iter().filter(|&op| !is_grouping(f.ops[op].code));
             origins.extend(ops.filter_map(|op| Some((line_of(starts[op]?), f.ops[op].loc))));
@@ -44,11 +50,7 @@ impl Report {
         self.listings.push(Listing { pass, text: Some(text), origins });
     }
 
-    /// For the module as the last pass has left it.
     pub fn add_result(&mut self, module: &Module, summary: Vec<String>) {
-        let Printed { text, starts } = print_with_places(module, PrintOptions::default());
-        let (line_of, functions) = (line_numbers(&text), module.functions.iter().zip(&starts));
-        self.schedules = functions.map(|(f, starts)| Schedule::of(f, &|op| starts[op].map(&line_of))).collect();
         (self.chip, self.summary) = (module.cpu.unwrap_or_default().to_owned(), summary);
     }
 

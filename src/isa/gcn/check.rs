@@ -10,14 +10,15 @@ pub fn check(program: &Program, chip: &Chip) -> Vec<Violation> {
     let alone = (0..program.instructions.len()).filter_map(|index| {
         let instruction = &program.instructions[index];
         let is_lost = instruction.is_branch() && program.target(index).is_none();
-        let (rule, reason) =
-            broken_rule(instruction, chip).or(is_lost.then_some(("branch-target", "no instruction starts there")))?;
+        let (rule, reason) = check_instruction(instruction, chip)
+            .or(is_lost.then_some(("branch-target", "no instruction starts there")))?;
         Some(program.violation(index, chip, rule, reason))
     });
     alone.chain(super::check_hazards::check_hazards(program, chip)).collect()
 }
 
-fn broken_rule(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, &'static str)> {
+/// The first rule that it breaks, with the reason.
+pub fn check_instruction(instruction: &Instruction, chip: &Chip) -> Option<(&'static str, &'static str)> {
     let (row, reads) = (instruction.row(), instruction.reads());
     let operands = || reads.iter().copied().chain(instruction.writes());
     let is_known = |operand: Operand| match operand.code {

@@ -123,6 +123,25 @@ pub fn has_long_form(row: &Op, chip: &Chip) -> bool {
     !(row.is(Trait::ShortOnly) || takes_lane && short_encoding(row, chip).is_some())
 }
 
+/// Those that an op has on a chip, SDWA aside.
+pub fn encodings(op: OpCode, chip: &Chip) -> Vec<Encoding> {
+    let row = op.row();
+    let all = match row.form {
+        _ if row.instruction != op || !row.form.is_encoded() || !row.exists_on(chip) => vec![],
+        Form::Valu => vec![short_encoding(row, chip), has_long_form(row, chip).then_some(Encoding::Vop3)],
+        Form::Packed => vec![Some(Encoding::Vop3p)],
+        Form::Ds => vec![Some(Encoding::Ds)],
+        Form::Vmem if row.operands.is_empty() => vec![Some(Encoding::Mubuf)],
+        Form::Vmem => vec![
+            Some(Encoding::Mubuf),
+            chip.has(feature::FLAT).then_some(Encoding::Flat),
+            chip.has(feature::GLOBAL).then_some(Encoding::Global),
+        ],
+        _ => vec![Some(Instruction::scalar(op).encoding)],
+    };
+    all.into_iter().flatten().collect()
+}
+
 impl Instruction {
     /// A VALU instruction has SGPRs where others have VGPRs if it compares, or moves data between lanes.
     fn coding(&self, field: Field, coding: Coding) -> Coding {
@@ -176,14 +195,14 @@ impl Instruction {
     }
 }
 
-struct Decoder<'c> {
+pub(super) struct Decoder<'c> {
     chip: &'c Chip,
     /// By form, opcode, and whether a vector atomic drops its result.
     ops: HashMap<(u8, u16, bool), OpCode>,
 }
 
 impl<'c> Decoder<'c> {
-    fn new(chip: &'c Chip) -> Self {
+    pub fn new(chip: &'c Chip) -> Self {
         // A chip may have an instruction that lacks a feature which we rely on.
         let is_instruction = |op: &OpCode| op.row().instruction == *op && op.row().exists_in(chip.generation);
         let entry = |op: OpCode| {
@@ -196,7 +215,7 @@ impl<'c> Decoder<'c> {
         Decoder { chip, ops: others.into_iter().chain(own).filter_map(entry).collect() }
     }
 
-    fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
+    pub fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
         use Encoding as E;
         let chip = self.chip;
         let dword = |index: usize| Some(u32::from_le_bytes(*bytes.get(4 * index..)?.first_chunk()?));

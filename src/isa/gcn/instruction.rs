@@ -6,25 +6,6 @@ use crate::tables::{feature, gcn};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Encoding {
-    Sop1,
-    Sop2,
-    Sopk,
-    Sopc,
-    Sopp,
-    Smem,
-    Vop1,
-    Vop2,
-    Vopc,
-    Vop3,
-    Vop3p,
-    Ds,
-    Mubuf,
-    Flat,
-    Global,
-}
-
 /// A field that names a register holds its operand code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Field {

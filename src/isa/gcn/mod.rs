@@ -6,11 +6,14 @@ mod check_waits;
 mod codec;
 mod instruction;
 mod operand;
+mod parse;
 mod print;
 
-pub use check::check;
+pub use crate::spec::Encoding;
+pub use check::{check, check_instruction};
 pub use check_waits::check_waits;
-pub use codec::{Program, has_long_form, short_encoding};
+pub use codec::{Program, encodings, has_long_form, short_encoding};
 pub use instruction::*;
 pub use operand::*;
-pub use print::print;
+pub use parse::{Assembler, label_number};
+pub use print::{print, print_with_label};

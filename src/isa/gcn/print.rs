@@ -5,8 +5,8 @@ use super::*;
 use crate::spec::{Chip, Class, Form, Trait};
 use crate::tables::gcn;
 
-const SELECTIONS: [&str; 8] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "7"];
-const UNUSED: [&str; 4] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", "3"];
+pub(super) const SELECTIONS: [&str; 8] = ["BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3", "WORD_0", "WORD_1", "DWORD", "7"];
+pub(super) const UNUSED: [&str; 4] = ["UNUSED_PAD", "UNUSED_SEXT", "UNUSED_PRESERVE", "3"];
 
 struct Printer<'p> {
     instruction: &'p Instruction,
@@ -21,6 +21,11 @@ pub fn print(instruction: &Instruction, chip: &Chip, symbol: Option<&str>) -> St
         if instruction.is_memory() { printer.access() } else { (printer.operands(), printer.modifiers()) };
     let words = [printer.mnemonic(), operands.join(", ")].into_iter().chain(modifiers);
     Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
+}
+
+/// For a branch that has the number of a label in place of its offset.
+pub fn print_with_label(instruction: &Instruction, chip: &Chip) -> String {
+    print(instruction, chip, instruction.is_branch().then(|| format!(".L{}", instruction[Offset])).as_deref())
 }
 
 impl Printer<'_> {

@@ -70,6 +70,12 @@ impl<'p, 't, 'a> BodyParser<'p, 't, 'a> {
             return self.f.loc.fail("a block of this function is empty");
         }
         self.f.substitute(&self.forward);
+        // In the first format, GCN's spilled SGPRs have TeraScale's key.
+        if self.f.ops.ids().any(|op| self.f.ops[op].code.row().dialect == crate::spec::Dialect::Gcn) {
+            let migrated =
+                |&(key, value): &(Key, u32)| (if key == Key::IndexedDwords { Key::SpilledSgprs } else { key }, value);
+            self.f.attrs = Attrs(self.p.arena.alloc_slice_fill_iter(self.f.attrs.0.iter().map(migrated)));
+        }
         let cfg = Cfg::new(&self.f);
         self.f.body.retain(|&block| cfg.reaches(block));
         Ok(self.f)
@@ -199,6 +205,9 @@ impl<'p, 't, 'a> BodyParser<'p, 't, 'a> {
         let bindings = self.result_names()?;
         let (loc, is_generic, name) = (self.p.s.loc(), self.p.s.peek() == b'"', self.p.s.peek_name());
         self.f.check_size(loc)?;
+        if name == ASSEMBLY && depth == 0 && bindings.is_empty() {
+            return self.p.s.skip_token().and_then(|()| self.p.assembly_line(is_generic, loc));
+        }
         let code = match self.p.ops.get(name) {
             Some(&code) => code,
             None if name.is_empty() => return Err(self.p.s.expected("an op")),

@@ -4,7 +4,7 @@ use super::attributes::literal;
 use super::*;
 
 impl Parser<'_, '_> {
-    fn punctuation(&mut self, text: &str) -> Result<()> {
+    pub(super) fn punctuation(&mut self, text: &str) -> Result<()> {
         text.bytes().try_for_each(|byte| self.s.expect(byte))
     }
 

@@ -1,10 +1,11 @@
 //! Parses what the printer prints, and what MLIR's tools make of it. Each op may be in either form.
 
+mod assembly;
 mod attributes;
 mod body;
 mod generic_form;
 
-use super::Scanner;
+use super::{ASSEMBLY, Scanner};
 use crate::error::{FileId, Loc, Result};
 use crate::ir::*;
 use crate::spec::{OpCode, Space, unknown};
@@ -18,10 +19,11 @@ use std::borrow::Cow;
 pub fn parse<'a>(arena: &'a Bump, text: &str, file: FileId) -> Result<Module<'a>> {
     let s = Scanner::new(text, file, b'/');
     let ops = OpCode::all().map(|code| (code.row().name, code)).collect();
-    let mut parser =
-        Parser { arena, s, ops, symbols: HashMap::new(), aliases: HashMap::new(), module: Module::default() };
+    let (symbols, aliases, assembly, module) = Default::default();
+    let mut parser = Parser { arena, s, ops, symbols, aliases, assembly, module };
     parser.look_ahead()?;
     parser.module()?;
+    parser.assemble()?;
     verify_module(&parser.module)?;
     Ok(parser.module)
 }
@@ -34,6 +36,7 @@ struct Parser<'t, 'a> {
     symbols: HashMap<Cow<'t, str>, (Key, u32)>,
     /// MLIR prints locations apart, as `#loc1 = loc(...)`.
     aliases: HashMap<Cow<'t, str>, Option<Loc>>,
+    assembly: Vec<assembly::Unassembled>,
     module: Module<'a>,
 }
 
@@ -198,6 +201,8 @@ impl<'t, 'a> Parser<'t, 'a> {
         if is_generic { body.generic_function() } else { body.function() }?;
         let mut f = body.finish()?;
         f.loc = self.location()?.unwrap_or(loc);
+        self.module.has_machine_text |=
+            f.stage >= Stage::Selected || f.ops.ids().any(|op| f.ops[op].code.row().dialect.is_machine());
         self.module.functions.push(f);
         Ok(())
     }

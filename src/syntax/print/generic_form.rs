@@ -86,6 +86,9 @@ impl Printer<'_, '_> {
 
     fn generic_op(&mut self, id: OpId, indent: usize) -> fmt::Result {
         let (f, op) = (self.f, &self.f.ops[id]);
+        if op.code == generic::RETURN {
+            self.lines()?;
+        }
         self.starts[id] = Some(self.out.len());
         let results = joined(op.results.iter().map(|result| self.value(result)));
         let (equals, operands) = (if results.is_empty() { "" } else { " = " }, self.values(op.operands));

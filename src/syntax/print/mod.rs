@@ -2,12 +2,13 @@
 
 mod generic_form;
 
-use super::Scanner;
+use super::{ASSEMBLY, Scanner};
 use crate::error::Loc;
 use crate::ir::*;
+use crate::isa::gcn::print_with_label;
 use crate::meaning::{signed, to_f64};
 use crate::spec::Space;
-use crate::tables::generic;
+use crate::tables::{find_chip, generic};
 use std::fmt::{self, Write};
 
 #[derive(Clone, Copy, Default)]
@@ -271,6 +272,27 @@ impl<'p, 'a> Printer<'p, 'a> {
         writeln!(self.out, "  }}{}", location(f.loc, self.options))
     }
 
+    fn lines(&mut self) -> fmt::Result {
+        let Some(chip) = self.module.cpu.and_then(|name| find_chip(name).ok()) else { return Ok(()) };
+        for line in &self.f.lines {
+            let (text, note) = match line {
+                Line::Code(instruction, note) => (print_with_label(instruction, chip), *note),
+                Line::Label(label) => (format!(".L{label}:"), Note::default()),
+            };
+            let attrs = [(Key::Space, note.space.map(|space| space as u32)), (Key::Global, note.global)];
+            let attrs = Vec::from_iter(attrs.into_iter().filter_map(|(key, value)| Some((key, value?))));
+            let (mut entries, loc) = (self.entries(note.flags, Attrs(&attrs)), location(note.loc, self.options));
+            if self.options.generic_form {
+                entries.insert(0, format!("text = \"{text}\""));
+                writeln!(self.out, "    \"{ASSEMBLY}\"(){} : () -> (){loc}", braced(entries))?;
+            } else {
+                let indent = if line.label().is_some() { 2 } else { 4 };
+                writeln!(self.out, "{:indent$}{ASSEMBLY} \"{text}\"{}{loc}", "", braced(entries))?;
+            }
+        }
+        Ok(())
+    }
+
     /// In the order of their first uses.
     fn constants(&self) -> Vec<(Value, u128)> {
         let (f, mut is_listed) = (self.f, self.f.values.parallel(false));
@@ -292,6 +314,9 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn op(&mut self, id: OpId, indent: usize) -> fmt::Result {
         let (f, op) = (self.f, &self.f.ops[id]);
+        if op.code == generic::RETURN {
+            self.lines()?;
+        }
         self.starts[id] = Some(self.out.len());
         let mut line = format!("{} {}", op.name(), self.operands(op)).trim_end().to_owned();
         let dictionary = self.dictionary(op.flags, op.attrs);

@@ -1,28 +1,21 @@
 //! Lays regions out in a line. A uniform one branches on SCC; a divergent one narrows EXEC, and widens it again.
 //!
-//! Lanes that break or continue are simply missing from EXEC. Wherever it may have become empty, a branch skips to the
-//! end of the innermost divergent region, so that no scalar load, barrier or uniform loop ever runs without a lane.
+//! It is right because at every instruction EXEC holds exactly the lanes whose own path is there. A divergent `if` keeps
+//! the lanes of its other arm in its mask, and a loop those that entered it; each gives them back at its end. Lanes that
+//! break or continue are simply missing from EXEC until then.
+//!
+//! Wherever EXEC may have become empty, a branch skips to the end of the innermost divergent region, so that no scalar
+//! load, barrier or uniform loop ever runs without a lane.
 
-use super::{Label, Line};
+use super::branches::tidy;
+use super::writer::{Writer, scalar};
 use crate::error::Result;
-use crate::gcn::launch::{follows_flat_pointers, lane_vgprs, max_group_size};
-use crate::gcn::{bank, dwords, is_divergent_if};
+use crate::gcn::{bank, dwords, is_divergent_if, launch};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
 use crate::object::hsa::{Descriptor, Setting};
 use crate::spec::{Chip, Form, OpCode};
 use crate::tables::{feature, gcn, generic};
-
-pub(super) struct Writer<'w, 'a> {
-    pub f: &'w Function<'a>,
-    pub chip: &'w Chip,
-    pub lines: Vec<Line>,
-    /// The first of the VGPRs whose lanes hold SGPRs.
-    pub first_lanes: u16,
-    /// The work-group is one wave, whose accesses to each memory keep their order. FLAT ones to LDS would not.
-    pub is_in_lockstep: bool,
-    labels: Label,
-}
 
 #[derive(Clone, Copy)]
 struct Loop {
@@ -39,49 +32,35 @@ struct Place {
     skip: Label,
 }
 
-/// The code, and how many SGPRs and VGPRs it names.
-pub fn linearize(f: &Function, chip: &Chip, descriptor: &Descriptor) -> Result<(Vec<Line>, [u32; 2])> {
-    let (mut counts, mut uses_lds) = ([0; 2], false);
-    for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
+pub fn lower_exec(f: &mut Function, chip: &Chip) -> Result<()> {
+    let (mut vgprs, mut uses_lds, ops) = (0, false, f.all_ops());
+    for op in ops.iter().map(|&op| &f.ops[op]) {
         uses_lds |= op.code.row().form == Form::Ds || f.space_of(op) == Some(crate::spec::Space::Flat);
         let values =
             op.results.iter().chain(op.blocks.iter().flat_map(|&region| f.blocks[region].params.iter().copied()));
-        let held = values.filter_map(|value| {
-            Some((bank(f, value)?, u32::from(f.values[value].place.register?), dwords(f, value).into()))
-        });
-        let masks =
-            [Key::Mask, Key::ContinueMask].into_iter().filter_map(|key| Some((Bank::Scalar, op.attrs.get(key)?, 2)));
-        for (bank, first, count) in
-            held.chain(masks).filter(|&(bank, first, _)| bank == Bank::Vector || first < VCC.into())
-        {
-            let kind = usize::from(bank == Bank::Vector);
-            counts[kind] = u32::max(counts[kind], first + count);
-        }
+        let end = |value: Value| Some(u16::from(f.values[value].place.register?) + dwords(f, value));
+        vgprs = values.filter(|&value| bank(f, value) == Some(Bank::Vector)).filter_map(end).fold(vgprs, u16::max);
+    }
+    if !launch::has_room(f, u32::from(vgprs) + launch::lane_vgprs(f)) {
+        return f.loc.fail("this kernel spills more SGPRs than the VGPRs can hold");
     }
     let mut writer = Writer {
         f,
         chip,
         lines: Vec::with_capacity(f.ops.len()),
-        first_lanes: FIRST_VGPR + counts[1] as u16,
-        is_in_lockstep: max_group_size(f) <= 64 && !follows_flat_pointers(f),
+        note: Note { loc: f.loc, ..Note::default() },
+        first_lanes: FIRST_VGPR + vgprs,
+        is_in_lockstep: launch::is_in_lockstep(f),
         labels: 1,
     };
-    counts[1] += lane_vgprs(f);
-    if counts[1] * max_group_size(f).div_ceil(256) > 256 {
-        return f.loc.fail("this kernel spills more SGPRs than the VGPRs can hold");
-    }
-    writer.prologue(descriptor, uses_lds);
+    writer.prologue(&launch::describe(f, chip), uses_lds);
     writer.block(f.entry(), Place { parent: None, in_loop: None, skip: 0 })?;
     writer.lines.push(Line::Label(0));
     writer.push(Instruction::scalar(gcn::S_ENDPGM));
-    Ok((writer.lines, counts))
-}
-
-pub(super) fn scalar(op: OpCode, dst: u16, sources: &[u16]) -> Instruction {
-    SOURCES
-        .into_iter()
-        .zip(sources)
-        .fold(Instruction::scalar(op).with(Dst, dst), |all, (field, &source)| all.with(field, source))
+    f.lines = tidy(writer.lines);
+    let (entry, inputs) = (f.entry(), ops.into_iter().filter(|&op| launch::is_input(&f.ops[op])));
+    f.blocks[entry].ops = Vec::from_iter(inputs.chain([f.terminator(entry)]));
+    Ok(())
 }
 
 fn branch(op: OpCode, target: Label) -> Instruction {
@@ -89,10 +68,6 @@ fn branch(op: OpCode, target: Label) -> Instruction {
 }
 
 impl Writer<'_, '_> {
-    pub fn push(&mut self, instruction: Instruction) {
-        self.lines.push(Line::Code(instruction));
-    }
-
     fn label(&mut self) -> Label {
         self.labels += 1;
         self.labels - 1
@@ -136,6 +111,7 @@ impl Writer<'_, '_> {
         let (f, mut escapes) = (self.f, false);
         for &id in &f.blocks[block].ops {
             let op = &f.ops[id];
+            self.note = Note { loc: op.loc, flags: op.flags, ..Note::default() };
             match (op.code, place.in_loop) {
                 (generic::IF, _) => {
                     let own = if is_divergent_if(f, op) {
@@ -227,16 +203,18 @@ impl Writer<'_, '_> {
         let mut rejoin = (gcn::S_OR_B64, false);
         if !has_else && !escapes_within {
             // The mask can stay what EXEC was, and the lanes of an arm that leaves are taken from that.
-            self.lines[parks] = Line::Nothing;
             if leaves && first_end == body + 2 {
                 self.lines.truncate(start);
                 self.push(scalar(gcn::S_ANDN2_B64, EXEC, &[EXEC, condition]));
                 return Ok(true);
             }
+            // Tidying drops a label that nothing goes to.
+            let unused = self.label();
             if leaves {
-                self.lines[first_end - 2..first_end].fill(Line::Nothing);
+                self.lines[first_end - 2..first_end].fill(Line::Label(unused));
                 rejoin = (gcn::S_ANDN2_B64, true);
             }
+            self.lines[parks] = Line::Label(unused);
         }
         self.with_mask(op, Key::Mask, [true, false], |this, mask| {
             this.push(scalar(rejoin.0, EXEC, &if rejoin.1 { [mask, EXEC] } else { [EXEC, mask] }))

@@ -1,12 +1,12 @@
 //! Turns each op into instructions, in the shortest encoding that its registers allow.
 
-use super::control::{Writer, scalar};
+use super::writer::{Writer, scalar};
 use crate::error::Result;
 use crate::gcn::parts::can_be_sdwa;
 use crate::gcn::{address_mode, bank, dwords, is_tuple};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
-use crate::spec::{Form, Rounding, Space, Trait, mask};
+use crate::spec::{Form, Rounding, Space, Trait};
 use crate::tables::{feature, gcn};
 
 /// `s_getreg`'s operand for the top 16 bits of the private aperture; those of the shared one follow.
@@ -16,23 +16,6 @@ const PRIVATE_BASE_FIELD: u32 = 15 | 15 << 11;
 const ROUNDING_FIELD: u32 = 1 | 1 << 11;
 
 impl Writer<'_, '_> {
-    /// An operand's code, and its literal, where a constant is read at this width.
-    pub fn operand(&self, value: Value, bits: u8) -> (u16, u32) {
-        let (place, is_condition) = (self.f.values[value].place, self.f.ty(value) == Type::I1);
-        let register = u16::from(place.register.unwrap_or(0));
-        match (self.f.as_constant(value), place.bank) {
-            (Some(constant), _) if is_condition => (if constant == 0 { ZERO } else { MINUS_ONE }, 0),
-            (Some(constant), _) => {
-                let constant = (constant & mask(bits)) as u64;
-                inline_code(constant, bits, self.chip).map_or((LITERAL, constant as u32), |code| (code, 0))
-            }
-            (_, Some(Bank::Vector)) => (FIRST_VGPR + register, 0),
-            (_, Some(Bank::Scalar)) => (register, 0),
-            (_, Some(Bank::Scc)) => (SCC, 0),
-            (_, None) => (ZERO, 0),
-        }
-    }
-
     fn register(&self, value: Value) -> u16 {
         self.operand(value, 32).0
     }
@@ -90,9 +73,8 @@ impl Writer<'_, '_> {
                 self.copy_all((dst..).zip(op.operands.iter().copied()).collect())
             }
             gcn::TABLE_POINTER | gcn::SYMBOL_ADDRESS => {
-                // The literal is not encoded. It tells the relocations which global is meant, counted from 1.
-                let global = op.operands.first().map_or(0, |&index| f.immediate(index).saturating_add(1));
-                self.push(scalar(gcn::S_GETPC_B64, dst, &[]).with(Literal, global));
+                self.note.global = op.operands.first().map(|&index| f.immediate(index));
+                self.push_noted(scalar(gcn::S_GETPC_B64, dst, &[]));
                 self.push(scalar(gcn::S_ADD_U32, dst, &[dst, LITERAL]));
                 self.push(scalar(gcn::S_ADDC_U32, dst + 1, &[dst + 1, LITERAL]));
             }
@@ -101,15 +83,7 @@ impl Writer<'_, '_> {
                 self.push(scalar(gcn::S_GETREG_B32, dst, &[]).with(Offset, PRIVATE_BASE_FIELD | shift << 6));
                 self.push(scalar(gcn::S_LSHL_B32, dst, &[dst, ZERO + 16]));
             }
-            // The waves of a group share a first-level cache. Those of others need it emptied.
-            gcn::FENCE => {
-                self.push(Instruction::scalar(gcn::S_WAITCNT));
-                if !op.flags.contains(Flags::WORKGROUP) {
-                    let code =
-                        if gcn::WBINVL1_VOL.row().exists_on(self.chip) { gcn::WBINVL1_VOL } else { gcn::WBINVL1 };
-                    self.push(Instruction::new(code, Encoding::Mubuf));
-                }
-            }
+            gcn::FENCE => self.push_noted(Instruction::scalar(gcn::FENCE)),
             gcn::SPILL_SGPR => {
                 let sgprs = Operand::new(self.register(op.operands[1]), dwords(f, op.operands[1]));
                 self.move_lanes(gcn::V_WRITELANE_B32, sgprs, f.immediate(op.operands[0]));
@@ -235,18 +209,17 @@ impl Writer<'_, '_> {
         data.zip([Data0, Data1]).for_each(|((_, operand), field)| instruction[field] = self.register(operand).into());
         let elements = operands().filter(|(port, _)| port.immediate && row.form == Form::Ds);
         elements.zip([0, 8]).for_each(|((_, operand), shift)| instruction[Offset] |= f.immediate(operand) << shift);
-        // An atomic gives its old value only with GLC, which makes a load miss the first-level cache.
-        if row.form == Form::Vmem && !op.results.is_empty() {
-            instruction[Glc] = (row.is(Trait::Writes) || op.flags.contains(Flags::VOLATILE)).into();
+        if row.form == Form::Vmem {
+            // An atomic gives its old value only with GLC.
+            instruction[Glc] = (row.is(Trait::Writes) && !op.results.is_empty()).into();
+            self.note.space = f.space_of(op);
         }
+        self.push_noted(instruction);
         // MUBUF returns an atomic's old value in place of its data.
         if instruction.encoding == Encoding::Mubuf && row.is(Trait::Writes) && !op.results.is_empty() {
             let data = instruction[Data0] as u16;
-            self.push(instruction);
             self.copy_registers((dst..).zip(data..data + dwords(f, op.result())));
-            return Ok(());
         }
-        self.push(instruction);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
-//! Removes the branches that are not worth their time, and gives the rest their offsets.
+//! Removes the branches that are not worth their time, and brings the rest within reach.
 
-use super::{Label, Line};
+use crate::ir::{Function, Label, Line};
 use crate::isa::gcn::*;
 use crate::spec::{Chip, Form, OpCode, Trait};
 use crate::tables::gcn;
@@ -12,10 +12,6 @@ const SHORT_RUN: usize = 10;
 const REACH: usize = 4 << 15;
 const OPPOSITES: [[OpCode; 2]; 2] =
     [[gcn::S_CBRANCH_SCC0, gcn::S_CBRANCH_SCC1], [gcn::S_CBRANCH_EXECZ, gcn::S_CBRANCH_EXECNZ]];
-
-fn target(line: &Line) -> Option<Label> {
-    if let Line::Code(instruction) = line { instruction.is_branch().then(|| instruction[Field::Offset]) } else { None }
-}
 
 pub fn tidy(mut lines: Vec<Line>) -> Vec<Line> {
     for _ in 0..3 {
@@ -31,31 +27,29 @@ fn thread_jumps(lines: &mut [Line]) {
     for line in lines.iter().rev() {
         match line {
             Line::Label(label) => onward.extend(next.map(|to| (*label, to))),
-            Line::Code(instruction) => next = target(line).filter(|_| instruction.op == gcn::S_BRANCH),
-            Line::Nothing => {}
+            Line::Code(instruction, _) => next = line.target().filter(|_| instruction.op == gcn::S_BRANCH),
         }
     }
     for line in lines {
-        if let (Some(&to), Line::Code(branch)) = (target(line).and_then(|label| onward.get(&label)), line) {
+        if let (Some(&to), Line::Code(branch, _)) = (line.target().and_then(|label| onward.get(&label)), line) {
             branch[Field::Offset] = to;
         }
     }
 }
 
 fn drop_unreachable(lines: &mut Vec<Line>) {
-    let (used, mut is_reached) = (HashSet::<Label>::from_iter(lines.iter().filter_map(target)), true);
+    let (used, mut is_reached) = (HashSet::<Label>::from_iter(lines.iter().filter_map(Line::target)), true);
     lines.retain(|line| match line {
         Line::Label(label) => {
             is_reached |= used.contains(label);
             used.contains(label)
         }
-        Line::Code(instruction) => {
+        Line::Code(instruction, _) => {
             std::mem::replace(&mut is_reached, false) && {
                 is_reached = instruction.falls_through();
                 true
             }
         }
-        Line::Nothing => false,
     });
 }
 
@@ -72,11 +66,11 @@ fn runs_without_lanes(instruction: &Instruction) -> bool {
 fn shorten(lines: &mut Vec<Line>) {
     let mut kept: Vec<Line> = Vec::with_capacity(lines.len());
     for line in lines.drain(..).rev() {
-        let Line::Code(mut instruction) = line else {
+        let Line::Code(mut instruction, note) = line else {
             kept.push(line);
             continue;
         };
-        let code = |line: &Line| if let Line::Code(instruction) = line { Some(*instruction) } else { None };
+        let code = |line: &Line| line.instruction().copied();
         // How many instructions it is to a label, if all of them are as wanted.
         let distance = |lines: &[Line], label: Label, is_wanted: fn(&Instruction) -> bool| {
             let ahead = lines
@@ -84,18 +78,18 @@ fn shorten(lines: &mut Vec<Line>) {
                 .rev()
                 .take(4 * SHORT_RUN)
                 .take_while(|line| code(line).is_none_or(|other| is_wanted(&other)));
-            let at = ahead.clone().position(|line| matches!(line, Line::Label(other) if *other == label))?;
+            let at = ahead.clone().position(|line| line.label() == Some(label))?;
             Some(ahead.take(at).filter_map(code).count())
         };
         let next = kept.iter().rev().take(4 * SHORT_RUN).find_map(code);
-        if let Some(label) = target(&line) {
+        if let Some(label) = line.target() {
             let most = if instruction.op == gcn::S_CBRANCH_EXECZ { SHORT_RUN } else { 0 };
             if distance(&kept, label, runs_without_lanes).is_some_and(|count| count <= most) {
                 continue;
             }
             let opposite =
                 OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|&op| op == instruction.op)?]));
-            if let (Some(opposite), [rest @ .., Line::Code(jump)]) = (opposite, &kept[..])
+            if let (Some(opposite), [rest @ .., Line::Code(jump, _)]) = (opposite, &kept[..])
                 && jump.op == gcn::S_BRANCH
                 && distance(rest, label, |_| false).is_some()
             {
@@ -105,35 +99,36 @@ fn shorten(lines: &mut Vec<Line>) {
         } else if instruction.row().form.is_salu() && next.is_some_and(|next| next.op == gcn::S_ENDPGM) {
             continue;
         }
-        kept.push(Line::Code(instruction));
+        kept.push(Line::Code(instruction, note));
     }
     lines.extend(kept.into_iter().rev());
 }
 
 /// The offset of each line, and of each label.
-fn offsets(lines: &[Line], chip: &Chip) -> (Vec<usize>, HashMap<Label, usize>) {
+pub fn offsets(lines: &[Line], chip: &Chip) -> (Vec<usize>, HashMap<Label, usize>) {
     let (mut offsets, mut labels, mut at) = (Vec::with_capacity(lines.len()), HashMap::new(), 0);
     for line in lines {
         offsets.push(at);
         match line {
-            Line::Code(instruction) => at += instruction.bytes(chip),
+            Line::Code(instruction, _) => at += instruction.bytes(chip),
             Line::Label(label) => _ = labels.insert(*label, at),
-            Line::Nothing => {}
         }
     }
     (offsets, labels)
 }
 
 /// A branch that cannot reach its target goes to an island on the way, which needs no registers.
-pub fn lay_out(mut lines: Vec<Line>, chip: &Chip) -> Program {
-    loop {
-        let (offsets, labels) = offsets(&lines, chip);
+pub fn relax(f: &mut Function, chip: &Chip) {
+    let lines = &mut f.lines;
+    // No instruction has more than 8 bytes.
+    while 8 * lines.len() >= REACH {
+        let (offsets, labels) = offsets(lines, chip);
         let mut fresh = labels.keys().max().map_or(0, |last| last + 1)..;
         // By the line that each goes before, and its target. Islands lie on a grid, so that branches share them.
         let mut islands = std::collections::BTreeMap::new();
         for index in 0..lines.len() {
-            let Some((label, to)) = target(&lines[index]).map(|label| (label, labels[&label])) else { continue };
-            if let (Line::Code(branch), from) = (&mut lines[index], offsets[index])
+            let Some((label, to)) = lines[index].target().map(|label| (label, labels[&label])) else { continue };
+            if let (Line::Code(branch, _), from) = (&mut lines[index], offsets[index])
                 && to.abs_diff(from + 4) >= REACH
             {
                 let stop = if to > from { from / (REACH / 4) + 3 } else { from / (REACH / 4) - 2 } * (REACH / 4);
@@ -143,21 +138,15 @@ pub fn lay_out(mut lines: Vec<Line>, chip: &Chip) -> Program {
             }
         }
         if islands.is_empty() {
-            let resolved = lines.iter().zip(offsets).filter_map(|(line, from)| match (line, target(line)) {
-                (Line::Code(branch), Some(label)) => {
-                    Some(branch.with(Field::Offset, (labels[&label].wrapping_sub(from + 4) / 4) as u16))
-                }
-                (Line::Code(instruction), None) => Some(*instruction),
-                _ => None,
-            });
-            return Program::new(resolved.collect(), chip);
+            return;
         }
         for ((mut index, label), island) in islands.into_iter().rev() {
             // The additions after `s_getpc_b64` must stay where it points.
-            let is_getpc = |line: &Line| matches!(line, Line::Code(instruction) if instruction.op == gcn::S_GETPC_B64);
+            let is_getpc =
+                |line: &Line| line.instruction().is_some_and(|instruction| instruction.op == gcn::S_GETPC_B64);
             index += lines[index - 2..index].iter().position(is_getpc).map_or(0, |at| at + 1);
             let (past, jump) = (fresh.next().unwrap_or(0), |to: Label| {
-                Line::Code(Instruction::scalar(gcn::S_BRANCH).with(Field::Offset, to))
+                Line::at(Instruction::scalar(gcn::S_BRANCH).with(Field::Offset, to), f.loc)
             });
             lines.splice(index..index, [jump(past), Line::Label(island), jump(label), Line::Label(past)]);
         }

@@ -1,6 +1,6 @@
 //! Copies between registers, which are made as if all at once.
 
-use super::control::{Writer, scalar};
+use super::writer::{Writer, scalar};
 use crate::gcn::bank;
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};

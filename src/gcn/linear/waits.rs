@@ -1,0 +1,157 @@
+//! Puts `s_waitcnt` before the first instruction that touches a load's registers, with the highest count that is safe.
+//!
+//! A wait that is there already is a demand: it stays as far as something may be in flight.
+
+use super::flow::{Flow, follow};
+use crate::gcn::launch::follows_flat_pointers;
+use crate::ir::{Function, Line, Note};
+use crate::isa::gcn::*;
+use crate::spec::{Chip, CountedEvent, Form, Guarded};
+use crate::tables::{EVENTS, gcn};
+
+/// How many instructions a wait may move up, to join another.
+const JOINED_REACH: usize = 10;
+
+#[derive(Clone, Copy)]
+struct Event {
+    /// Its row of `counters.ron`.
+    kind: usize,
+    registers: Operand,
+    /// At least this many of its kind have been issued since.
+    later: u8,
+}
+
+impl Event {
+    fn row(&self) -> &'static CountedEvent {
+        &EVENTS[self.kind]
+    }
+
+    fn counter(&self) -> usize {
+        self.row().counter as usize
+    }
+}
+
+#[derive(Clone)]
+struct Pending<'p> {
+    events: Vec<Event>,
+    chip: &'p Chip,
+    has_flat_pointers: bool,
+}
+
+pub fn insert_waits(f: &mut Function, chip: &Chip) {
+    f.lines = follow(&f.lines, Pending { events: Vec::new(), chip, has_flat_pointers: follows_flat_pointers(f) });
+    join_waits(&mut f.lines);
+}
+
+/// Loads that were issued together arrive together, so a wait that soon follows another is worth less than its slot.
+fn join_waits(lines: &mut Vec<Line>) {
+    // The first wait's index among the lines that are kept, and among all.
+    let (mut open, mut kept) = (None, 0);
+    for at in 0..lines.len() {
+        match (lines[at].instruction().copied(), open) {
+            (Some(wait), Some((first, from))) if wait.op == gcn::S_WAITCNT && at - from <= JOINED_REACH => {
+                if let Line::Code(other, _) = &mut lines[first] {
+                    let [a, b] = [&wait, other].map(|wait| Counts::decode(wait[Field::Offset]));
+                    let both = Counts { vm: a.vm.min(b.vm), exp: a.exp.min(b.exp), lgkm: a.lgkm.min(b.lgkm) };
+                    other[Field::Offset] = both.encode();
+                }
+                continue;
+            }
+            (Some(wait), _) if wait.op == gcn::S_WAITCNT => open = Some((kept, at)),
+            (Some(other), _) if !other.is_memory() && other.row().form != Form::Sopp => {}
+            _ => open = None,
+        }
+        lines.copy_within(at..=at, kept);
+        kept += 1;
+    }
+    lines.truncate(kept);
+}
+
+impl Pending<'_> {
+    fn add(&mut self, event: Event) -> bool {
+        match self.events.iter_mut().find(|other| (other.kind, other.registers) == (event.kind, event.registers)) {
+            Some(other) if other.later <= event.later => false,
+            Some(other) => {
+                other.later = event.later;
+                true
+            }
+            None => {
+                self.events.push(event);
+                true
+            }
+        }
+    }
+
+    fn issue(&mut self, kind: usize, registers: Operand) {
+        self.events
+            .iter_mut()
+            .filter(|event| event.kind == kind)
+            .for_each(|event| event.later = (event.later + 1).min(63));
+        self.add(Event { kind, registers, later: 0 });
+    }
+
+    /// The wait that an instruction needs, if any.
+    fn wait_for(&mut self, instruction: &Instruction) -> Option<Counts> {
+        let by_counter = |Counts { vm, exp, lgkm }: Counts| [vm, exp, lgkm];
+        let (reads, writes, most) = (instruction.reads(), instruction.writes(), by_counter(Counts::most(self.chip)));
+        let demanded = match instruction.op {
+            gcn::S_WAITCNT => by_counter(Counts::decode(instruction[Field::Offset])),
+            gcn::S_BARRIER => [0; 3],
+            _ => most,
+        };
+        let mut counts = most;
+        for event in &self.events {
+            let (row, counter) = (event.row(), event.counter());
+            let touches = |operands: &Operands| operands.iter().any(|operand| operand.overlaps(event.registers));
+            let returns_later = row.in_order && row.encodings.contains(&instruction.encoding);
+            let is_needed = match row.guards {
+                Guarded::Data => touches(&writes),
+                Guarded::Result => touches(&reads) || touches(&writes) && !returns_later,
+            };
+            if is_needed {
+                let is_in_order = self.events.iter().all(|other| other.counter() != counter || other.row().in_order);
+                counts[counter] = counts[counter].min(if is_in_order { event.later.min(most[counter] - 1) } else { 0 });
+            }
+            // Neither a scalar load nor the reading of a store's data is anything that another wave could see.
+            if row.guards == Guarded::Result && !row.encodings.contains(&Encoding::Smem) {
+                counts[counter] = counts[counter].min(demanded[counter]);
+            }
+        }
+        if counts == most {
+            return None;
+        }
+        let is_in_order =
+            [0, 1, 2].map(|counter| self.events.iter().all(|own| own.counter() != counter || own.row().in_order));
+        self.events.retain(|event| {
+            let (count, counter) = (counts[event.counter()], event.counter());
+            count == most[counter] || count > 0 && (event.later < count || !is_in_order[counter])
+        });
+        let [vm, exp, lgkm] = counts;
+        Some(Counts { vm, exp, lgkm })
+    }
+}
+
+impl Flow for Pending<'_> {
+    fn merge(&mut self, other: &Self) -> bool {
+        other.events.iter().fold(false, |changed, &event| self.add(event) | changed)
+    }
+
+    fn step(&mut self, instruction: Instruction, note: Note, out: &mut Vec<Line>) {
+        if !self.events.is_empty()
+            && let Some(counts) = self.wait_for(&instruction)
+        {
+            out.push(Line::at(Instruction::scalar(gcn::S_WAITCNT).with(Field::Offset, counts.encode()), note.loc));
+        }
+        out.extend((instruction.op != gcn::S_WAITCNT).then_some(Line::Code(instruction, note)));
+        for (kind, row) in EVENTS.iter().enumerate().filter(|_| instruction.is_memory()) {
+            let applies = row.encodings.contains(&instruction.encoding)
+                && self.chip.has(row.needs)
+                && (self.has_flat_pointers || !row.only_for_flat_pointers);
+            match row.guards {
+                _ if !applies => {}
+                Guarded::Result => self.issue(kind, instruction.result().unwrap_or_default()),
+                Guarded::Data => instruction.data().into_iter().take(1).for_each(|data| self.issue(kind, data)),
+            }
+        }
+    }
+}
