@@ -118,6 +118,15 @@ pub struct RunOptions {
     /// Move the results of approximate instructions within their assumed bounds
     #[arg(long, value_name = "SEED", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     pub perturb: Option<u64>,
+    /// Let work-groups overlap, with caches that go stale, in the order that this number picks; 0 runs them in turn
+    #[arg(long, default_value_t = 0, default_value_if("seeds", clap::builder::ArgPredicate::IsPresent, "1"))]
+    pub seed: u64,
+    /// Run each case under this many seeds, from --seed or from 1
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(1..))]
+    pub seeds: Option<u32>,
+    /// Fail on a data race in local or global memory, and name both accesses
+    #[arg(long)]
+    pub races: bool,
     #[command(flatten)]
     pub code: CodeOptions,
 }
@@ -137,6 +146,12 @@ pub struct ExecOptions {
     /// Call it an endless loop when a work-group has run this many instructions
     #[arg(long, value_name = "N", requires = "simulate", default_value_t = Conditions::STRICT.max_steps)]
     pub max_steps: u64,
+    /// Let work-groups overlap, with caches that go stale, in the order that this number picks; 0 runs them in turn
+    #[arg(long, requires = "simulate", default_value_t = 0)]
+    pub seed: u64,
+    /// Stop at a data race between waves, and name both accesses
+    #[arg(long, requires = "simulate")]
+    pub races: bool,
     /// Whose code generator compiles what the program builds at run time
     #[arg(long, value_enum, ignore_case = true, default_value = "amdopt")]
     pub compiler: CodeGenerator,

@@ -62,8 +62,14 @@ fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
     let blame = |path: &Path, error: std::io::Error| Loc::of_file(&path.display().to_string()).error(error.to_string());
     let absolute = |path: &PathBuf| path.canonicalize().map_err(|error| blame(path, error));
     let simulation = |name: &String| {
-        let (is_strict, max_steps) = (options.strict, options.max_steps);
-        simulated_chip(name).map(|chip| Simulation { chip: chip.id.to_owned(), is_strict, max_steps })
+        let ExecOptions { strict: is_strict, max_steps, seed, races: detects_races, .. } = *options;
+        simulated_chip(name).map(|chip| Simulation {
+            chip: chip.id.to_owned(),
+            is_strict,
+            max_steps,
+            seed,
+            detects_races,
+        })
     };
     let simulation = options.simulate.as_ref().map(simulation).transpose().map_err(Error::new)?;
     // A wrong rule is found now, and not in the middle of the program.

@@ -26,6 +26,8 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
     let perturbation = options.perturb.map_or(Perturbation::None, Perturbation::Seeded);
     let conditions = Conditions {
         perturbation,
+        seed: options.seed,
+        detects_races: options.races,
         is_lenient: options.object.is_some() && !options.strict,
         allows_overrun: !options.strict,
         ..Conditions::STRICT
@@ -50,8 +52,15 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         output::make_folder(folder)?;
     }
     let (pipeline, after_launch) = (pipeline.as_deref(), &write_buffers);
-    let runner =
-        TestRunner { compiler: &compiler, front_ends: &front_ends, pipeline, backend, conditions, after_launch };
+    let runner = TestRunner {
+        compiler: &compiler,
+        front_ends: &front_ends,
+        pipeline,
+        backend,
+        conditions,
+        seeds: options.seeds.unwrap_or(1),
+        after_launch,
+    };
 
     let (mut passed, mut failed, mut skipped, mut warned) = (0, 0, 0, BTreeSet::new());
     jobs::in_order(

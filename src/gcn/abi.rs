@@ -5,7 +5,7 @@ use super::globals::{self, Home};
 use super::hidden;
 use crate::abi::hsa::{self, Segment};
 use crate::abi::{check_pointers, pack};
-use crate::analysis::{Origin, origins};
+use crate::analysis::{BUFFERS, Origin, origins};
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{Chip, OpCode, Space, Trait};
@@ -76,12 +76,15 @@ fn needs_hidden_arguments(op: &Op, chip: &Chip, version: CodeObjectVersion) -> b
     }
 }
 
-/// The objects in global memory that the kernel may write. `None` is any of them.
+/// The objects in global memory that may change while the kernel runs. `None` is any of them.
 fn written_objects(f: &Function, ops: &[Op], origins: &Table<Value, Origin>) -> HashSet<Option<u32>> {
     let writes = ops
         .iter()
         .filter(|op| op.code.row().is(Trait::Writes) && matches!(f.space_of(op), Some(Space::Global | Space::Flat)));
-    writes.filter_map(|op| Some(origins[op.operands[address_operand(op)?]].object())).collect()
+    // What the host or another kernel has released can be in any buffer that is not `noalias`.
+    let hears_others = ops.iter().map(Op::access).any(|access| access.acquires() && access.scope >= Scope::Agent);
+    let own = writes.filter_map(|op| Some(origins[op.operands[address_operand(op)?]].object()));
+    own.chain(hears_others.then_some(Some(BUFFERS))).collect()
 }
 
 struct Lowering<'l, 'a> {
@@ -329,11 +332,7 @@ impl Lowering<'_, '_> {
         let is_unwritten = self.written.is_empty()
             || object.is_some() && !self.written.contains(&object) && !self.written.contains(&None);
         let attrs = &mut self.b.f.ops[id].attrs;
-        if op.code == generic::LOAD
-            && attrs.space() == Some(Space::Global)
-            && is_unwritten
-            && !op.flags.contains(Flags::VOLATILE)
-        {
+        if op.code == generic::LOAD && attrs.space() == Some(Space::Global) && is_unwritten && !op.is_pinned() {
             *attrs = attrs.with(arena, Key::Space, Space::Constant as u32);
         }
         if let Some(object) = object {

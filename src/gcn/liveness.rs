@@ -48,8 +48,6 @@ pub struct Liveness {
 
 impl Liveness {
     pub fn of(f: &Function, target: Target) -> Liveness {
-        // Where registers are short, an `s_nop` breaks the run instead.
-        let keeps_runs = target.chip.has(feature::XNACK) && target.attempt == 0;
         let mut live = Liveness {
             first_cell: f.values.parallel(u32::MAX),
             spans: f.ops.parallel(0..0),
@@ -58,7 +56,7 @@ impl Liveness {
         };
         live.scopes.push(Scope { parent: 0, owner: (OpId(0), 0), start: 0, is_else: false });
         let mut reads = Vec::with_capacity(2 * f.ops.len());
-        live.block(f, keeps_runs, f.entry(), 0, &mut reads);
+        live.block(f, target, f.entry(), 0, &mut reads);
         for (value, scope, until) in reads {
             live.cells_of(f, value).for_each(|cell| live.extend(f, cell as usize, scope, until));
         }
@@ -99,32 +97,38 @@ impl Liveness {
     fn block(
         &mut self,
         f: &Function,
-        keeps_runs: bool,
+        target: Target,
         block: BlockId,
         scope: usize,
         reads: &mut Vec<(Value, usize, Point)>,
     ) {
         // With XNACK, memory instructions that follow each other keep all that they read. This is their form, and the first of their reads.
-        let mut run = (Form::Abstract, 0);
+        let (mut run, mut has_loaded, has_xnack) = ((Form::Abstract, 0), false, target.chip.has(feature::XNACK));
+        // Where registers are short, an `s_nop` breaks the run instead. So it does before a store that follows a load.
+        let keeps_runs = has_xnack && target.attempt == 0;
         for &id in &f.blocks[block].ops {
             let (op, row, at) = (&f.ops[id], f.ops[id].code.row(), self.tick());
             let first_read = reads.len();
             // A tied result is written before the instruction, if it is not in its place already.
-            let until = |value: Value| at + 1 + u32::from(row.is(Trait::Tied) && Some(&value) != op.operands.last());
+            let is_early = has_xnack && may_arrive_in_parts(f, op);
+            let until =
+                |value| at + 1 + u32::from(is_early || row.is(Trait::Tied) && Some(&value) != op.operands.last());
+            let goes_on = run.0 == row.form && keeps_runs && !(has_loaded && row.is(Trait::Writes));
             reads.extend(register_operands(f, op).into_iter().map(|value| (value, scope, until(value))));
             match row.form {
-                Form::Smem | Form::Vmem if run.0 == row.form && keeps_runs && reads.len() - run.1 < 64 => {
+                Form::Smem | Form::Vmem if goes_on && reads.len() - run.1 < 64 => {
                     reads[run.1..].iter_mut().for_each(|read| read.2 = at + 2);
+                    has_loaded |= !op.results.is_empty();
                 }
                 Form::Source => {}
                 _ if is_part(op) || op.code == gcn::UNDEFINED => {}
-                form => run = (form, first_read),
+                form => (run, has_loaded) = ((form, first_read), !op.results.is_empty()),
             }
             for (index, &region) in op.blocks.iter().enumerate() {
                 let (inner, start) = (self.scopes.len(), self.tick());
                 self.scopes.push(Scope { parent: scope, owner: (id, at), start, is_else: index == 1 });
                 f.blocks[region].params.iter().for_each(|&param| self.define(f, [param].into_iter(), inner, start + 1));
-                self.block(f, keeps_runs, region, inner, reads);
+                self.block(f, target, region, inner, reads);
             }
             let written = if op.blocks.is_empty() { at + 1 } else { self.tick() + 1 };
             self.spans[id] = at..written + 1;
@@ -203,6 +207,18 @@ impl Liveness {
         });
         running.collect()
     }
+}
+
+/// A scalar load that crosses a page can be replayed after its first part has arrived. Arguments are aligned to 16.
+fn may_arrive_in_parts(f: &Function, op: &Op) -> bool {
+    let bytes = 4 * op.results.len() as u128;
+    let is_aligned = |mode: &Op| {
+        f.is_defined_by(mode.operands[0], gcn::KERNARG_POINTER)
+            && f.as_constant(mode.operands[1]).is_some_and(|offset| bytes <= 16 && offset % bytes == 0)
+    };
+    op.code.row().form == Form::Smem
+        && bytes > 4
+        && super::address_mode(f, op.operands[0]).is_some_and(|mode| !is_aligned(mode))
 }
 
 /// The `if`s and loops whose lanes may part, so that they keep a mask.

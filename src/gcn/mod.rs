@@ -148,7 +148,7 @@ fn sweep(f: &mut Function) {
     let (mut uses, mut is_dead) = (f.use_counts(), f.ops.parallel(false));
     for id in f.all_ops().into_iter().rev() {
         let (op, row) = (&f.ops[id], f.ops[id].code.row());
-        let stays = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.flags.contains(Flags::VOLATILE);
+        let stays = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.is_pinned();
         if !stays && op.results.iter().all(|result| uses[result] == 0) {
             is_dead[id] = true;
             op.operands.iter().for_each(|&operand| uses[operand] -= 1);

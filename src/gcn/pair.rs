@@ -92,7 +92,7 @@ fn find_pairs(f: &Function, block: BlockId) -> HashMap<OpId, Option<[Access; 2]>
     let (mut waiting, mut pairs) = (Vec::<Access>::new(), HashMap::new());
     for &id in f.blocks[block].ops.iter().filter(|&&op| f.ops[op].code.row().has_effect()) {
         let op = &f.ops[id];
-        let form = FORMS.iter().position(|(code, ..)| *code == op.code).filter(|_| !op.flags.contains(Flags::VOLATILE));
+        let form = FORMS.iter().position(|(code, ..)| *code == op.code).filter(|_| !op.is_pinned());
         let access = form.and_then(|form| {
             let mode = address_mode(f, op.operands[0]).filter(|mode| mode.code == gcn::LDS_ADDRESS)?;
             Some(Access { op: id, form, base: mode.operands[0], offset: f.immediate(mode.operands[1]) })

@@ -4,11 +4,11 @@ use super::piglit::{Case, TestArgument, TestFile};
 use crate::abi::{Shape, parameter_shapes};
 use crate::error::Result;
 use crate::import::{self, FrontEnds, Source};
-use crate::ir::{Function, Key, Module};
+use crate::ir::{Function, Key, Module, Stage};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
-use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, Report, simulate};
+use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, Report, interpret, simulate};
 use crate::spec::{Chip, Invocation, Space};
 use crate::tables::feature;
 use bumpalo::Bump;
@@ -41,6 +41,8 @@ pub struct TestRunner<'r> {
     pub pipeline: Option<&'r [Invocation]>,
     pub backend: Backend,
     pub conditions: Conditions,
+    /// How many seeds each case runs under, from that of the conditions on.
+    pub seeds: u32,
     pub after_launch: AfterLaunch<'r>,
 }
 
@@ -96,33 +98,55 @@ impl TestRunner<'_> {
             return Ok(for_all(&|| Outcome::Skip(format!("needs {missing}"))));
         }
         let arena = Bump::new();
-        let (module, signatures, compiled) = match (self.build(&arena, &test), test.expects_build_failure) {
-            (Ok(_), true) => return Ok(for_all(&|| Outcome::Fail("the build was expected to fail".to_owned()))),
-            (Err(_), true) => return Ok(for_all(&|| Outcome::Pass(Report::default()))),
-            (Ok(_), _) if test.cases.is_empty() => return Ok(for_all(&|| Outcome::Pass(Report::default()))),
-            (built, _) => built?,
-        };
-        let execute = |kernel: &str, launch: &mut Launch| match (&self.backend, &compiled) {
-            (Backend::Object(object), _) | (_, Some(object)) => simulate(object, kernel, launch, self.conditions),
-            _ => {
-                let chip = self.compiler.chip_for(&module).map_err(|error| error.message().to_owned())?;
-                super::execute::execute(self.compiler, &module, kernel, chip, launch, self.conditions)
+        let Built { module, signatures, object, original } =
+            match (self.build(&arena, &test), test.expects_build_failure) {
+                (Ok(_), true) => return Ok(for_all(&|| Outcome::Fail("the build was expected to fail".to_owned()))),
+                (Err(_), true) => return Ok(for_all(&|| Outcome::Pass(Report::default()))),
+                (Ok(_), _) if test.cases.is_empty() => return Ok(for_all(&|| Outcome::Pass(Report::default()))),
+                (built, _) => built?,
+            };
+        let chip = || self.compiler.chip_for(&module).map_err(|error| error.message().to_owned());
+        let execute = |kernel: &str, launch: &mut Launch, mut conditions: Conditions| {
+            // Only the source says which loads and stores are atomic.
+            if let Some(original) = &original {
+                interpret(original, kernel, chip()?, &mut launch.clone(), conditions)?;
+                conditions.detects_races = false;
+            }
+            match (&self.backend, &object) {
+                (Backend::Object(object), _) | (_, Some(object)) => simulate(object, kernel, launch, conditions),
+                _ => super::execute::execute(self.compiler, &module, kernel, chip()?, launch, conditions),
             }
         };
         let run = |(index, case): (usize, &Case)| {
-            let execute = |kernel: &str, launch: &mut Launch| {
-                let report = execute(kernel, launch)?;
-                (self.after_launch)(Path::new(&source.path), index, &launch.arguments).map(|()| report)
-            };
-            let signature =
-                signatures.iter().find(|(name, _)| *name == case.kernel).map(|(_, signature)| signature.clone());
-            match (run_case(case, &signature.unwrap_or_default(), &execute), case.expects_failure) {
+            let signature = signatures.iter().find(|(name, _)| *name == case.kernel);
+            let signature = signature.map(|(_, signature)| signature.clone()).unwrap_or_default();
+            let outcome = self.under_seeds(|conditions| {
+                run_case(case, &signature, &|kernel, launch| {
+                    let report = execute(kernel, launch, conditions)?;
+                    (self.after_launch)(Path::new(&source.path), index, &launch.arguments).map(|()| report)
+                })
+            });
+            match (outcome, case.expects_failure) {
                 (Outcome::Pass(_), true) => Outcome::Fail("the case was expected to fail".to_owned()),
                 (Outcome::Fail(_), true) => Outcome::Pass(Report::default()),
                 (outcome, _) => outcome,
             }
         };
         Ok(test.cases.iter().enumerate().map(|case| (case.1.name.clone(), run(case))).collect())
+    }
+
+    /// The first failure, or else the last outcome.
+    fn under_seeds(&self, run: impl Fn(Conditions) -> Outcome) -> Outcome {
+        let mut outcome = Outcome::Pass(Report::default());
+        for seed in (0..self.seeds).map(|index| self.conditions.seed.wrapping_add(index.into())) {
+            outcome = match run(Conditions { seed, ..self.conditions }) {
+                Outcome::Fail(reason) if self.seeds > 1 => {
+                    return Outcome::Fail(format!("with --seed={seed}: {reason}"));
+                }
+                outcome => outcome,
+            };
+        }
+        outcome
     }
 
     fn unmet(&self, test: &TestFile, chip: &Chip) -> Result<Option<String>> {
@@ -147,7 +171,7 @@ impl TestRunner<'_> {
                 let signatures = object.kernels.iter().map(|kernel| {
                     (&*arena.alloc_str(&kernel.metadata.name), Signature::described_by(&kernel.metadata))
                 });
-                return Ok((Module::default(), signatures.collect(), None));
+                return Ok(Built { signatures: signatures.collect(), ..Built::default() });
             }
             Backend::Object(_) => return Ok(Built::default()),
             _ => {}
@@ -158,6 +182,8 @@ impl TestRunner<'_> {
         clang.options.extend((test.requirements.language_version >= 20).then(|| "-cl-std=CL2.0".to_owned()));
         let mut module = import::read(arena, &test.program, self.compiler.chip, &front_ends)?;
         let signatures = module.functions.iter().map(|f| (f.name, Signature::of(f))).collect();
+        let has_values = module.functions.iter().all(|f| f.stage < Stage::Linear);
+        let original = (self.conditions.detects_races && has_values).then(|| module.clone());
         let simulates = matches!(self.backend, Backend::Simulator);
         match self.pipeline {
             Some(pipeline) => self.compiler.run(&mut module, pipeline, &mut ())?,
@@ -167,11 +193,19 @@ impl TestRunner<'_> {
             None => {}
         }
         let object = simulates.then(|| self.compiler.emit(&module)).transpose()?;
-        Ok((module, signatures, object))
+        Ok(Built { module, signatures, object, original })
     }
 }
 
-type Built<'a> = (Module<'a>, Vec<(&'a str, Signature)>, Option<Binary>);
+#[derive(Default)]
+struct Built<'a> {
+    module: Module<'a>,
+    signatures: Vec<(&'a str, Signature)>,
+    object: Option<Binary>,
+    /// The module as it was read, if races are looked for.
+    original: Option<Module<'a>>,
+}
+
 type Execute<'e> = &'e dyn Fn(&str, &mut Launch) -> Result<Report, String>;
 
 fn run_case(case: &Case, signature: &Signature, execute: Execute) -> Outcome {

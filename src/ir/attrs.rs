@@ -21,8 +21,16 @@ bitflags::bitflags! {
         const EXACT = 1 << 10;
         const DISJOINT = 1 << 11;
         const VOLATILE = 1 << 12;
-        /// A fence need only order memory among the work-items of a group.
+        // What [`super::Access`] reads. Without a scope it is the system's.
+        const ATOMIC = 1 << 14;
+        const NONTEMPORAL = 1 << 15;
+        const ACQUIRE = 1 << 24;
+        const RELEASE = 1 << 25;
+        const SEQ_CST = 1 << 26;
+        const WAVEFRONT = 1 << 27;
         const WORKGROUP = 1 << 13;
+        const AGENT = 1 << 28;
+        const ONE_AS = 1 << 29;
 
         // A machine op's modifiers, by operand. Abs comes before neg.
         const NEG0 = 1 << 16;
@@ -39,6 +47,9 @@ bitflags::bitflags! {
 
 impl Flags {
     pub const MODIFIERS: Flags = Flags::from_bits_truncate(0x7f << 16);
+    pub const ORDERINGS: Flags = Flags::ACQUIRE.union(Flags::RELEASE).union(Flags::SEQ_CST);
+    /// All that describe an access.
+    pub const ACCESS: Flags = Flags::from_bits_truncate(0xf << 12 | 0x3f << 24);
 
     pub fn freedoms(self) -> u8 {
         self.bits() as u8

@@ -24,13 +24,14 @@ impl Function<'_> {
     }
 
     /// For two ops with effects. One that is no access, such as a barrier or a region, keeps its place among all
-    /// accesses to memory that can change.
+    /// accesses to memory that can change. So does one that acquires or releases.
     pub fn must_keep_order(&self, a: &Op, b: &Op) -> bool {
         let writes = |op: &Op| op.code.row().is(Trait::Writes);
         let are_apart = a.attrs.get(Key::Alias).zip(b.attrs.get(Key::Alias)).is_some_and(|(a, b)| a != b);
         match (self.space_of(a), self.space_of(b)) {
-            _ if (a.flags & b.flags).contains(Flags::VOLATILE) || !a.blocks.is_empty() || !b.blocks.is_empty() => true,
+            _ if a.is_pinned() && b.is_pinned() || !a.blocks.is_empty() || !b.blocks.is_empty() => true,
             (Some(Space::Constant | Space::Arguments), _) | (_, Some(Space::Constant | Space::Arguments)) => false,
+            _ if (a.flags | b.flags).intersects(Flags::ORDERINGS) => true,
             (Some(first), Some(second)) => {
                 (writes(a) || writes(b))
                     && !are_apart

@@ -76,6 +76,9 @@ pub fn find(name: &str) -> Option<Native> {
         "if-convert" => {
             (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost")))))
         }
+        "release-in-loops" => {
+            (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::release_in_loops(f))))
+        }
         "bound-discards" => (
             Structured..=Structured,
             Structured,

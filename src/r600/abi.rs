@@ -1,5 +1,6 @@
 //! Gives arguments, globals and private variables their addresses, and each access its real space and alias set.
 
+use super::memory_model::order_memory;
 use super::shader_abi::{check_ops, lower_interface};
 use super::{Target, first_indexed};
 use crate::abi::*;
@@ -24,6 +25,7 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
         check_pointers(f, target.chip)?;
         check_ops(f, target.chip)?;
         lower_interface(f, target.chip)?;
+        order_memory(f);
     }
     if let Some(global) = module.globals.iter().find(|global| global.space == Space::Global || global.is_declared()) {
         return global.loc.fail(format!("'@{}' is neither in local memory nor a constant with a value", global.name));

@@ -9,6 +9,7 @@ mod check_allocation;
 mod coalesce;
 mod emit;
 mod liveness;
+mod memory_model;
 mod operands;
 mod shader_abi;
 mod spill;

@@ -2,7 +2,7 @@
 
 use super::address_space::{Region, View};
 use super::device::Device;
-use super::{RUNTIME_KERNELS, warn};
+use super::{RUNTIME_KERNELS, Simulation, warn};
 use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
 use crate::sim::{Code, Conditions, GlobalMemory, LoadedKernel, Packet, dispatch};
 use hashbrown::{HashMap, HashSet};
@@ -45,7 +45,9 @@ impl Kernels {
             base: region.start,
             metadata,
         };
-        let conditions = Conditions { is_lenient, max_steps: device.simulation.max_steps, ..Conditions::STRICT };
+        let Simulation { max_steps, seed, detects_races, .. } = *device.simulation;
+        let (seed, detects_races) = if is_users { (seed, detects_races) } else { (0, false) };
+        let conditions = Conditions { is_lenient, max_steps, seed, detects_races, ..Conditions::STRICT };
         let report = dispatch(&kernel, packet, &mut view, code.entry(address).or_default(), conditions);
         let place = |address: u64| device.memory.describe(address);
         let report = report.map_err(|reason| {

@@ -27,6 +27,8 @@ pub struct Simulation {
     pub chip: String,
     pub is_strict: bool,
     pub max_steps: u64,
+    pub seed: u64,
+    pub detects_races: bool,
 }
 
 /// Something that has happened in any of the run's processes. Wrapper scripts may lose a status, but not a file.

@@ -31,7 +31,9 @@ pub struct Conditions {
     pub garbage: u128,
     /// Runs work-items, waves and groups last to first, which shows up a race.
     pub is_reversed: bool,
-    /// Makes a data race a fault of the interpreter.
+    /// Picks how groups overlap, how waves take turns and when writes arrive. With 0 no cache is ever stale.
+    pub seed: u64,
+    /// Makes a data race a fault.
     pub detects_races: bool,
     /// The most ops, or ALU groups and control-flow instructions, that one work-group may run.
     pub max_steps: u64,
@@ -46,6 +48,7 @@ impl Conditions {
         perturbation: Perturbation::None,
         garbage: GARBAGE,
         is_reversed: false,
+        seed: 0,
         detects_races: false,
         max_steps: 20_000_000,
         is_lenient: false,
@@ -80,10 +83,5 @@ impl Launch {
 
     pub(super) fn size_of_group(&self, group: [u32; 3]) -> [u32; 3] {
         [0, 1, 2].map(|axis| self.local_size[axis].min(self.global_size[axis] - group[axis] * self.local_size[axis]))
-    }
-
-    pub(super) fn groups(&self, is_reversed: bool) -> Vec<[u32; 3]> {
-        let groups = points(self.group_counts());
-        if is_reversed { groups.rev().collect() } else { groups.collect() }
     }
 }

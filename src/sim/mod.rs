@@ -7,6 +7,7 @@ mod memory;
 mod r600;
 mod races;
 mod runtime;
+mod schedule;
 mod stats;
 pub mod texture;
 

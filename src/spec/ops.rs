@@ -95,6 +95,8 @@ pub enum Trait {
     Neighbours,
     /// A DS instruction that moves data between lanes, and touches no memory.
     CrossesLanes,
+    /// What it does depends on which lanes run it together, so it stays in its region.
+    Convergent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]

@@ -82,7 +82,7 @@ impl Marker<'_, '_> {
             let op = &f.ops[id];
             let row = op.code.row();
             self.parents[id] = parent;
-            let matters = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.flags.contains(Flags::VOLATILE);
+            let matters = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.is_pinned();
             if matters && !matches!(op.code, generic::IF | generic::YIELD) {
                 self.mark(id);
             }

@@ -90,8 +90,7 @@ fn find_groups(f: &Function, block: BlockId, chip: &Chip) -> Vec<Group> {
     let (mut open, mut closed) = (Vec::<Group>::new(), Vec::new());
     for &id in f.blocks[block].ops.iter().filter(|&&op| f.ops[op].code.row().has_effect()) {
         let op = &f.ops[id];
-        let is_plain =
-            [ACCESSES, ALIGNED].as_flattened().as_flattened().contains(&op.code) && !op.flags.contains(Flags::VOLATILE);
+        let is_plain = [ACCESSES, ALIGNED].as_flattened().as_flattened().contains(&op.code) && !op.is_pinned();
         let is_wide =
             |space: Space| matches!(space, Space::Global | Space::Constant) || space == Space::Local && chip.is_gcn();
         let place = (is_plain && f.space_of(op).is_some_and(is_wide)).then(|| base_and_offset(f, op.operands[1]));
@@ -100,7 +99,7 @@ fn find_groups(f: &Function, block: BlockId, chip: &Chip) -> Vec<Group> {
             let first = &f.ops[group.members[0].0];
             place.is_some_and(|(base, _)| base == group.base)
                 && first.results.is_empty() == op.results.is_empty()
-                && first.operands[0] == op.operands[0]
+                && (first.operands[0], first.flags) == (op.operands[0], op.flags)
         };
         closed.extend(open.extract_if(.., |group| !takes(group) && f.must_keep_order(&f.ops[group.members[0].0], op)));
         match (place, open.iter_mut().find(|group| takes(group))) {
@@ -151,7 +150,7 @@ fn merge(
         let operands = Vec::from_iter([first.operands[0], f.ops[sum].result()].into_iter().chain(stored));
         let code = if space == Some(Space::Local) { ALIGNED } else { ACCESSES }[usize::from(is_store)][run.len() - 1];
         let access = f.new_op(code, &operands, &[Type::I32; 4][..code.row().results.len()], loc);
-        f.ops[access].attrs = first.attrs;
+        (f.ops[access].attrs, f.ops[access].flags) = (first.attrs, first.flags);
         for ((_, values), result) in run.iter().zip(f.ops[access].results.iter()) {
             values.iter().for_each(|&(_, value)| renamed.insert(value, result));
         }

@@ -41,7 +41,7 @@ fn find_variables(f: &Function) -> (HashMap<OpId, usize>, Vec<Type>) {
                     addresses.insert(op.result(), (alloca, offset.wrapping_add(step as u32)));
                     true
                 }),
-                (generic::LOAD | generic::STORE, 0) if !op.flags.contains(Flags::VOLATILE) => {
+                (generic::LOAD | generic::STORE, 0) if !op.is_pinned() => {
                     let ty = f.ty(if op.code == generic::LOAD { op.result() } else { op.operands[1] });
                     let (first, accesses) = slices.entry((alloca, offset)).or_insert((ty, Vec::new()));
                     accesses.push(id);

@@ -3,7 +3,7 @@
 use super::flow::{Flow, follow};
 use crate::ir::{Function, Line, Note};
 use crate::isa::gcn::*;
-use crate::spec::{Cause, Chip, Form, Hazard, Touch};
+use crate::spec::{Cause, Chip, Form, Hazard, Touch, Trait};
 use crate::tables::{HAZARDS, feature, gcn};
 use smallvec::SmallVec;
 
@@ -60,12 +60,18 @@ impl Recent<'_> {
         self.events.iter().filter_map(missing).fold(self.would_spoil_run(instruction).into(), u32::max)
     }
 
-    /// With XNACK a run may start again, so none of several may overwrite what any of them reads.
+    /// With XNACK a run may start again, so none of several may overwrite what any of them reads: a register, or memory.
     fn would_spoil_run(&self, instruction: &Instruction) -> bool {
         let form = instruction.row().form;
         let of = |wanted: Event| self.events.iter().filter(move |(event, _)| *event == wanted).map(|&(_, own)| own);
         if of(Event::RunRead(form)).next().is_none() {
             return false;
+        }
+        if instruction.row().is(Trait::Writes)
+            && instruction.is_memory()
+            && of(Event::RunWritten(form)).next().is_some()
+        {
+            return true;
         }
         let (reads, mut writes) =
             (instruction.reads(), instruction.writes().into_iter().chain(of(Event::RunWritten(form))));

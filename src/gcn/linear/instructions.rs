@@ -1,5 +1,6 @@
 //! Turns each op into instructions, in the shortest encoding that its registers allow.
 
+use super::memory_model::effective_scope;
 use super::writer::{Writer, scalar};
 use crate::error::Result;
 use crate::gcn::parts::can_be_sdwa;
@@ -29,7 +30,7 @@ impl Writer<'_, '_> {
         }
         match (op.code, row.form) {
             (gcn::S_BARRIER, _) if self.is_in_lockstep => {}
-            (gcn::FENCE, _) if self.is_in_lockstep && op.flags.contains(Flags::WORKGROUP) => {}
+            (gcn::FENCE, _) if effective_scope(op.access(), self.is_in_lockstep) == Scope::Wavefront => {}
             (gcn::MASK_OF_SCC, _) if self.f.as_constant(op.operands[0]).is_some() => {
                 self.push(scalar(gcn::S_MOV_B64, dst, &[self.register(op.operands[0])]))
             }

@@ -230,15 +230,8 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 self.converted(median, ty.bits)
             }
             ("r600.implicitarg.ptr" | "amdgcn.implicitarg.ptr", []) => self.b.value(IMPLICIT_ARGUMENTS, &[], ty),
-            ("amdgcn.is.shared" | "amdgcn.is.private", &[pointer]) => {
-                let space =
-                    self.b.f.int32(if name == "amdgcn.is.shared" { Space::Local } else { Space::Private } as u32);
-                let (high, aperture) = (
-                    self.b.value(amdil::HI, &[pointer], Type::I32),
-                    self.b.value(amdil::APERTURE, &[space], Type::I32),
-                );
-                self.b.compare(EQ, high, aperture)
-            }
+            ("amdgcn.is.shared", &[pointer]) => self.is_in_aperture(pointer, Space::Local),
+            ("amdgcn.is.private", &[pointer]) => self.is_in_aperture(pointer, Space::Private),
             ("invariant.start", _) => self.b.poison(ty),
             ("fmuladd", &[a, b, c]) => {
                 let product = self.flagged(FMUL, &[a, b], ty, flags | Flags::CONTRACT);

@@ -1,4 +1,4 @@
-//! Allocas, addresses, loads, stores, atomics, and copies of memory.
+//! Allocas, addresses, loads, stores, and copies of memory.
 
 use super::MAX_VARIABLE;
 use super::function::{FunctionReader, Parts};
@@ -39,66 +39,42 @@ impl FunctionReader<'_, '_, '_> {
             "load" => {
                 let ty = self.r.ty()?;
                 self.r.s.expect(b',')?;
-                let (pointer, space) = self.pointer()?;
-                let (scope, align) = (self.ordering()?, self.alignment(ty)?);
-                self.fenced(scope, |this| this.load(ty, pointer, space, align, flags))
+                let (Region { pointer, space, align }, flags) = self.accessed(ty, flags)?;
+                self.load(ty, pointer, space, align, flags)
             }
             "store" => {
                 let ty = self.r.ty()?;
                 let parts = self.parts(ty)?;
                 self.r.s.expect(b',')?;
-                let (pointer, space) = self.pointer()?;
-                let (scope, region) = (self.ordering()?, Region { pointer, space, align: self.alignment(ty)? });
-                self.fenced(scope, |this| {
-                    for (&part, (_, offset)) in parts.iter().zip(this.r.leaves(ty)?) {
-                        let place = this.advance(region, offset);
-                        this.access(STORE, place, &[part], &[], flags);
-                    }
-                    Ok(Parts::new())
-                })
-            }
-            "fence" => {
-                let scope = self.ordering()?;
-                self.fence(scope);
+                let (region, flags) = self.accessed(ty, flags)?;
+                for (&part, (_, offset)) in parts.iter().zip(self.r.leaves(ty)?) {
+                    let place = self.advance(region, offset);
+                    self.access(STORE, place, &[part], &[], flags);
+                }
                 Ok(Parts::new())
             }
-            _ => self.atomic(opcode == "cmpxchg"),
+            "fence" => {
+                let (flags, fence) = (self.ordering()?, self.b.op(FENCE, &[], &[]));
+                self.b.f.ops[fence].flags = flags;
+                Ok(Parts::new())
+            }
+            _ => self.read_modify_write(opcode == "cmpxchg", flags),
         }
     }
 
-    /// Reads any scope and orderings. If they order other accesses too, returns the flags of a fence that does so.
-    fn ordering(&mut self) -> Result<Option<Flags>> {
-        let mut flags = Flags::empty();
-        if self.r.s.eat_word("syncscope") {
-            let scope = self.r.s.rest_of_line().split('"').nth(1).unwrap_or_default();
-            flags.set(
-                Flags::WORKGROUP,
-                ["workgroup", "wavefront", "singlethread"].contains(&scope.trim_end_matches("-one-as")),
-            );
-            self.r.s.skip_brackets()?;
+    /// Reads the rest of a load or a store, from its pointer on.
+    fn accessed(&mut self, ty: Ty, mut flags: Flags) -> Result<(Region, Flags)> {
+        let (pointer, space) = self.pointer()?;
+        flags |= self.ordering()?;
+        let region = Region { pointer, space, align: self.alignment(ty)? };
+        if flags.contains(Flags::ATOMIC) {
+            self.check_atomic(ty.size() as u32, region)?;
         }
-        let mut is_ordered = false;
-        while let word @ ("unordered" | "monotonic" | "acquire" | "release" | "acq_rel" | "seq_cst") =
-            self.r.s.peek_word()
-        {
-            is_ordered |= !matches!(word, "unordered" | "monotonic");
-            self.r.s.consume(word);
+        if self.r.s.peek() == b',' && self.r.s.rest_of_line().contains("!nontemporal") {
+            flags |= Flags::NONTEMPORAL;
         }
-        Ok(is_ordered.then_some(flags))
-    }
-
-    fn fence(&mut self, scope: Option<Flags>) {
-        if let Some(flags) = scope {
-            let fence = self.b.op(FENCE, &[], &[]);
-            self.b.f.ops[fence].flags = flags;
-        }
-    }
-
-    fn fenced(&mut self, scope: Option<Flags>, access: impl FnOnce(&mut Self) -> Result<Parts>) -> Result<Parts> {
-        self.fence(scope);
-        let parts = access(self)?;
-        self.fence(scope);
-        Ok(parts)
+        // No other work-item can see private memory.
+        Ok((region, if space == Space::Private { flags & Flags::VOLATILE } else { flags }))
     }
 
     /// Reads a comma if `word` follows it.
@@ -107,7 +83,7 @@ impl FunctionReader<'_, '_, '_> {
         ahead.eat(b',') && ahead.peek_word() == word && self.r.s.eat(b',')
     }
 
-    fn alignment(&mut self, ty: Ty) -> Result<u32> {
+    pub fn alignment(&mut self, ty: Ty) -> Result<u32> {
         if self.next_is("align") && self.r.s.eat_word("align") { self.r.s.number() } else { Ok(ty.align() as u32) }
     }
 
@@ -191,6 +167,14 @@ impl FunctionReader<'_, '_, '_> {
         self.b.select(is_null, null, flat)
     }
 
+    /// Whether a flat pointer leads to local, or to private memory.
+    pub fn is_in_aperture(&mut self, pointer: Value, space: Space) -> Value {
+        let space = self.b.f.int32(space as u32);
+        let high = self.b.value(amdil::HI, &[pointer], Type::I32);
+        let aperture = self.b.value(amdil::APERTURE, &[space], Type::I32);
+        self.b.compare(EQ, high, aperture)
+    }
+
     pub fn out_of_flat(&mut self, pointer: Value) -> Value {
         let (narrow, is_null, null) =
             (self.b.resize(pointer, 32, ZEXT), self.b.compare_constant(EQ, pointer, 0), self.b.f.int32(u32::MAX));
@@ -201,7 +185,7 @@ impl FunctionReader<'_, '_, '_> {
         Region { pointer: self.b.offset(region.pointer, offset), align: align_at(region.align, offset), ..region }
     }
 
-    fn access(&mut self, code: OpCode, at: Region, stored: &[Value], loaded: &[Type], flags: Flags) -> Results {
+    pub fn access(&mut self, code: OpCode, at: Region, stored: &[Value], loaded: &[Type], flags: Flags) -> Results {
         let op = self.b.op(code, &[at.pointer, stored.first().copied().unwrap_or_default()][..=stored.len()], loaded);
         self.b.attach(op, &[(Key::Space, at.space as u32), (Key::Align, at.align)]);
         self.b.f.ops[op].flags = flags;
@@ -215,70 +199,6 @@ impl FunctionReader<'_, '_, '_> {
             self.access(LOAD, place, &[], &[ty], flags).at(0)
         };
         Ok(leaves.into_iter().map(load).collect())
-    }
-
-    fn atomic(&mut self, is_compare_exchange: bool) -> Result<Parts> {
-        let operation = if is_compare_exchange { "cmpxchg" } else { self.r.s.word() };
-        let ((pointer, space), first) = (self.pointer()?, self.next_operand()?);
-        let second = if is_compare_exchange { Some(self.next_operand()?) } else { None };
-        let (ty, scope) = (self.b.f.ty(first), self.ordering()?);
-        let is_wide = self.r.is_gcn && ty.total_bits() == 64;
-        let is_shared = matches!(space, Space::Global | Space::Local | Space::Flat);
-        if self.alignment(Ty::Number(ty))? < ty.bytes() || ty.total_bits() != 32 && !is_wide || !is_shared {
-            let widths = if self.r.is_gcn { "32- or 64-bit" } else { "32-bit" };
-            return self.b.loc.fail(format!("atomics work on aligned {widths} values in global or local memory"));
-        }
-        let integer = Type::int(ty.total_bits() as u8);
-        let (space, bits) = (self.b.f.int32(space as u32), self.b.bitcast(first, integer));
-        self.fenced(scope, |this| {
-            if let Some(new) = second {
-                let old = this.b.value(ATOMIC_CMPXCHG, &[space, pointer, bits, new], integer);
-                return Ok(smallvec![old, this.b.compare(EQ, old, bits)]);
-            }
-            let code = match operation {
-                "xchg" => ATOMIC_XCHG,
-                "add" => ATOMIC_ADD,
-                "sub" => ATOMIC_SUB,
-                "and" => ATOMIC_AND,
-                "or" => ATOMIC_OR,
-                "xor" => ATOMIC_XOR,
-                "min" => ATOMIC_SMIN,
-                "max" => ATOMIC_SMAX,
-                "umin" => ATOMIC_UMIN,
-                "umax" => ATOMIC_UMAX,
-                "uinc_wrap" => ATOMIC_INC,
-                "udec_wrap" => ATOMIC_DEC,
-                _ => return Ok(smallvec![this.exchange_loop(operation, [space, pointer], first)?]),
-            };
-            let old = this.b.value(code, &[space, pointer, bits], integer);
-            Ok(smallvec![this.b.bitcast(old, ty)])
-        })
-    }
-
-    /// An atomic that the hardware lacks: compare and exchange until nothing has come between.
-    fn exchange_loop(&mut self, operation: &str, [space, pointer]: [Value; 2], operand: Value) -> Result<Value> {
-        let code = match operation {
-            "nand" => AND,
-            "fadd" => FADD,
-            "fsub" => FSUB,
-            "fmin" => FMIN,
-            "fmax" => FMAX,
-            "usub_sat" => USUB_SAT,
-            _ => return self.b.loc.fail(format!("'atomicrmw {operation}' is unknown or not supported")),
-        };
-        let integer = Type::int(self.b.f.ty(operand).total_bits() as u8);
-        let (retry, done, zero) = (self.b.f.new_block(), self.b.f.new_block(), self.b.f.constant(integer, 0));
-        let guess = self.b.f.add_param(retry, integer);
-        self.b.branch(retry, &[zero]);
-        self.start_block(retry);
-        let old = self.b.bitcast(guess, self.b.f.ty(operand));
-        let new = self.b.binary(code, old, operand);
-        let new = if code == AND { self.b.value(NOT, &[new], integer) } else { self.b.bitcast(new, integer) };
-        let found = self.b.value(ATOMIC_CMPXCHG, &[space, pointer, guess, new], integer);
-        let succeeded = self.b.compare(EQ, found, guess);
-        self.b.branch_if(succeeded, (done, &[]), (retry, &[found]));
-        self.start_block(done);
-        Ok(old)
     }
 
     pub fn fill(&mut self, target: Region, filling: Filling, length: Value, flags: Flags) {

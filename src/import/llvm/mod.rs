@@ -3,6 +3,7 @@
 //! A first sweep notes where each type, global, function and piece of metadata is. Then the kernels are read, and
 //! whatever they refer to. Pointers become integers, and a struct or array becomes a list of values.
 
+mod atomics;
 mod attributes;
 mod calls;
 mod constants;

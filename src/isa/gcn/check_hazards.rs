@@ -5,7 +5,7 @@
 
 use super::*;
 use crate::isa::Violation;
-use crate::spec::{Chip, Form};
+use crate::spec::{Chip, Form, Trait};
 use crate::tables::{feature, gcn};
 
 const LONGEST: u32 = 5;
@@ -120,6 +120,11 @@ fn replayed_runs(program: &Program, chip: &Chip) -> Vec<Violation> {
             };
             let broken = (0..run.len()).filter(|&index| clobbers(&run[index]));
             found.extend(broken.map(|index| program.violation(start + index, chip, rule(index), reason)));
+            let is_store = |access: &Instruction| access.is_memory() && access.row().is(Trait::Writes);
+            let first_load = run.iter().position(|access| access.result().is_some()).unwrap_or(run.len());
+            let reason = "a load of its run of memory instructions would be replayed after it";
+            let late = (first_load + 1..run.len()).find(|&index| is_store(&run[index]));
+            found.extend(late.map(|index| program.violation(start + index, chip, "xnack-load-then-store", reason)));
         }
         start += run.len();
     }

@@ -195,7 +195,7 @@ impl Instruction {
     }
 }
 
-pub(super) struct Decoder<'c> {
+pub struct Decoder<'c> {
     chip: &'c Chip,
     /// By form, opcode, and whether a vector atomic drops its result.
     ops: HashMap<(u8, u16, bool), OpCode>,

@@ -12,7 +12,7 @@ mod print;
 pub use crate::spec::Encoding;
 pub use check::{check, check_instruction};
 pub use check_waits::check_waits;
-pub use codec::{Program, encodings, has_long_form, short_encoding};
+pub use codec::{Decoder, Program, encodings, has_long_form, short_encoding};
 pub use instruction::*;
 pub use operand::*;
 pub use parse::{Assembler, label_number};

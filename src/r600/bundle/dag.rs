@@ -98,7 +98,7 @@ impl Dag {
 
     fn order_effect(&mut self, f: &Function, op: &Op) {
         let (row, set) = (op.code.row(), op.attrs.get(Key::Alias));
-        let writes = row.is(Trait::Writes) || op.flags.contains(Flags::VOLATILE);
+        let writes = row.is(Trait::Writes) || op.is_pinned();
         match (op.code, row.form) {
             (r600::INDEXED_READ | r600::INDEXED_WRITE, _) => self.access(Memory::Indexed, set, writes),
             // The next atomic may use the same slot of the return buffer.

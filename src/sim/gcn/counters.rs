@@ -25,6 +25,7 @@ struct Event {
     /// The counters that it is still on.
     is_on_vm: bool,
     is_on_lgkm: bool,
+    issued: u64,
     arrives: u64,
 }
 
@@ -47,7 +48,15 @@ impl Counters {
             } else {
                 0
             };
-        self.events.push(Event { kind, registers, is_done_if_ordered: false, is_on_vm, is_on_lgkm, arrives });
+        self.events.push(Event {
+            kind,
+            registers,
+            is_done_if_ordered: false,
+            is_on_vm,
+            is_on_lgkm,
+            issued: self.now,
+            arrives,
+        });
         // `expcnt` has three bits, so a store is issued only once no more than six others hold their data.
         let holding = self.events.iter().enumerate().rev().filter(|(_, event)| event.kind == Kind::StoreData);
         if let Some(oldest) = holding.map(|(index, _)| index).nth(7) {
@@ -64,6 +73,11 @@ impl Counters {
 
     pub fn has(&self, kind: Kind) -> bool {
         self.events.iter().any(|event| event.kind == kind)
+    }
+
+    /// When the oldest access to global memory that may still be in flight was issued.
+    pub fn oldest_vector_access(&self) -> Option<u64> {
+        self.events.iter().find(|event| event.is_on_vm && !event.is_done_if_ordered).map(|event| event.issued)
     }
 
     /// An event is over once more than `count` of those that return in order with it would otherwise be left.

@@ -1,9 +1,11 @@
 //! The GCN simulator. It launches waves from a dispatch packet and a kernel's descriptor, and runs them in turns.
 
 mod alu;
+mod caches;
 mod code;
 mod counters;
 mod float_mode;
+mod groups;
 mod object;
 mod special;
 mod transfer;
@@ -13,19 +15,23 @@ mod written;
 pub use code::Code;
 pub use object::simulate;
 
-use super::launch::points;
-use super::memory::{GlobalMemory, filled};
+use super::memory::GlobalMemory;
+use super::races::Races;
+use super::schedule::run_groups;
 use super::{Conditions, Report, Stats};
 use crate::isa::Violation;
 use crate::object::hsa::{CODE_ALIGN, Descriptor, KernelMetadata, Setting, extra_sgprs};
 use crate::spec::Chip;
 use crate::tables::feature;
+use caches::Caches;
+use groups::Gpu;
 use std::collections::BTreeMap;
-use wave::{State, Wave};
 use written::Written;
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
-const TOLERATED: [&str; 6] = [
+const TOLERATED: [&str; 8] = [
+    "xnack-load-then-store",
+    "xnack-own-address",
     "xnack-after-stores",
     "xnack-long-run",
     "early-sgpr-to-memory",
@@ -33,8 +39,6 @@ const TOLERATED: [&str; 6] = [
     "unaligned-access",
     "stale-scalar-load",
 ];
-/// How many instructions a wave runs before the next has its turn. It is prime, so that turns end all over a loop.
-const TURN: u32 = 61;
 const MAX_PRIVATE_BYTES: u32 = 1 << 18;
 /// The simulator's scratch memory starts this far into what a queue owns, so that leaving out an offset shows.
 const SCRATCH_OFFSET: u32 = 1024;
@@ -75,7 +79,7 @@ fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
     if holds { Ok(()) } else { Err((rule, reason.to_owned())) }
 }
 
-/// What the waves of a work-group share.
+/// What the waves of a dispatch share. `unit`, `local` and `steps` are those of the group whose turn it is.
 struct Core<'c> {
     chip: &'c Chip,
     descriptor: Descriptor,
@@ -84,6 +88,13 @@ struct Core<'c> {
     private_bytes: u32,
     conditions: Conditions,
     global: &'c mut dyn GlobalMemory,
+    caches: Caches,
+    /// An access's site is its instruction's offset.
+    races: Races<usize>,
+    /// How many have started.
+    waves: u64,
+    has_polled: bool,
+    unit: usize,
     local: Vec<u8>,
     /// What vector stores have written, which the scalar cache may not see.
     written: Written,
@@ -127,31 +138,6 @@ impl Core<'_> {
         code.violations[known..].iter().try_for_each(|violation| self.report(violation.clone()))?;
         Ok(index)
     }
-
-    fn run_group(&mut self, code: &mut Code, entry: usize, group: [u32; 3]) -> Result<(), String> {
-        let Packet { grid_size, group_size, .. } = self.packet;
-        let size = [0, 1, 2].map(|axis| group_size[axis].min(grid_size[axis] - group[axis] * group_size[axis]));
-        (self.local, self.steps) = (filled(self.packet.local_bytes, self.conditions.garbage), 0);
-        let ids = Vec::from_iter(points(size));
-        let mut waves =
-            Vec::from_iter(ids.chunks(64).zip(0..).map(|(ids, index)| Wave::new(self, entry, index, ids, group)));
-        if self.conditions.is_reversed {
-            waves.reverse();
-        }
-        while !waves.is_empty() {
-            for wave in &mut waves {
-                wave.run(self, &code.instructions)?;
-                if let State::Jumping(address) = wave.state {
-                    wave.resume_at(self.find(code, address)?);
-                }
-            }
-            waves.retain(|wave| wave.state != State::Ended);
-            if waves.iter().all(|wave| wave.state == State::AtBarrier) {
-                waves.iter_mut().for_each(|wave| wave.state = State::Running);
-            }
-        }
-        Ok(())
-    }
 }
 
 /// Runs every work-group of a packet.
@@ -165,6 +151,7 @@ pub fn dispatch(
     let private_bytes = packet.private_bytes.max(kernel.descriptor.get(Setting::PrivateBytes));
     check_launch(kernel, packet, private_bytes).map_err(|(rule, reason)| format!("[{rule}] {reason}"))?;
     code.revalidate(kernel, global);
+    let (caches, waves, has_polled, unit) = Default::default();
     let (local, written, lane, deferred, warnings, steps, stats) = Default::default();
     let (chip, descriptor, packet) = (kernel.chip, kernel.descriptor, *packet);
     let mut core = Core {
@@ -175,6 +162,11 @@ pub fn dispatch(
         private_bytes,
         conditions,
         global,
+        caches,
+        races: Races::new(),
+        waves,
+        has_polled,
+        unit,
         local,
         written,
         lane,
@@ -185,10 +177,9 @@ pub fn dispatch(
     };
     code.violations.iter().try_for_each(|violation| core.report(violation.clone()))?;
     let entry = core.find(code, kernel.entry)?;
-    let mut groups = points([0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.group_size[axis])));
-    while let Some(group) = if conditions.is_reversed { groups.next_back() } else { groups.next() } {
-        core.run_group(code, entry, group)?;
-    }
+    let counts = [0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.group_size[axis]));
+    run_groups(&mut Gpu { core: &mut core, code, entry }, counts, conditions)?;
+    core.caches.drain(core.global);
     Ok(Report { warnings: core.warnings.values().map(Violation::to_string).collect(), stats: Some(core.stats) })
 }
 

@@ -52,7 +52,7 @@ impl Wave {
 
     pub fn special(
         &mut self,
-        core: &Core,
+        core: &mut Core,
         decoded @ Decoded { instruction, sources, .. }: &Decoded,
     ) -> Result<(), Fault> {
         let scalar = |index: usize| self.scalar(instruction, sources[index], 32 * sources[index].dwords as u8);
@@ -123,7 +123,7 @@ impl Wave {
                 require(is_allotted, "register-count", "M0 points past the VGPRs")?;
                 self.write_lanes(to, &self.lanes(instruction, from, 32));
             }
-            // The caches that the others empty are not simulated.
+            gcn::WBINVL1 | gcn::WBINVL1_VOL => core.caches.invalidate(core.unit, false),
             _ => {}
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! Memory instructions. The address comes from the encoding, and what happens there from the op's meaning.
 
+use super::caches::Store;
+use super::code::{Decoded, fetch};
 use super::counters::Kind;
 use super::wave::{SCRATCH_FORMAT, SWIZZLE, Wave};
 use super::{Core, Fault, SCRATCH_ADDRESS, require};
@@ -7,9 +9,12 @@ use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
+use crate::sim::races::{Touch, describe};
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::spec::{MAX_OPERANDS, Space, Trait};
 use crate::tables::feature;
+
+const PAGE: u64 = 4096;
 
 /// Memory as one lane sees it. A meaning is given the address 0, so that it asks for offsets from the real one.
 struct LaneView<'v, 'c> {
@@ -20,6 +25,12 @@ struct LaneView<'v, 'c> {
     address: u64,
     /// What M0 allows of local memory.
     local_limit: u64,
+    /// An atomic, or a load with GLC, `synchronizes`.
+    touch: Touch<usize>,
+    /// The wave's number and its clock.
+    issue: (u64, u64),
+    /// Where a write to local memory waits, if it may arrive late.
+    late_local: Option<&'v mut Vec<Store>>,
     outcome: Result<(), Fault>,
 }
 
@@ -52,15 +63,53 @@ impl LaneView<'_, '_> {
                         << (8 * at))
             });
         }
+        if self.core.conditions.detects_races {
+            self.check_race(address, count, value)?;
+        }
+        let (core, (wave, issued)) = (&mut *self.core, self.issue);
+        let store = value.map(|value| Store { address, count, value, wave, issued });
         if space == Space::Local {
-            let place = self.core.local.get_mut(address as usize..address as usize + count as usize);
+            let place = core.local.get_mut(address as usize..address as usize + count as usize);
+            if let (Some(late), Some(store), Some(_)) = (&mut self.late_local, store, &place) {
+                late.push(store);
+                return Ok(0);
+            }
             return access(place, space, address, count, value).map_err(out_of_bounds);
         }
         if value.is_some() {
-            self.core.written.insert(address, count);
+            core.written.insert(address, count);
         }
-        access(self.core.global.bytes(address, count, value.is_some()), space, address, count, value)
-            .map_err(out_of_bounds)
+        let place = core.global.bytes(address, count, value.is_some());
+        if !core.caches.exist() || place.is_none() {
+            return access(place, space, address, count, value).map_err(out_of_bounds);
+        }
+        match (store, self.touch.synchronizes) {
+            (Some(store), false) => core.caches.store(core.unit, store, core.global),
+            (Some(store), true) => core.caches.write_through(core.unit, store, core.global),
+            (None, true) => core.caches.bypass(core.unit, address, count, core.global),
+            (None, false) => {}
+        }
+        let held =
+            access(core.global.bytes(address, count, false), space, address, count, None).map_err(out_of_bounds)?;
+        Ok(core.caches.load(core.unit, false, address, count, held))
+    }
+
+    /// A store of what is there already races with nothing.
+    fn check_race(&mut self, address: u64, count: u32, value: Option<u128>) -> Result<(), Fault> {
+        let (core, writes) = (&mut *self.core, value.is_some());
+        let place = match self.space {
+            Space::Local => core.local.get_mut(address as usize..address as usize + count as usize),
+            _ => core.global.bytes(address, count, false),
+        };
+        let is_silent = value.zip(place).is_some_and(|(value, place)| value.to_le_bytes().starts_with(place));
+        let touch = Some(Touch { writes, ..self.touch }).filter(|_| !is_silent);
+        let Some(earlier) = touch.and_then(|touch| core.races.touch(self.space, address, count, touch)) else {
+            return Ok(());
+        };
+        let bytes = fetch(core.global, core.kernel.base + earlier.site as u64);
+        let text = Decoder::new(core.chip).decode(&bytes).map(|instruction| print(&instruction, core.chip, None));
+        let site = format!("{:#x} `{}`", earlier.site, text.unwrap_or_default());
+        Err(("data-race", describe(self.space, address, writes, &earlier, &site)))
     }
 }
 
@@ -77,7 +126,14 @@ impl Machine for LaneView<'_, '_> {
 }
 
 impl Wave {
-    pub fn transfer(&mut self, core: &mut Core, instruction: &Instruction) -> Result<(), Fault> {
+    /// Local memory takes a wave's accesses in order, but not in step with those to global memory.
+    pub fn settle_local(&mut self, core: &mut Core) {
+        for Store { address, count, value, .. } in self.late_local.drain(..) {
+            core.local[address as usize..][..count as usize].copy_from_slice(&value.to_le_bytes()[..count as usize]);
+        }
+    }
+
+    pub fn transfer(&mut self, core: &mut Core, Decoded { instruction, offset, .. }: &Decoded) -> Result<(), Fault> {
         let (row, result, data) = (instruction.row(), instruction.result().unwrap_or_default(), instruction.data());
         if instruction.encoding == Encoding::Smem {
             return self.scalar_load(core, instruction, result);
@@ -88,9 +144,24 @@ impl Wave {
         let has_m0 = core.chip.has(feature::LDS_M0) && is_ds;
         require(!has_m0 || m0 != core.conditions.garbage as u32, "lds-m0", "M0 has not been set")?;
         let (local_limit, mut reached_lds) = (if has_m0 { m0.into() } else { u64::MAX }, false);
+        let is_atomic = row.is(Trait::Reads) && row.is(Trait::Writes);
+        let synchronizes = is_atomic || !is_ds && instruction[Glc] != 0 && row.is(Trait::Reads);
+        let may_be_late = is_ds && !is_atomic && core.caches.exist();
+        core.has_polled |= synchronizes && !is_ds;
+        if is_ds {
+            self.settle_local(core);
+        }
         for lane in lanes_of(self.exec()) {
             core.lane = Some(lane);
             let (space, address) = self.locate(core, instruction, lane)?;
+            require(
+                !is_atomic || space != Space::Private || row.results[0].width.resolve([0, 0]) == 32,
+                "flat-atomic",
+                "an atomic of 64 bits does not work on scratch memory",
+            )?;
+            if space == Space::Local && !is_ds {
+                self.settle_local(core);
+            }
             let (mut values, mut offsets, mut operands) =
                 (data.iter(), instruction[Offset].to_le_bytes().into_iter(), [0; MAX_OPERANDS]);
             for (operand, port) in operands.iter_mut().zip(row.operands.iter()) {
@@ -102,8 +173,19 @@ impl Wave {
                 };
             }
             let env = self.env(core);
-            let mut view =
-                LaneView { core, scratch: &mut self.scratch, lane, space, address, local_limit, outcome: Ok(()) };
+            let local_id = self.ids.get(lane).copied().unwrap_or_default();
+            let mut view = LaneView {
+                core,
+                scratch: &mut self.scratch,
+                lane,
+                space,
+                address,
+                local_limit,
+                touch: Touch { actor: self.actor, local_id, writes: false, synchronizes, site: *offset },
+                issue: (self.number, self.counters.now),
+                late_local: may_be_late.then_some(&mut self.late_local),
+                outcome: Ok(()),
+            };
             let (value, _) = evaluate(&mut Env { machine: Some(&mut view), ..env }, instruction.op, [64, 0], &operands);
             view.outcome?;
             (0..result.dwords)
@@ -220,18 +302,25 @@ impl Wave {
             "alignment",
             "a scalar load drops the low bits of its base and of its offset",
         )?;
+        let (first, bytes) = (base.wrapping_add(offset as u64), 4 * u64::from(result.dwords));
+        core.insist(
+            !core.chip.has(feature::XNACK)
+                || first % PAGE + bytes <= PAGE
+                || !instruction.reads().iter().any(|read| read.overlaps(result)),
+            "xnack-own-address",
+            "it crosses a page, so it may be replayed after a part of it has overwritten its address",
+        )?;
         for dword in 0..result.dwords {
-            let address = base.wrapping_add(offset as u64 + 4 * u64::from(dword));
+            let address = first.wrapping_add(4 * u64::from(dword));
             core.insist(
                 !core.written.contains(address),
                 "stale-scalar-load",
                 "the scalar cache does not see what the kernel has stored",
             )?;
             let value = access(core.global.bytes(address, 4, false), Space::Constant, address, 4, None);
-            self.set_scalar(
-                Operand::new(result.code + dword, 1),
-                value.map_err(|reason| ("out-of-bounds", reason))? as u64,
-            );
+            let value = value.map_err(|reason| ("out-of-bounds", reason))?;
+            let value = if core.caches.exist() { core.caches.load(core.unit, true, address, 4, value) } else { value };
+            self.set_scalar(Operand::new(result.code + dword, 1), value as u64);
         }
         self.is_vccz_stale |= core.chip.has(feature::VCCZ_BUG);
         self.counters.issue(Kind::Scalar, result);

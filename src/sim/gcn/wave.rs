@@ -1,12 +1,14 @@
 //! A wave's registers, and its control flow.
 
+use super::caches::Store;
 use super::code::{Decoded, fetch};
 use super::counters::{Counters, Kind};
 use super::float_mode::Mode;
-use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, TURN, require};
+use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, require};
 use crate::isa::gcn::*;
 use crate::object::hsa::{Setting, extra_sgprs};
 use crate::sim::memory::filled;
+use crate::sim::races::{Actor, work_item};
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::sim::stats::{Stats, cycles};
 use crate::spec::{Form, Trait};
@@ -46,8 +48,13 @@ pub struct Wave {
     /// One more than the highest SGPR written, and whether VCC and FLAT_SCRATCH have been.
     used: (u16, bool, bool),
     next: usize,
-    /// The local id of each lane, and the id of the group.
-    ids: (Vec<[u32; 3]>, [u32; 3]),
+    pub actor: Actor,
+    /// Its number in the dispatch.
+    pub number: u64,
+    /// The local id of each lane.
+    pub ids: Vec<[u32; 3]>,
+    /// Its last write to local memory, while that has not arrived.
+    pub late_local: Vec<Store>,
 }
 
 impl Wave {
@@ -66,7 +73,10 @@ impl Wave {
             scratch_offset: SCRATCH_OFFSET + index * core.scratch_bytes(),
             used: (0, false, false),
             next: entry,
-            ids: (ids.to_vec(), group),
+            actor: Actor { group, index },
+            number: core.waves + u64::from(index),
+            ids: ids.to_vec(),
+            late_local: Vec::new(),
         };
         wave.set_scalar(Operand::new(EXEC, 2), u64::MAX >> (64 - ids.len()));
         let private = core.private_bytes;
@@ -154,8 +164,8 @@ impl Wave {
     }
 
     /// Runs for one turn, or to a barrier, a call or the end.
-    pub fn run(&mut self, core: &mut Core, code: &[Decoded]) -> Result<(), String> {
-        for _ in 0..TURN {
+    pub fn run(&mut self, core: &mut Core, code: &[Decoded], turn: u32) -> Result<(), String> {
+        for _ in 0..turn {
             if self.state != State::Running {
                 break;
             }
@@ -163,9 +173,8 @@ impl Wave {
             (self.next, core.steps, core.lane) = (self.next + 1, core.steps + 1, None);
             if let Some((rule, reason)) = self.step(core, decoded).err().or(core.deferred.take()) {
                 let mut violation = decoded.violation(core.chip, rule, reason);
-                let (lane, (ids, [x, y, z])) = (core.lane.unwrap_or(self.exec().trailing_zeros() as usize), &self.ids);
-                let [i, j, k] = ids.get(lane).unwrap_or(&ids[0]);
-                violation.place += &format!(", in work-item ({i}, {j}, {k}) of work-group ({x}, {y}, {z})");
+                let id = self.ids.get(core.lane.unwrap_or(self.exec().trailing_zeros() as usize));
+                violation.place += &format!(", in {}", work_item(*id.unwrap_or(&self.ids[0]), self.actor.group));
                 core.report(violation)?;
             }
         }
@@ -200,9 +209,7 @@ impl Wave {
         )?;
         self.counters.check(core, &decoded.reads, &decoded.writes, decoded.kind)?;
         match instruction.row().form {
-            _ if decoded.kind.is_some() && !instruction.row().is(Trait::CrossesLanes) => {
-                self.transfer(core, instruction)
-            }
+            _ if decoded.kind.is_some() && !instruction.row().is(Trait::CrossesLanes) => self.transfer(core, decoded),
             Form::Sopp => self.control(core, decoded),
             _ if instruction.row().is(Trait::Special) || instruction.op == gcn::V_READFIRSTLANE_B32 => {
                 self.special(core, decoded)
@@ -247,7 +254,7 @@ impl Wave {
         u32::from(self.used.0) + extra_sgprs(core.chip, self.used.1, self.used.2) <= core.descriptor.sgprs()
     }
 
-    fn control(&mut self, core: &Core, Decoded { instruction, target, .. }: &Decoded) -> Result<(), Fault> {
+    fn control(&mut self, core: &mut Core, Decoded { instruction, target, .. }: &Decoded) -> Result<(), Fault> {
         let mut is_taken = false;
         match instruction.op {
             gcn::S_BRANCH => is_taken = true,
@@ -260,7 +267,14 @@ impl Wave {
                 require(!self.is_vccz_stale && !may_be_corrupted, "vccz", "VCCZ may be stale: write all of VCC first")?;
                 is_taken = (self.pair(VCC) == 0) == (instruction.op == gcn::S_CBRANCH_VCCZ);
             }
-            gcn::S_WAITCNT => self.counters.wait(Counts::decode(instruction[Field::Offset]), Counts::most(core.chip)),
+            gcn::S_WAITCNT => {
+                self.counters.wait(Counts::decode(instruction[Field::Offset]), Counts::most(core.chip));
+                let oldest = self.counters.oldest_vector_access().unwrap_or(u64::MAX);
+                core.caches.complete(core.unit, self.number, oldest, core.global);
+                if !self.late_local.is_empty() && !self.counters.has(Kind::Lds) {
+                    self.settle_local(core);
+                }
+            }
             gcn::S_BARRIER => {
                 require(self.exec() != 0, "empty-exec", "a barrier must be branched around when no lane is active")?;
                 self.counters.check_barrier()?;

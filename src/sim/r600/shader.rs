@@ -151,7 +151,7 @@ impl Shader {
             wave.exported = vec![Exported::default(); items.len()];
             items.iter().enumerate().for_each(|(lane, item)| preload(&mut wave, lane, item));
             core.steps = 0;
-            wave.run(&mut core, &self.program).map_err(|fault| fault.to_string())?;
+            wave.run(&mut core, &self.program, u64::MAX).map_err(|fault| fault.to_string())?;
             exported.append(&mut wave.exported);
         }
         Ok(exported)

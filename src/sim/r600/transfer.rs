@@ -6,7 +6,8 @@ use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
-use crate::spec::{Form, Generation, MAX_OPERANDS, OpCode, Space, Storage};
+use crate::sim::races::{Actor, Touch, describe, work_item};
+use crate::spec::{Form, Generation, MAX_OPERANDS, OpCode, Space, Storage, Trait};
 use crate::tables::r600;
 use hashbrown::HashMap;
 
@@ -59,6 +60,7 @@ struct LaneView<'v, 'c> {
     wave: &'v mut Wave,
     lane: usize,
     is_fetch: bool,
+    is_atomic: bool,
     is_acknowledged: bool,
     /// The address that the instruction gave. Meanings round it down, which the hardware need not do.
     given: Option<u32>,
@@ -83,7 +85,11 @@ impl LaneView<'_, '_> {
             Space::Private => scratch.and_then(|address| self.wave.scratch.bytes(address, count)),
             _ => self.core.memory.shared(space, address, count, value.is_some()),
         };
+        let is_silent = value.zip(place.as_ref()).is_some_and(|(value, place)| value.to_le_bytes().starts_with(place));
         let result = access(place, space, address, count, value).map_err(|reason| ("out-of-bounds", reason))?;
+        if self.core.conditions.detects_races && !is_silent {
+            self.check_race(space, address.into(), count, value.is_some())?;
+        }
         for offset in (0..count).step_by(4) {
             let dword = match space {
                 Space::Global => Dword::Global((address + offset) & !3),
@@ -99,6 +105,16 @@ impl LaneView<'_, '_> {
             }
         }
         Ok(result)
+    }
+
+    fn check_race(&mut self, space: Space, address: u64, count: u32, writes: bool) -> Result<(), Fault> {
+        let Some(&local_id) = self.wave.ids.0.get(self.lane) else { return Ok(()) };
+        let actor = Actor { group: self.wave.ids.1, index: self.wave.index };
+        let touch = Touch { actor, local_id, writes, synchronizes: self.is_atomic, site: self.wave.next - 1 };
+        self.core.races.touch(space, address, count, touch).map_or(Ok(()), |earlier| {
+            let reason = describe(space, address, writes, &earlier, &format!("CF {}", earlier.site));
+            Err(("data-race", format!("{reason} by {}", work_item(local_id, actor.group))))
+        })
     }
 }
 
@@ -135,7 +151,9 @@ impl Wave {
     ) -> Result<u128, Fault> {
         let (row, env) = (op.row(), Env::new(core.chip));
         let is_fetch = matches!(row.form, Form::Fetch | Form::Scratch);
-        let mut view = LaneView { core, wave: self, lane, is_fetch, is_acknowledged, given, outcome: Ok(()) };
+        let is_atomic = row.is(Trait::Reads) && row.is(Trait::Writes);
+        let mut view =
+            LaneView { core, wave: self, lane, is_fetch, is_atomic, is_acknowledged, given, outcome: Ok(()) };
         let (value, _) = evaluate(&mut Env { machine: Some(&mut view), ..env }, op, [0, 0], operands);
         let outcome = view.outcome;
         match outcome {

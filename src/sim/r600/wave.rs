@@ -3,12 +3,11 @@
 use super::shader::Exported;
 use super::transfer::InFlight;
 use crate::isa::r600::*;
-use crate::object::r600::Object;
-use crate::sim::launch::points;
 use crate::sim::memory::{Memory, Objects, filled};
+use crate::sim::races::Races;
 use crate::sim::stats::cycles;
 use crate::sim::texture::Texture;
-use crate::sim::{Conditions, Launch, Report, Stats};
+use crate::sim::{Conditions, Stats};
 use crate::spec::Chip;
 use crate::tables::r600;
 use std::collections::BTreeMap;
@@ -30,51 +29,7 @@ const TOLERATED: [&str; 10] = [
 /// A dword for each lane.
 pub(super) type Row = [u32; 64];
 
-/// Runs one kernel of an object.
-pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: Conditions) -> Result<Report, String> {
-    let kernel =
-        object.kernels.iter().find(|other| other.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
-    let (chip, resources) = (object.chip, kernel.resources);
-    let program =
-        Program::decode(&object.text[kernel.code.clone()], chip).map_err(|reason| format!("[encoding] {reason}"))?;
-    let mut memory = Memory::for_r600(launch, 4 * resources.lds_dwords, conditions.garbage)?;
-    if memory.local_end > 4 * chip.lds_dwords {
-        return Err(format!("[lds-size] the launch needs {} bytes of local memory", memory.local_end));
-    }
-    memory.tables = Objects::single(object.text.clone());
-    if resources.linkage.is_some() {
-        return Err(format!("'{}' is a shader, and not a kernel", kernel.name));
-    }
-    let mut core = Core::new(chip, resources, conditions, memory);
-    check(&program, resources, chip)
-        .into_iter()
-        .try_for_each(|violation| core.report(violation))
-        .map_err(|fault| fault.to_string())?;
-
-    let ids: Vec<[u32; 3]> = points(launch.local_size).collect();
-    for group in launch.groups(conditions.is_reversed) {
-        (core.memory.local, core.steps) = (Objects::single(filled(core.memory.local_end, conditions.garbage)), 0);
-        let mut waves: Vec<Wave> = ids
-            .chunks(chip.wave_size.into())
-            .zip(0..)
-            .map(|(ids, index)| Wave::for_kernel(&core, index, ids, group))
-            .collect();
-        if conditions.is_reversed {
-            waves.reverse();
-        }
-        while !waves.is_empty() {
-            waves.iter_mut().try_for_each(|wave| wave.run(&mut core, &program)).map_err(|fault| fault.to_string())?;
-            waves.retain(|wave| !wave.has_ended);
-            core.in_flight.pass_barrier();
-        }
-        core.in_flight = InFlight::default();
-    }
-    let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
-    let warnings = core.warnings.values().map(Violation::to_string).chain(overrun).collect();
-    Ok(Report { warnings, stats: Some(core.stats) })
-}
-
-/// What the waves of a work-group share.
+/// What all waves share. `in_flight`, `steps` and local memory are those of the group whose turn it is.
 pub(super) struct Core<'c> {
     pub chip: &'c Chip,
     pub resources: Resources,
@@ -82,7 +37,9 @@ pub(super) struct Core<'c> {
     pub memory: Memory,
     pub in_flight: InFlight,
     pub textures: &'c [Option<std::sync::Arc<Texture>>],
-    warnings: BTreeMap<&'static str, Violation>,
+    /// An access's site is the number of its control-flow instruction.
+    pub races: Races<usize>,
+    pub warnings: BTreeMap<&'static str, Violation>,
     pub steps: u64,
     pub stats: Stats,
 }
@@ -100,6 +57,7 @@ impl<'c> Core<'c> {
             memory,
             in_flight,
             textures: &[],
+            races: Races::new(),
             warnings,
             steps: 0,
             stats: Stats::default(),
@@ -110,7 +68,7 @@ impl<'c> Core<'c> {
         self.conditions.is_lenient && TOLERATED.contains(&rule)
     }
 
-    fn report(&mut self, violation: Violation) -> Result<(), Violation> {
+    pub fn report(&mut self, violation: Violation) -> Result<(), Violation> {
         if !self.tolerates(violation.rule) {
             return Err(violation);
         }
@@ -151,9 +109,11 @@ pub(super) struct Wave {
     pub waits_at_barrier: bool,
     /// A tolerated fault of the instruction at hand.
     pub deferred: Option<Fault>,
-    has_ended: bool,
+    pub has_ended: bool,
+    /// The local id of each lane of a kernel, and the id of its group.
+    pub ids: (Vec<[u32; 3]>, [u32; 3]),
     stack: Vec<Entry>,
-    next: usize,
+    pub next: usize,
 }
 
 impl Wave {
@@ -172,13 +132,14 @@ impl Wave {
             waits_at_barrier: false,
             deferred: None,
             has_ended: false,
+            ids: Default::default(),
             stack: Vec::new(),
             next: 0,
         }
     }
 
-    fn for_kernel(core: &Core, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
-        let mut wave = Wave::new(core, index, ids.len());
+    pub fn for_kernel(core: &Core, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
+        let mut wave = Wave { ids: (ids.to_vec(), group), ..Wave::new(core, index, ids.len()) };
         for axis in 0..3 {
             ids.iter().enumerate().for_each(|(lane, id)| wave.row_mut(0, axis)[lane] = id[axis as usize]);
             *wave.row_mut(1, axis) = [group[axis as usize]; 64];
@@ -200,10 +161,12 @@ impl Wave {
         &mut self.rows[Wave::row_index(register, channel)]
     }
 
-    /// Runs to the next barrier, or to the end.
-    pub fn run(&mut self, core: &mut Core, program: &Program) -> Result<(), Violation> {
-        self.waits_at_barrier = false;
-        while !self.waits_at_barrier && !self.has_ended {
+    /// Runs for one turn, or to a barrier or the end.
+    pub fn run(&mut self, core: &mut Core, program: &Program, turn: u64) -> Result<(), Violation> {
+        for _ in 0..turn {
+            if self.waits_at_barrier || self.has_ended {
+                break;
+            }
             let (at, cf) = (self.next, &program.cf[self.next]);
             (self.next, self.has_ended, core.steps) = (at + 1, cf.ends_program(), core.steps + 1);
             core.stats.cycles += cycles::CONTROL_FLOW;

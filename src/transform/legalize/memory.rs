@@ -47,8 +47,9 @@ impl<'a> Legalizer<'_, 'a> {
     }
 
     /// The most bytes in an access that is aligned to at least a dword.
-    fn widest(&self, space: Space, align: u32) -> u32 {
+    fn widest(&self, space: Space, align: u32, is_atomic: bool) -> u32 {
         match space {
+            Space::Flat if is_atomic => align.min(8),
             Space::Global | Space::Constant | Space::Table => 16,
             Space::Local if self.has(feature::GCN) => align.min(if self.has(feature::LDS_B128) { 16 } else { 8 }),
             _ => 4,
@@ -60,8 +61,8 @@ impl<'a> Legalizer<'_, 'a> {
         let (mut accesses, mut offset) = (Vec::new(), 0);
         while offset < ty.bytes() {
             let align = align_at(source.attrs.align(), offset);
-            let bytes =
-                1 << (ty.bytes() - offset).min(if align >= 4 { self.widest(space, align) } else { align }).ilog2();
+            let most = if align >= 4 { self.widest(space, align, source.access().is_atomic()) } else { align };
+            let bytes = 1 << (ty.bytes() - offset).min(most).ilog2();
             let address = if offset == 0 { pointer } else { self.b.with_constant(ADD, pointer, offset.into()) };
             accesses.push(Access { source, space, address, offset, bytes, align });
             offset += bytes;
@@ -72,7 +73,7 @@ impl<'a> Legalizer<'_, 'a> {
     fn perform(&mut self, code: OpCode, access: Access<'_, 'a>, stored: &[Value]) -> Results {
         let operands = [&[self.b.f.int32(access.space as u32), access.address], stored].concat();
         let op = self.b.op(code, &operands, &[Type::I32; 4][..code.row().results.len()]);
-        self.b.f.ops[op].flags = access.source.flags & Flags::VOLATILE;
+        self.b.f.ops[op].flags = access.source.flags & Flags::ACCESS;
         self.b.attach(op, access.source.attrs.get(Key::Alias).map(|set| (Key::Alias, set)).as_slice());
         self.b.f.ops[op].results
     }
