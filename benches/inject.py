@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Test the nets: build the compiler with each fault of faults.toml in turn, and require a check to catch it.
 
-It works on a copy of the tree. A fault counts as caught if a checker or the simulator objects on random programs
-that pass without it; a panic does not count.
+It works on a copy of the tree. A fault counts as caught if a checker or the simulator objects on random programs,
+or on a litmus test, that pass without it; a panic does not count.
 """
 
 import argparse
@@ -16,10 +16,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
-def objection(tree: Path, cpu: str, count: int) -> str | None:
+def objection(tree: Path, cpu: str, litmus: str, count: int) -> str | None:
     subprocess.run(["cargo", "build", "--quiet"], cwd=tree, capture_output=True, check=True)
-    for seed in range(1, count, 20):
-        command = ["target/debug/amdopt", "check", "--quick", f"--mcpu={cpu}", "--random=20", f"--seed={seed}"]
+    commands = [["check", "--quick", "--random=20", f"--seed={seed}"] for seed in range(1, count, 20)]
+    for arguments in [["run", "--seeds=1000", f"testdata/litmus/{litmus}.ll"]] if litmus else commands:
+        command = ["target/debug/amdopt", *arguments, f"--mcpu={cpu}"]
         done = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
         if "panicked" not in done.stderr and (found := re.search(r"(?m)^FAIL (.*)", done.stdout)):
             return found[1]
@@ -36,8 +37,8 @@ def main() -> None:
     table = tomllib.loads(Path(__file__).with_name("faults.toml").read_text())
     faults = {name: fault for name, fault in table.items() if re.search(args.only, name)}
     shutil.copytree(ROOT, args.tree, ignore=shutil.ignore_patterns("target", ".*"), copy_function=shutil.copy, dirs_exist_ok=True)
-    for cpu in sorted({fault["cpu"] for fault in faults.values()}):
-        if found := objection(args.tree, cpu, args.count):
+    for cpu, litmus in sorted({(fault["cpu"], fault.get("litmus", "")) for fault in faults.values()}):
+        if found := objection(args.tree, cpu, litmus, args.count):
             sys.exit(f"{cpu} fails without a fault: {found}")
     caught = 0
     for name, fault in faults.items():
@@ -46,7 +47,7 @@ def main() -> None:
         if sound.count(fault["old"]) != 1:
             sys.exit(f"{name}: its text is not in {fault['file']} exactly once")
         path.write_text(sound.replace(fault["old"], fault["new"]))
-        found = objection(args.tree, fault["cpu"], args.count)
+        found = objection(args.tree, fault["cpu"], fault.get("litmus", ""), args.count)
         path.write_text(sound)
         caught += found is not None
         print(f"{'caught' if found else 'MISSED'} {name}: {(found or '')[:150]}", flush=True)

@@ -11,6 +11,7 @@ mod draw;
 #[cfg(target_os = "linux")]
 mod exec;
 mod jobs;
+mod lists;
 mod manual;
 mod message;
 mod output;

@@ -2,6 +2,10 @@
 //!
 //! Where too many are live, the one whose next use is furthest away goes. It is stored after its definition and loaded
 //! before each use, or computed again if it is a constant. What a region carries is stored on the way to it.
+//!
+//! It is right because a value has one definition, which comes before each of its uses, and a slot of its own: so each
+//! load finds what that store left. A VGPR is stored and loaded by the lanes that are active, and a lane reads only what
+//! it has defined itself. An SGPR goes through `v_writelane`, which ignores EXEC.
 
 use super::allocate::masks_in_sgprs;
 use super::liveness::{Liveness, Point, divergent_regions};

@@ -1,6 +1,7 @@
 //! The primitives in the theories of bit vectors and IEEE floats. A float is kept as its bits.
 
-use super::formula::{Formula, Name};
+use super::formula::Formula;
+use super::name::Name;
 use crate::meaning::Domain;
 use crate::spec::{OpCode, Trait, Widths, mask};
 use crate::tables::generic::*;

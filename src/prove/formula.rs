@@ -1,6 +1,7 @@
 //! Builds a query in SMT-LIB. Its names are all our own, so no text of a rule reaches the solver.
 
 use super::claim::{Goal, Logic, obligation, value_of};
+use super::name::Name;
 use super::{Case, inputs};
 use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
 use crate::spec::{Class, OpCode, Port, Rule, StepId, Term, Trait, Widths};
@@ -27,20 +28,6 @@ pub struct Query {
     /// Nothing stands for "any function", so a model is a real counterexample.
     pub is_precise: bool,
     pub is_worth_asking: bool,
-}
-
-/// A term, by its number.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Name {
-    id: usize,
-    pub bits: u8,
-    pub constant: Option<u128>,
-}
-
-impl std::fmt::Display for Name {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "t{}", self.id)
-    }
 }
 
 pub struct Formula {

@@ -2,7 +2,7 @@
 //!
 //! A primitive with no encoding here is taken as any function, which can only make a proof fail.
 
-use super::formula::Name;
+use super::name::Name;
 use crate::spec::{OpCode, Widths, mask};
 use crate::tables::amdil::{HI, LO, PAIR};
 use crate::tables::generic::*;

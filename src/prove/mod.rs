@@ -13,6 +13,7 @@ mod formula;
 mod inputs;
 mod integers;
 mod mutate;
+mod name;
 mod solver;
 
 pub use cache::Cache;

@@ -2,6 +2,9 @@
 //!
 //! A spilled value is written where it is defined, and read again before its uses. One that a region carries is handed
 //! over through an element of its own, so that no terminator needs them all in registers.
+//!
+//! It is right because a value has one definition, which comes before each of its uses, and an element of its own: so each
+//! read finds what that write left, once `r600-waits` has waited for it.
 
 use super::liveness::Liveness;
 use super::*;

@@ -3,6 +3,9 @@
 //! The first choice is the cheapest if whatever earlier source ops led to is free; tree costs would overflow on shared
 //! values. Then each live class tries its other nodes, and counts exactly the classes that come alive or die.
 //! Each further round starts from costs that are shared out among the users that the last one found.
+//!
+//! Any choice is right, since each node of a class computes its value or refines it. A node is a candidate only if its
+//! children were solved before its class, so no choice makes a cycle.
 
 use super::Settings;
 use super::banks::{self, Home};

@@ -1,6 +1,5 @@
 //! The memory of a launch. Every access must lie within one object.
 
-use super::runtime::Dispatch;
 use super::{Argument, Launch};
 use crate::abi::{self, ARGUMENT_TAG, Shape};
 use crate::spec::Space;
@@ -99,6 +98,15 @@ pub fn access(
         None => bytes[..place.len()].copy_from_slice(place),
     }
     Ok(u128::from_le_bytes(bytes))
+}
+
+/// Where a runtime has put what a kernel is handed.
+#[derive(Clone, Copy, Default)]
+pub struct Dispatch {
+    pub kernarg: u64,
+    pub packet: u64,
+    pub queue: u64,
+    pub tables: u64,
 }
 
 #[derive(Default)]

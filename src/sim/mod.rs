@@ -44,3 +44,10 @@ fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
         .take_while(|&rest| rest != 0)
         .map(|rest| rest.trailing_zeros() as usize)
 }
+
+/// A rule and the reason, for whoever knows the instruction to give it a place.
+type Fault = (&'static str, String);
+
+fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
+    if holds { Ok(()) } else { Err((rule, reason.to_owned())) }
+}

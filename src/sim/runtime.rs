@@ -1,21 +1,12 @@
 //! What an HSA runtime does before a dispatch: it places the buffers, and fills the arguments and the packet.
 
-use super::memory::{Memory, Objects, filled};
+use super::memory::{Dispatch, Memory, Objects, filled};
 use super::{Argument, Launch};
 use crate::abi::hsa::{ArgumentMetadata, QUEUE_SHARED_BASE};
 
 /// The high halves of flat pointers to local and to private memory.
 pub const SHARED_APERTURE: u32 = 0x0001_0000;
 pub const PRIVATE_APERTURE: u32 = 0x0002_0000;
-
-/// Where a runtime has put what a kernel is handed.
-#[derive(Clone, Copy, Default)]
-pub struct Dispatch {
-    pub kernarg: u64,
-    pub packet: u64,
-    pub queue: u64,
-    pub tables: u64,
-}
 
 /// The hidden argument of this kind, if the runtime has a value for it.
 fn hidden(kind: &str, launch: &Launch, dynamic_local: u32) -> Option<u64> {

@@ -219,7 +219,7 @@ impl Loader<'_> {
             role: row.role.unwrap_or(self.file.role),
             claim: row.claim.unwrap_or(if row.needs.is_empty() { Claim::Exact } else { Claim::Refines }),
             needs: row.needs.iter().fold(0, |all, &one| all | 1 << one as u8),
-            has,
+            has: steps.iter().filter_map(op_of).fold(has, |all, op| all | op.needs),
             lacks,
             variables: typer.inputs.iter().map(|(name, _)| intern(name)).collect(),
             steps,

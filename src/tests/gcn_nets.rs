@@ -177,7 +177,7 @@ fn a_register_that_two_live_values_share() {
         let (arena, compiler) = (Bump::new(), compiler("gfx900"));
         let with_two_scalars = KERNEL.replace("store i32 %n,", "%square = mul i32 %n, %n\nstore i32 %square,");
         let mut module = read(&arena, "k.ll", &format!("{TRIPLE}{with_two_scalars}")).unwrap();
-        compiler.compile(&mut module, &mut ()).unwrap();
+        super::run_passes(&compiler, &mut module, "gcn");
         let f = &mut module.functions[0];
         let instructions = f.all_ops().into_iter().map(|op| f.ops[op]).filter(|op| op.code.row().form.is_encoded());
         let results = Vec::from_iter(instructions.filter(|op| op.results.len() == 1).flat_map(|op| op.results.iter()));

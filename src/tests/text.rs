@@ -5,6 +5,7 @@ use crate::error::FileId;
 use crate::harness::generate;
 use crate::object::r600;
 use crate::pipeline::Observer;
+use crate::sim::{Argument, Conditions, Launch, interpret, simulate};
 use crate::spec::Pass;
 use crate::syntax::{PrintOptions, print};
 use proptest::prelude::*;
@@ -12,6 +13,24 @@ use proptest::prelude::*;
 const LLVM: &str = include_str!("../../testdata/r600/memory.ll");
 
 const LLVM_FOR_GCN: &str = include_str!("../../testdata/gcn/control.ll");
+
+const SAXPY: &str = "
+define amdgpu_kernel void @saxpy(ptr addrspace(1) %x, ptr addrspace(1) %y, float %a, i32 %n) {
+  %i = call i32 @llvm.amdgcn.workitem.id.x()
+  %inside = icmp ult i32 %i, %n
+  br i1 %inside, label %work, label %done
+work:
+  %px = getelementptr float, ptr addrspace(1) %x, i32 %i
+  %py = getelementptr float, ptr addrspace(1) %y, i32 %i
+  %vx = load float, ptr addrspace(1) %px
+  %vy = load float, ptr addrspace(1) %py
+  %product = fmul float %a, %vx
+  %sum = fadd float %product, %vy
+  store float %sum, ptr addrspace(1) %py
+  br label %done
+done:
+  ret void
+}";
 
 struct Texts(Vec<String>);
 
@@ -48,6 +67,36 @@ proptest! {
         let binary = compiler.compile(&mut generate(&arena, seed, find_chip(chip).unwrap()), &mut ()).unwrap();
         let again = r600::Object::assemble(&binary.disassemble(seed % 3 == 0).unwrap(), FileId::new("again.s"), None);
         prop_assert_eq!(again.unwrap().to_elf().unwrap(), binary.to_relocatable().unwrap());
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(600))]
+
+    /// At any stage, a value in another bank or register, or another operand, is refused or does what the IR says.
+    #[test]
+    fn a_wrong_place_or_operand_is_refused_or_harmless(seed: u64) {
+        let (arena, mut rng, mut texts) = (Bump::new(), fastrand::Rng::with_seed(seed), Texts(Vec::new()));
+        let chip = ["cypress", "gfx900"][rng.usize(..2)];
+        compiler(chip).compile(&mut read_for(&arena, chip, SAXPY), &mut texts).unwrap();
+        texts.0.retain(|text| text.contains('<') && !text.contains("gcn.asm"));
+        let text = rng.choice(&texts.0).unwrap();
+        let kind = regex::Regex::new([r"<[\w.]+>", r"%\d+"][rng.usize(..2)]).unwrap();
+        let found = Vec::from_iter(kind.find_iter(text));
+        let (place, other) = (rng.choice(&found).unwrap(), rng.choice(&found).unwrap().as_str());
+        let other = if other.starts_with('<') && rng.u8(..4) == 0 { "" } else { other };
+        let damaged = format!("{}{other}{}", &text[..place.start()], &text[place.end()..]);
+        let checked = read(&arena, "damaged.mlir", &damaged).and_then(|module| {
+            let compiler = Compiler { verifies: false, ..compiler(chip) };
+            let binary = compiler.compile(&mut module.clone(), &mut ())?;
+            let buffer = || Argument::Buffer(Vec::from_iter((0..64u8).flat_map(|index| f32::from(index).to_le_bytes())));
+            let arguments = vec![buffer(), buffer(), Argument::Value(2f32.to_le_bytes().into()), Argument::Value(8u32.to_le_bytes().into())];
+            let launch = Launch { dimensions: 1, global_size: [8, 1, 1], local_size: [4, 1, 1], global_offset: [0; 3], arguments, shapes: None };
+            let [mut ours, mut meant] = [launch.clone(), launch];
+            let is_defined = interpret(&module, "saxpy", find_chip(chip).unwrap(), &mut meant, Conditions::STRICT).is_ok();
+            Ok(!is_defined || simulate(&binary, "saxpy", &mut ours, Conditions::STRICT).is_ok() && ours.arguments == meant.arguments)
+        });
+        prop_assert!(checked.as_ref().map_or_else(|error| error.loc().line > 0, |&agrees| agrees), "{checked:?}\n{damaged}");
     }
 }
 

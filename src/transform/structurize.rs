@@ -3,6 +3,10 @@
 //! The output follows the dominator tree. A block with one predecessor goes in that branch's arm. A merge follows its
 //! dominator, and a loop's exits follow the loop. Control that is on its way to such a block is *pending*: regions
 //! hand on the block's arguments and, where several blocks are pending, a label that says which one is meant.
+//!
+//! It is right because code is guarded so that it runs only while no block is pending, or its own is. In a reducible
+//! graph every edge but a loop's back edge leads to a block that comes later in this order, so pending control always meets
+//! its block, and a work-item runs the same blocks in the same order as before.
 
 use super::dce;
 use super::irreducible::make_reducible;

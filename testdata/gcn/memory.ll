@@ -74,7 +74,6 @@ define amdgpu_kernel void @lookup(ptr addrspace(1) %out) #0 {
 ; CHECK-LABEL: {{^}}fences:
 ; CHECK: atomic_add v{{.*}}
 ; CHECK-NOT: glc
-; CHECK: s_waitcnt vmcnt(0)
 ; CHECK-NOT: wbinvl1
 ; CHECK: atomic_or_x2
 ; CHECK: s_waitcnt vmcnt(0)

@@ -9,7 +9,7 @@ mod watcher;
 
 pub use options::CompileOptions;
 
-use super::{jobs, manual, message, output, status_of};
+use super::{jobs, lists, message, output, status_of};
 use crate::error::{Cause, Error, Result};
 use crate::import::{Language, Source};
 use crate::pipeline::{Compiler, catch_fault};
@@ -24,11 +24,11 @@ const SEPARATOR: &str = "// -----";
 
 pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     if options.code.mcpu.as_deref() == Some("help") {
-        return output::print(manual::chips());
+        return output::print(lists::chips());
     }
     let compiler = Compiler { verifies: options.verify_each, ..options.code.compiler()? };
     if options.list_passes || options.show_dialects {
-        return output::print(if options.list_passes { manual::passes(&compiler.passes) } else { manual::dialects() });
+        return output::print(if options.list_passes { lists::passes(&compiler.passes) } else { lists::dialects() });
     }
     let pipeline = options.code.pipeline(&compiler)?;
     let job = Job { options: &options, compiler: &compiler, pipeline: pipeline.as_deref() };

@@ -241,7 +241,7 @@ impl<'s> Declarations<'s> {
                     (Operand::Dim(Dim::DimRect), false) => 5,
                     _ => return self.loc.fail("buffer textures and arrays of cubes are not supported"),
                 };
-                Shape::Image(Image { scalar, target: super::images::with_comparison(plain, depth == 1) })
+                Shape::Image(Image { scalar, target: super::targets::with_comparison(plain, depth == 1) })
             }
             (Op::TypeImage, _) => return self.loc.fail("multisampled textures and storage images are not supported"),
             _ => return Err(unsupported(self.loc, instruction)),

@@ -2,6 +2,7 @@
 
 use super::function::Body;
 use super::memory::Place;
+use super::targets::{CUBE_TARGET, target_row, with_comparison};
 use super::types::Shape;
 use super::{malformed, unsupported};
 use crate::error::Result;
@@ -9,27 +10,6 @@ use crate::ir::{ShaderStage, Type, Value};
 use crate::tables::generic::*;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{ImageOperands, Op, Word};
-
-const CUBE_TARGET: u32 = 4;
-/// Each target, its shadow form, how many axes it filters, and whether a layer follows them.
-const TARGETS: [(u32, u32, usize, bool); 7] = [
-    (1, 6, 1, false),
-    (2, 7, 2, false),
-    (3, 3, 3, false),
-    (CUBE_TARGET, 13, 3, false),
-    (5, 8, 2, false),
-    (9, 11, 1, true),
-    (10, 12, 2, true),
-];
-
-fn target_row(target: u32) -> (u32, u32, usize, bool) {
-    TARGETS.into_iter().find(|&(plain, shadow, ..)| target == plain || target == shadow).unwrap_or(TARGETS[0])
-}
-
-pub fn with_comparison(target: u32, compares: bool) -> u32 {
-    let (plain, shadow, ..) = target_row(target);
-    if compares { shadow } else { plain }
-}
 
 #[derive(Clone)]
 enum Level {

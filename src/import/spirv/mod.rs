@@ -11,6 +11,7 @@ mod images;
 mod interface;
 mod kills;
 mod memory;
+mod targets;
 mod types;
 
 use crate::error::{FileId, Loc, Result};

@@ -115,7 +115,7 @@ impl<'c> Assembler<'c> {
         let mut marked =
             NUMBER_MARKERS.into_iter().fold(instruction, |marked, (field, marker)| marked.with(field, marker));
         for (field, marker) in REGISTER_FIELDS.into_iter().zip((FIRST_VGPR..).step_by(MARKER_STEP.into())) {
-            marked[field] = if field == FlagDst && instruction.is_sdwa { 0 } else { marker.into() };
+            marked[field] = if field == FlagDst && instruction.is_short() { 0 } else { marker.into() };
         }
         let pattern = print(&marked, self.chip, None);
         for (&&word, place) in operands.iter().zip(&words(&pattern)[1..]) {

@@ -3,6 +3,7 @@
 //! This sees only decoded bytes and shares no code with the bundler, so it is that pass's checker as well as the
 //! first half of the simulator. What depends on values or on the path taken is left to the other half.
 
+use super::checker::Checker;
 use super::graphics_rules::{check_export, check_sample, check_stage};
 use super::group_rules::check_group;
 use super::*;
@@ -22,42 +23,6 @@ impl AluClause {
         let ops = &self.groups[group];
         let text = ops.slots(chip).nth(index).map(|(slot, alu)| alu.describe(slot, ops, self));
         format!("CF {at}, group {group} `{}`", text.unwrap_or_default())
-    }
-}
-
-pub(super) struct Checker<'c> {
-    pub chip: &'c Chip,
-    pub resources: Resources,
-    /// What the instruction at hand breaks: its index in its group or clause, the rule and the reason.
-    broken: Vec<(usize, &'static str, &'static str)>,
-    pub index: usize,
-}
-
-impl Checker<'_> {
-    pub fn require(&mut self, holds: bool, rule: &'static str, reason: &'static str) {
-        if !holds {
-            self.broken.push((self.index, rule, reason));
-        }
-    }
-
-    pub fn register(&mut self, number: u8, in_alu: bool) {
-        let exists = u32::from(number) < self.resources.registers || in_alu && number >= FIRST_TEMPORARY;
-        self.require(
-            exists,
-            "register-count",
-            "the register is past the kernel's count, or a temporary outside an ALU clause",
-        );
-    }
-
-    /// `first` is the number of the instruction with index 0.
-    fn report(&mut self, violations: &mut Vec<Violation>, first: usize, place: impl Fn(usize) -> String) {
-        violations.extend(self.broken.drain(..).map(|(index, rule, reason)| Violation {
-            rule,
-            reason: reason.to_owned(),
-            number: first + index,
-            place: place(index),
-        }));
-        self.index = 0;
     }
 }
 

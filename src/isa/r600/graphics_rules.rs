@@ -1,6 +1,6 @@
 //! The rules of exports and samples, and what each stage's program must have.
 
-use super::check::Checker;
+use super::checker::Checker;
 use super::*;
 use crate::abi::shader::{Builtins, export, locations};
 use crate::ir::ShaderStage;

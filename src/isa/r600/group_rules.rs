@@ -1,6 +1,6 @@
 //! The rules within one ALU group: slots, read ports, constants and forwarding.
 
-use super::check::Checker;
+use super::checker::Checker;
 use super::*;
 use crate::spec::{Class, Form, Generation, Storage, Unit};
 use crate::tables::r600;

@@ -1,6 +1,7 @@
 //! TeraScale's machine code: its fields, their encoding, its assembly, and the rules it must obey.
 
 mod check;
+mod checker;
 mod codec;
 mod graphics_rules;
 mod group_rules;

@@ -2,7 +2,7 @@
 
 use super::Core;
 use super::code::Decoded;
-use super::float_mode::heeds_signalling;
+use super::mode::heeds_signalling;
 use super::wave::Wave;
 use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, evaluate, evaluate_wide_lanes};

@@ -1,55 +1,13 @@
-//! The MODE register, and float instructions in the modes that their meanings do not assume.
+//! Float instructions in the modes that their meanings do not assume.
 
 use super::code::Decoded;
+use super::mode::Mode;
 use super::wave::Wave;
 use super::{Core, Fault, require};
 use crate::isa::gcn::*;
 use crate::meaning::evaluate;
-use crate::object::hsa::{Descriptor, Setting};
-use crate::spec::{Class, OpCode, Rounding, Term, mask, sign_bit};
+use crate::spec::{Class, Rounding, mask, sign_bit};
 use crate::tables::{gcn, generic};
-
-#[derive(Clone, Copy)]
-pub struct Mode(pub u32);
-
-impl Mode {
-    const KEEPS_WIDE_DENORMALS: u32 = 3 << 6;
-    const DX10_CLAMP: u32 = 1 << 8;
-    const IEEE: u32 = 1 << 9;
-
-    pub fn of(descriptor: &Descriptor) -> Mode {
-        use Setting::*;
-        let fields =
-            [(RoundF32, 0), (RoundF64, 2), (DenormalsF32, 4), (DenormalsF64, 6), (Dx10Clamp, 8), (IeeeMode, 9)];
-        Mode(fields.into_iter().map(|(setting, shift)| descriptor.get(setting) << shift).sum())
-    }
-
-    pub fn is_usual(self) -> bool {
-        self.0 & 0xcf == Mode::KEEPS_WIDE_DENORMALS
-    }
-
-    pub fn flushes(self) -> bool {
-        self.0 >> 4 & 3 != 3
-    }
-
-    pub fn clamps_nan(self) -> bool {
-        self.0 & Mode::DX10_CLAMP != 0
-    }
-
-    pub fn is_ieee(self) -> bool {
-        self.0 & Mode::IEEE != 0
-    }
-
-    fn rounding(self, bits: u8) -> Rounding {
-        Rounding::from_bits(if bits == 32 { self.0 } else { self.0 >> 2 })
-    }
-}
-
-/// Whether a signalling NaN wins in this op, which it does in IEEE mode alone.
-pub fn heeds_signalling(op: OpCode) -> bool {
-    op == gcn::IEEE
-        || op.row().steps.iter().any(|step| matches!(step.term, Term::Apply(inner, ..) if heeds_signalling(inner)))
-}
 
 impl Wave {
     /// Sums and products can be rounded in any direction. Nothing else that rounds is simulated there.

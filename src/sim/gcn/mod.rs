@@ -6,6 +6,7 @@ mod code;
 mod counters;
 mod float_mode;
 mod groups;
+mod mode;
 mod object;
 mod special;
 mod transfer;
@@ -18,7 +19,7 @@ pub use object::simulate;
 use super::memory::GlobalMemory;
 use super::races::Races;
 use super::schedule::run_groups;
-use super::{Conditions, Report, Stats};
+use super::{Conditions, Fault, Report, Stats, require};
 use crate::isa::Violation;
 use crate::object::hsa::{CODE_ALIGN, Descriptor, KernelMetadata, Setting, extra_sgprs};
 use crate::spec::Chip;
@@ -70,13 +71,6 @@ pub struct Packet {
     /// Where this is more than the descriptor says, the rest is a stack.
     pub private_bytes: u32,
     pub kernarg: u64,
-}
-
-/// A rule and the reason, for whoever knows the instruction to give it a place.
-type Fault = (&'static str, String);
-
-fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
-    if holds { Ok(()) } else { Err((rule, reason.to_owned())) }
 }
 
 /// What the waves of a dispatch share. `unit`, `local` and `steps` are those of the group whose turn it is.

@@ -3,7 +3,7 @@
 use super::caches::Store;
 use super::code::{Decoded, fetch};
 use super::counters::{Counters, Kind};
-use super::float_mode::Mode;
+use super::mode::Mode;
 use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, require};
 use crate::isa::gcn::*;
 use crate::object::hsa::{Setting, extra_sgprs};

@@ -1,12 +1,13 @@
 //! The simulator's ALU clauses. Each op runs across the lanes; a group reads all its sources before it writes.
 
-use super::wave::{Core, Fault, Row, Wave, require};
+use super::wave::{Core, Row, Wave};
 use crate::abi::shader::UNIFORM_BUFFER_BYTES;
 use crate::isa::r600::*;
 use crate::meaning::{Env, evaluate, evaluate_lanes};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::stats::{Stats, cycles};
+use crate::sim::{Fault, require};
 use crate::spec::{Form, MAX_OPERANDS, OpCode, Space, Storage, Trait, Unit};
 use crate::tables::r600;
 use std::collections::VecDeque;

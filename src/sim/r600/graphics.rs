@@ -1,12 +1,13 @@
 //! The simulator's texture instructions and exports.
 
-use super::shader::Vector;
-use super::wave::{Core, Fault, Wave, require};
+use super::exported::Vector;
+use super::wave::{Core, Wave};
 use crate::abi::shader::FIRST_TEXTURE_RESOURCE;
 use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
 use crate::sim::texture::{Request, Texture, onto_face};
+use crate::sim::{Fault, require};
 use crate::spec::{Space, Trait};
 
 /// The texture unit as one pixel sees it, during one instruction.

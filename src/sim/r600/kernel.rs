@@ -1,6 +1,6 @@
 //! Launches a kernel, with the simulator in the driver's place too.
 
-use super::transfer::InFlight;
+use super::in_flight::InFlight;
 use super::wave::{Core, Wave};
 use crate::isa::r600::*;
 use crate::object::r600::Object;

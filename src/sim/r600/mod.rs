@@ -1,11 +1,14 @@
 //! The TeraScale simulator.
 
 mod alu;
+mod exported;
 mod graphics;
+mod in_flight;
 mod kernel;
 mod shader;
 mod transfer;
 mod wave;
 
+pub use exported::{Exported, Vector};
 pub use kernel::simulate;
-pub use shader::{Bindings, Exported, Pixel, Shader, Vector};
+pub use shader::{Bindings, Pixel, Shader};

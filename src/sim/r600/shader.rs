@@ -1,5 +1,6 @@
 //! Launches shaders as the fixed parts of the chip would: it fills their inputs, and collects their exports.
 
+use super::exported::{Exported, Vector};
 use super::wave::{Core, Wave};
 use crate::abi::shader::*;
 use crate::isa::r600::Resources;
@@ -11,31 +12,11 @@ use crate::sim::texture::Texture;
 use crate::spec::Chip;
 use crate::tables::feature;
 
-/// Four dwords, of any type.
-pub type Vector = [u32; 4];
-
 /// What a driver binds to a stage.
 #[derive(Clone, Default)]
 pub struct Bindings {
     pub buffers: Vec<Vec<u8>>,
     pub textures: Vec<Option<std::sync::Arc<Texture>>>,
-}
-
-/// What one vertex or pixel has exported. A channel that was masked holds garbage.
-#[derive(Clone, Default)]
-pub struct Exported {
-    values: Vec<((u8, u16), Vector)>,
-    pub is_killed: bool,
-}
-
-impl Exported {
-    pub fn get(&self, kind: u8, index: u16) -> Option<Vector> {
-        self.values.iter().find(|(target, _)| *target == (kind, index)).map(|(_, value)| *value)
-    }
-
-    pub(super) fn set(&mut self, kind: u8, index: u16, value: Vector) {
-        self.values.push(((kind, index), value));
-    }
 }
 
 #[derive(Clone, Copy)]

@@ -1,13 +1,13 @@
 //! The simulator's control flow: waves, their masks of active lanes, and the stack that saves them.
 
-use super::shader::Exported;
-use super::transfer::InFlight;
+use super::exported::Exported;
+use super::in_flight::InFlight;
 use crate::isa::r600::*;
 use crate::sim::memory::{Memory, Objects, filled};
 use crate::sim::races::Races;
 use crate::sim::stats::cycles;
 use crate::sim::texture::Texture;
-use crate::sim::{Conditions, Stats};
+use crate::sim::{Conditions, Fault, Stats, require};
 use crate::spec::Chip;
 use crate::tables::r600;
 use std::collections::BTreeMap;
@@ -43,9 +43,6 @@ pub(super) struct Core<'c> {
     pub steps: u64,
     pub stats: Stats,
 }
-
-/// A rule and the reason, for whoever knows the instruction to give it a place.
-pub(super) type Fault = (&'static str, String);
 
 impl<'c> Core<'c> {
     pub fn new(chip: &'c Chip, resources: Resources, conditions: Conditions, memory: Memory) -> Self {
@@ -298,8 +295,4 @@ impl Wave {
         }
         Ok(())
     }
-}
-
-pub(super) fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
-    if holds { Ok(()) } else { Err((rule, reason.to_owned())) }
 }
