@@ -64,6 +64,7 @@ fn allowed(op: &Op, parent: Option<&Op>, stage: Stage) -> Result<(), &'static st
 
 fn placed(f: &Function, op: &Op) -> Result<(), &'static str> {
     let params = op.regions().iter().flat_map(|&region| f.blocks[region].params.iter().copied());
+    let slot = op.attrs.get(Key::Slot).filter(|&slot| slot < 4 && op.code.row().form != Form::Slots);
     for value in op.results.iter().chain(params) {
         match f.values[value].place {
             Place { bank: Some(_), .. } => return Err("has a bank, and TeraScale has channels"),
@@ -72,6 +73,9 @@ fn placed(f: &Function, op: &Op) -> Result<(), &'static str> {
             }
             Place { register: Some(_), .. } if !is_in_register(f, value) => {
                 return Err("gives its result in no register");
+            }
+            Place { channel: Some(channel), .. } if slot.is_some_and(|slot| slot != u32::from(channel)) => {
+                return Err("stands in the slot of one channel and writes another");
             }
             _ => {}
         }

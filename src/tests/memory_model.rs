@@ -133,7 +133,12 @@ fn every_access_is_ordered_as_by_llc() {
             )
         };
         let text = String::from_iter(accesses.iter().enumerate().map(kernel)) + "!0 = !{i32 1}\n!1 = !{i32 5, i32 6}\n";
-        let mir = String::from_utf8(llc(&text, chip, &["-amdgpu-atomic-optimizer-strategy=None", "-stop-after=si-memory-legalizer"])).unwrap();
+        let mir = String::from_utf8(llc(
+            &text,
+            chip,
+            &["-amdgpu-atomic-optimizer-strategy=None", "-stop-after=si-memory-legalizer"],
+        ))
+        .unwrap();
         let arena = Bump::new();
         let mut module = read_for(&arena, chip, &text);
         run_passes(&compiler(chip), &mut module, "gcn, gcn-lower-exec, gcn-memory-model");

@@ -93,7 +93,8 @@ proptest! {
             let arguments = vec![buffer(), buffer(), Argument::Value(2f32.to_le_bytes().into()), Argument::Value(8u32.to_le_bytes().into())];
             let launch = Launch { dimensions: 1, global_size: [8, 1, 1], local_size: [4, 1, 1], global_offset: [0; 3], arguments, shapes: None };
             let [mut ours, mut meant] = [launch.clone(), launch];
-            let is_defined = interpret(&module, "saxpy", find_chip(chip).unwrap(), &mut meant, Conditions::STRICT).is_ok();
+            let without_races = Conditions { detects_races: true, ..Conditions::STRICT };
+            let is_defined = interpret(&module, "saxpy", find_chip(chip).unwrap(), &mut meant, without_races).is_ok();
             Ok(!is_defined || simulate(&binary, "saxpy", &mut ours, Conditions::STRICT).is_ok() && ours.arguments == meant.arguments)
         });
         prop_assert!(checked.as_ref().map_or_else(|error| error.loc().line > 0, |&agrees| agrees), "{checked:?}\n{damaged}");

@@ -74,7 +74,7 @@ impl FunctionReader<'_, '_, '_> {
             flags |= Flags::NONTEMPORAL;
         }
         // No other work-item can see private memory.
-        Ok((region, if space == Space::Private { flags & Flags::VOLATILE } else { flags }))
+        Ok((region, if space == Space::Private { flags & (Flags::VOLATILE | Flags::NONTEMPORAL) } else { flags }))
     }
 
     /// Reads a comma if `word` follows it.
