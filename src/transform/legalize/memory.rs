@@ -49,6 +49,8 @@ impl<'a> Legalizer<'_, 'a> {
     /// The most bytes in an access that is aligned to at least a dword.
     fn widest(&self, space: Space, align: u32, is_atomic: bool) -> u32 {
         match space {
+            // Before gfx9 a FLAT access that lands in scratch does not follow its swizzle past one dword.
+            Space::Flat if self.has(feature::GLOBAL) => align.min(16),
             Space::Flat if is_atomic => align.min(8),
             Space::Global | Space::Constant | Space::Table => 16,
             Space::Local if self.has(feature::GCN) => align.min(if self.has(feature::LDS_B128) { 16 } else { 8 }),

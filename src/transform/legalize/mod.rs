@@ -41,7 +41,7 @@ fn container(bits: u8) -> Type {
 
 /// With no features, it leaves what TeraScale can do.
 pub fn legalize(f: &mut Function, features: Features) -> Result<()> {
-    if f.uses_params() || !f.is_kernel {
+    if f.uses_params() || !f.is_entry_point() {
         return f
             .loc
             .fail("'legalize' needs a kernel without parameters: run 'inline' and 'r600-abi' or 'gcn-abi' first");
