@@ -100,7 +100,7 @@ fn generate() -> Result<()> {
     writeln!(tables, "pub static OPS: [Op; {}] = {ops:?};", ops.len())?;
     writeln!(tables, "pub static RULE_SETS: &[&str] = &{rule_sets:?};")?;
     writeln!(tables, "pub static RULES: &[Rule] = &{rules:?};")?;
-    writeln!(tables, "pub static TRIE: &[List<Branch>] = &{:?};", build_trie(&rules, &ops).0)?;
+    writeln!(tables, "pub static TRIE: Trie = {:?};", build_trie(&rules, &ops))?;
     writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
 
     let mut timing = String::new();

@@ -1,27 +1,51 @@
 //! Source locations, and the errors that point at them.
 
+use std::cell::RefCell;
 use std::fmt;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-/// An interned path, so that a location stays small and an error needs no context to be shown.
+/// The paths that one piece of work has met. They are freed with it, so a host can compile for ever.
+#[derive(Clone, Default)]
+pub struct FileNames(Arc<Mutex<Vec<String>>>);
+
+thread_local! {
+    static CURRENT: RefCell<FileNames> = RefCell::default();
+}
+
+impl FileNames {
+    /// For a thread that takes a share of this one's work.
+    pub fn current() -> FileNames {
+        CURRENT.with_borrow(FileNames::clone)
+    }
+
+    /// A [`FileId`] means something only among the names that it was made with.
+    pub fn enter<T>(self, work: impl FnOnce() -> T) -> T {
+        let _outer = scopeguard::guard(CURRENT.replace(self), |outer| CURRENT.set(outer));
+        work()
+    }
+
+    fn with<T>(work: impl FnOnce(&mut Vec<String>) -> T) -> T {
+        CURRENT.with_borrow(|names| work(&mut names.0.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+}
+
+/// A path among the current [`FileNames`], so that a location stays small.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct FileId(u32);
 
-static PATHS: Mutex<Vec<String>> = Mutex::new(Vec::new());
-
 impl FileId {
     pub fn new(path: &str) -> Self {
-        let mut paths = PATHS.lock().unwrap_or_else(PoisonError::into_inner);
-        let index = paths.iter().position(|other| other == path).unwrap_or_else(|| {
-            paths.push(path.to_owned());
-            paths.len() - 1
-        });
-        FileId(index as u32 + 1)
+        FileNames::with(|paths| {
+            let index = paths.iter().position(|other| other == path).unwrap_or_else(|| {
+                paths.push(path.to_owned());
+                paths.len() - 1
+            });
+            FileId(index as u32 + 1)
+        })
     }
 
     pub fn path(self) -> String {
-        let paths = PATHS.lock().unwrap_or_else(PoisonError::into_inner);
-        paths.get((self.0 as usize).wrapping_sub(1)).cloned().unwrap_or_default()
+        FileNames::with(|paths| paths.get((self.0 as usize).wrapping_sub(1)).cloned().unwrap_or_default())
     }
 }
 

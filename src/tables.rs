@@ -5,8 +5,9 @@ use crate::spec::{Chip, Op, OpCode, TargetSetting, unknown};
 #[allow(clippy::all, reason = "generated")]
 mod generated {
     use crate::spec::{Action::*, Claim::*, Class::*, Form::*, Role::*, Storage::*, Term::*, Test::*, Unit::*};
-    use crate::spec::{Branch, Chip, Invocation, List, Op, OpCode, Pass, Port, Rule, Step, TargetSetting};
+    use crate::spec::{Branch, Chip, Few, Invocation, List, Op, OpCode, Pass, Port, Rule, Step, TargetSetting};
     use crate::spec::{ByGeneration, Dialect::*, Generation, Implicit::*, Width::*};
+    use crate::spec::{Shared::BuiltIn, Siblings, Trie};
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
 

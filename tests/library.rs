@@ -91,3 +91,17 @@ fn a_stored_object_is_loaded_and_launched() {
     assert_eq!(run(&Object::load(terascale.elf()).unwrap(), 14), Ok(42));
     assert!(matches!(Object::load(&gcn.elf()[..100]), Err(Error::Input(_))));
 }
+
+#[test]
+fn a_host_keeps_nothing_of_its_rules_and_file_names() {
+    let round = |number: u32| {
+        let rules =
+            format!(r#"(version: 1, rules: [(name: "r{number}", from: "(mul ?x 3)", to: "(add (shl ?x 1) ?x)")])"#);
+        let text = format!("generic.kernel @k() {{\n  generic.return loc(\"source-{number}.cl\":1:1)\n}}");
+        Compiler::new("gfx900").unwrap().with_rules(&rules).unwrap().compile(Input::Mlir(&text)).unwrap();
+    };
+    round(0);
+    let allocations = allocation_counter::measure(|| (1..20).for_each(round));
+    assert!(allocations.count_total > 0);
+    assert_eq!(allocations.bytes_current, 0);
+}

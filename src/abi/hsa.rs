@@ -1,7 +1,7 @@
 //! The argument segment of an HSA kernel: its own arguments, then the hidden ones. LLVM's AMDGPUUsage defines both.
 
 use super::{pack, parameter_shapes};
-use crate::ir::{CodeObjectVersion, Function, Key};
+use crate::ir::{CodeObjectVersion, Function};
 use crate::spec::{Chip, Space};
 use crate::tables::feature;
 use serde::{Deserialize, Serialize};
@@ -126,7 +126,7 @@ pub struct Segment {
 
 impl Segment {
     pub fn of(f: &Function, chip: &Chip, version: CodeObjectVersion) -> Segment {
-        Segment::with_hidden(f, chip, version, f.attrs.get(Key::HiddenArguments).unwrap_or(0))
+        Segment::with_hidden(f, chip, version, f.bounds.hidden_arguments.unwrap_or(0))
     }
 
     pub fn with_hidden(f: &Function, chip: &Chip, version: CodeObjectVersion, wanted: u32) -> Segment {
@@ -150,7 +150,7 @@ impl Segment {
             }
         });
         let (table, usual_bytes) = hidden_arguments(version);
-        let bytes = if wanted & ANY != 0 { f.attrs.get(Key::HiddenBytes).unwrap_or(usual_bytes) } else { 0 };
+        let bytes = if wanted & ANY != 0 { f.bounds.hidden_bytes.unwrap_or(usual_bytes) } else { 0 };
         // A chip with GLOBAL instructions has its apertures in a register.
         let applies = |&&(name, offset, size, bit): &&Hidden| {
             wanted & bit != 0 && offset + size <= bytes && !(name.ends_with("_base") && chip.has(feature::GLOBAL))

@@ -6,7 +6,7 @@ mod object;
 pub use error::{Diagnostic, Error};
 pub use object::{Argument, Kernel, Object, Parameter};
 
-use crate::error::Loc;
+use crate::error::{FileNames, Loc};
 use crate::import::{self, FrontEnds, Source, text_of};
 use crate::pipeline::{self, STACK_BYTES, catch_fault};
 use crate::spec::TableFile;
@@ -60,7 +60,7 @@ impl Compiler {
 
     /// Adds the rules of a rule file, or replaces those with the same names.
     ///
-    /// They are not proved here: `amdopt prove` does that. Their memory is never freed, so load them once.
+    /// They are not proved here: `amdopt prove` does that.
     ///
     /// ```
     /// let rules = r#"(version: 1, rules: [
@@ -105,5 +105,5 @@ impl fmt::Debug for Compiler {
 
 /// Neither the size of the caller's stack nor a fault of ours may take its process down.
 fn guarded<T>(work: impl FnOnce() -> crate::error::Result<T>) -> crate::error::Result<T> {
-    stacker::grow(STACK_BYTES, || catch_fault(work))
+    stacker::grow(STACK_BYTES, || FileNames::default().enter(|| catch_fault(work)))
 }

@@ -62,7 +62,7 @@ pub struct Object {
 
 /// Each kernel's parameters, which lowering does away with.
 pub fn shapes(module: &Module) -> Shapes {
-    module.functions.iter().filter(|f| f.is_kernel).map(|f| (f.name.to_owned(), parameter_shapes(f))).collect()
+    module.functions.iter().filter(|f| f.is_entry_point()).map(|f| (f.name.to_owned(), parameter_shapes(f))).collect()
 }
 
 fn parameters(binary: &Binary, kernel: usize, shapes: &[Shape]) -> Vec<Parameter> {

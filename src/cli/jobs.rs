@@ -1,6 +1,6 @@
 //! Work on several threads, reported as if on one.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, FileNames, Result};
 use crate::pipeline::STACK_BYTES;
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
@@ -41,7 +41,8 @@ pub fn in_order<T: Sync, R: Send>(
                     std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < items.len());
                 indices.map(|index| (index, work(&items[index]))).all(|result| sender.send(result).is_ok())
             };
-            let spawned = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
+            let (thread, names) = (std::thread::Builder::new().stack_size(STACK_BYTES), FileNames::current());
+            let spawned = thread.spawn_scoped(scope, || names.enter(worker));
             spawned.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
         }
         let (mut early, mut due) = (BTreeMap::new(), 0);

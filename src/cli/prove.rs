@@ -27,8 +27,8 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
         let picked: Vec<Rule> = book
             .rules
             .iter()
-            .copied()
-            .filter(|rule| options.only.is_empty() || options.only.iter().any(|name| name == rule.name))
+            .filter(|rule| options.only.is_empty() || options.only.iter().any(|name| *name == *rule.name))
+            .cloned()
             .collect();
         let picked = match options.mutants {
             Some(count) => mutants(&picked, count, options.seed),

@@ -16,7 +16,7 @@ use hashbrown::{HashMap, HashSet};
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
 pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
-    if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {
+    if let Some(f) = module.functions.iter().find(|f| !f.is_entry_point()) {
         return f.loc.fail("'gcn-abi' takes kernels alone: run 'inline' first");
     }
     let ((homes, kept), version) = (globals::place(module)?, module.version());
@@ -24,7 +24,7 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
         check_pointers(f, chip)?;
         let (entry, origins) = (f.entry(), origins(f, &module.globals));
         let ops: Vec<Op> = f.all_ops().into_iter().map(|op| f.ops[op]).collect();
-        let mut wanted = f.attrs.get(Key::HiddenArguments).unwrap_or(0);
+        let mut wanted = f.bounds.hidden_arguments.unwrap_or(0);
         if ops.iter().any(|op| needs_hidden_arguments(op, chip, version)) {
             wanted |= hsa::ANY;
         } else if wanted & hsa::ONLY_IF_READ != 0 {
@@ -56,11 +56,9 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
         lowering.load_parameters();
         lowering.b.f.substitute(&lowering.renamed);
         dce(lowering.b.f);
-        if wanted != 0 || f.attrs.has(Key::HiddenArguments) {
-            f.set_attr(
-                Key::HiddenArguments,
-                if module.printf_formats.is_empty() { wanted } else { wanted | hsa::PRINTF },
-            );
+        if wanted != 0 || f.bounds.hidden_arguments.is_some() {
+            f.bounds.hidden_arguments =
+                Some(if module.printf_formats.is_empty() { wanted } else { wanted | hsa::PRINTF });
         }
     }
     module.globals = kept;
@@ -106,8 +104,7 @@ impl Lowering<'_, '_> {
         let local_of = |op: &Op| {
             op.attrs.get(Key::Global).map(|index| index as usize).filter(|&index| globals[index].space == Space::Local)
         };
-        let (mut shapes, mut reserved) =
-            (vec![(0, 1); globals.len()], self.b.f.attrs.get(Key::LocalBytes).unwrap_or(0));
+        let (mut shapes, mut reserved) = (vec![(0, 1); globals.len()], self.b.f.frame.local_bytes);
         let mut dynamic_align = None;
         for index in ops.iter().filter_map(local_of) {
             let Global { size, align, attrs, .. } = globals[index];
@@ -128,9 +125,7 @@ impl Lowering<'_, '_> {
                 if globals[index].is_dynamic_local() { Some(bytes) } else { globals[index].attrs.get(Key::Offset) };
             self.give_address(op, fixed.unwrap_or(offsets[1 + index]));
         }
-        if bytes != 0 {
-            self.b.f.set_attr(Key::LocalBytes, bytes);
-        }
+        self.b.f.frame.local_bytes = bytes;
         Ok(())
     }
 
@@ -151,7 +146,7 @@ impl Lowering<'_, '_> {
         }
         allocas.into_iter().zip(private).for_each(|(op, address)| self.give_address(op, address));
         if private_bytes != 0 {
-            self.b.f.set_attr(Key::ScratchDwords, private_bytes.div_ceil(4));
+            self.b.f.frame.scratch_dwords = private_bytes.div_ceil(4);
         }
         let by_value = self.b.f.params().iter().zip(&self.b.f.param_attrs).zip(&self.segment.arguments);
         self.in_segment.extend(
@@ -211,7 +206,7 @@ impl Lowering<'_, '_> {
     /// The local size is that of a whole group, and the number of groups includes a partial one.
     fn launch_size(&mut self, code: OpCode, axis: u32) -> Value {
         let (packet, half, is_old) = (amdil::DISPATCH_POINTER, Type::int(16), self.version == CodeObjectVersion::V4);
-        match (code, self.b.f.attrs.get(Key::GROUP_SIZE[axis as usize])) {
+        match (code, self.b.f.bounds.group_size[axis as usize]) {
             (generic::LOCAL_SIZE, Some(size)) => self.b.f.int32(size),
             (generic::LOCAL_SIZE, _) if is_old => {
                 self.load_through(packet, &[], hsa::PACKET_GROUP_SIZES + 2 * axis, half)
@@ -236,7 +231,7 @@ impl Lowering<'_, '_> {
                 } else {
                     rest = self.b.with_constant(generic::UMIN, rest, 1);
                 }
-                if self.b.f.attrs.has(Key::UniformGroups) { whole } else { self.b.binary(generic::ADD, whole, rest) }
+                if self.b.f.bounds.has_uniform_groups { whole } else { self.b.binary(generic::ADD, whole, rest) }
             }
         }
     }
@@ -291,12 +286,7 @@ impl Lowering<'_, '_> {
         Some(match code {
             generic::NUM_GROUPS | generic::GLOBAL_SIZE | generic::LOCAL_SIZE => self.launch_size(code, axis),
             generic::LOCAL_ID => {
-                let size = self
-                    .b
-                    .f
-                    .attrs
-                    .get(Key::GROUP_SIZE[axis as usize])
-                    .unwrap_or(super::launch::max_group_size(self.b.f));
+                let size = self.b.f.bounds.group_size[axis as usize].unwrap_or(super::launch::max_group_size(self.b.f));
                 let operands = [self.b.f.int32(axis), self.b.f.int32(size.clamp(1, 1024).next_power_of_two() - 1)];
                 self.b.value(amdil::LOCAL_ID_WITHIN, &operands, Type::I32)
             }

@@ -149,8 +149,7 @@ fn add_masks(
     webs: &mut Webs,
     files: &mut Files,
 ) -> Vec<(OpId, Key, usize)> {
-    let (mut masks, in_sgprs, first_lane) =
-        (Vec::new(), masks_in_sgprs(f, target), f.attrs.get(Key::SpilledSgprs).unwrap_or(0));
+    let (mut masks, in_sgprs, first_lane) = (Vec::new(), masks_in_sgprs(f, target), f.frame.spilled_sgprs);
     for region in divergent_regions(f) {
         let span = &live.spans[region.op];
         for (key, depth) in
@@ -159,7 +158,7 @@ fn add_masks(
             if let Some(excess) = depth.checked_sub(in_sgprs) {
                 let lane = first_lane + 2 * excess;
                 f.ops[region.op].attrs = f.ops[region.op].attrs.with(f.arena, key, SPILLED_MASK + lane);
-                f.set_attr(Key::SpilledSgprs, f.attrs.get(Key::SpilledSgprs).unwrap_or(0).max(lane + 2));
+                f.frame.spilled_sgprs = f.frame.spilled_sgprs.max(lane + 2);
                 files.reserve(VCC..VCC + 2, span.start + 1, span.end);
                 continue;
             }

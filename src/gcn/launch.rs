@@ -8,13 +8,13 @@ use crate::tables::{feature, gcn};
 
 /// As for LLVM, a kernel that does not say may get the largest.
 pub fn max_group_size(f: &Function) -> u32 {
-    let required = Key::GROUP_SIZE.iter().try_fold(1u32, |all, &key| Some(all.saturating_mul(f.attrs.get(key)?)));
-    required.or(f.attrs.get(Key::MaxGroupSize)).unwrap_or(1024).clamp(1, 1024)
+    let required = f.bounds.group_size.iter().try_fold(1u32, |all, &size| Some(all.saturating_mul(size?)));
+    required.or(f.bounds.max_group_size).unwrap_or(1024).clamp(1, 1024)
 }
 
 /// The VGPRs whose lanes hold spilled SGPRs. They come after all the others.
 pub fn lane_vgprs(f: &Function) -> u32 {
-    f.attrs.get(Key::SpilledSgprs).unwrap_or(0).div_ceil(64)
+    f.frame.spilled_sgprs.div_ceil(64)
 }
 
 /// The setting that enables an op's value, if it arrives in SGPRs.
@@ -51,7 +51,7 @@ pub fn input_register(f: &Function, op: &Op, descriptor: &Descriptor) -> Option<
 
 /// All but the numbers of registers.
 pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
-    let (mut descriptor, private) = (Descriptor::EMPTY, f.attrs.get(Key::ScratchDwords).unwrap_or(0).saturating_mul(4));
+    let (mut descriptor, private) = (Descriptor::EMPTY, f.frame.scratch_dwords.saturating_mul(4));
     for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
         match setting_of(f, op) {
             Some(setting) => descriptor.set(setting, 1),
@@ -62,14 +62,14 @@ pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
         }
     }
     let settings = [
-        (Setting::LocalBytes, f.attrs.get(Key::LocalBytes).unwrap_or(0)),
+        (Setting::LocalBytes, f.frame.local_bytes),
         (Setting::PrivateBytes, private),
         (Setting::ScratchResource, (private != 0).into()),
         (Setting::FlatScratchInit, (private != 0 && follows_flat_pointers(f)).into()),
         (Setting::DenormalsF32, if f.chip_in_mode(chip).has(feature::DENORMALS) { 3 } else { 0 }),
         (Setting::DenormalsF64, 3),
-        (Setting::Dx10Clamp, (f.attrs.get(Key::Dx10Clamp) != Some(0)).into()),
-        (Setting::IeeeMode, (f.attrs.get(Key::Ieee) != Some(0)).into()),
+        (Setting::Dx10Clamp, f.mode.dx10_clamp.into()),
+        (Setting::IeeeMode, f.mode.ieee.into()),
     ];
     settings.into_iter().for_each(|(setting, value)| descriptor.set(setting, value));
     let user = descriptor
@@ -110,7 +110,7 @@ pub fn finish(
     let sgpr_count = if chip.has(feature::SGPR_INIT_BUG) { 96 } else { sgpr_count };
     let vgpr_count = vgprs.max(descriptor.get(Setting::LastLocalId) + 1);
     // A limit on waves is kept by asking for more registers than one more wave would leave.
-    let most_waves = f.attrs.get(Key::MaxWaves).map(|waves| waves.max(max_group_size(f).div_ceil(256)));
+    let most_waves = f.bounds.max_waves.map(|waves| waves.max(max_group_size(f).div_ceil(256)));
     let least_blocks = most_waves.filter(|&waves| waves < MAX_WAVES).map_or(0, |waves| 64 / (waves + 1) + 1);
     let mut segment = Segment::of(f, chip, module.version());
     segment
@@ -121,7 +121,7 @@ pub fn finish(
     descriptor.set(Setting::SgprBlocks, sgpr_count.div_ceil(8) - 1);
     descriptor.set(Setting::VgprBlocks, vgpr_count.div_ceil(4).max(least_blocks) - 1);
     descriptor.set(Setting::KernargBytes, segment.size);
-    let by_axis = |keys: [Key; 3]| f.attrs.get(keys[0]).map(|_| keys.map(|key| f.attrs.get(key).unwrap_or(1)));
+    let by_axis = |sizes: [Option<u32>; 3]| sizes[0].map(|_| sizes.map(|size| size.unwrap_or(1)));
     let [max_num_workgroups_x, max_num_workgroups_y, max_num_workgroups_z] =
         Key::MAX_GROUPS.map(|key| f.attrs.get(key));
     let (opencl, is_old) = (f.attrs.get(Key::OpenClVersion), module.version() == CodeObjectVersion::V4);
@@ -138,15 +138,15 @@ pub fn finish(
         max_num_workgroups_z,
         name: f.name.to_owned(),
         private_segment_fixed_size: descriptor.get(Setting::PrivateBytes),
-        reqd_workgroup_size: by_axis(Key::GROUP_SIZE),
+        reqd_workgroup_size: by_axis(f.bounds.group_size),
         sgpr_count,
         symbol: format!("{}.kd", f.name),
-        uniform_work_group_size: f.attrs.get(Key::UniformGroups).filter(|_| !is_old),
+        uniform_work_group_size: (f.bounds.has_uniform_groups && !is_old).then_some(1),
         uses_dynamic_stack: (!is_old).then_some(false),
         vec_type_hint: module.text(f.attrs, Key::VectorHint).map(str::to_owned),
         vgpr_count,
         wavefront_size: 64,
-        workgroup_size_hint: by_axis(Key::GROUP_HINT),
+        workgroup_size_hint: by_axis(Key::GROUP_HINT.map(|key| f.attrs.get(key))),
     }
 }
 

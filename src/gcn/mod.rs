@@ -61,15 +61,15 @@ pub struct Target {
 impl Target {
     /// The registers that values can have. A work-group's waves must fit in the four SIMDs of one compute unit.
     fn limit(&self, f: &Function, bank: Bank) -> u32 {
-        let asked = |key: Key| f.attrs.get(key).unwrap_or(u32::MAX);
-        let waves = f.attrs.get(Key::MinWaves).unwrap_or(1).clamp(1, MAX_WAVES);
+        let asked = |bound: Option<u32>| bound.unwrap_or(u32::MAX);
+        let waves = f.bounds.min_waves.unwrap_or(1).clamp(1, MAX_WAVES);
         if bank == Bank::Vector {
             let most = (256 / launch::max_group_size(f).div_ceil(256).max(waves)) & !3;
-            let most = most.min(self.registers).min(asked(Key::MaxVgprs));
+            let most = most.min(self.registers).min(asked(f.bounds.max_vgprs));
             return most.saturating_sub(launch::lane_vgprs(f)).max(LEAST_VGPRS);
         }
         let most = if self.chip.has(feature::SGPR_INIT_BUG) { 90 } else { self.chip.sgprs.into() };
-        let with_extra = sgprs_for_waves(self.chip, waves).min(asked(Key::MaxSgprs));
+        let with_extra = sgprs_for_waves(self.chip, waves).min(asked(f.bounds.max_sgprs));
         most.min(self.registers).min(with_extra.saturating_sub(extra_sgprs(self.chip, true, true))).max(LEAST_SGPRS)
     }
 }

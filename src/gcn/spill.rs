@@ -21,19 +21,17 @@ use std::collections::BTreeMap;
 
 pub fn spill(f: &mut Function, target: Target) -> Result<()> {
     let Some(earlier) = target.attempt.checked_sub(1) else { return Ok(()) };
-    for (bank, key) in [(Bank::Scalar, Key::SpilledSgprs), (Bank::Vector, Key::ScratchDwords)] {
+    for bank in [Bank::Scalar, Bank::Vector] {
         let (live, limit) = (Liveness::of(f, target), target.limit(f, bank));
         // Tuples leave gaps, so each attempt keeps more registers free.
         let room = limit.saturating_sub(earlier * (limit / 16).max(2));
         let victims = choose(f, target, &live, bank, room);
-        let first = f.attrs.get(key).unwrap_or(0);
+        let first = *spill_area(f, bank);
         let (slots, end) = assign_slots(f, &live, &victims, first);
         if bank == Bank::Vector && end > MAX_PRIVATE_BYTES / 4 {
             return f.loc.fail(format!("private variables and spills take more than {MAX_PRIVATE_BYTES} bytes"));
         }
-        if end > first {
-            f.set_attr(key, end);
-        }
+        *spill_area(f, bank) = end;
         let (entry, targets) = (f.entry(), f.region_edges().into_iter().map(|edge| (edge.op, edge.targets)).collect());
         Spiller { b: Builder::new(f, entry), live: &live, bank, slots: &slots, targets }.block(entry);
         let is_carried = |value: Value, f: &Function| f.defining_op(value).is_none_or(|op| !op.blocks.is_empty());
@@ -43,6 +41,11 @@ pub fn spill(f: &mut Function, target: Target) -> Result<()> {
         sweep(f);
     }
     Ok(())
+}
+
+/// Its size, in dwords.
+fn spill_area<'f>(f: &'f mut Function, bank: Bank) -> &'f mut u32 {
+    if bank == Bank::Scalar { &mut f.frame.spilled_sgprs } else { &mut f.frame.scratch_dwords }
 }
 
 fn is_constant(f: &Function, value: Value) -> bool {

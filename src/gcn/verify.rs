@@ -135,7 +135,7 @@ fn verify_masks(f: &Function, chip: &Chip) -> Result<()> {
     let mut wanted = f.ops.parallel([false; 2]);
     divergent_regions(f).into_iter().for_each(|region| wanted[region.op] = [true, region.continues_early]);
     let is_sound = |place: u32| match place.checked_sub(SPILLED_MASK) {
-        Some(lane) => lane.saturating_add(2) <= f.attrs.get(Key::SpilledSgprs).unwrap_or(0),
+        Some(lane) => lane.saturating_add(2) <= f.frame.spilled_sgprs,
         None => place.is_multiple_of(2) && (place + 2 <= chip.sgprs.into() || place == u32::from(VCC)),
     };
     for id in f.all_ops() {

@@ -98,7 +98,7 @@ impl Checker<'_> {
             let (conclusion, stats) = conclude(f);
             Finding { kernel: f.name.to_owned(), conclusion, stats }
         };
-        Ok(source.functions.iter().filter(|f| f.is_kernel).map(finding).collect())
+        Ok(source.functions.iter().filter(|f| f.is_entry_point()).map(finding).collect())
     }
 }
 
@@ -177,11 +177,12 @@ impl Subject<'_> {
     }
 
     /// Names the rule at fault, or fails with one that is allowed to change a result.
-    fn blame(&self, pass: &Pass, before: &Module) -> Result<String, &'static str> {
+    fn blame(&self, pass: &Pass, before: &Module) -> Result<String, &str> {
         let (_, trace) = self.rerun(self.compiler, pass, before, None);
-        let fired = BTreeSet::from_iter(trace.history.iter().map(|(name, _)| *name));
-        let rules =
-            || self.compiler.rules.rules.iter().filter(|rule| fired.contains(rule.name) && rule.applies_to(self.chip));
+        let fired = BTreeSet::from_iter(trace.history.iter().map(|(name, _)| name.as_str()));
+        let rules = || {
+            self.compiler.rules.rules.iter().filter(|rule| fired.contains(&*rule.name) && rule.applies_to(self.chip))
+        };
         let is_wrong_at = |limit: usize| self.rerun(self.compiler, pass, before, Some(limit)).0 == Some(true);
 
         // Without the optional rules it is right, so some one firing of theirs makes it wrong.
@@ -196,7 +197,7 @@ impl Subject<'_> {
             return Ok(format!(", by rule '{}', which is false {counterexample}", rule.name));
         }
         if let Some(rule) = rules().find(|rule| approximates(rule)) {
-            return Err(rule.name);
+            return Err(&rule.name);
         }
         let is_right_without = |name: &&&str| {
             let compiler =

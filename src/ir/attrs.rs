@@ -87,18 +87,15 @@ pub enum Key {
     /// From [`SPILLED_MASK`] on they are lanes of a VGPR.
     Mask,
     ContinueMask,
-    // A kernel's.
+    // These and the last eight are how text names the fields that `signature.rs` describes.
     MaxGroupSize,
     GroupSizeX,
     GroupSizeY,
     GroupSizeZ,
     LocalBytes,
-    /// Private memory that TeraScale keeps in registers.
     IndexedDwords,
     ScratchDwords,
-    /// f32 denormals are flushed even where the chip could keep them.
     FlushDenormals,
-    /// A bit for each of [`crate::abi::hsa::OPTIONAL`].
     HiddenArguments,
     UniformGroups,
     /// A [`super::ShaderStage`]. The masks after it are the fields of a [`crate::abi::shader::Linkage`].
@@ -147,17 +144,13 @@ pub enum Key {
     MaxGroupsX,
     MaxGroupsY,
     MaxGroupsZ,
-    /// The size of the hidden arguments, where it is not the ABI's.
     HiddenBytes,
-    /// A SIMD must have registers for this many of the kernel's waves, and for no more than that many.
     MinWaves,
     MaxWaves,
     MaxVgprs,
     MaxSgprs,
-    /// These bits of the descriptor, which are set unless the kernel says 0.
     Ieee,
     Dx10Clamp,
-    /// How many lanes of VGPRs hold SGPRs.
     SpilledSgprs,
 }
 
@@ -236,7 +229,6 @@ impl Key {
     pub const GROUP_HINT: [Key; 3] = [Key::GroupHintX, Key::GroupHintY, Key::GroupHintZ];
     pub const MAX_GROUPS: [Key; 3] = [Key::MaxGroupsX, Key::MaxGroupsY, Key::MaxGroupsZ];
     pub const PARTS: [Key; 3] = [Key::Part0, Key::Part1, Key::Part2];
-    pub const GROUP_SIZE: [Key; 3] = [Key::GroupSizeX, Key::GroupSizeY, Key::GroupSizeZ];
 
     pub fn name(self) -> &'static str {
         Key::NAMES[self as usize].1

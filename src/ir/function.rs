@@ -142,7 +142,10 @@ pub struct ValueData {
 pub struct Function<'a, Arena = &'a Bump> {
     pub arena: Arena,
     pub name: &'a str,
-    pub is_kernel: bool,
+    pub kind: FunctionKind,
+    pub mode: FloatMode,
+    pub bounds: LaunchBounds,
+    pub frame: Frame,
     pub loc: Loc,
     pub stage: Stage,
     pub attrs: Attrs<'a>,
@@ -164,7 +167,10 @@ impl<'a, Arena> Function<'a, Arena> {
         Function {
             arena,
             name: self.name,
-            is_kernel: self.is_kernel,
+            kind: self.kind,
+            mode: self.mode,
+            bounds: self.bounds,
+            frame: self.frame,
             loc: self.loc,
             stage: self.stage,
             attrs: self.attrs,
@@ -188,7 +194,10 @@ impl<'a> Function<'a> {
         Function {
             arena,
             name,
-            is_kernel: true,
+            kind: FunctionKind::Kernel,
+            mode: FloatMode::default(),
+            bounds: LaunchBounds::default(),
+            frame: Frame::default(),
             loc,
             stage: Stage::Branching,
             attrs: Attrs::default(),
@@ -206,17 +215,17 @@ impl<'a> Function<'a> {
 
     /// The same kernel with no code, for a pass that builds it anew.
     pub fn empty_like(&self, size: usize) -> Self {
-        let (attrs, param_attrs, stage) = (self.attrs, self.param_attrs.clone(), self.stage);
-        let mut empty = Function { attrs, param_attrs, stage, ..Function::new(self.arena, self.name, self.loc, size) };
+        let (&Function { kind, mode, bounds, frame, attrs, stage, .. }, param_attrs) = (self, self.param_attrs.clone());
+        let blank = Function::new(self.arena, self.name, self.loc, size);
+        let mut empty = Function { kind, mode, bounds, frame, attrs, param_attrs, stage, ..blank };
         self.params().iter().for_each(|&param| _ = empty.add_param(empty.entry(), self.ty(param)));
         empty
     }
 
     /// The chip as this kernel sets it up.
     pub fn chip_in_mode(&self, chip: &Chip) -> Chip {
-        let flushes = self.attrs.get(Key::FlushDenormals).is_some_and(|value| value != 0);
-        let lost = if flushes { feature::DENORMALS } else { 0 };
-        let gained = if self.attrs.get(Key::Dx10Clamp) == Some(0) { feature::NAN_CLAMP } else { 0 };
+        let lost = if self.mode.flushes_denormals { feature::DENORMALS } else { 0 };
+        let gained = if self.mode.dx10_clamp { 0 } else { feature::NAN_CLAMP };
         Chip { features: chip.features & !lost | gained, ..*chip }
     }
 
@@ -234,10 +243,6 @@ impl<'a> Function<'a> {
 
     pub fn params(&self) -> &[Value] {
         &self.blocks[self.entry()].params
-    }
-
-    pub fn set_attr(&mut self, key: Key, value: u32) {
-        self.attrs = self.attrs.with(self.arena, key, value);
     }
 
     #[inline]

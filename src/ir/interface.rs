@@ -1,6 +1,6 @@
 //! What a shader shares with its driver: inputs, outputs, uniforms and samplers, under their names in GLSL.
 
-use super::{Attrs, Function, Key};
+use super::{Attrs, Key};
 use crate::error::Loc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,12 +14,6 @@ impl ShaderStage {
 
     pub fn name(self) -> &'static str {
         ShaderStage::NAMES[self as usize].1
-    }
-}
-
-impl Function<'_> {
-    pub fn shader_stage(&self) -> Option<ShaderStage> {
-        Some(ShaderStage::NAMES.get(self.attrs.get(Key::Shader)? as usize)?.0)
     }
 }
 

@@ -11,6 +11,7 @@ mod interface;
 mod linear;
 mod memory;
 mod module;
+mod signature;
 mod types;
 mod verify;
 
@@ -25,6 +26,7 @@ pub use interface::*;
 pub use linear::*;
 pub use memory::*;
 pub use module::*;
+pub use signature::*;
 pub use types::*;
 pub use verify::*;
 

@@ -192,6 +192,6 @@ impl<'a> Module<'a> {
     /// Whether its object would give a runtime anything: a kernel, or a variable.
     pub fn exports_anything(&self) -> bool {
         let is_exported = |global: &Global| global.linkage().binding != Binding::Local && !global.is_declared();
-        self.functions.iter().any(|f| f.is_kernel) || self.globals.iter().any(is_exported)
+        self.functions.iter().any(|f| f.is_entry_point()) || self.globals.iter().any(is_exported)
     }
 }

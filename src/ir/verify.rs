@@ -31,7 +31,7 @@ pub fn verify_module(module: &Module) -> Result<()> {
     }
     for f in &module.functions {
         if f.shader_stage().is_some()
-            && (!f.params().is_empty() || module.functions.iter().filter(|f| f.is_kernel).count() > 1)
+            && (!f.params().is_empty() || module.functions.iter().filter(|f| f.is_entry_point()).count() > 1)
         {
             return f.loc.fail("a shader has no parameters, and a module to itself");
         }
@@ -52,7 +52,7 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
     if stage >= Stage::Structured && f.body.len() > 1 {
         return f.ops[f.terminator(f.entry())].loc.fail("branches are not allowed here: run 'structurize' first");
     }
-    if stage >= Stage::Scalar && (f.uses_params() || !f.is_kernel) {
+    if stage >= Stage::Scalar && (f.uses_params() || !f.is_entry_point()) {
         return f
             .loc
             .fail("only kernels without parameters are allowed here: run 'inline' and 'r600-abi' or 'gcn-abi' first");

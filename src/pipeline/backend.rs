@@ -82,7 +82,7 @@ pub fn warnings(module: &Module, binary: &Binary) -> Vec<Warning> {
         let message = || format!("this kernel needs {needed} dwords of local memory, and drivers give it {most}");
         (needed > most).then(|| Warning { loc: f.loc, message: message() })
     };
-    let own = module.functions.iter().filter(|f| f.is_kernel).zip(&object.kernels).filter_map(warning);
+    let own = module.functions.iter().filter(|f| f.is_entry_point()).zip(&object.kernels).filter_map(warning);
     module.warnings.iter().cloned().chain(own).collect()
 }
 

@@ -3,7 +3,7 @@
 use super::backend::backend_of;
 use super::compiler::{Compiler, STACK_BYTES};
 use super::reproducer::catch_fault;
-use crate::error::Result;
+use crate::error::{FileNames, Result};
 use crate::ir::{Function, Module};
 use crate::object::Binary;
 use bumpalo::Bump;
@@ -38,8 +38,8 @@ impl Compiler {
             let (mut functions, mut workers) = (module.functions.iter(), Vec::new());
             for run in numbers.chunk_by(|a, b| a == b).filter(|run| run.len() < numbers.len()) {
                 let part = module.part(functions.by_ref().take(run.len()));
-                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-                workers.push(thread.spawn_scoped(scope, || catch_fault(|| compile_part(part))).ok()?);
+                let (thread, names) = (std::thread::Builder::new().stack_size(STACK_BYTES), FileNames::current());
+                workers.push(thread.spawn_scoped(scope, || names.enter(|| catch_fault(|| compile_part(part)))).ok()?);
             }
             let objects: Option<Vec<Binary>> = workers.into_iter().map(|worker| worker.join().ok()?.ok()).collect();
             objects?.into_iter().reduce(Binary::joined)

@@ -5,7 +5,7 @@ use super::compiler::Compiler;
 use super::native::{self, Context, Native, Work};
 use super::observer::Observer;
 use crate::error::{Cause, Error, Result};
-use crate::ir::{Function, Key, Module, Op, Stage, verify};
+use crate::ir::{Function, Module, Op, Stage, verify};
 use crate::object::Binary;
 use crate::rewrite;
 use crate::spec::{Action, Dialect, Invocation, Pass};
@@ -247,7 +247,7 @@ fn cost(module: &Module) -> (u32, u64) {
         row => u64::from(row.cost + 1) / 4,
     };
     let ops = module.functions.iter().flat_map(|f| f.all_ops().into_iter().map(|op| of_op(&f.ops[op])));
-    (module.functions.iter().filter_map(|f| f.attrs.get(Key::ScratchDwords)).sum(), ops.sum())
+    (module.functions.iter().map(|f| f.frame.scratch_dwords).sum(), ops.sum())
 }
 
 /// Brings a function to the stage that a pass needs. Text that names no stage may meet its demands already.

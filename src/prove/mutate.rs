@@ -1,6 +1,6 @@
 //! Makes small, plausible mistakes in rules, to test the prover with.
 
-use crate::spec::{OpCode, Rule, Step, Term, Trait, intern, mask};
+use crate::spec::{OpCode, Rule, Step, Term, Text, Trait, mask};
 use crate::tables::{amdil, generic::*, r600};
 use fastrand::Rng;
 
@@ -29,12 +29,12 @@ pub fn mutants(rules: &[Rule], count: usize, seed: u64) -> Vec<Rule> {
 }
 
 fn mutate(rule: &Rule, rng: &mut Rng) -> Option<Rule> {
-    let named = |change: String| intern(format!("{} {change}", rule.instance).trim());
+    let named = |change: String| Text::from(format!("{} {change}", rule.instance).trim());
     let (kind, at, mut steps) = (rng.u8(..4), rng.usize(..rule.steps.len()), rule.steps.to_vec());
     if kind == 0 {
-        let &(dropped, text) = rng.choice(rule.guards.iter())?;
-        let guards = rule.guards.iter().copied().filter(|&(guard, _)| guard != dropped).collect();
-        return Some(Rule { guards, instance: named(format!("without {text}")), ..*rule });
+        let (dropped, text) = rng.choice(rule.guards.iter())?;
+        let guards = rule.guards.iter().filter(|(guard, _)| guard != dropped).cloned().collect();
+        return Some(Rule { guards, instance: named(format!("without {text}")), ..rule.clone() });
     }
     let Step { term, width } = &mut steps[at];
     let change = match (kind, term) {
@@ -55,5 +55,5 @@ fn mutate(rule: &Rule, rng: &mut Rng) -> Option<Rule> {
         }
         _ => return None,
     };
-    Some(Rule { steps: steps.into_iter().collect(), instance: named(format!("{change} at step {at}")), ..*rule })
+    Some(Rule { steps: steps.into_iter().collect(), instance: named(format!("{change} at step {at}")), ..rule.clone() })
 }

@@ -18,7 +18,7 @@ const MAX_ARGUMENT_BYTES: u32 = 65536;
 const LDS_BYTES: u32 = 32768;
 
 pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Result<()> {
-    if let Some(f) = module.functions.iter().find(|f| !f.is_kernel) {
+    if let Some(f) = module.functions.iter().find(|f| !f.is_entry_point()) {
         return f.loc.fail("'r600-abi' takes kernels alone: run 'inline' first");
     }
     for f in &mut module.functions {
@@ -114,7 +114,7 @@ impl Lowering<'_, '_> {
                 .loc
                 .fail(format!("this kernel needs {local_bytes} bytes of local memory, and there are {LDS_BYTES}"));
         }
-        self.record(Key::LocalBytes, local_bytes);
+        self.b.f.frame.local_bytes = self.b.f.frame.local_bytes.max(local_bytes);
         for (op, index) in ops.iter().filter_map(|op| Some((op, global_of(op)?))) {
             self.replace(op.result(), if globals[index].space == Space::Local { local[index] } else { tables[index] });
         }
@@ -123,12 +123,6 @@ impl Lowering<'_, '_> {
         let first = first_indexed(self.b.f, target.chip);
         let wanted = indexed_dwords.saturating_mul(1 + u32::from(self.b.f.shader_stage().is_some()));
         self.place_allocas(&ops, first, first.saturating_add(wanted).min(target.registers.saturating_sub(6)))
-    }
-
-    fn record(&mut self, key: Key, amount: u32) {
-        if amount != 0 {
-            self.b.f.set_attr(key, amount);
-        }
     }
 
     /// The smallest variables go in registers. If some access could be to any of them, they stay together.
@@ -162,8 +156,11 @@ impl Lowering<'_, '_> {
             ));
         }
         allocas.iter().zip(offsets).for_each(|(op, offset)| self.replace(op.result(), offset));
-        self.record(Key::IndexedDwords, indexed_end.div_ceil(4));
-        self.record(Key::ScratchDwords, if in_registers < allocas.len() { end.div_ceil(4) } else { 0 });
+        let frame = &mut self.b.f.frame;
+        frame.indexed_dwords = frame.indexed_dwords.max(indexed_end.div_ceil(4));
+        if in_registers < allocas.len() {
+            frame.scratch_dwords = end.div_ceil(4);
+        }
         Ok(())
     }
 
@@ -201,8 +198,7 @@ impl Lowering<'_, '_> {
             let op = self.b.f.ops[id];
             op.regions().iter().for_each(|&region| self.block(region, implicit_offset));
             (self.b.block, self.b.loc) = (block, op.loc);
-            let required_size =
-                || self.b.f.attrs.get(*Key::GROUP_SIZE.get(self.b.f.immediate(op.operands[0]) as usize)?);
+            let required_size = || *self.b.f.bounds.group_size.get(self.b.f.immediate(op.operands[0]) as usize)?;
             match (op.code, accessed(self.b.f, &op)) {
                 (generic::IMPLICIT_ARGUMENTS, _) => self.replace(op.result(), implicit_offset),
                 (generic::LOCAL_SIZE, _) if let Some(size) = required_size() => self.replace(op.result(), size),

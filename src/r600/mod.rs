@@ -27,7 +27,7 @@ pub use verify::verify;
 pub use waits::insert_waits;
 
 use crate::abi::shader::Linkage;
-use crate::ir::{Definition, Function, Key, Op, Value};
+use crate::ir::{Definition, Function, Op, Value};
 use crate::isa::r600::select;
 use crate::spec::{Chip, Form, Storage};
 use crate::tables::r600;
@@ -50,7 +50,7 @@ fn first_indexed(f: &Function, chip: &Chip) -> u32 {
 }
 
 fn indexed_registers(f: &Function, chip: &Chip) -> std::ops::Range<u32> {
-    first_indexed(f, chip)..f.attrs.get(Key::IndexedDwords).unwrap_or(0).min(128)
+    first_indexed(f, chip)..f.frame.indexed_dwords.min(128)
 }
 
 /// Whether an op stands for a register that the launch fills. Its operands are the register and the channel.

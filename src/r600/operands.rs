@@ -224,7 +224,7 @@ impl Folder<'_, '_> {
         match self.b.f.as_constant(operands[0]) {
             Some(index) => {
                 // What lies past the array is undefined, so any register of it will do.
-                let last = self.b.f.attrs.get(Key::IndexedDwords).unwrap_or(1).saturating_sub(1);
+                let last = self.b.f.frame.indexed_dwords.saturating_sub(1);
                 let register = (index as u32).wrapping_add(self.b.f.immediate(operands[1])).min(last);
                 (operands[0], operands[1]) = (self.b.f.int32(0), self.b.f.int32(register));
             }

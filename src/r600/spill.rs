@@ -20,14 +20,14 @@ const REUSE_DISTANCE: usize = 6;
 
 /// `most` of 0 spills nothing at first, and more with each failed attempt from the second on.
 pub fn spill(f: &mut Function, target: Target, most: u32) -> Result<()> {
-    let room = (4 * target.registers).saturating_sub(f.attrs.get(Key::IndexedDwords).unwrap_or(0));
+    let room = (4 * target.registers).saturating_sub(f.frame.indexed_dwords);
     let most = match (most, target.attempt) {
         (0, 0..2) => return Ok(()),
         (0, attempt) => (1..attempt).fold(room, |most, _| most * 3 / 4),
         _ => most,
     };
     let liveness = Liveness::new(f);
-    let mut next = f.attrs.get(Key::ScratchDwords).unwrap_or(0);
+    let mut next = f.frame.scratch_dwords;
     let homes = assign_elements(&liveness, choose(f, &liveness, most as usize), &mut next);
     let mut transfers = HashMap::new();
     let mut targets = HashMap::new();
@@ -44,7 +44,7 @@ pub fn spill(f: &mut Function, target: Target, most: u32) -> Result<()> {
         ));
     }
     if !homes.is_empty() {
-        f.set_attr(Key::ScratchDwords, next);
+        f.frame.scratch_dwords = next;
         let (entry, reuse_distance) = (f.entry(), if most < 16 { 0 } else { REUSE_DISTANCE });
         let mut spiller = Spiller {
             b: Builder::new(f, entry),

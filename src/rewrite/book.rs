@@ -1,7 +1,7 @@
 //! The rules in use: the built-in ones, as a user has added to them or cut them down.
 
 use crate::error::{Error, Loc, Result};
-use crate::spec::{Branch, List, Rule, TableFile, build_trie, intern, load_rules, unknown};
+use crate::spec::{Rule, Shared, TableFile, Text, Trie, build_trie, load_rules, unknown};
 use crate::tables::{FEATURES, OPS, RULE_SETS, RULES, TRIE};
 
 /// The set of a rule that a user has added. Every rewrite pass uses it.
@@ -10,15 +10,15 @@ pub(super) const ADDED: u8 = 63;
 #[derive(Clone)]
 pub struct RuleBook {
     /// Of two rules that replace an op, the earlier one wins.
-    pub rules: &'static [Rule],
-    pub(super) trie: &'static [List<Branch>],
+    pub rules: Shared<[Rule]>,
+    pub(super) trie: Trie,
     /// The files of the rules that are not built in, by rule name.
-    files: Vec<(&'static str, &'static str)>,
+    files: Vec<(Text, Text)>,
 }
 
 impl Default for RuleBook {
     fn default() -> Self {
-        RuleBook { rules: RULES, trie: TRIE, files: Vec::new() }
+        RuleBook { rules: Shared::BuiltIn(RULES), trie: TRIE.clone(), files: Vec::new() }
     }
 }
 
@@ -28,42 +28,43 @@ impl RuleBook {
     }
 
     fn with_rules(self, rules: Vec<Rule>) -> Self {
-        RuleBook { trie: build_trie(&rules, &OPS).0, rules: rules.leak(), files: self.files }
+        RuleBook { trie: build_trie(&rules, &OPS), rules: Shared::Loaded(rules.into()), files: self.files }
     }
 
     /// A rule with a known name takes that rule's place. The others come first.
     pub fn add(mut self, file: TableFile) -> Result<Self> {
         let (mut loaded, mut rules) = (load_rules(file, ADDED, &OPS, FEATURES)?, Vec::new());
-        let path = intern(file.path);
-        self.files.splice(0..0, loaded.iter().map(|rule| (rule.name, path)));
+        let path = Text::from(file.path);
+        self.files.splice(0..0, loaded.iter().map(|rule| (rule.name.clone(), path.clone())));
         for instances in self.rules.chunk_by(|a, b| a.name == b.name) {
-            let old = instances[0];
+            let old = &instances[0];
             let new: Vec<Rule> =
                 loaded.extract_if(.., |new| new.name == old.name).map(|new| Rule { set: old.set, ..new }).collect();
-            rules.extend(if new.is_empty() { instances } else { &new });
+            rules.extend_from_slice(if new.is_empty() { instances } else { &new });
         }
         if loaded.len() + rules.len() > u16::MAX.into() {
-            return Loc::of_file(path).fail(format!("there can be at most {} rules, counting each instance", u16::MAX));
+            return Loc::of_file(&path)
+                .fail(format!("there can be at most {} rules, counting each instance", u16::MAX));
         }
         Ok(self.with_rules([loaded, rules].concat()))
     }
 
     pub fn check_name(&self, name: &str) -> Result<()> {
-        match self.rules.iter().any(|rule| rule.name == name) {
+        match self.rules.iter().any(|rule| *rule.name == *name) {
             true => Ok(()),
-            false => Err(Error::new(unknown("rule", name, self.rules.iter().map(|rule| rule.name)))),
+            false => Err(Error::new(unknown("rule", name, self.rules.iter().map(|rule| &*rule.name)))),
         }
     }
 
     pub fn without(self, name: &str) -> Result<Self> {
         self.check_name(name)?;
-        let rules = self.rules.iter().copied().filter(|rule| rule.name != name).collect();
+        let rules = self.rules.iter().filter(|rule| *rule.name != *name).cloned().collect();
         Ok(self.with_rules(rules))
     }
 
     /// Where a rule is written.
     pub fn loc(&self, rule: &Rule) -> Loc {
-        let added = self.files.iter().find(|(name, _)| *name == rule.name).map(|(_, path)| (*path).to_owned());
+        let added = self.files.iter().find(|(name, _)| *name == rule.name).map(|(_, path)| path.to_string());
         let path = added.unwrap_or_else(|| format!("rewrites/{}.ron", RULE_SETS[rule.set as usize]));
         Loc { line: rule.line, column: 1, ..Loc::of_file(&path) }
     }

@@ -7,7 +7,7 @@ use super::graph::{Graph, Operand};
 use super::{RuleBook, Settings, Trace};
 use crate::meaning::{Fact, Facts, Known, Unfolding};
 use crate::prove::{samples, widths};
-use crate::spec::{Chip, Rule, Term};
+use crate::spec::{Chip, Rule, Term, Text};
 use crate::tables::{CHIPS, feature};
 use fastrand::Rng;
 
@@ -36,7 +36,7 @@ fn fires(book: &RuleBook, index: usize, chip: &Chip, values: &[u128], rng: &mut 
         Some(&mut trace),
     );
     graph.tick();
-    let variable = |(((name, &value), bits), number): (((&&str, &u128), u8), u32)| match name.starts_with('#') {
+    let variable = |(((name, &value), bits), number): (((&Text, &u128), u8), u32)| match name.starts_with('#') {
         true => Operand::Constant(value, bits),
         false => graph.leaf(number, bits, facts_about(value as u64, bits, rng), rng.u8(..4) == 0),
     };

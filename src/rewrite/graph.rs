@@ -8,7 +8,7 @@ use super::matcher::{Match, Matches, find_matches};
 use super::node::*;
 use super::{Settings, Trace};
 use crate::meaning::{Domain, Fact, Facts, Known, Unfolding};
-use crate::spec::{Claim, Dialect, MAX_OPERANDS, OpCode, Role, Rule, Term, Trait, Widths};
+use crate::spec::{Claim, Dialect, MAX_OPERANDS, OpCode, Role, Rule, Term, Text, Trait, Widths};
 use egg::Id;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -196,13 +196,8 @@ impl<'g> Graph<'g> {
             let rule = &settings.book.rules[rule as usize];
             settings.enables(rule) && !(rule.is_scalar && info.is_divergent)
         };
-        let mut matches = find_matches(
-            &self.egraph,
-            &settings.book.trie[node.op.index()],
-            &node,
-            settings.sets | 1 << ADDED,
-            is_enabled,
-        );
+        let mut matches =
+            find_matches(&self.egraph, &settings.book.trie, &node, settings.sets | 1 << ADDED, is_enabled);
         if let Some(trace) = self.trace.take() {
             trace.record_attempt(self, &node, &matches);
             self.trace = Some(trace);
@@ -264,7 +259,7 @@ impl<'g> Graph<'g> {
     /// Whether it is a plain instruction that no rule goes on from.
     fn is_final(&self, op: OpCode) -> bool {
         let row = op.row();
-        row.dialect.is_machine() && row.form.is_encoded() && self.settings.book.trie[op.index()].is_empty()
+        row.dialect.is_machine() && row.form.is_encoded() && !self.settings.book.trie.has_patterns_for(op)
     }
 
     /// Puts an instruction straight into the class that it computes. That spares most nodes a class, and a union.
@@ -299,15 +294,15 @@ impl<'g> Graph<'g> {
     }
 
     /// The text of the first guard that is not known to hold.
-    pub fn failing_guard(&self, found: &Match) -> Option<&'static str> {
+    pub fn failing_guard(&self, found: &Match) -> Option<&str> {
         let rule = self.rule(found);
         if rule.guards.is_empty() {
             return None;
         }
         let facts: SmallVec<[Fact; 6]> = found.variables.iter().map(|&id| self.egraph[id].data.known.into()).collect();
         let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &facts);
-        let fails = |(step, _): &&(u16, &str)| !unfolding.value(&mut Facts(self.settings.chip), *step).is_true();
-        rule.guards.0.iter().find(fails).map(|(_, text)| *text)
+        let fails = |(step, _): &&(u16, Text)| !unfolding.value(&mut Facts(self.settings.chip), *step).is_true();
+        rule.guards.iter().find(fails).map(|(_, text)| &**text)
     }
 
     /// Builds a rule's right side, which is to join `class` if there is one.

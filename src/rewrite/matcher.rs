@@ -1,7 +1,7 @@
 //! Runs the trie of patterns on one node.
 
 use super::node::{EGraph, Info, Kind, Node};
-use crate::spec::{Branch, MAX_OPERANDS, MAX_PATTERN_OPERANDS, Test};
+use crate::spec::{Branch, MAX_OPERANDS, MAX_PATTERN_OPERANDS, Siblings, Test, Trie};
 use egg::{EClass, Id, Language};
 use smallvec::SmallVec;
 
@@ -14,6 +14,7 @@ pub type Matches = SmallVec<[Match; 4]>;
 
 struct Matcher<'g, F> {
     egraph: &'g EGraph,
+    branches: &'g [Branch],
     root: &'g Node,
     sets: u64,
     is_enabled: F,
@@ -22,19 +23,21 @@ struct Matcher<'g, F> {
 }
 
 /// The patterns that `root` matches, in the order of their rules. It need not be in the graph.
-pub fn find_matches(
-    egraph: &EGraph,
-    branches: &[Branch],
-    root: &Node,
-    sets: u64,
-    is_enabled: impl Fn(u16) -> bool,
-) -> Matches {
-    if branches.is_empty() {
+pub fn find_matches(egraph: &EGraph, trie: &Trie, root: &Node, sets: u64, is_enabled: impl Fn(u16) -> bool) -> Matches {
+    if !trie.has_patterns_for(root.op) {
         return Matches::new();
     }
-    let mut matcher = Matcher { egraph, root, sets, is_enabled, registers: [None; _], matches: Matches::new() };
+    let mut matcher = Matcher {
+        egraph,
+        branches: &trie.branches,
+        root,
+        sets,
+        is_enabled,
+        registers: [None; _],
+        matches: Matches::new(),
+    };
     matcher.load(root, 0);
-    matcher.run(branches);
+    matcher.run(trie.roots[root.op.index()]);
     matcher.matches.sort_by_key(|found| found.rule);
     matcher.matches
 }
@@ -51,8 +54,8 @@ impl<'g, F: Fn(u16) -> bool> Matcher<'g, F> {
         self.registers[register as usize].expect("the trie tests only registers that it has filled")
     }
 
-    fn run(&mut self, branches: &[Branch]) {
-        for branch in branches {
+    fn run(&mut self, siblings: Siblings) {
+        for branch in siblings.among(self.branches) {
             let passes = match branch.test {
                 _ if branch.sets & self.sets == 0 => false,
                 Test::Root(widths) => widths == self.root.widths,
@@ -63,12 +66,12 @@ impl<'g, F: Fn(u16) -> bool> Matcher<'g, F> {
                     for node in &self.class(register).nodes {
                         if node.op == op && node.widths == widths && node.kind == Kind::Op {
                             self.load(node, into);
-                            self.run(&branch.next);
+                            self.run(branch.next);
                         }
                     }
                     false
                 }
-                Test::Accept { rule, variables } => {
+                Test::Accept { rule, ref variables } => {
                     if (self.is_enabled)(rule) {
                         let variables = variables.iter().map(|&register| self.class(register).id).collect();
                         self.matches.push(Match { rule, variables });
@@ -77,7 +80,7 @@ impl<'g, F: Fn(u16) -> bool> Matcher<'g, F> {
                 }
             };
             if passes {
-                self.run(&branch.next);
+                self.run(branch.next);
             }
         }
     }

@@ -35,11 +35,11 @@ pub struct Trace {
     /// Why the watched rule did or did not apply, at each op that it might have.
     pub verdicts: Vec<String>,
     /// For each rule: how often it fired, and how often its result was extracted.
-    pub counts: BTreeMap<&'static str, (u32, u32)>,
+    pub counts: BTreeMap<String, (u32, u32)>,
     /// In Graphviz's language.
     pub drawing: String,
     /// Every firing so far, in all functions and passes.
-    pub history: Vec<(&'static str, Loc)>,
+    pub history: Vec<(String, Loc)>,
 
     firings: Vec<Firing>,
     open: Vec<usize>,
@@ -76,8 +76,13 @@ impl Trace {
 
     /// Notes what stands between the watched rule and a node.
     pub(super) fn record_attempt(&mut self, graph: &Graph, node: &Node, matches: &Matches) {
-        let rules =
-            graph.settings.book.rules.iter().enumerate().filter(|(_, rule)| Some(rule.name) == self.watched.as_deref());
+        let rules = graph
+            .settings
+            .book
+            .rules
+            .iter()
+            .enumerate()
+            .filter(|(_, rule)| Some(&*rule.name) == self.watched.as_deref());
         for (index, rule) in rules {
             if !matches!(rule.steps[rule.from as usize].term, Term::Apply(op, widths, _)
                 if op == node.op && widths.map(|width| width.resolve([0, 0])) == node.widths)
@@ -150,12 +155,12 @@ impl Trace {
         let is_live = |id: Id| extraction.index(id).is_some_and(|index| extraction.classes[index].references > 0);
         for (firing, mut is_extracted) in self.firings.drain(..).zip(is_extracted) {
             let (rule, loc) = (rule(&firing), source(firing.time).loc);
-            self.history.push((rule.name, loc));
+            self.history.push((rule.name.to_string(), loc));
             let Some(result) = firing.result else { continue };
             is_extracted |= rule.role.replaces() && !matches!(result, Operand::Class(id) if !is_live(id));
-            let counts = self.counts.entry(rule.name).or_default();
+            let counts = self.counts.entry(rule.name.to_string()).or_default();
             *counts = (counts.0 + 1, counts.1 + u32::from(is_extracted));
-            if Some(rule.name) == self.watched.as_deref() {
+            if Some(&*rule.name) == self.watched.as_deref() {
                 self.obstacles.retain(|(time, _)| *time != firing.time);
                 let outcome = if is_extracted { "its result was extracted" } else { "its result lost on cost" };
                 self.verdicts.push(format!("{loc}: '{}' fired on {}: {outcome}", rule.name, firing.root.op.row().name));

@@ -2,7 +2,7 @@
 
 use super::ffi::comgr::{Action, ActionInfo, Comgr, Data, DataSet, Kind, Status};
 use super::{RUNTIME_KERNELS, Settings, stop, warn};
-use crate::error::{Error, Result};
+use crate::error::{Error, FileNames, Result};
 use crate::import::{self, FrontEnds, Source, text_of};
 use crate::ir::CodeObjectVersion;
 use crate::object::Binary;
@@ -35,7 +35,7 @@ impl Request<'_> {
             return self.pass_on();
         }
         let mut log = String::new();
-        let outcome = self.generate(&mut log);
+        let outcome = FileNames::default().enter(|| self.generate(&mut log));
         outcome.iter().flatten().try_for_each(|result| self.comgr.add(self.results, result))?;
         self.comgr.add(self.results, &Data::log(log))?;
         outcome.map(drop)

@@ -1,4 +1,4 @@
-//! What all table files share: the format version, located errors, and lists that can be written out as Rust.
+//! What all table files share: the format version, and located errors.
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -6,42 +6,6 @@ use std::fmt;
 
 /// The format version of dialect, rule and pass files.
 pub const FORMAT_VERSION: u32 = 1;
-
-/// A slice that lives as long as the program. Its `Debug` form is the Rust expression that rebuilds it.
-#[derive(PartialEq, Eq)]
-pub struct List<T: 'static>(pub &'static [T]);
-
-impl<T> Clone for List<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<T> Copy for List<T> {}
-
-impl<T> std::ops::Deref for List<T> {
-    type Target = [T];
-    fn deref(&self) -> &[T] {
-        self.0
-    }
-}
-
-impl<T> FromIterator<T> for List<T> {
-    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        List(Vec::from_iter(items).leak())
-    }
-}
-
-impl<T: fmt::Debug> fmt::Debug for List<T> {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "List(&{:?})", self.0)
-    }
-}
-
-/// Gives a name the lifetime of the tables.
-pub fn intern(text: impl Into<String>) -> &'static str {
-    text.into().leak()
-}
 
 /// The known name that `name` may be a slip for.
 pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

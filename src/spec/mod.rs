@@ -5,6 +5,7 @@
 mod chips;
 mod file;
 mod generation;
+mod lists;
 mod op_file;
 mod ops;
 mod passes;
@@ -17,6 +18,7 @@ mod trie;
 pub use chips::*;
 pub use file::*;
 pub use generation::*;
+pub use lists::*;
 #[allow(unused_imports, reason = "only the build script loads ops")]
 pub use op_file::*;
 pub use ops::*;

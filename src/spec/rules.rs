@@ -55,11 +55,11 @@ pub enum Freedom {
 }
 
 /// One instance of a rule: a single choice of type and of `each` row.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Rule {
-    pub name: &'static str,
+    pub name: Text,
     /// Tells the instances of one rule apart, as in `i64` or `add`.
-    pub instance: &'static str,
+    pub instance: Text,
     /// The index of its file among the rule sets.
     pub set: u8,
     pub line: u32,
@@ -74,15 +74,15 @@ pub struct Rule {
     /// It builds a scalar instruction, which is of no use on a divergent value.
     pub is_scalar: bool,
     /// Their names: `?x` is any value and `#c` a constant. Variable `i` is `Term::Input(i)`.
-    pub variables: List<&'static str>,
-    pub steps: List<Step>,
+    pub variables: Shared<[Text]>,
+    pub steps: Shared<[Step]>,
     pub from: StepId,
     pub to: StepId,
-    pub guards: List<(StepId, &'static str)>,
+    pub guards: Shared<[(StepId, Text)]>,
     /// The inputs over which an approximation's bound is stated.
     pub over: Option<StepId>,
     /// Facts about named temporaries that the prover establishes in turn.
-    pub lemmas: List<StepId>,
+    pub lemmas: Shared<[StepId]>,
     /// A small number, such as a shift count, for each of whose values the prover asks apart.
     pub cases: Option<StepId>,
 }
@@ -137,7 +137,7 @@ pub fn load_rules(file: TableFile, set: u8, ops: &[Op], features: &[&str]) -> Re
     let (mut rules, mut offset) = (Vec::<Rule>::new(), 0);
     for row in &parsed.rules {
         offset = file.find_row(offset + 1, "name", &row.name);
-        let instances = match rules.iter().any(|rule| rule.name == row.name) {
+        let instances = match rules.iter().any(|rule| *rule.name == row.name) {
             true => Err(RowError::new(&row.name, format!("rule '{}' is defined twice", row.name))),
             false => loader.instances(row, file.line_of(offset)),
         };
@@ -165,7 +165,7 @@ impl Loader<'_> {
                     None if ty.is_empty() => 32,
                     None => return Err(RowError::new(&ty, format!("unknown type '{ty}'"))),
                 };
-                let instance = intern(format!("{each} {ty}").trim());
+                let instance = format!("{each} {ty}").trim().into();
                 rules.push(Rule { instance, line, ..self.instance(row, &arguments, bits)? });
             }
         }
@@ -196,7 +196,7 @@ impl Loader<'_> {
             match words.first().map(String::as_str) {
                 Some("has") => has |= parse_features(&words[1..], self.features)?,
                 Some("lacks") => lacks |= parse_features(&words[1..], self.features)?,
-                _ => guards.push((condition(guard)?, intern(guard))),
+                _ => guards.push((condition(guard)?, guard.as_str().into())),
             }
         }
         let over = row.over.as_deref().map(&mut condition).transpose()?;
@@ -204,7 +204,7 @@ impl Loader<'_> {
 
         let cases = row.cases.as_deref().map(|text| typer.body(&sexp::parse(text, arguments)?)).transpose()?;
 
-        let steps = typer.finish(Width::Bits(bits))?;
+        let steps: Shared<[Step]> = typer.finish(Width::Bits(bits))?;
         let op_of =
             |step: &Step| if let Term::Apply(code, ..) = step.term { Some(&self.ops[code.index()]) } else { None };
         let has_all = |generation: &Generation| steps.iter().filter_map(op_of).all(|op| op.exists_in(*generation));
@@ -212,8 +212,8 @@ impl Loader<'_> {
         let rule = Rule {
             generations: generations.fold(0, |all, generation| all | 1 << generation.0),
             is_scalar: steps[from as usize + 1..].iter().filter_map(op_of).any(|op| op.form.is_scalar()),
-            name: intern(&row.name),
-            instance: "",
+            name: row.name.as_str().into(),
+            instance: Shared::BuiltIn(""),
             set: self.set,
             line: 0,
             role: row.role.unwrap_or(self.file.role),
@@ -221,7 +221,7 @@ impl Loader<'_> {
             needs: row.needs.iter().fold(0, |all, &one| all | 1 << one as u8),
             has: steps.iter().filter_map(op_of).fold(has, |all, op| all | op.needs),
             lacks,
-            variables: typer.inputs.iter().map(|(name, _)| intern(name)).collect(),
+            variables: typer.inputs.iter().map(|(name, _)| name.as_str().into()).collect(),
             steps,
             from,
             to,

@@ -3,7 +3,7 @@
 //! A type here is a width: an `f32` and an `i32` are the same 32 bits, and an op decides how to read them.
 
 use super::sexp::Sexp;
-use super::{Class, List, Op, OpCode, RowError, Trait, unknown};
+use super::{Class, Few, MAX_OPERANDS, Op, OpCode, RowError, Trait, unknown};
 
 /// An address space. Terms name one by its word, and it is a constant operand of each memory op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -101,7 +101,7 @@ pub enum Term {
     BitCount,
     /// `signbit`: the top bit of its own type.
     SignBit,
-    Apply(OpCode, [Width; 2], List<StepId>),
+    Apply(OpCode, [Width; 2], Few<StepId, MAX_OPERANDS>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -363,7 +363,7 @@ impl<'a> Typer<'a> {
     }
 
     /// The steps, with `default` for each type that nothing fixed.
-    pub fn finish(&self, default: Width) -> Result<List<Step>, RowError> {
+    pub fn finish<Steps: FromIterator<Step>>(&self, default: Width) -> Result<Steps, RowError> {
         let width_of = |unknown: Unknown| self.unknowns[self.root(unknown)].1.unwrap_or(default);
         let finish_step = |(draft, ty): &(Draft, Unknown)| {
             let width = width_of(*ty);

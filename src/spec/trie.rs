@@ -3,7 +3,7 @@
 //! The matcher keeps classes in numbered registers: the root's operands come first, and each op that matches
 //! appends its own.
 
-use super::{List, Op, OpCode, Rule, StepId, Term, Trait, Widths};
+use super::{Few, MAX_PATTERN_OPERANDS, Op, OpCode, Rule, Shared, StepId, Term, Trait, Widths};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Test {
@@ -30,7 +30,7 @@ pub enum Test {
     /// The pattern has matched, with its variables in these registers.
     Accept {
         rule: u16,
-        variables: List<u8>,
+        variables: Few<u8, MAX_PATTERN_OPERANDS>,
     },
 }
 
@@ -39,11 +39,36 @@ pub struct Branch {
     pub test: Test,
     /// The rule sets that it leads to, a bit each, so that a pass skips the patterns of the others.
     pub sets: u64,
-    pub next: List<Branch>,
+    pub next: Siblings,
 }
 
-/// The branches for each op, by opcode.
-pub fn build_trie(rules: &[Rule], ops: &[Op]) -> List<List<Branch>> {
+/// The first of some branches of a trie, and their end.
+#[derive(Clone, Copy, Debug)]
+pub struct Siblings(pub u32, pub u32);
+
+#[derive(Clone, Debug)]
+pub struct Trie {
+    /// By opcode.
+    pub roots: Shared<[Siblings]>,
+    pub branches: Shared<[Branch]>,
+}
+
+impl Siblings {
+    #[inline]
+    pub fn among(self, branches: &[Branch]) -> &[Branch] {
+        &branches[self.0 as usize..self.1 as usize]
+    }
+}
+
+impl Trie {
+    #[inline]
+    pub fn has_patterns_for(&self, op: OpCode) -> bool {
+        let Siblings(first, end) = self.roots[op.index()];
+        first < end
+    }
+}
+
+pub fn build_trie(rules: &[Rule], ops: &[Op]) -> Trie {
     let mut paths: Vec<Vec<Vec<Test>>> = vec![Vec::new(); ops.len()];
     for (index, rule) in rules.iter().enumerate() {
         let Term::Apply(root, widths, _) = rule.steps[rule.from as usize].term else { continue };
@@ -53,20 +78,23 @@ pub fn build_trie(rules: &[Rule], ops: &[Op]) -> List<List<Branch>> {
             walker.walk(operands, 0, vec![start], &mut paths[root.index()]);
         }
     }
-    paths.iter().map(|paths| merge(paths.iter().map(Vec::as_slice).collect(), rules)).collect()
+    let mut all = Vec::new();
+    let roots = paths.iter().map(|paths| merge(paths.iter().map(Vec::as_slice).collect(), rules, &mut all)).collect();
+    Trie { roots, branches: all.into_iter().collect() }
 }
 
-fn merge(mut paths: Vec<&[Test]>, rules: &[Rule]) -> List<Branch> {
+fn merge(mut paths: Vec<&[Test]>, rules: &[Rule], all: &mut Vec<Branch>) -> Siblings {
     let mut branches = Vec::new();
     paths.retain(|path| !path.is_empty());
     while let Some(test) = paths.first().map(|path| path[0]) {
         let (same, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path[0] == test);
-        let next = merge(same.into_iter().map(|path| &path[1..]).collect(), rules);
+        let next = merge(same.into_iter().map(|path| &path[1..]).collect(), rules, all);
         let own = if let Test::Accept { rule, .. } = test { 1 << rules[rule as usize].set } else { 0 };
-        branches.push(Branch { test, sets: next.iter().fold(own, |all, branch| all | branch.sets), next });
+        branches.push(Branch { test, sets: next.among(all).iter().fold(own, |sets, branch| sets | branch.sets), next });
         paths = others;
     }
-    branches.into_iter().collect()
+    all.extend(&branches);
+    Siblings((all.len() - branches.len()) as u32, all.len() as u32)
 }
 
 struct Walker<'a> {

@@ -115,7 +115,7 @@ struct WrittenRule {
 #[test]
 fn the_reference_of_rules_is_current() {
     let row = |written: &WrittenRule| {
-        let instances = Vec::from_iter(RULES.iter().filter(|rule| rule.name == written.name));
+        let instances = Vec::from_iter(RULES.iter().filter(|rule| *rule.name == written.name));
         let (role, claim, guards) = (instances[0].role, instances[0].claim, code(&written.when.join(" ")));
         let kind = format!("{role:?}, {claim:?}");
         [code(&written.name), code(&written.from), code(&written.to), guards, kind, instances.len().to_string()]

@@ -10,7 +10,7 @@ const MAX_CALLS: usize = 1_000_000;
 pub fn inline(module: &mut Module) -> Result<()> {
     let has_calls = |f: &Function| f.all_ops().into_iter().any(|op| f.ops[op].code == generic::CALL);
     for index in 0..module.functions.len() {
-        if module.functions[index].is_kernel && has_calls(&module.functions[index]) {
+        if module.functions[index].is_entry_point() && has_calls(&module.functions[index]) {
             let source = &module.functions[index];
             let mut kernel = source.empty_like(source.ops.len());
             let entry = kernel.entry();
@@ -22,7 +22,7 @@ pub fn inline(module: &mut Module) -> Result<()> {
             module.functions[index] = kernel;
         }
     }
-    module.functions.retain(|f| f.is_kernel);
+    module.functions.retain(|f| f.is_entry_point());
     Ok(())
 }
 

@@ -159,7 +159,8 @@ impl<'o, 'n> Watcher<'o, 'n> {
             None => {}
         }
         if options.rule_stats {
-            let row = |(name, (fired, extracted)): (&&str, &(u32, u32))| format!("\n{fired:>7} {extracted:>9}  {name}");
+            let row =
+                |(name, (fired, extracted)): (&String, &(u32, u32))| format!("\n{fired:>7} {extracted:>9}  {name}");
             self.notes.add(format!("matched extracted  rule{}", String::from_iter(trace.counts.iter().map(row))));
         }
         files.extend(options.dump_egraph.as_deref().map(|path| (Some(path), trace.drawing.into_bytes())));

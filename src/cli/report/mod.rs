@@ -65,7 +65,7 @@ impl Report {
         };
         let mut fired_at: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         trace.history.iter().for_each(|(rule, loc)| fired_at.entry(rule).or_default().extend(origin(loc)));
-        let rule = |(name, (matched, extracted)): (&&str, &(u32, u32))| json!({ "name": name, "matched": matched, "extracted": extracted, "origins": fired_at.get(name) });
+        let rule = |(name, (matched, extracted)): (&String, &(u32, u32))| json!({ "name": name, "matched": matched, "extracted": extracted, "origins": fired_at.get(name.as_str()) });
         let time = |(name, depth, time): &(String, usize, Duration)| json!({ "name": name, "depth": depth, "ms": time.as_secs_f64() * 1e3 });
         let data = json!({
             "path": source.path,

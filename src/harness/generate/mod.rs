@@ -43,12 +43,12 @@ pub fn generate<'a>(arena: &'a Bump, seed: u64, chip: &'a Chip) -> Module<'a> {
     let globals = vec![table, global("shared", Space::Local, GROUP_SIZE * LOCAL_SLICE_BYTES, Vec::new())];
 
     let [mut kernel, mut helper] = ["random", "helper"].map(|name| Function::new(arena, name, loc, 256));
-    helper.is_kernel = false;
+    helper.kind = FunctionKind::Helper;
     Generator::new(&mut helper, rng.fork(), None, chip).helper();
     let callee = (1, helper.types_of(helper.params().to_vec()), helper.result_types.clone());
-    kernel.set_attr(Key::MaxGroupSize, GROUP_SIZE);
+    kernel.bounds.max_group_size = Some(GROUP_SIZE);
     if chip.is_gcn() && rng.bool() {
-        kernel.set_attr(Key::FlushDenormals, 1);
+        kernel.mode.flushes_denormals = true;
     }
     Generator::new(&mut kernel, rng, Some(callee), chip).kernel();
     Module { globals, functions: vec![kernel, helper], ..Module::default() }

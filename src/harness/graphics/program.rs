@@ -25,8 +25,11 @@ pub struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// The code goes through an object file, so that only what a driver would get counts.
     pub fn build(mut module: Module<'a>, compiler: &Compiler, pipeline: Option<&[Invocation]>) -> Result<Stage<'a>> {
-        let shader =
-            module.functions.iter().find(|f| f.is_kernel).ok_or_else(|| Error::new("there is no shader to compile"))?;
+        let shader = module
+            .functions
+            .iter()
+            .find(|f| f.is_entry_point())
+            .ok_or_else(|| Error::new("there is no shader to compile"))?;
         let (loc, counts_rows_down) = (shader.loc, shader.attrs.get(Key::OriginUpperLeft).is_some());
         let own = compiler.default_pipeline(&module)?;
         compiler.run(&mut module, pipeline.unwrap_or(&own), &mut ())?;

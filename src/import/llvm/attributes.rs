@@ -74,7 +74,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             self.module.cpu =
                 Some(chip.filter(has_settings).map_or_else(|| &*self.arena.alloc_str(cpu), |chip| chip.id));
         }
-        if self.is_gcn && f.is_kernel {
+        if self.is_gcn && f.is_entry_point() {
             self.describe_kernel(f, &suffix)?;
         }
         for (name, value) in &suffix.attributes {
@@ -83,7 +83,7 @@ impl<'t, 'a> Reader<'t, 'a> {
             }
         }
         let sizes = suffix.attachment("reqd_work_group_size").map(integers).unwrap_or_default();
-        Key::GROUP_SIZE.into_iter().zip(sizes).for_each(|(key, size)| f.set_attr(key, size));
+        f.bounds.group_size = [0, 1, 2].map(|axis| sizes.get(axis).copied());
         Ok(())
     }
 
@@ -145,7 +145,7 @@ impl<'t, 'a> Reader<'t, 'a> {
                 Key::MaxVgprs | Key::MaxSgprs | Key::LocalBytes => number == 0,
                 _ => false,
             };
-            if !is_usual && (self.is_gcn && f.is_kernel || key == Key::MaxGroupSize) {
+            if !is_usual && (self.is_gcn && f.is_entry_point() || key == Key::MaxGroupSize) {
                 f.set_attr(key, number);
             }
         }
@@ -158,13 +158,10 @@ impl<'t, 'a> Reader<'t, 'a> {
         let wanted = bits.fold(hsa::ALL_OPTIONAL, |all, bit| all & !(1 << bit));
         // Before LLVM 18 it was the back end that found out which are used.
         let is_open = wanted == hsa::ALL_OPTIONAL && self.is_from_clang_before(18);
-        f.set_attr(Key::HiddenArguments, if is_open { wanted | hsa::ONLY_IF_READ } else { wanted });
+        f.bounds.hidden_arguments = Some(if is_open { wanted | hsa::ONLY_IF_READ } else { wanted });
         let denormals = suffix.attribute("denormal-fp-math-f32").or(suffix.attribute("denormal-fp-math"));
-        let switches = [
-            (Key::FlushDenormals, denormals.is_some_and(|mode| mode.starts_with("preserve-sign"))),
-            (Key::UniformGroups, suffix.attribute("uniform-work-group-size") == Some("true")),
-        ];
-        switches.into_iter().filter(|(_, is_on)| *is_on).for_each(|(key, _)| f.set_attr(key, 1));
+        f.mode.flushes_denormals = denormals.is_some_and(|mode| mode.starts_with("preserve-sign"));
+        f.bounds.has_uniform_groups = suffix.attribute("uniform-work-group-size") == Some("true");
         if suffix.attribute("target-features").is_some_and(|features| features.contains("+wavefrontsize32")) {
             return f.loc.fail("this kernel is for waves of 32, and these chips have waves of 64");
         }

@@ -120,7 +120,8 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
     fn header(&mut self) -> Result<()> {
         let line = self.r.s.rest_of_line();
         let prefix = line.split('@').next().unwrap_or(line);
-        self.b.f.is_kernel = prefix.split_whitespace().any(super::is_kernel_convention);
+        let is_kernel = prefix.split_whitespace().any(super::is_kernel_convention);
+        self.b.f.kind = if is_kernel { FunctionKind::Kernel } else { FunctionKind::Helper };
         if self.r.attachment(line, "!kernel_arg_base_type").is_some_and(|types| types.contains("!\"image")) {
             return self.b.loc.fail("image arguments are not supported");
         }
@@ -135,7 +136,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             self.parameter()?;
         }
         if self.r.is_gcn
-            && self.b.f.is_kernel
+            && self.b.f.is_entry_point()
             && prefix.split_whitespace().any(|word| binding_of(word) == Some(Binding::Weak))
         {
             self.b.f.set_attr(Key::Binding, Binding::Weak as u32);
@@ -147,7 +148,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
     fn parameter(&mut self) -> Result<()> {
         let (loc, ty, passing) = (self.r.s.loc(), self.r.ty()?, self.passing(false)?);
         let name = if self.r.s.peek() == b'%' { Some(self.r.s.name(b'%')?) } else { None };
-        let (entry, is_kernel) = (self.b.f.entry(), self.b.f.is_kernel);
+        let (entry, is_kernel) = (self.b.f.entry(), self.b.f.is_entry_point());
         let is_aggregate = is_kernel && ty.as_type().is_none();
         let copied = passing.by_value.or(passing.by_reference.filter(|_| is_kernel)).or(is_aggregate.then_some(ty));
         let mut attrs = Vec::new();

@@ -5,7 +5,7 @@ use super::memory::{Indexing, Place};
 use super::types::{DataType, Layout, Shape};
 use super::{kills, malformed, words};
 use crate::error::{Loc, Result};
-use crate::ir::{BlockId, Builder, Cfg, Function, Key, Type, Value};
+use crate::ir::{BlockId, Builder, Cfg, Function, FunctionKind, Key, Type, Value};
 use crate::tables::generic;
 use bumpalo::Bump;
 use hashbrown::HashMap;
@@ -68,7 +68,7 @@ impl<'s, 'a> Body<'s, 'a> {
         let name = declarations.decorations(*id).name;
         let name = arena.alloc_str(&format!("{}.{index}", name.split('(').next().unwrap_or_default()));
         let mut body = Body::new(Function::new(arena, name, declarations.loc, 0), declarations, instances);
-        body.f.is_kernel = false;
+        body.f.kind = FunctionKind::Helper;
         body.f.result_types = declarations.ty(source.def.as_ref().and_then(|def| def.result_type))?.scalar_types();
         body.parameters(source, uniforms)?;
         body.declare_blocks(source)?;

@@ -157,7 +157,7 @@ impl<'s, 'a> Body<'s, 'a> {
         entry: Word,
     ) -> Result<(Function<'a>, Vec<Variable<'a>>)> {
         let mut f = Function::new(arena, name, declarations.loc, 0);
-        f.set_attr(Key::Shader, declarations.stage as u32);
+        f.kind = FunctionKind::Shader(declarations.stage);
         if declarations.has_mode(ExecutionMode::OriginUpperLeft) {
             f.set_attr(Key::OriginUpperLeft, 1);
         }

@@ -18,7 +18,7 @@ use crate::ir::*;
 pub fn bundle(f: &mut Function, target: Target) -> Result<()> {
     let (entry, cells) = (f.entry(), Cells::of(f, target.chip)?);
     let mut pressure = Pressure { uses_left: f.use_counts(), by_channel: [0; 4], total: 0 };
-    pressure.by_channel[INDEXED_CHANNEL as usize] = f.attrs.get(Key::IndexedDwords).unwrap_or(0) as i32;
+    pressure.by_channel[INDEXED_CHANNEL as usize] = f.frame.indexed_dwords as i32;
     let (tracks, forwarded_in) = (f.values.parallel(dag::Track::default()), f.values.parallel(0));
     let mut bundler = Bundler {
         b: Builder::new(f, entry),

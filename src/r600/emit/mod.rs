@@ -35,16 +35,15 @@ pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object
 }
 
 fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
-    let attr = |key: Key| f.attrs.get(key).unwrap_or(0);
     let linkage = Linkage::of(f);
     let fetches_vertices = f.shader_stage() == Some(ShaderStage::Vertex);
     let resources = Resources {
         // A kernel's launch writes T0 and T1.
-        registers: attr(Key::IndexedDwords).max(linkage.map_or(2, |linkage| linkage.preloaded_registers(chip).max(1))),
+        registers: f.frame.indexed_dwords.max(linkage.map_or(2, |linkage| linkage.preloaded_registers(chip).max(1))),
         stack_size: fetches_vertices.into(),
         linkage,
-        lds_dwords: attr(Key::LocalBytes).div_ceil(4),
-        scratch_dwords: attr(Key::ScratchDwords).saturating_mul(4),
+        lds_dwords: f.frame.local_bytes.div_ceil(4),
+        scratch_dwords: f.frame.scratch_dwords.saturating_mul(4),
         ..Resources::default()
     };
     let mut emitter = Emitter { f, chip, cf: Vec::new(), resources, loops: 0, pushes: 0, jumps: Vec::new() };

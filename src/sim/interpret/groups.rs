@@ -54,13 +54,12 @@ impl WorkItem {
                     .extend(unpack(memory.shared(Space::Arguments, offset, ty.bytes(), false).unwrap_or_default(), ty)),
             }
         }
-        let frame_of =
-            |key: Key| Objects::single(filled(f.attrs.get(key).unwrap_or(0).min(1 << 20) * 4, conditions.garbage));
+        let frame_of = |dwords: u32| Objects::single(filled(dwords.min(1 << 20) * 4, conditions.garbage));
         let own = Own {
             actor,
             local_id,
-            private: frame_of(Key::ScratchDwords),
-            indexed: frame_of(if f.attrs.has(Key::SpilledSgprs) { Key::SpilledSgprs } else { Key::IndexedDwords }),
+            private: frame_of(f.frame.scratch_dwords),
+            indexed: frame_of(f.frame.spilled_sgprs.max(f.frame.indexed_dwords)),
             is_discarded: false,
         };
         WorkItem { frames: vec![program.frame(kernel, &arguments)], own, stop: None }

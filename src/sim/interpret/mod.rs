@@ -27,7 +27,7 @@ pub fn interpret(
     let index =
         module.functions.iter().position(|f| f.name == kernel).ok_or(format!("there is no kernel '{kernel}'"))?;
     let f = &module.functions[index];
-    let (chip, local_bytes) = (&f.chip_in_mode(chip), f.attrs.get(Key::LocalBytes).unwrap_or(0));
+    let (chip, local_bytes) = (&f.chip_in_mode(chip), f.frame.local_bytes);
     let mut memory = if chip.is_gcn() {
         let segment = Segment::with_hidden(f, chip, module.version(), hsa::ANY | hsa::DYNAMIC_LOCAL);
         let mut memory = Memory::for_hsa(launch, &segment.arguments, segment.size, local_bytes, conditions.garbage)?;

@@ -45,7 +45,8 @@ impl<'p, 't, 'a> BodyParser<'p, 't, 'a> {
     }
 
     pub fn describe_function(&mut self, dictionary: Dictionary<'a>) {
-        (self.f.attrs, self.f.stage) = (dictionary.attrs, dictionary.stage.unwrap_or(Stage::Branching));
+        dictionary.attrs.0.iter().for_each(|&(key, value)| self.f.set_attr(key, value));
+        self.f.stage = dictionary.stage.unwrap_or(Stage::Branching);
     }
 
     /// From the entry block's first op to the closing brace.
@@ -72,9 +73,8 @@ impl<'p, 't, 'a> BodyParser<'p, 't, 'a> {
         self.f.substitute(&self.forward);
         // In the first format, GCN's spilled SGPRs have TeraScale's key.
         if self.f.ops.ids().any(|op| self.f.ops[op].code.row().dialect == crate::spec::Dialect::Gcn) {
-            let migrated =
-                |&(key, value): &(Key, u32)| (if key == Key::IndexedDwords { Key::SpilledSgprs } else { key }, value);
-            self.f.attrs = Attrs(self.p.arena.alloc_slice_fill_iter(self.f.attrs.0.iter().map(migrated)));
+            let frame = &mut self.f.frame;
+            frame.spilled_sgprs = frame.spilled_sgprs.max(std::mem::take(&mut frame.indexed_dwords));
         }
         let cfg = Cfg::new(&self.f);
         self.f.body.retain(|&block| cfg.reaches(block));

@@ -196,7 +196,7 @@ impl<'t, 'a> Parser<'t, 'a> {
 
     fn function(&mut self, is_kernel: bool, is_generic: bool, loc: Loc) -> Result<()> {
         let mut f = Function::new(self.arena, "", loc, 0);
-        f.is_kernel = is_kernel;
+        f.kind = if is_kernel { FunctionKind::Kernel } else { FunctionKind::Helper };
         let mut body = BodyParser::new(self, f);
         if is_generic { body.generic_function() } else { body.function() }?;
         let mut f = body.finish()?;

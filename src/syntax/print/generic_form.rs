@@ -64,7 +64,7 @@ impl Printer<'_, '_> {
 
     fn generic_function(&mut self) -> fmt::Result {
         let f = self.f;
-        writeln!(self.out, "  \"generic.{}\"() ({{", if f.is_kernel { "kernel" } else { "func" })?;
+        writeln!(self.out, "  \"generic.{}\"() ({{", if f.is_entry_point() { "kernel" } else { "func" })?;
         for &block in &f.body {
             self.generic_label(block, 2)?;
             for (constant, bits) in if block == f.entry() { self.constants() } else { Vec::new() } {

@@ -235,7 +235,7 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn function_entries(&self) -> Vec<String> {
         let stage = (self.f.stage != Stage::Branching).then(|| format!("stage = {}", self.word(self.f.stage.name())));
-        self.entries(Flags::empty(), self.f.attrs).into_iter().chain(stage).collect()
+        self.f.all_attrs().map(|attribute| entry(self.module, attribute, self.options)).chain(stage).collect()
     }
 
     fn params(&self, block: BlockId, attrs: &[Attrs]) -> String {
@@ -247,7 +247,8 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn function(&mut self) -> fmt::Result {
         let f = self.f;
-        let (kind, params) = (if f.is_kernel { "kernel" } else { "func" }, self.params(f.entry(), &f.param_attrs));
+        let (kind, params) =
+            (if f.is_entry_point() { "kernel" } else { "func" }, self.params(f.entry(), &f.param_attrs));
         write!(self.out, "  generic.{kind} @{}({params})", symbol(f.name))?;
         if !f.result_types.is_empty() {
             write!(self.out, " -> {}", joined(f.result_types.iter().map(Type::to_string)))?;
