@@ -23,6 +23,7 @@ mod pipeline;
 #[cfg(feature = "cli")]
 mod prove;
 mod r600;
+mod regalloc;
 mod rewrite;
 #[cfg(all(feature = "cli", target_os = "linux"))]
 mod rocm;

@@ -1,7 +1,7 @@
 //! Gives each web the lowest registers that are free whenever it needs them: the wide ones first, in the order of
 //! the text. A lane mask takes VCC if it can, which the short encodings need.
 
-use super::coalesce::{Segment, Track, Web, Webs, copies};
+use super::coalesce::{Web, Webs, copies};
 use super::launch::{describe, input_register, is_input};
 use super::liveness::{Liveness, divergent_regions};
 use super::{Target, bank};
@@ -9,6 +9,7 @@ use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::gcn::VCC;
 use crate::object::hsa::Setting;
+use crate::regalloc::{Segment, Track};
 use crate::spec::{Form, Implicit};
 use crate::tables::gcn;
 use hashbrown::HashMap;

@@ -1,61 +1,11 @@
 //! Joins the two sides of each copy into one web, which gets its registers as a whole, wherever they never conflict.
 
-use super::liveness::{Liveness, Point};
+use super::liveness::Liveness;
 use super::{bank, is_tuple};
 use crate::ir::*;
+use crate::regalloc::{Segment, Track};
 use crate::spec::Trait;
 use smallvec::SmallVec;
-
-#[derive(Clone, Copy, Default)]
-pub struct Segment {
-    pub start: Point,
-    pub end: Point,
-    pub content: u32,
-}
-
-impl Segment {
-    #[inline]
-    pub fn conflicts(self, other: Segment) -> bool {
-        self.start < other.end && other.start < self.end && self.content != other.content
-    }
-}
-
-/// What one register holds, and when. The segments are in order, and apart.
-#[derive(Clone, Default)]
-pub struct Track(pub SmallVec<[Segment; 2]>);
-
-impl Track {
-    fn overlapping(&self, segment: Segment) -> std::ops::Range<usize> {
-        // Most questions are about the end.
-        let first = match self.0.last() {
-            Some(last) if last.end > segment.start => self.0.partition_point(|other| other.end <= segment.start),
-            _ => self.0.len(),
-        };
-        first..first + self.0[first..].iter().take_while(|other| other.start < segment.end).count()
-    }
-
-    /// A segment of this track that keeps `other` out.
-    pub fn obstacle(&self, other: &Track) -> Option<Segment> {
-        if self.0.len() > other.0.len() {
-            other.0.iter().find_map(|&wanted| {
-                self.0[self.overlapping(wanted)].iter().copied().find(|held| held.conflicts(wanted))
-            })
-        } else {
-            self.0
-                .iter()
-                .copied()
-                .find(|&held| other.0[other.overlapping(held)].iter().any(|wanted| wanted.conflicts(held)))
-        }
-    }
-
-    pub fn insert(&mut self, mut segment: Segment) {
-        let range = self.overlapping(segment);
-        for held in self.0.drain(range.clone()) {
-            (segment.start, segment.end) = (segment.start.min(held.start), segment.end.max(held.end));
-        }
-        self.0.insert(range.start, segment);
-    }
-}
 
 /// Cells with fixed distances between their registers.
 pub struct Web {

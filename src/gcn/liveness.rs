@@ -7,12 +7,11 @@
 use super::launch::is_input;
 use super::{Target, bank, dwords, is_divergent_if, is_part, is_tuple, register_operands};
 use crate::ir::*;
+use crate::regalloc::Point;
 use crate::spec::{Form, Trait};
 use crate::tables::{feature, gcn, generic};
 use smallvec::SmallVec;
 use std::ops::Range;
-
-pub type Point = u32;
 
 /// One dword of a value.
 pub struct Cell {

@@ -8,16 +8,16 @@
 //! it has defined itself. An SGPR goes through `v_writelane`, which ignores EXEC.
 
 use super::allocate::masks_in_sgprs;
-use super::liveness::{Liveness, Point, divergent_regions};
+use super::liveness::{Liveness, divergent_regions};
 use super::{
     MAX_PRIVATE_BYTES, Target, address_mode, bank, dwords, is_part, is_tuple, register_operands, sweep, value_in,
 };
 use crate::error::Result;
 use crate::ir::*;
+use crate::regalloc::{Point, SpillSlots};
 use crate::spec::{Form, Space};
 use crate::tables::{gcn, generic};
 use hashbrown::HashMap;
-use std::collections::BTreeMap;
 
 pub fn spill(f: &mut Function, target: Target) -> Result<()> {
     let Some(earlier) = target.attempt.checked_sub(1) else { return Ok(()) };
@@ -113,7 +113,7 @@ fn choose(f: &Function, target: Target, live: &Liveness, wanted: Bank, room: u32
 
 /// The first dword of each victim's slot, and the end of them all. A loop's parameter has two slots, since the next
 /// round's value may be stored while this one's is still needed. A constant has none.
-fn assign_slots(f: &Function, live: &Liveness, victims: &[Value], mut end: u32) -> (HashMap<Value, u32>, u32) {
+fn assign_slots(f: &Function, live: &Liveness, victims: &[Value], first: u32) -> (HashMap<Value, u32>, u32) {
     let owners: HashMap<Value, OpId> =
         f.region_edges().iter().flat_map(|edge| edge.targets.iter().map(|&target| (target, edge.owner))).collect();
     let hull = |&value: &Value| {
@@ -127,22 +127,12 @@ fn assign_slots(f: &Function, live: &Liveness, victims: &[Value], mut end: u32) 
     };
     let mut hulls = Vec::from_iter(victims.iter().map(hull));
     hulls.sort_unstable();
-    // By size, and then by when each slot is free again.
-    let (mut slots, mut taken) = (HashMap::new(), BTreeMap::<(u32, Point, u32), ()>::new());
-    for (start, until, value) in hulls {
-        let size = u32::from(dwords(f, value))
-            * if f.defining_op(value).is_none() { 2 } else { u32::from(!is_constant(f, value)) };
-        let free = taken
-            .range((size, 0, 0)..(size, start, 0))
-            .next()
-            .map(|(&key, ())| key)
-            .inspect(|key| _ = taken.remove(key));
-        let slot = free.map_or(end, |(.., slot)| slot);
-        end = end.max(slot + size);
-        taken.insert((size, until, slot), ());
-        slots.insert(value, slot);
-    }
-    (slots, end)
+    let mut area = SpillSlots::after(first);
+    let assign = |(start, end, value): (Point, Point, Value)| {
+        let copies = if f.defining_op(value).is_none() { 2 } else { u32::from(!is_constant(f, value)) };
+        (value, area.take(copies * u32::from(dwords(f, value)), start, end))
+    };
+    (hulls.into_iter().map(assign).collect(), area.end)
 }
 
 struct Spiller<'s, 'a> {

@@ -6,6 +6,7 @@ use super::*;
 use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::r600::FIRST_TEMPORARY;
+use crate::regalloc::{Segment, Track};
 use smallvec::SmallVec;
 
 /// What goes in one register: a tuple's cells, or a single one.
@@ -14,20 +15,18 @@ struct Unit {
     fixed: Option<u8>,
 }
 
-/// For each channel of each register, the spans in which it is taken, in order.
-struct Registers(Vec<[Vec<Span>; 4]>);
+/// A track for each channel of each register.
+struct Registers(Vec<[Track; 4]>);
 
 impl Registers {
     fn is_free(&self, register: u8, channel: u8, spans: &[Span]) -> bool {
-        let taken = &self.0[register as usize][channel as usize];
-        spans.iter().all(|&(start, end)| {
-            taken.get(taken.partition_point(|other| other.1 <= start)).is_none_or(|next| next.0 >= end)
-        })
+        let track = &self.0[register as usize][channel as usize];
+        spans.iter().all(|&(start, end)| track.is_free(start, end))
     }
 
     fn take(&mut self, register: u8, channel: u8, spans: &[Span]) {
-        let taken = &mut self.0[register as usize][channel as usize];
-        spans.iter().for_each(|&span| taken.insert(taken.partition_point(|other| *other < span), span));
+        let track = &mut self.0[register as usize][channel as usize];
+        spans.iter().for_each(|&(start, end)| track.insert(Segment { start, end, content: 0 }));
     }
 }
 

@@ -9,11 +9,8 @@ use super::liveness::Liveness;
 use super::*;
 use crate::error::Result;
 use crate::ir::*;
+use crate::regalloc::{Segment, Track};
 use crate::tables::generic;
-
-/// A span in which a cell holds a value, named by the first of its chain of copies. Time runs backwards here, as
-/// the copies are visited, so that most spans are added at the end of their list.
-type Tenancy = (u32, u32, Value);
 
 pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     let entry = f.entry();
@@ -35,18 +32,20 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     let constrained =
         liveness.values.iter().copied().filter(|&value| cells.is_shared(value) || cells.tuple(value).is_some());
     sources.chain(constrained).for_each(|value| members.entry(cells.find(value)).push(value));
-    let mut tenancies: Table<Value, Vec<Tenancy>> = f.values.parallel(Vec::new());
+    // A content is the first of its chain of copies. Time runs backwards here, as the copies are visited, so that most
+    // segments are added at the end of their track.
+    let mut tracks = f.values.parallel(Track::default());
     for cell in Vec::from_iter(members.ids().filter(|&cell| !members[cell].is_empty())) {
         members[cell].push(cell);
         members[cell].sort_unstable();
         members[cell].dedup();
         let own = members[cell].iter().flat_map(|&value| {
-            let original = originals.resolve(value);
-            liveness.spans[value].iter().map(move |&(start, end)| (!end, !start, original))
+            let content = originals.resolve(value).0;
+            liveness.spans[value].iter().map(move |&(start, end)| Segment { start: !end, end: !start, content })
         });
-        let mut own: smallvec::SmallVec<[Tenancy; 4]> = own.collect();
-        own.sort_unstable();
-        own.into_iter().for_each(|tenancy| occupy(&mut tenancies[cell], tenancy));
+        let mut own: smallvec::SmallVec<[Segment; 4]> = own.collect();
+        own.sort_unstable_by_key(|segment| (segment.start, segment.end, segment.content));
+        own.into_iter().for_each(|segment| tracks[cell].insert(segment));
     }
 
     // Joining two tuples ties up the most, so it comes last. Later copies come first: those before a `continue` run most.
@@ -59,16 +58,16 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
         let merges =
             cells.plan(source, result).filter(|_| target.attempt < 2 || !lives_on || cells.channel(result).is_none());
         if let Some(merges) =
-            merges.filter(|merges| merges.iter().all(|&(a, b)| !conflict(&tenancies[a], &tenancies[b])))
+            merges.filter(|merges| merges.iter().all(|&(a, b)| tracks[a].obstacle(&tracks[b]).is_none()))
         {
             cells.merge(&merges);
             for (a, b) in merges {
-                let (mut larger, mut smaller) = (std::mem::take(&mut tenancies[a]), std::mem::take(&mut tenancies[b]));
-                if larger.len() < smaller.len() {
+                let (mut larger, mut smaller) = (std::mem::take(&mut tracks[a]), std::mem::take(&mut tracks[b]));
+                if larger.0.len() < smaller.0.len() {
                     std::mem::swap(&mut larger, &mut smaller);
                 }
-                smaller.into_iter().for_each(|tenancy| occupy(&mut larger, tenancy));
-                tenancies[cells.find(a)] = larger;
+                smaller.0.into_iter().for_each(|segment| larger.insert(segment));
+                tracks[cells.find(a)] = larger;
             }
         }
     }
@@ -81,23 +80,6 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     f.all_blocks().into_iter().for_each(|block| f.blocks[block].ops.retain(|&op| !is_removed[op]));
     f.substitute(&same);
     Ok(())
-}
-
-fn overlapping(tenancies: &[Tenancy], (start, end, _): Tenancy) -> std::ops::Range<usize> {
-    tenancies.partition_point(|other| other.1 <= start)..tenancies.partition_point(|other| other.0 < end)
-}
-
-fn conflict(a: &[Tenancy], b: &[Tenancy]) -> bool {
-    let (few, many) = if a.len() < b.len() { (a, b) } else { (b, a) };
-    few.iter().any(|&tenancy| many[overlapping(many, tenancy)].iter().any(|other| other.2 != tenancy.2))
-}
-
-/// Keeps the list in order, and joins the spans that overlap, which hold the same value.
-fn occupy(tenancies: &mut Vec<Tenancy>, tenancy: Tenancy) {
-    let range = overlapping(tenancies, tenancy);
-    let joined =
-        tenancies[range.clone()].iter().fold(tenancy, |all, other| (all.0.min(other.0), all.1.max(other.1), all.2));
-    tenancies.splice(range, [joined]);
 }
 
 struct Copier<'c, 'a> {

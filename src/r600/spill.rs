@@ -11,6 +11,7 @@ use super::*;
 use crate::error::Result;
 use crate::ir::*;
 use crate::isa::r600::MAX_SCRATCH_ARRAY;
+use crate::regalloc::SpillSlots;
 use hashbrown::HashMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -27,24 +28,29 @@ pub fn spill(f: &mut Function, target: Target, most: u32) -> Result<()> {
         _ => most,
     };
     let liveness = Liveness::new(f);
-    let mut next = f.frame.scratch_dwords;
-    let homes = assign_elements(&liveness, choose(f, &liveness, most as usize), &mut next);
+    let mut area = SpillSlots::after(f.frame.scratch_dwords);
+    let with_home = |value: Value| {
+        let (start, end) = liveness.extent(value);
+        (value, area.take(1, start, end))
+    };
+    let homes = HashMap::from_iter(choose(f, &liveness, most as usize).into_iter().map(with_home));
     let mut transfers = HashMap::new();
     let mut targets = HashMap::new();
     for edge in f.region_edges() {
         for &target in edge.targets.iter().filter(|&target| homes.contains_key(target)) {
-            transfers.entry(target).or_insert_with(|| take_element(&mut next));
+            transfers.entry(target).or_insert_with(|| area.reserve(1));
         }
         targets.insert(edge.op, edge.targets);
     }
-    if next > 2 * MAX_SCRATCH_ARRAY - 1 {
+    if area.end > 2 * MAX_SCRATCH_ARRAY - 1 {
         return f.loc.fail(format!(
-            "this kernel needs {next} dwords of scratch memory, and there are {}",
+            "this kernel needs {} dwords of scratch memory, and there are {}",
+            area.end,
             2 * MAX_SCRATCH_ARRAY - 1
         ));
     }
     if !homes.is_empty() {
-        f.frame.scratch_dwords = next;
+        f.frame.scratch_dwords = area.end;
         let (entry, reuse_distance) = (f.entry(), if most < 16 { 0 } else { REUSE_DISTANCE });
         let mut spiller = Spiller {
             b: Builder::new(f, entry),
@@ -82,24 +88,6 @@ fn choose(f: &Function, liveness: &Liveness, most: usize) -> Vec<Value> {
         }
     }
     liveness.values.iter().copied().filter(|&value| is_spilled[value]).collect()
-}
-
-/// An element is used again once its value is dead.
-fn assign_elements(liveness: &Liveness, values: Vec<Value>, next: &mut u32) -> HashMap<Value, u32> {
-    let mut by_end = BinaryHeap::new();
-    let assign = |value: Value| {
-        let (start, end) = liveness.extent(value);
-        let free = by_end.peek().is_some_and(|&Reverse((end, _))| end < start).then(|| by_end.pop()).flatten();
-        let element = free.map_or_else(|| take_element(next), |Reverse((_, element))| element);
-        by_end.push(Reverse((end, element)));
-        (value, element)
-    };
-    values.into_iter().map(assign).collect()
-}
-
-fn take_element(next: &mut u32) -> u32 {
-    *next += 1;
-    *next - 1
 }
 
 struct Spiller<'s, 'a> {

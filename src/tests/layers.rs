@@ -9,7 +9,7 @@ const LAYERS: [&[&str]; 14] = [
     &["error", "tables", "isa"],
     &["meaning", "isa::gcn"],
     &["ir", "prove"],
-    &["analysis"],
+    &["analysis", "regalloc"],
     &["abi", "syntax", "transform"],
     &["isa::r600", "import"],
     &["object"],
