@@ -35,7 +35,9 @@ def section(path: Path, name: str) -> str:
 
 
 def layout(path: Path) -> list[str]:
-    lines = run("llvm-readelf-22", "--notes", path).splitlines()
+    """Without the size of dynamic local memory, which llc declares even where nothing reads it (docs/gcn.md)."""
+    note = run("llvm-readelf-22", "--notes", path)
+    lines = re.sub(r".*\.offset:.*\n.*\.size:.*\n.*hidden_dynamic_lds_size\n", "", note).splitlines()
     return [line.strip(" -") for line in lines if re.search(LAYOUT_KEYS, line)]
 
 

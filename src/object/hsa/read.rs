@@ -83,6 +83,8 @@ impl<'b, 'f> Reader<'b, 'f> {
             {
                 return Err(malformed(format!("the section {name} is too large, or too far from the code")));
             }
+            // Nothing merges entries here, and an assembler refuses a name such as `.rodata.cst16` without that flag.
+            let name = if flags.contains(elf::SHF_MERGE) { ".rodata.unmerged" } else { name };
             let own = Section {
                 is_writable: flags.contains(elf::SHF_WRITE),
                 bytes: bytes.to_vec(),
