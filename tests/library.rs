@@ -105,3 +105,12 @@ fn a_host_keeps_nothing_of_its_rules_and_file_names() {
     assert!(allocations.count_total > 0);
     assert_eq!(allocations.bytes_current, 0);
 }
+
+#[test]
+fn a_rule_may_name_more_variables_than_its_pattern_has_operands() {
+    let unused = String::from_iter((0..14).map(|index| format!("t{index} = (add ?a{index} ?b{index}) ")));
+    let rules =
+        format!(r#"(version: 1, rules: [(name: "r", from: "{unused}(mul ?x 3)", to: "(add ?x 1)", role: Simplify)])"#);
+    let object = Compiler::new("gfx900").unwrap().with_rules(&rules).unwrap().compile(Input::Llvm(TRIPLE)).unwrap();
+    assert_eq!(run(&object, 7).unwrap(), 8);
+}

@@ -3,9 +3,9 @@
 //! The matcher keeps classes in numbered registers: the root's operands come first, and each op that matches
 //! appends its own.
 
-use super::{Few, MAX_PATTERN_OPERANDS, Op, OpCode, Rule, Shared, StepId, Term, Trait, Widths};
+use super::{Op, OpCode, Rule, Shared, StepId, Term, Trait, Widths};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Test {
     /// The root has these widths.
     Root(Widths),
@@ -30,11 +30,11 @@ pub enum Test {
     /// The pattern has matched, with its variables in these registers.
     Accept {
         rule: u16,
-        variables: Few<u8, MAX_PATTERN_OPERANDS>,
+        variables: Shared<[u8]>,
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Branch {
     pub test: Test,
     /// The rule sets that it leads to, a bit each, so that a pass skips the patterns of the others.
@@ -75,7 +75,7 @@ pub fn build_trie(rules: &[Rule], ops: &[Op]) -> Trie {
         let walker = Walker { rule, ops, index: index as u16 };
         let start = Test::Root(widths.map(|width| width.resolve([0, 0])));
         for operands in walker.operand_orders(rule.from) {
-            walker.walk(operands, 0, vec![start], &mut paths[root.index()]);
+            walker.walk(operands, 0, vec![start.clone()], &mut paths[root.index()]);
         }
     }
     let mut all = Vec::new();
@@ -86,15 +86,16 @@ pub fn build_trie(rules: &[Rule], ops: &[Op]) -> Trie {
 fn merge(mut paths: Vec<&[Test]>, rules: &[Rule], all: &mut Vec<Branch>) -> Siblings {
     let mut branches = Vec::new();
     paths.retain(|path| !path.is_empty());
-    while let Some(test) = paths.first().map(|path| path[0]) {
+    while let Some(test) = paths.first().map(|path| path[0].clone()) {
         let (same, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| path[0] == test);
         let next = merge(same.into_iter().map(|path| &path[1..]).collect(), rules, all);
         let own = if let Test::Accept { rule, .. } = test { 1 << rules[rule as usize].set } else { 0 };
         branches.push(Branch { test, sets: next.among(all).iter().fold(own, |sets, branch| sets | branch.sets), next });
         paths = others;
     }
-    all.extend(&branches);
-    Siblings((all.len() - branches.len()) as u32, all.len() as u32)
+    let first = all.len() as u32;
+    all.extend(branches);
+    Siblings(first, all.len() as u32)
 }
 
 struct Walker<'a> {
