@@ -34,10 +34,12 @@ def section(path: Path, name: str) -> str:
     return run("llvm-readelf-22", f"--hex-dump={name}", path).partition("\n0x")[2]
 
 
-def layout(path: Path) -> list[str]:
-    """Without the size of dynamic local memory, which llc declares even where nothing reads it (docs/gcn.md)."""
-    note = run("llvm-readelf-22", "--notes", path)
-    lines = re.sub(r".*\.offset:.*\n.*\.size:.*\n.*hidden_dynamic_lds_size\n", "", note).splitlines()
+def layout(path: Path, beside: Path | None = None) -> list[str]:
+    """llc declares the size of dynamic local memory even where nothing reads it, and we do not (docs/gcn.md)."""
+    note, entry = run("llvm-readelf-22", "--notes", path), "hidden_dynamic_lds_size"
+    if beside and entry.encode() not in beside.read_bytes():
+        note = re.sub(rf".*\.offset:.*\n.*\.size:.*\n.*{entry}\n", "", note)
+    lines = note.splitlines()
     return [line.strip(" -") for line in lines if re.search(LAYOUT_KEYS, line)]
 
 
@@ -66,7 +68,7 @@ def compare(amdopt: str, cpu: str, module: Path) -> None:
         run(*assemble, llc_asm, "-o", again)
         same("the text of our object, disassembled", section(obj, ".text"), section(again, ".text"))
         run("llc-22", "-O2", f"-mcpu={cpu}", "-filetype=obj", module, "-o", llc)
-        same("llc's argument layout", layout(obj), layout(llc))
+        same("llc's argument layout", layout(obj), layout(llc, beside=obj))
         run(amdopt, "dis", llc, "-o", llc_asm)
         run(*assemble, llc_asm, "-o", again)
         same("the text of llc's object, disassembled", section(llc, ".text"), section(again, ".text"))
