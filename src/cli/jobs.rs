@@ -1,7 +1,7 @@
 //! Work on several threads, reported as if on one.
 
-use crate::error::{Error, FileNames, Result};
-use crate::pipeline::STACK_BYTES;
+use crate::error::{Error, Result};
+use crate::pipeline::spawn_worker;
 use std::collections::BTreeMap;
 use std::io::{IsTerminal, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -41,9 +41,7 @@ pub fn in_order<T: Sync, R: Send>(
                     std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|&index| index < items.len());
                 indices.map(|index| (index, work(&items[index]))).all(|result| sender.send(result).is_ok())
             };
-            let (thread, names) = (std::thread::Builder::new().stack_size(STACK_BYTES), FileNames::current());
-            let spawned = thread.spawn_scoped(scope, || names.enter(worker));
-            spawned.map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
+            spawn_worker(scope, worker).map_err(|error| Error::new(format!("cannot start a thread: {error}")))?;
         }
         let (mut early, mut due) = (BTreeMap::new(), 0);
         for (index, result) in receiver {

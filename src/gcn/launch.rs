@@ -121,7 +121,6 @@ pub fn finish(
     descriptor.set(Setting::SgprBlocks, sgpr_count.div_ceil(8) - 1);
     descriptor.set(Setting::VgprBlocks, vgpr_count.div_ceil(4).max(least_blocks) - 1);
     descriptor.set(Setting::KernargBytes, segment.size);
-    let by_axis = |sizes: [Option<u32>; 3]| sizes[0].map(|_| sizes.map(|size| size.unwrap_or(1)));
     let [max_num_workgroups_x, max_num_workgroups_y, max_num_workgroups_z] =
         Key::MAX_GROUPS.map(|key| f.attrs.get(key));
     let (opencl, is_old) = (f.attrs.get(Key::OpenClVersion), module.version() == CodeObjectVersion::V4);
@@ -138,7 +137,7 @@ pub fn finish(
         max_num_workgroups_z,
         name: f.name.to_owned(),
         private_segment_fixed_size: descriptor.get(Setting::PrivateBytes),
-        reqd_workgroup_size: by_axis(f.bounds.group_size),
+        reqd_workgroup_size: extent(f.bounds.group_size),
         sgpr_count,
         symbol: format!("{}.kd", f.name),
         uniform_work_group_size: (f.bounds.has_uniform_groups && !is_old).then_some(1),
@@ -146,7 +145,7 @@ pub fn finish(
         vec_type_hint: module.text(f.attrs, Key::VectorHint).map(str::to_owned),
         vgpr_count,
         wavefront_size: 64,
-        workgroup_size_hint: by_axis(Key::GROUP_HINT.map(|key| f.attrs.get(key))),
+        workgroup_size_hint: extent(Key::GROUP_HINT.map(|key| f.attrs.get(key))),
     }
 }
 

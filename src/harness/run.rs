@@ -4,7 +4,7 @@ use super::piglit::{Case, TestArgument, TestFile};
 use crate::abi::{Shape, parameter_shapes};
 use crate::error::Result;
 use crate::import::{self, FrontEnds, Source};
-use crate::ir::{Function, Module, Stage};
+use crate::ir::{Function, Module, Stage, extent};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
@@ -71,11 +71,10 @@ impl Signature {
     }
 
     pub fn of(f: &Function) -> Signature {
-        let required = f.bounds.group_size;
         Signature {
             shapes: (!f.params().is_empty()).then(|| parameter_shapes(f)),
             spaces: f.param_attrs.iter().map(|attrs| attrs.space()).collect(),
-            required_size: required[0].map(|_| required.map(|size| size.unwrap_or(1))),
+            required_size: extent(f.bounds.group_size),
             max_group_size: f.bounds.max_group_size,
         }
     }

@@ -87,7 +87,7 @@ pub enum Key {
     /// From [`SPILLED_MASK`] on they are lanes of a VGPR.
     Mask,
     ContinueMask,
-    // These and the last eight are how text names the fields that `signature.rs` describes.
+    // A function's. `Function::set_attr` says which of its fields each one names.
     MaxGroupSize,
     GroupSizeX,
     GroupSizeY,

@@ -44,6 +44,11 @@ pub struct LaunchBounds {
     pub hidden_bytes: Option<u32>,
 }
 
+/// Sizes count only if the first is given. An axis that is left out has the size 1.
+pub fn extent(sizes: [Option<u32>; 3]) -> Option<[u32; 3]> {
+    sizes[0].map(|_| sizes.map(|size| size.unwrap_or(1)))
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Frame {
     pub local_bytes: u32,

@@ -12,8 +12,6 @@ use std::borrow::Cow;
 
 /// The most that any chip has.
 pub const MAX_REGISTERS: u32 = 256;
-/// The passes recurse over regions, which may nest `MAX_NESTING` deep. Only what is used gets memory.
-pub const STACK_BYTES: usize = 64 << 20;
 
 /// Everything that decides what code a module becomes.
 #[derive(Clone)]

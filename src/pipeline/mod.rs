@@ -8,8 +8,10 @@ mod parts;
 mod reproducer;
 mod runner;
 mod slice;
+mod threads;
 
 pub use backend::warnings;
-pub use compiler::{Compiler, MAX_REGISTERS, STACK_BYTES};
+pub use compiler::{Compiler, MAX_REGISTERS};
 pub use observer::Observer;
 pub use reproducer::{Reproducer, catch_fault};
+pub use threads::{STACK_BYTES, spawn_worker};

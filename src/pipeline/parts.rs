@@ -1,9 +1,10 @@
 //! Compiles the kernels of one large module on several threads.
 
 use super::backend::backend_of;
-use super::compiler::{Compiler, STACK_BYTES};
+use super::compiler::Compiler;
 use super::reproducer::catch_fault;
-use crate::error::{FileNames, Result};
+use super::threads::spawn_worker;
+use crate::error::Result;
 use crate::ir::{Function, Module};
 use crate::object::Binary;
 use bumpalo::Bump;
@@ -38,8 +39,7 @@ impl Compiler {
             let (mut functions, mut workers) = (module.functions.iter(), Vec::new());
             for run in numbers.chunk_by(|a, b| a == b).filter(|run| run.len() < numbers.len()) {
                 let part = module.part(functions.by_ref().take(run.len()));
-                let (thread, names) = (std::thread::Builder::new().stack_size(STACK_BYTES), FileNames::current());
-                workers.push(thread.spawn_scoped(scope, || names.enter(|| catch_fault(|| compile_part(part)))).ok()?);
+                workers.push(spawn_worker(scope, || catch_fault(|| compile_part(part))).ok()?);
             }
             let objects: Option<Vec<Binary>> = workers.into_iter().map(|worker| worker.join().ok()?.ok()).collect();
             objects?.into_iter().reduce(Binary::joined)
