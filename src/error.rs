@@ -64,7 +64,7 @@ impl Loc {
     }
 
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error(Box::new(Details { loc: self, message: message.into(), cause: Cause::Input }))
+        Error(Box::new(Details { loc: self, message: message.into(), cause: Cause::Input, others: Vec::new() }))
     }
 
     pub fn fail<T>(self, message: impl Into<String>) -> Result<T> {
@@ -87,6 +87,7 @@ struct Details {
     loc: Loc,
     message: String,
     cause: Cause,
+    others: Vec<Error>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +119,22 @@ impl Error {
         &self.0.message
     }
 
+    /// With one more that the same input has.
+    pub fn and(mut self, other: Error) -> Self {
+        self.0.others.push(other);
+        self
+    }
+
+    pub fn others(&self) -> &[Error] {
+        &self.0.others
+    }
+
+    /// Its own line, without those of the others.
+    pub fn headline(&self) -> String {
+        let blame = if self.0.cause == Cause::Fault { "a fault in amdopt, not in its input: " } else { "" };
+        format!("{}: error: {blame}{}", self.0.loc, self.0.message)
+    }
+
     pub fn because(mut self, cause: Cause) -> Self {
         self.0.cause = cause;
         self
@@ -130,8 +147,8 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let blame = if self.0.cause == Cause::Fault { "a fault in amdopt, not in its input: " } else { "" };
-        write!(f, "{}: error: {blame}{}", self.0.loc, self.0.message)
+        f.write_str(&self.headline())?;
+        self.others().iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }
 

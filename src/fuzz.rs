@@ -38,6 +38,11 @@ pub fn ir_text(bytes: &[u8]) {
     expect_no_fault(compile(&compiler_for(bytes), &Source::new("fuzz.mlir", text_of(bytes))));
 }
 
+pub fn bitcode(bytes: &[u8]) {
+    let compiler = Compiler { chip: find_chip(GCN[bytes.len() / 4 % GCN.len()]).ok(), ..compiler_for(bytes) };
+    expect_no_fault(Source::from_bitcode("fuzz.bc", bytes).and_then(|source| compile(&compiler, &source)));
+}
+
 pub fn llvm_ir(bytes: &[u8]) {
     expect_no_fault(compile(&compiler_for(bytes), &Source::new("fuzz.ll", text_of(bytes))));
 }

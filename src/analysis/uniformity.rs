@@ -87,6 +87,14 @@ impl Walker<'_, '_> {
                     escapes.continues_early |= parent != Some(owner);
                     self.is_stale |= self.hand_over(op.operands, params(owner));
                 }
+                (generic::INLINE_ASM, _) => {
+                    for (index, result) in op.results.iter().enumerate() {
+                        let bank = f.values[result].place.bank;
+                        if !op.is_scalar_at(index) && bank != Some(Bank::Scalar) {
+                            self.uniformity[result] = Uniformity::Divergent;
+                        }
+                    }
+                }
                 _ => {
                     let level = uniformity_of_op(
                         f,
@@ -105,8 +113,8 @@ fn uniformity_of_op(f: &Function, op: &Op, operands: Uniformity) -> Uniformity {
     let is_own = matches!(space, Some(Space::Private | Space::Flat)) || row.is(Trait::Reads) && row.is(Trait::Writes);
     let has_floats = || row.operands.iter().chain(row.results.iter()).any(|port| port.class == Class::Float);
     match row.dialect.is_machine() {
-        _ if row.is(Trait::Divergent) || is_own => Uniformity::Divergent,
-        true if row.form.is_scalar() || row.results.first().is_some_and(|port| port.scalar) => Uniformity::Scalar,
+        _ if row.is(Trait::Divergent) || is_own || op.attrs.has(Key::Dpp) => Uniformity::Divergent,
+        _ if row.form.is_scalar() || row.results.first().is_some_and(|port| port.scalar) => Uniformity::Scalar,
         true if row.form.is_vector() => operands.max(Uniformity::Uniform),
         false if has_floats() || matches!(space, Some(Space::Global | Space::Local)) => {
             operands.max(Uniformity::Uniform)

@@ -24,6 +24,8 @@ pub enum Input<'a> {
     Mlir(&'a str),
     /// A vertex or fragment shader, as a SPIR-V binary.
     SpirV(&'a [u8]),
+    /// Kernels, as the bitcode of LLVM 14 to 22.
+    Bitcode(&'a [u8]),
 }
 
 /// How hard to try, as with `-O`.
@@ -81,6 +83,9 @@ impl Compiler {
             Input::Llvm(text) => Source::new("input.ll", text_of(text.as_bytes())),
             Input::Mlir(text) => Source::new("input.mlir", text_of(text.as_bytes())),
             Input::SpirV(bytes) => Source { binary: Some(bytes.to_vec()), ..Source::new("input.spv", "") },
+            Input::Bitcode(bytes) => {
+                guarded(|| Source::from_bitcode("input.bc", bytes)).map_err(|error| Error::of(&error, Error::Input))?
+            }
         };
         let compile = || {
             let arena = Bump::with_capacity(source.text.len());

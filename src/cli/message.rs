@@ -8,8 +8,11 @@ use std::path::Path;
 
 /// An error with its line and a caret. The line is from `stdin` if the error is in no file.
 pub fn error(error: &Error, stdin: &str) -> String {
-    let headline = labelled(error.to_string(), "error:", DEFAULT_ERROR_STYLE);
-    excerpt(error.loc(), stdin).map_or_else(|| headline.clone(), |excerpt| format!("{headline}\n{excerpt}"))
+    let one = |error: &Error| {
+        let headline = labelled(error.headline(), "error:", DEFAULT_ERROR_STYLE);
+        excerpt(error.loc(), stdin).map_or_else(|| headline.clone(), |excerpt| format!("{headline}\n{excerpt}"))
+    };
+    Vec::from_iter([error].into_iter().chain(error.others()).map(one)).join("\n")
 }
 
 pub fn warning(warning: &Warning) -> String {

@@ -56,6 +56,7 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
         lowering.load_parameters();
         lowering.b.f.substitute(&lowering.renamed);
         dce(lowering.b.f);
+        super::inline_asm::run_for_each_value(lowering.b.f);
         if wanted != 0 || f.bounds.hidden_arguments.is_some() {
             f.bounds.hidden_arguments =
                 Some(if module.printf_formats.is_empty() { wanted } else { wanted | hsa::PRINTF });
@@ -82,7 +83,8 @@ fn written_objects(f: &Function, ops: &[Op], origins: &Table<Value, Origin>) -> 
     // What the host or another kernel has released can be in any buffer that is not `noalias`.
     let hears_others = ops.iter().map(Op::access).any(|access| access.acquires() && access.scope >= Scope::Agent);
     let own = writes.filter_map(|op| Some(origins[op.operands[address_operand(op)?]].object()));
-    own.chain(hears_others.then_some(Some(BUFFERS))).collect()
+    let unknown = ops.iter().any(|op| op.attrs.has(Key::WritesMemory)).then_some(None);
+    own.chain(hears_others.then_some(Some(BUFFERS))).chain(unknown).collect()
 }
 
 struct Lowering<'l, 'a> {

@@ -4,14 +4,13 @@
 use super::coalesce::{Web, Webs, copies};
 use super::launch::{describe, input_register, is_input};
 use super::liveness::{Liveness, divergent_regions};
-use super::{Target, bank};
+use super::{Target, accumulating_form, bank};
 use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::gcn::VCC;
 use crate::object::hsa::Setting;
 use crate::regalloc::{Segment, Track};
 use crate::spec::{Form, Implicit};
-use crate::tables::gcn;
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -84,8 +83,8 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
         if overwrites_vcc(op) {
             files.reserve(VCC..VCC + 2, span.start + 1, span.end);
         }
-        // In the register of its addend it becomes the shorter `v_mac`.
-        if op.code == gcn::V_MAD_F32 && bank(f, op.operands[2]) == Some(Bank::Vector) {
+        // In the register of its addend it becomes the shorter `v_mac` or `v_fmac`.
+        if accumulating_form(op.code, target.chip).is_some() && bank(f, op.operands[2]) == Some(Bank::Vector) {
             hints.entry(live.first_cell[op.result()]).or_default().push(live.first_cell[op.operands[2]]);
         }
     }

@@ -141,6 +141,7 @@ impl Checker<'_, '_> {
         let uses_scc = row.form.is_salu() && row.flag.is_some()
             || matches!(op.code, gcn::TABLE_POINTER | gcn::SYMBOL_ADDRESS | gcn::APERTURE)
             || !op.blocks.is_empty();
+        let [uses_vcc, uses_scc] = [uses_vcc, uses_scc].map(|uses| uses || op.code == generic::INLINE_ASM);
         match self.bank {
             Bank::Scalar if uses_vcc || has_spilled_mask || op.code == gcn::SCC_OF_MASK => {
                 usize::from(VCC)..usize::from(VCC) + 2
@@ -235,7 +236,10 @@ impl Checker<'_, '_> {
         if super::overwrites_data(self.f, op) {
             state[self.registers(op, op.operands[2])?].fill(Name::Unknown);
         }
-        op.results.iter().try_for_each(|result| self.write(op, result, state))
+        op.results.iter().try_for_each(|result| self.write(op, result, state))?;
+        // Assembly may write a result before it has read its last operand.
+        let late = op.operands.iter().filter(|_| op.code == generic::INLINE_ASM);
+        late.into_iter().try_for_each(|&operand| self.read(op, operand, state))
     }
 
     fn region(&mut self, id: OpId, mut state: Vec<Name>) -> Result<State> {

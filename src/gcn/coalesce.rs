@@ -1,10 +1,9 @@
 //! Joins the two sides of each copy into one web, which gets its registers as a whole, wherever they never conflict.
 
 use super::liveness::Liveness;
-use super::{bank, is_tuple};
+use super::{bank, is_tied, is_tuple};
 use crate::ir::*;
 use crate::regalloc::{Segment, Track};
-use crate::spec::Trait;
 use smallvec::SmallVec;
 
 /// Cells with fixed distances between their registers.
@@ -116,9 +115,7 @@ pub fn copies(f: &Function, live: &Liveness) -> Vec<(u32, u32)> {
             _ if is_tuple(op) => {
                 op.operands.iter().enumerate().for_each(|(index, &part)| relate(id, part, op.result(), index))
             }
-            Some(&tied) if op.code.row().is(Trait::Tied) || super::overwrites_data(f, op) => {
-                relate(id, tied, op.result(), 0)
-            }
+            Some(&tied) if is_tied(op) || super::overwrites_data(f, op) => relate(id, tied, op.result(), 0),
             _ => {}
         }
     }

@@ -2,7 +2,7 @@
 
 use super::{data, launch, linear};
 use crate::error::Result;
-use crate::ir::{Function, Line, Linkage, Module};
+use crate::ir::{Flags, Function, Line, Linkage, Module, Note};
 use crate::isa::gcn::*;
 use crate::object::hsa::{CodeObject, Kernel, Relocation, RelocationKind, Target};
 use crate::spec::Chip;
@@ -65,7 +65,10 @@ fn register_counts(program: &Program, chip: &Chip) -> [u32; 2] {
 /// The two additions after `s_getpc_b64` each end in a literal, and add to the address of the first.
 fn add_references(object: &mut CodeObject, module: &Module, f: &Function, program: &Program) -> Result<()> {
     let notes = f.lines.iter().filter_map(|line| if let Line::Code(_, note) = line { Some(note) } else { None });
-    for (index, note) in notes.enumerate().filter(|&(index, _)| program.instructions[index].op == gcn::S_GETPC_B64) {
+    let is_ours = |&(index, note): &(usize, &Note)| {
+        program.instructions[index].op == gcn::S_GETPC_B64 && !note.flags.contains(Flags::VERBATIM)
+    };
+    for (index, note) in notes.enumerate().filter(is_ours) {
         if !program.instructions.get(index + 1..index + 3).is_some_and(|sums| sums.iter().all(Instruction::has_literal))
         {
             return note.loc.fail("two additions of a literal must follow 's_getpc_b64'");

@@ -5,7 +5,7 @@
 //! other arm, unless it is in an SGPR and a wave may run both.
 
 use super::launch::is_input;
-use super::{Target, bank, dwords, is_divergent_if, is_part, is_tuple, register_operands};
+use super::{Target, bank, dwords, is_divergent_if, is_part, is_tied, is_tuple, register_operands};
 use crate::ir::*;
 use crate::regalloc::Point;
 use crate::spec::{Form, Trait};
@@ -109,9 +109,8 @@ impl Liveness {
             let (op, row, at) = (&f.ops[id], f.ops[id].code.row(), self.tick());
             let first_read = reads.len();
             // A tied result is written before the instruction, if it is not in its place already.
-            let is_early = has_xnack && may_arrive_in_parts(f, op);
-            let until =
-                |value| at + 1 + u32::from(is_early || row.is(Trait::Tied) && Some(&value) != op.operands.last());
+            let is_early = has_xnack && may_arrive_in_parts(f, op) || op.code == generic::INLINE_ASM;
+            let until = |value| at + 1 + u32::from(is_early || is_tied(op) && Some(&value) != op.operands.last());
             let goes_on = run.0 == row.form && keeps_runs && !(has_loaded && row.is(Trait::Writes));
             reads.extend(register_operands(f, op).into_iter().map(|value| (value, scope, until(value))));
             match row.form {

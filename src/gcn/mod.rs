@@ -8,9 +8,12 @@ mod coalesce;
 mod conditions;
 mod copies;
 mod data;
+mod dots;
+mod dpp;
 mod encode;
 mod globals;
 mod hidden;
+mod inline_asm;
 mod launch;
 mod linear;
 mod liveness;
@@ -117,6 +120,21 @@ fn overwrites_data(f: &Function, op: &Op) -> bool {
         && !op.results.is_empty()
         && op.operands.len() == 3
         && f.is_defined_by(op.operands[1], gcn::ATOMIC_ADDRESS)
+}
+
+/// Its result starts as a copy of one operand. DPP leaves that in the lanes which it does not write.
+#[inline]
+fn is_tied(op: &Op) -> bool {
+    op.code.row().is(Trait::Tied) || op.attrs.get(Key::Dpp).is_some_and(|control| !dpp::writes_every_lane(control))
+}
+
+/// The short instruction that does the same, where the result has the register of the addend.
+fn accumulating_form(code: crate::spec::OpCode, chip: &Chip) -> Option<crate::spec::OpCode> {
+    match code {
+        gcn::V_MAD_F32 => Some(gcn::V_MAC_F32),
+        gcn::V_FMA_F32 if chip.has(feature::FMAC) => Some(gcn::V_FMAC_F32),
+        _ => None,
+    }
 }
 
 /// Its result is another name for a register of its operand.

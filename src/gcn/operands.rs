@@ -23,6 +23,7 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
         return f.ops[clamp].loc.fail("a clamp gives 0 for a NaN, which needs the mode 'dx10_clamp'");
     }
     fold_modifiers(f);
+    super::dots::find_dot_products(f, chip);
     super::parts::fold_parts(f, chip);
     let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);
     let with_flags = f.all_ops().into_iter().map(|op| &f.ops[op]).filter(is_flag).map(flagged).collect();
@@ -31,6 +32,7 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     let mut folder =
         Folder { c: Copier::new(Builder::new(f, entry)), chip, uniformity, uses, with_flags, computed, renamed };
     folder.block(entry, false)?;
+    super::dpp::fold_dpp(f, chip);
     sweep(f);
     Ok(())
 }
@@ -75,6 +77,10 @@ impl<'a> Folder<'_, 'a> {
         bank(self.f(), value).unwrap_or(if is_scalar { Bank::Scalar } else { Bank::Vector })
     }
 
+    fn is_scalar(&self, value: Value) -> bool {
+        self.f().as_constant(value).is_some() || self.natural_bank(value) == Bank::Scalar
+    }
+
     fn block(&mut self, block: BlockId, is_loop: bool) -> Result<()> {
         let ops = self.c.b.refill(block);
         self.c.enter(block, is_loop);
@@ -86,6 +92,10 @@ impl<'a> Folder<'_, 'a> {
             self.c.b.loc = source.loc;
             self.c.b.f.map_operands(id, |value| self.renamed.resolve(value));
             match source.code.row().form {
+                _ if source.code == generic::INLINE_ASM => {
+                    let operands = Vec::from_iter(self.f().ops[id].operands.iter().map(|&value| self.defined(value)));
+                    super::inline_asm::assign_banks(&mut self.c, id, &operands, &mut self.renamed)?
+                }
                 Form::Abstract => self.control(id)?,
                 _ => self.instruction(id, &source)?,
             }
@@ -167,10 +177,25 @@ impl<'a> Folder<'_, 'a> {
             }
             Form::Pseudo if is_part(&op) => bank(self.f(), operands[0]),
             Form::Pseudo => Some(if op.code == gcn::LOCAL_ID { Bank::Vector } else { Bank::Scalar }),
-            Form::Valu | Form::Halves => {
+            // A value in an SGPR is the same in every lane.
+            Form::Valu if row.is_wave_op() && row.results[0].scalar && self.is_scalar(operands[0]) => {
+                let value = self.c.demand(operands[0], Bank::Scalar);
+                self.renamed.insert(op.result(), value);
+                return Ok(());
+            }
+            Form::Valu | Form::Ds if row.is_wave_op() && row.operands[0].name != "at" => {
+                for (port, operand) in row.operands.iter().zip(&mut operands).filter(|(port, _)| !port.immediate) {
+                    if !port.scalar || self.source(*operand, port) != Source::Inline {
+                        *operand = self.c.demand(*operand, if port.scalar { Bank::Scalar } else { Bank::Vector });
+                    }
+                }
+                Some(if row.results[0].scalar { Bank::Scalar } else { Bank::Vector })
+            }
+            form if form.is_valu() && (form != Form::Packed || row.is(Trait::Reduces)) => {
                 self.vector_sources(&mut op, &mut operands);
                 Some(if row.results[0].scalar || is_condition(&row.results[0]) { Bank::Scalar } else { Bank::Vector })
             }
+            Form::Packed => return op.loc.fail(format!("'{}' means one half, and cannot stand in IR", op.name())),
             Form::Smem | Form::Ds | Form::Vmem => {
                 self.access(&op, &mut operands)?;
                 Some(if row.form == Form::Smem { Bank::Scalar } else { Bank::Vector })
@@ -242,12 +267,12 @@ impl<'a> Folder<'_, 'a> {
         let count = row.operands.iter().take_while(|port| !is_condition(port)).count();
         let mut sources: SmallVec<[Source; 3]> =
             (0..count).map(|index| self.source(operands[index], &row.operands[index])).collect();
-        let is_sdwa = row.form == Form::Valu && op.attrs.has_parts();
+        let is_sdwa = row.form == Form::Valu && op.attrs.has_parts() && count < 3;
         let takes_vgprs_only = is_sdwa && !self.chip.has(feature::SDWA_SCALAR);
-        for (source, &operand) in sources.iter_mut().zip(operands.iter()) {
+        for (index, (source, &operand)) in sources.iter_mut().zip(operands.iter()).enumerate() {
+            let has_halves = row.form == Form::Halves || row.form == Form::Packed && index < 2;
             // A packed instruction would read an inline constant as one half.
-            let is_literal =
-                *source == Source::Inline && row.form == Form::Halves && self.f().as_constant(operand) != Some(0);
+            let is_literal = *source == Source::Inline && has_halves && self.f().as_constant(operand) != Some(0);
             if is_literal || *source == Source::Literal && is_sdwa || *source == Source::Inline && takes_vgprs_only {
                 *source = Source::Scalar;
             }

@@ -1,20 +1,24 @@
-//! Folds the extraction of a byte or a half into the instructions that read it: as SDWA, or as a packed op's `op_sel`.
+//! Folds the extraction of a byte or a half into the instructions that read it: as SDWA, or as VOP3P's `op_sel`.
 
 use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::isa::gcn::{Encoding, inline_code, number_width, short_encoding};
-use crate::spec::{Chip, Form, Trait};
+use crate::spec::{Chip, Form, OpCode, Trait};
 use crate::tables::{feature, gcn};
 use crate::transform::dce;
 
 /// The dword that a value is a part of.
-fn whole_of(f: &Function, value: Value) -> Option<(Value, Part)> {
+pub(super) fn whole_of(f: &Function, value: Value) -> Option<(Value, Part)> {
     let op = f.defining_op(value)?;
     let number = |index: usize| f.as_constant(op.operands[index]).map(|bits| bits as u32);
     let (whole, first, width) = match op.code {
         gcn::V_AND_B32 => (op.operands[0], 0, number(1)?.checked_add(1).filter(|size| size.is_power_of_two())?.ilog2()),
         gcn::V_LSHRREV_B32 | gcn::V_ASHRREV_I32 => (op.operands[1], number(0)?, 32u32.checked_sub(number(0)?)?),
         gcn::V_BFE_U32 | gcn::V_BFE_I32 => (op.operands[0], number(1)?, number(2)?),
+        gcn::V_CVT_F32_F16 if op.flags.intersection(Flags::MODIFIERS).is_empty() && !op.attrs.has_parts() => {
+            let high = whole_of(f, op.operands[0]).filter(|&(_, part)| part.0 % Part::SIGNED == 5);
+            return Some(high.map_or((op.operands[0], Part::LOW_AS_F32), |(whole, _)| (whole, Part::HIGH_AS_F32)));
+        }
         gcn::V_PERM_B32 if op.operands[0] == op.operands[1] => {
             let parts = [(0x0504_0100, Part::LOW_TWICE), (0x0706_0302, Part::HIGH_TWICE)];
             return parts
@@ -42,9 +46,16 @@ pub(super) fn can_be_sdwa(op: &Op, chip: &Chip) -> bool {
         && ports().all(|port| port.width.resolve([0, 0]) == 32 && !port.scalar && !port.immediate)
         && !(row.is(Trait::Tied)
             || row.is(Trait::Special)
+            || row.is(Trait::Divergent)
             || row.flag.is_some()
             || op.flags.intersects(Flags::MODIFIERS))
         && !matches!(op.code, gcn::V_ADD_U32 | gcn::V_SUB_U32 | gcn::V_MOV_B32)
+}
+
+/// The instruction that does the same, and can convert its operands from f16 first.
+pub(super) fn mixed_form(code: OpCode, chip: &Chip) -> Option<OpCode> {
+    let forms = [(gcn::V_FMA_F32, gcn::V_FMA_MIX_F32), (gcn::V_MAD_F32, gcn::V_MAD_MIX_F32)];
+    forms.into_iter().find(|&(plain, mixed)| plain == code && mixed.row().exists_on(chip)).map(|(_, mixed)| mixed)
 }
 
 pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
@@ -66,12 +77,15 @@ pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
             let Some((whole, part)) = whole_of(f, operand) else { continue };
             let fits = match part {
                 Part::LOW_TWICE | Part::HIGH_TWICE => op.code.row().form == Form::Halves,
+                Part::LOW_AS_F32 | Part::HIGH_AS_F32 => {
+                    mixed_form(op.code, chip).is_some() && f.as_constant(whole).is_none()
+                }
                 // Only an integer operand can extend the sign. An extraction stays one, for its own readers.
                 _ => {
                     (part.0 & Part::SIGNED == 0 || op.code.row().operands[index].class == crate::spec::Class::Integer)
                         && can_be_sdwa(op, chip)
                         && op.operands.iter().zip(op.code.row().operands.iter()).all(is_free)
-                        && whole_of(f, op.result()).is_none()
+                        && (op.code == gcn::V_CVT_F32_F16 || whole_of(f, op.result()).is_none())
                 }
             };
             if fits && !op.attrs.has_parts() {

@@ -34,6 +34,7 @@ fn is_condition(port: &Port) -> bool {
 fn result_banks(f: &Function, op: &Op, index: usize) -> &'static [Option<Bank>] {
     let (row, is_flag) = (op.code.row(), index == op.code.row().results.len());
     match row.form {
+        _ if op.code == generic::INLINE_ASM => &[Some(Bank::Scalar), Some(Bank::Vector)],
         // What a region carries may have been spilled.
         Form::Abstract => &[Some(Bank::Scalar), Some(Bank::Vector), None],
         Form::Source => &[None],
@@ -59,6 +60,9 @@ fn operand_banks(f: &Function, op: &Op, port: &Port) -> (&'static [Bank], bool) 
         Form::Source if port.scalar => (&[Bank::Scalar], port.name == "offset"),
         Form::Source => (&[Bank::Vector], op.code == gcn::PRIVATE_ADDRESS),
         Form::Ds | Form::Vmem => (&[Bank::Vector], false),
+        Form::Valu if !port.scalar && (op.code.row().is_wave_op() || op.attrs.has(Key::Dpp)) => {
+            (&[Bank::Vector], false)
+        }
         form if form.is_valu() && (port.scalar || is_condition(port)) => (&[Bank::Scalar], true),
         form if form.is_valu() => (&[Bank::Scalar, Bank::Vector], true),
         form if is_condition(port) && (form != Form::Mask || op.code == gcn::MASK_OF_SCC) => {
@@ -109,6 +113,13 @@ fn verify_op(f: &Function, op: &Op, chip: &Chip) -> Result<()> {
             _ if bank(f, operand).is_some_and(|bank| banks.contains(&bank)) => {}
             _ => return fail(format!("needs '{}' in {}", port.name, bank_names(banks.iter().copied().map(Some)))),
         }
+    }
+    let is_held = |&value: &Value| matches!(bank(f, value), Some(Bank::Scalar | Bank::Vector));
+    if op.code == generic::INLINE_ASM && !op.operands.iter().all(is_held) {
+        return fail("needs its operands in <s> or <v>".to_owned());
+    }
+    if op.attrs.has(Key::Dpp) && !super::dpp::can_read_other_lanes(op, chip) {
+        return fail("cannot have DPP".to_owned());
     }
     let is_testable = |value: Value| matches!(bank(f, value), Some(Bank::Scalar | Bank::Scc));
     if op.code == generic::IF && !is_testable(op.operands[0]) {

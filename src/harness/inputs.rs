@@ -22,6 +22,7 @@ pub fn find_launches(
     attempts: usize,
 ) -> Result<Vec<Trial>, String> {
     let (mut rng, mut trials, mut reason) = (Rng::with_seed(seed), Vec::new(), None);
+    let module = &super::execute::with_regions(module);
     for attempt in 0..attempts {
         let launch = launch(kernel, &mut rng, attempt);
         let run = |conditions: Conditions| {

@@ -1,5 +1,6 @@
 //! Runs the cases of a test file, and compares the buffers with what it expects.
 
+use super::execute::with_regions;
 use super::piglit::{Case, TestArgument, TestFile};
 use crate::abi::{Shape, parameter_shapes};
 use crate::error::Result;
@@ -8,7 +9,7 @@ use crate::ir::{Function, Module, Stage, extent};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
-use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, Report, interpret, simulate};
+use crate::sim::{Argument, Conditions, Launch, MAX_GROUP_SIZE, NO_ASSEMBLY, Report, interpret, simulate};
 use crate::spec::{Chip, Invocation, Space};
 use crate::tables::feature;
 use bumpalo::Bump;
@@ -108,8 +109,11 @@ impl TestRunner<'_> {
         let execute = |kernel: &str, launch: &mut Launch, mut conditions: Conditions| {
             // Only the source says which loads and stores are atomic.
             if let Some(original) = &original {
-                interpret(original, kernel, chip()?, &mut launch.clone(), conditions)?;
-                conditions.detects_races = false;
+                match interpret(&with_regions(original), kernel, chip()?, &mut launch.clone(), conditions) {
+                    Ok(_) => conditions.detects_races = false,
+                    Err(fault) if fault.starts_with(NO_ASSEMBLY) => {}
+                    Err(fault) => return Err(fault),
+                }
             }
             match (&self.backend, &object) {
                 (Backend::Object(object), _) | (_, Some(object)) => simulate(object, kernel, launch, conditions),

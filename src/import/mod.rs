@@ -1,5 +1,6 @@
 //! Reads any kind of input into a module.
 
+mod bitcode;
 mod clang;
 mod glsl;
 mod llvm;
@@ -38,7 +39,7 @@ impl FrontEnds {
     pub fn prepare<'s>(&self, source: &'s Source, chip: Option<&Chip>) -> Result<Cow<'s, Source>> {
         match (source.language(), chip) {
             (Language::OpenCl, Some(chip)) => Ok(Cow::Owned(Source {
-                is_from_clang: true,
+                is_derived: true,
                 ..Source::new(&source.path, self.clang.compile(source, chip)?)
             })),
             (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
@@ -54,8 +55,8 @@ pub struct Source {
     pub text: String,
     /// The bytes of SPIR-V, which has no text.
     pub binary: Option<Vec<u8>>,
-    /// The text is what clang has made of the file.
-    pub is_from_clang: bool,
+    /// The text is LLVM IR that has been made from the file, and that the user has never seen.
+    pub is_derived: bool,
 }
 
 const STDIN: &str = "<stdin>";
@@ -87,8 +88,8 @@ pub fn text_of(bytes: &[u8]) -> String {
 impl Source {
     pub fn read(path: &Path) -> Result<Source> {
         let (path, bytes) = read_bytes(path)?;
-        if bytes.starts_with(b"BC\xc0\xde") {
-            return Loc::of_file(&path).fail("this is LLVM bitcode; turn it into text with llvm-dis");
+        if bytes.starts_with(bitcode::MAGIC) {
+            return Source::from_bitcode(&path, &bytes);
         }
         if bytes.starts_with(&spirv::MAGIC) {
             return Ok(Source { binary: Some(bytes), ..Source::new(path, "") });
@@ -96,8 +97,13 @@ impl Source {
         Ok(Source::new(path, text_of(&bytes)))
     }
 
+    pub fn from_bitcode(path: &str, bytes: &[u8]) -> Result<Source> {
+        let text = bitcode::to_text(bytes).map_err(|reason| Loc::of_file(path).error(reason))?;
+        Ok(Source { is_derived: true, ..Source::new(path, text) })
+    }
+
     pub fn new(path: impl Into<String>, text: impl Into<String>) -> Source {
-        Source { path: path.into(), text: text.into(), binary: None, is_from_clang: false }
+        Source { path: path.into(), text: text.into(), binary: None, is_derived: false }
     }
 
     /// By the file's extension or, as for standard input, by how its first line of code starts.
@@ -106,7 +112,7 @@ impl Source {
         let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
         let first = self.text.lines().map(str::trim).find(is_code).unwrap_or("module");
         match extension.as_ref().and_then(|extension| extension.to_str()) {
-            _ if self.is_from_clang => Language::Llvm,
+            _ if self.is_derived => Language::Llvm,
             _ if self.binary.is_some() => Language::SpirV,
             Some("spv") => Language::SpirV,
             Some("vert") => Language::Glsl(ShaderStage::Vertex),
@@ -129,7 +135,7 @@ pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_end
         Language::Glsl(stage) => read_glsl(arena, source, stage, &front_ends.glslang),
         Language::Mlir => syntax::parse(arena, &source.text, file),
         Language::Llvm => {
-            let locations = if source.is_from_clang { llvm::Locations::Debug } else { llvm::Locations::InText };
+            let locations = if source.is_derived { llvm::Locations::Debug } else { llvm::Locations::InText };
             llvm::read(arena, &source.text, file, chip, locations)
         }
         Language::OpenCl => read(arena, &*front_ends.prepare(source, chip)?, chip, front_ends),

@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const CLAMP = 1 << 22;
         /// The write is acknowledged, so that it can be waited for.
         const ACK = 1 << 23;
+        /// An instruction of inline assembly, which may matter in ways that we cannot see.
+        const VERBATIM = 1 << 30;
     }
 }
 
@@ -152,12 +154,25 @@ pub enum Key {
     Ieee,
     Dx10Clamp,
     SpilledSgprs,
+    /// The `control` with which an instruction reads its first operand, as `amdil.dpp` does.
+    Dpp,
+    // Of `inline_asm`. In its `Template`, `$2` is the third of its results and operands, `${2.1}` a dword of that,
+    // and `${2.1.3}` three from there on.
+    Template,
+    /// Until `gcn-operands` those are dwords, each with a bit here if it is in an SGPR, and if it belongs to the one before.
+    Scalars,
+    Joined,
+    WritesMemory,
+    /// It changes nothing that a work-item can see.
+    Hint,
+    /// Where its scalar operands differ between lanes, it runs once for each value.
+    ForEachValue,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 67] = [
+    pub const NAMES: [(Key, &str); 74] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -225,6 +240,13 @@ impl Key {
         (Key::Ieee, "ieee"),
         (Key::Dx10Clamp, "dx10_clamp"),
         (Key::SpilledSgprs, "spilled_sgprs"),
+        (Key::Dpp, "dpp"),
+        (Key::Template, "template"),
+        (Key::Scalars, "scalars"),
+        (Key::Joined, "joined"),
+        (Key::WritesMemory, "writes_memory"),
+        (Key::Hint, "hint"),
+        (Key::ForEachValue, "for_each_value"),
     ];
     pub const GROUP_HINT: [Key; 3] = [Key::GroupHintX, Key::GroupHintY, Key::GroupHintZ];
     pub const MAX_GROUPS: [Key; 3] = [Key::MaxGroupsX, Key::MaxGroupsY, Key::MaxGroupsZ];
@@ -237,12 +259,12 @@ impl Key {
     /// Its value is an index into the module's `texts`.
     pub fn is_text(self) -> bool {
         use Key::*;
-        matches!(self, Section | Name | TypeName | Kind | Access | ActualAccess | Qualifiers | VectorHint)
+        matches!(self, Section | Name | TypeName | Kind | Access | ActualAccess | Qualifiers | VectorHint | Template)
     }
 
     /// It is there or not, and has no value in text.
     pub fn is_marker(self) -> bool {
-        matches!(self, Key::NoAlias | Key::Declared | Key::Used)
+        matches!(self, Key::NoAlias | Key::Declared | Key::Used | Key::WritesMemory | Key::Hint | Key::ForEachValue)
     }
 }
 
@@ -256,6 +278,9 @@ impl Part {
     /// For a packed instruction: the low half in both halves, and the high one.
     pub const LOW_TWICE: Part = Part(16);
     pub const HIGH_TWICE: Part = Part(17);
+    /// For `v_fma_mix` and `v_mad_mix`: the f16 in the low half, or in the high one, as an f32.
+    pub const LOW_AS_F32: Part = Part(18);
+    pub const HIGH_AS_F32: Part = Part(19);
 
     pub fn of(self, dword: u32) -> u32 {
         let (first, width) = if self.0 & 7 < 4 { (8 * (self.0 & 3), 8) } else { (16 * (self.0 & 1), 16) };
@@ -263,6 +288,8 @@ impl Part {
         match self {
             Part::LOW_TWICE => (dword & 0xffff) * 0x10001,
             Part::HIGH_TWICE => (dword >> 16) * 0x10001,
+            Part::LOW_AS_F32 => half::f16::from_bits(dword as u16).to_f32().to_bits(),
+            Part::HIGH_AS_F32 => half::f16::from_bits((dword >> 16) as u16).to_f32().to_bits(),
             _ if self.0 & Part::SIGNED != 0 => (raised as i32 >> (32 - width)) as u32,
             _ => raised >> (32 - width),
         }

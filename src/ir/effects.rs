@@ -12,10 +12,18 @@ pub fn address_operand(op: &Op) -> Option<usize> {
     }
 }
 
+impl Op<'_> {
+    /// For `inline_asm`: whether the result or operand with this number is in an SGPR. The results come first.
+    pub fn is_scalar_at(&self, index: usize) -> bool {
+        self.attrs.get(Key::Scalars).is_some_and(|bits| bits.checked_shr(index as u32).unwrap_or(0) & 1 != 0)
+    }
+}
+
 impl Function<'_> {
     /// Nothing for an op that is no access, or whose space only TeraScale's back end knows.
     pub fn space_of(&self, op: &Op) -> Option<Space> {
         match op.code.row().form {
+            Form::Ds if op.code.row().is(Trait::CrossesLanes) => None,
             Form::Ds => Some(Space::Local),
             Form::Smem => Some(Space::Constant),
             _ if address_operand(op)? == 0 => op.attrs.space(),
@@ -30,6 +38,7 @@ impl Function<'_> {
         let are_apart = a.attrs.get(Key::Alias).zip(b.attrs.get(Key::Alias)).is_some_and(|(a, b)| a != b);
         match (self.space_of(a), self.space_of(b)) {
             _ if a.is_pinned() && b.is_pinned() || !a.blocks.is_empty() || !b.blocks.is_empty() => true,
+            _ if a.code.row().is_wave_op() || b.code.row().is_wave_op() => false,
             (Some(Space::Constant | Space::Arguments), _) | (_, Some(Space::Constant | Space::Arguments)) => false,
             _ if (a.flags | b.flags).intersects(Flags::ORDERINGS) => true,
             (Some(first), Some(second)) => {

@@ -36,6 +36,10 @@ impl Line {
         if let Line::Code(instruction, _) = self { Some(instruction) } else { None }
     }
 
+    pub fn is_verbatim(&self) -> bool {
+        matches!(self, Line::Code(_, note) if note.flags.contains(Flags::VERBATIM))
+    }
+
     pub fn label(&self) -> Option<Label> {
         if let Line::Label(label) = self { Some(*label) } else { None }
     }

@@ -215,6 +215,12 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 let holds = has_targets && has_condition && self.carries(&op.operands[conditions..], arguments);
                 (holds, "the top level, an i1 if it has two targets, and a value for each of their parameters")
             }
+            generic::INLINE_ASM => {
+                let most = if self.stage < Stage::Folded { 32 } else { 128 };
+                let fits = |ty: &Type| !ty.is_vector() && ty.bits.is_multiple_of(32) && ty.bits <= most;
+                let holds = operands.len() + results.len() <= 32 && operands.iter().chain(&results).all(fits);
+                (holds && has(Key::Template) && op.blocks.is_empty(), "a 'template', and at most 32 dwords")
+            }
             generic::CALL => (has(Key::Callee), "a 'callee'"),
             generic::ALLOCA | generic::ADDRESS_OF | generic::IMPLICIT_ARGUMENTS => {
                 let described = match op.code {
@@ -271,7 +277,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
         if stage >= Stage::Structured && (op.is_branch() || op.code == generic::UNREACHABLE) {
             return Err("is not allowed here: run 'structurize' first");
         }
-        if stage >= Stage::Scalar {
+        if stage >= Stage::Scalar && op.code != generic::INLINE_ASM {
             let is_carried = |value: Value| is_control && !(op.code == generic::IF && value == op.operands[0]);
             let legal = |value: Value| match f.ty(value) {
                 ty if is_carried(value) => !ty.is_vector() && ty.bits == 32,
@@ -287,7 +293,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
                 return Err("is not allowed here with these types: run 'legalize' first");
             }
         }
-        if stage >= Stage::Selected && !row.dialect.is_machine() && !is_control {
+        if stage >= Stage::Selected && !row.dialect.is_machine() && !is_control && op.code != generic::INLINE_ASM {
             return Err("is no machine op: select instructions first");
         }
         let params = op.regions().iter().flat_map(|&region| f.blocks[region].params.iter().copied());

@@ -19,10 +19,20 @@ pub trait Machine {
     fn fence(&mut self) {}
     fn discard(&mut self) {}
 
+    /// Hands `own` to the wave, and gives what each lane that runs this op with it has handed in at the same point.
+    fn gather(&mut self, own: [u32; 2]) -> Gathered {
+        Gathered { lanes: std::array::from_fn(|lane| (lane == 0).then_some(own)), own: 0 }
+    }
+
     /// The operands are those of `generic.texture`.
     fn texture(&mut self, _operands: [u32; 6]) -> u128 {
         0
     }
+}
+
+pub struct Gathered {
+    pub lanes: [Option<[u32; 2]>; 64],
+    pub own: usize,
 }
 
 /// How approximate ops err, within the bounds that we assume of the hardware.

@@ -2,7 +2,7 @@
 //!
 //! All are total, and agree with SMT-LIB where an op's `defined` leaves the result open.
 
-use super::{Env, Perturbation, signed};
+use super::{Env, Gathered, Perturbation, signed};
 use crate::spec::{OpCode, Rounding, Space, Widths, mask, sign_bit};
 use crate::tables::{amdil, generic};
 use half::f16;
@@ -124,6 +124,13 @@ primitives! { env, w:
         env.machine.as_mut().map_or(0, |machine| machine.texture([how, x, y, z, reference, amount].map(|bits| bits as u32)))
     };
     both(first, second) = 0;
+    ballot(c) = env.across_lanes(c, 0, |wave| {
+        wave.lanes.iter().rfold(0, |mask, lane| mask << 1 | lane.map_or(0, |[holds, _]| u64::from(holds)))
+    });
+    shuffle(a, lane) = env.across_lanes(a, 0, |wave| wave.lanes[lane as usize % 64].map_or(0, |[value, _]| value.into()));
+    send(a, lane) = env.across_lanes(a, lane, |wave| {
+        wave.lanes.iter().flatten().rfind(|[_, to]| *to as usize % 64 == wave.own).map_or(0, |&[value, _]| value.into())
+    });
     barrier() = env.signal(true, |machine| machine.barrier());
     fence() = env.signal(true, |machine| machine.fence());
     discard_if(c) = env.signal(c != 0, |machine| machine.discard());
@@ -225,6 +232,11 @@ fn high_product(a: u128, b: u128, bits: u8) -> u128 {
 }
 
 impl Env<'_> {
+    fn across_lanes(&mut self, first: u128, second: u128, result: impl FnOnce(Gathered) -> u64) -> u128 {
+        self.is_opaque = true;
+        self.machine.as_mut().map_or(0, |machine| result(machine.gather([first as u32, second as u32])).into())
+    }
+
     #[inline(always)]
     fn flush(&self, bits: u128, width: u8) -> u128 {
         if self.flushes && width == 32 && bits & infinity(32) == 0 { bits & sign_bit(32) } else { bits }

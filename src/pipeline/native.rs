@@ -14,6 +14,7 @@ pub struct Context<'c> {
     /// The chip that the module names.
     pub cpu: Option<&'c str>,
     pub version: CodeObjectVersion,
+    pub texts: &'c [&'c str],
     /// How many times allocation has failed.
     pub attempt: u32,
     pub pass: &'c Pass,
@@ -120,7 +121,9 @@ pub fn find(name: &str) -> Option<Native> {
         "gcn-scc" => (Folded..=Folded, Scheduled, Work::Function(|f, _| gcn::place_conditions(f))),
         "gcn-spill" => (Scheduled..=Scheduled, Scheduled, Work::Function(|f, c| gcn::spill(f, c.gcn()?))),
         "gcn-allocate" => (Scheduled..=Scheduled, Allocated, Work::Function(|f, c| gcn::allocate(f, c.gcn()?))),
-        "gcn-lower-exec" => (Allocated..=Allocated, Linear, Work::Function(|f, c| gcn::lower_exec(f, c.chip()?))),
+        "gcn-lower-exec" => {
+            (Allocated..=Allocated, Linear, Work::Function(|f, c| gcn::lower_exec(f, c.chip()?, c.texts)))
+        }
         "gcn-memory-model" => (Linear..=Linear, Ordered, Work::Function(|f, c| Ok(gcn::order_memory(f, c.chip()?)))),
         "gcn-waits" => (Ordered..=Ordered, Awaited, Work::Function(|f, c| Ok(gcn::insert_waits(f, c.chip()?)))),
         "gcn-hazards" => (Awaited..=Awaited, Spaced, Work::Function(|f, c| Ok(gcn::insert_wait_states(f, c.chip()?)))),

@@ -181,7 +181,8 @@ impl<'a> Runner<'_, 'a> {
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
         let (compiler, cpu, version) = (self.compiler, module.cpu, module.version());
-        let context = |attempt: u32| Context { compiler, cpu, version, attempt, pass, invocation };
+        let texts = &module.texts.clone();
+        let context = |attempt: u32| Context { compiler, cpu, version, texts, attempt, pass, invocation };
         let Native { takes, gives, work } = match pass.action {
             Action::Rewrite { keep, .. } if keep.iter().all(|dialect| dialect.is_machine()) => {
                 Native::rewrite(Stage::Selected)

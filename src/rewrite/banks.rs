@@ -57,7 +57,7 @@ pub fn place(node: &Node, operands: &[(&Node, Home)], chip: &Chip) -> Option<(Ho
     }
     let level = match row.form {
         _ if row.is(Trait::Divergent) => Uniformity::Divergent,
-        form if form.is_scalar() => Uniformity::Scalar,
+        form if form.is_scalar() || row.results.first().is_some_and(|port| port.scalar) => Uniformity::Scalar,
         form if form.is_vector() => joined.max(Uniformity::Uniform),
         _ => joined,
     };

@@ -127,6 +127,7 @@ impl Emitter<'_, '_> {
             self.b.loc = source.loc;
             let (op, outer) =
                 (self.b.op(source.code, &operands, &self.skeleton.leaf_types[leaves.clone()]), self.b.block);
+            (self.b.f.ops[op].flags, self.b.f.ops[op].attrs) = (source.flags, source.attrs);
             let blocks: Vec<BlockId> = item.regions.iter().map(|_| self.b.f.new_block()).collect();
             self.b.f.set_blocks(op, &blocks);
             for (&block, &region) in blocks.iter().zip(&item.regions) {

@@ -256,7 +256,9 @@ impl Settings<'_> {
     fn price(&self, node: &Node) -> Option<(OpCode, u32)> {
         let row = node.op.row();
         let names = [Some(node.op), row.twin].into_iter().flatten();
-        let op = self.keep.iter().find_map(|&dialect| names.clone().find(|op| op.row().dialect == dialect))?;
+        let op = self.keep.iter().find_map(|&dialect| names.clone().find(|op| op.row().dialect == dialect));
+        // An intrinsic is its instruction from the start.
+        let op = op.or(Some(node.op).filter(|_| !row.instruction.row().intrinsic.is_empty()))?;
         let widths = row.operands.iter().chain(row.results.iter()).map(|port| port.width.resolve(node.widths));
         let is_legal =
             |bits: u8| self.chip.widths.contains(&bits) || bits <= 64 && self.keep.contains(&Dialect::Generic);

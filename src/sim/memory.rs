@@ -13,6 +13,11 @@ const LINE: usize = 256;
 
 /// What a GPU's global and constant accesses, and its instruction fetches, can reach.
 pub trait GlobalMemory {
+    /// Tells the host that an event has happened, and says whether there is one.
+    fn interrupt(&mut self, _event: u32) -> bool {
+        false
+    }
+
     /// Nothing unless they lie within one allocation, which allows the access.
     fn bytes(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]>;
 }

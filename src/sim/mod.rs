@@ -12,7 +12,7 @@ mod stats;
 pub mod texture;
 
 pub use gcn::{Code, LoadedKernel, Packet, dispatch};
-pub use interpret::interpret;
+pub use interpret::{NO_ASSEMBLY, interpret, is_wave_op};
 pub use launch::{Argument, Conditions, Launch, MAX_GROUP_SIZE};
 pub use memory::{GRANULE, GlobalMemory};
 pub use r600::{Bindings, Exported, Pixel, Shader, Vector};

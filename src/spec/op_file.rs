@@ -49,6 +49,7 @@ struct Row {
     /// The earlier op that does this one's work.
     instruction: Option<String>,
     rounding: u8,
+    intrinsic: String,
 }
 
 /// Returning atomics have the opcode of the plain one, plus this.
@@ -69,12 +70,12 @@ pub fn load_ops(file: TableFile, features: &[&str], ops: &mut Vec<Op>) -> Result
 }
 
 fn part_of(op: &Op, suffix: &str, means: Option<StepId>) -> Op {
-    Op { name: intern(format!("{}.{suffix}", op.name)), means, swapped: None, ..*op }
+    Op { name: intern(format!("{}.{suffix}", op.name)), means, swapped: None, intrinsic: "", ..*op }
 }
 
-/// The form of an atomic that drops the old value. A vector memory instruction says so with a bit, not its opcode.
+/// The form of an atomic that drops the old value.
 fn plain_form(op: &Op, name: &str) -> Op {
-    let is_by_bit = op.form == Form::Vmem;
+    let is_by_bit = op.returns_by_bit();
     Op {
         name: intern(format!("{}.{name}", op.dialect.name())),
         results: List(&[]),
@@ -187,6 +188,7 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         swapped: None,
         instruction: OpCode(ops.len() as u16),
         rounding: row.rounding,
+        intrinsic: intern(&row.intrinsic),
         spelled: row.spelled.iter().map(|(&since, name)| (since, intern(name))).collect(),
     };
     if let Some(other) = ops.iter().find(|other| same_encoding(other, &op)) {

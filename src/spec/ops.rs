@@ -91,6 +91,12 @@ pub enum Trait {
     KeepsHigh,
     /// Its last operand is EXEC, which receives the result, while the destination receives the old EXEC.
     SavesExec,
+    /// With `SavesExec`: the destination receives the new EXEC instead.
+    GivesNewExec,
+    /// A packed instruction whose meaning is that of whole registers.
+    Reduces,
+    /// The base of this scalar access is a resource descriptor.
+    TakesResource,
     /// Reads its operands in the other pixels of the quad too, whether or not those are active.
     Neighbours,
     /// A DS instruction that moves data between lanes, and touches no memory.
@@ -265,6 +271,8 @@ pub struct Op {
     pub instruction: OpCode,
     /// The [`Rounding`] that is set around the instruction.
     pub rounding: u8,
+    /// What follows `llvm.amdgcn.` in the name of an intrinsic that is this op, or nothing.
+    pub intrinsic: &'static str,
     /// Its name in assembly, where that is not its mnemonic.
     pub spelled: List<(Generation, &'static str)>,
 }
@@ -278,6 +286,17 @@ impl Op {
     #[inline]
     pub fn has_effect(&self) -> bool {
         self.is(Trait::Reads) || self.is(Trait::Writes)
+    }
+
+    /// A bit, and not its opcode, says whether an atomic of this form returns the old value.
+    pub fn returns_by_bit(&self) -> bool {
+        matches!(self.form, Form::Vmem | Form::Smem)
+    }
+
+    /// It looks at other lanes, and at no memory.
+    #[inline]
+    pub fn is_wave_op(&self) -> bool {
+        self.is(Trait::Convergent) && !self.is(Trait::Writes)
     }
 
     pub fn mnemonic(&self) -> &'static str {

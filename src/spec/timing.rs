@@ -21,11 +21,15 @@ pub enum Encoding {
     Mubuf,
     Flat,
     Global,
+    Scratch,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Cause {
     ValuWritesSgpr,
+    ValuWritesVgpr,
+    ValuWritesExec,
+    SaluWritesM0,
     SetsHardwareRegister,
     StoresOverTwoDwords,
 }
@@ -34,6 +38,11 @@ pub enum Cause {
 pub enum Touch {
     Reads,
     Writes,
+    ReadsOrWrites,
+    /// They hold the number of a lane.
+    SelectsLane,
+    /// They are VCC or EXEC, and it reads whether that is zero.
+    ReadsZeroFlag,
     /// It reads them without naming them.
     Implicitly,
     Always,
@@ -44,6 +53,7 @@ pub struct Hazard {
     pub cause: Cause,
     pub encodings: List<Encoding>,
     pub ops: List<OpCode>,
+    pub only_dpp: bool,
     pub touches: Touch,
     pub states: u32,
     pub needs: Features,
@@ -88,6 +98,8 @@ struct TimingFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct HazardRow {
+    #[serde(default)]
+    only_dpp: bool,
     cause: Cause,
     #[serde(default)]
     encodings: Vec<Encoding>,
@@ -124,6 +136,7 @@ pub fn load_hazards(file: TableFile, features: &[&str], ops: &[Op]) -> Result<Ve
     };
     let hazard = |row: &HazardRow| {
         Ok(Hazard {
+            only_dpp: row.only_dpp,
             cause: row.cause,
             encodings: row.encodings.iter().copied().collect(),
             ops: row.ops.iter().map(op_named).collect::<Result<_, _>>()?,

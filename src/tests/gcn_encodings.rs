@@ -1,7 +1,7 @@
 //! Every row of GCN's tables, in each of its encodings and on each generation.
 
 use crate::isa::gcn::{Field::*, *};
-use crate::spec::{Chip, Form, OpCode, Trait};
+use crate::spec::{Chip, Class, Form, OpCode, Trait};
 use crate::tables::find_chip;
 use std::io::Write;
 use std::process::Command;
@@ -9,8 +9,8 @@ use std::process::Command;
 const CHIPS: [&str; 5] = ["tahiti", "hawaii", "gfx803", "gfx900", "gfx906"];
 
 /// An instruction with other registers in each field, so that two fields cannot be confused.
-fn sample(op: OpCode, encoding: Encoding) -> Instruction {
-    let (row, mut instruction) = (op.row(), Instruction::new(op, encoding));
+fn sample(mut instruction: Instruction) -> Instruction {
+    let (row, encoding) = (instruction.row(), instruction.encoding);
     let is_mask = |port: &crate::spec::Port| port.width.resolve([0, 0]) == 1;
     let bank = |is_scalar: bool| if is_scalar || !row.form.is_vector() { 0 } else { u32::from(FIRST_VGPR) };
     if let Some(port) = row.results.first().filter(|port| !is_mask(port) || encoding == Encoding::Vop3) {
@@ -18,12 +18,20 @@ fn sample(op: OpCode, encoding: Encoding) -> Instruction {
     }
     if instruction.is_memory() {
         let data = row.operands.iter().filter(|port| !port.immediate && !["at", "old"].contains(&port.name));
-        data.zip([(Data0, 16), (Data1, 24)]).for_each(|(_, (field, number))| instruction[field] = number + bank(false));
-        let is_returning = row.form == Form::Vmem && row.plain.is_some();
+        let first = if encoding == Encoding::Smem { Dst } else { Data0 };
+        data.zip([(first, 16), (Data1, 24)]).for_each(|(_, (field, number))| instruction[field] = number + bank(false));
+        let is_returning = row.returns_by_bit() && row.plain.is_some();
+        if instruction.address() == [None; 3] {
+            return instruction.with(Gds, row.name.contains("gws"));
+        }
         let instruction = instruction.with(Address, 4 + FIRST_VGPR).with(Glc, is_returning);
         return match encoding {
             Encoding::Smem => instruction.with(Base, 4u32).with(IsImmediate, true).with(Offset, 12u32),
-            Encoding::Ds => instruction.with(Offset, 0x304u32),
+            Encoding::Ds => {
+                let is_global = row.name.contains("gws") || row.name.contains("ordered");
+                instruction.with(Offset, 0x304u32).with(Gds, is_global)
+            }
+            Encoding::Scratch => instruction.with(Base, NO_BASE).with(Offset, 20u32),
             Encoding::Mubuf => {
                 instruction.with(Offen, true).with(Base, 8u32).with(ScalarOffset, 3u32).with(Offset, 20u32)
             }
@@ -37,7 +45,10 @@ fn sample(op: OpCode, encoding: Encoding) -> Instruction {
             || row.is(Trait::SavesExec) && index == last
             || row.is(Trait::Tied) && index == if row.form.is_salu() { 0 } else { last };
         match port.name {
-            _ if port.immediate => (instruction[Offset], instruction[Literal]) = (3, 0x1234_5678),
+            _ if port.immediate => {
+                (instruction[Offset], instruction[Literal]) =
+                    (3, if port.class == Class::Half { 0x5678 } else { 0x1234_5678 })
+            }
             _ if row.form == Form::Sopk => instruction[Dst] = 16,
             _ if is_implicit => {}
             "lane" => instruction[Src1] = (ZERO + 5).into(),
@@ -48,12 +59,14 @@ fn sample(op: OpCode, encoding: Encoding) -> Instruction {
         }
     }
     instruction[FlagDst] = if encoding == Encoding::Vop3 && row.flag.is_some() { 20 } else { 0 };
-    instruction[OpSelHi] = if row.form == Form::Packed && row.needs == 0 { 7 } else { 0 };
+    if instruction.is_dpp {
+        instruction[Dpp] = 0x5a_0000 | BOUND_CTRL | (u32::from(instruction.op.0) % 15 + 0x111);
+    }
     instruction
 }
 
 fn samples(chip: &Chip) -> Vec<Instruction> {
-    OpCode::all().flat_map(|op| encodings(op, chip).into_iter().map(move |encoding| sample(op, encoding))).collect()
+    OpCode::all().flat_map(|op| blanks(op, chip)).map(sample).collect()
 }
 
 fn bytes(instruction: &Instruction, chip: &Chip) -> Vec<u8> {

@@ -28,7 +28,7 @@ fn file_size() {
 
 #[test]
 fn types() {
-    refused(&kernel("%x = add i129 0, 0"), "128");
+    refused(&kernel("%x = add i4097 0, 0"), "4096");
     refused(&kernel("%x = load <4097 x i32>, ptr addrspace(1) %p"), "4096");
     refused(&kernel("%x = load [4000000000 x i32], ptr addrspace(1) %p"), "at most");
     refused(&kernel("%x = alloca [4000000000 x i32], addrspace(5)"), "at most");

@@ -59,7 +59,7 @@ fn runs_without_lanes(instruction: &Instruction) -> bool {
     let is_store = matches!(row.form, Form::Ds | Form::Vmem) && row.results.is_empty();
     (row.form.is_salu() || row.form.is_valu() || is_store)
         && !row.is(Trait::Special)
-        && instruction.op != gcn::V_READFIRSTLANE_B32
+        && !matches!(instruction.op, gcn::V_READFIRSTLANE_B32 | gcn::V_READLANE_B32)
 }
 
 /// From the end, so that an inner branch goes first. `kept` holds the later lines, the next one last.
@@ -77,7 +77,7 @@ fn shorten(lines: &mut Vec<Line>) {
                 .iter()
                 .rev()
                 .take(4 * SHORT_RUN)
-                .take_while(|line| code(line).is_none_or(|other| is_wanted(&other)));
+                .take_while(|line| code(line).is_none_or(|other| is_wanted(&other) && !line.is_verbatim()));
             let at = ahead.clone().position(|line| line.label() == Some(label))?;
             Some(ahead.take(at).filter_map(code).count())
         };

@@ -32,9 +32,10 @@ struct Place {
     skip: Label,
 }
 
-pub fn lower_exec(f: &mut Function, chip: &Chip) -> Result<()> {
+pub fn lower_exec(f: &mut Function, chip: &Chip, texts: &[&str]) -> Result<()> {
     let (mut vgprs, mut uses_lds, ops) = (0, false, f.all_ops());
     for op in ops.iter().map(|&op| &f.ops[op]) {
+        uses_lds |= op.code == generic::INLINE_ASM;
         uses_lds |= op.code.row().form == Form::Ds || f.space_of(op) == Some(crate::spec::Space::Flat);
         let values =
             op.results.iter().chain(op.blocks.iter().flat_map(|&region| f.blocks[region].params.iter().copied()));
@@ -47,6 +48,8 @@ pub fn lower_exec(f: &mut Function, chip: &Chip) -> Result<()> {
     let mut writer = Writer {
         f,
         chip,
+        texts,
+        assembler: None,
         lines: Vec::with_capacity(f.ops.len()),
         note: Note { loc: f.loc, ..Note::default() },
         first_lanes: FIRST_VGPR + vgprs,
@@ -68,7 +71,7 @@ fn branch(op: OpCode, target: Label) -> Instruction {
 }
 
 impl Writer<'_, '_> {
-    fn label(&mut self) -> Label {
+    pub fn label(&mut self) -> Label {
         self.labels += 1;
         self.labels - 1
     }

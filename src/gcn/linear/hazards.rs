@@ -20,21 +20,32 @@ enum Event {
 #[derive(Clone)]
 struct Recent<'r> {
     hazards: &'r [Hazard],
+    has_dpp: bool,
     has_xnack: bool,
     events: SmallVec<[(Event, Operand); 8]>,
 }
 
 pub fn insert_wait_states(f: &mut Function, chip: &Chip) {
-    let applies = |hazard: &Hazard| chip.has(hazard.needs) && chip.features & hazard.lacks == 0;
+    let has_dpp = f.lines.iter().filter_map(Line::instruction).any(|instruction| instruction.is_dpp);
+    let applies =
+        |hazard: &Hazard| chip.has(hazard.needs) && chip.features & hazard.lacks == 0 && (has_dpp || !hazard.only_dpp);
     let hazards = Vec::from_iter(HAZARDS.iter().copied().filter(applies));
-    f.lines =
-        follow(&f.lines, Recent { hazards: &hazards, has_xnack: chip.has(feature::XNACK), events: SmallVec::new() });
+    f.lines = follow(
+        &f.lines,
+        Recent { hazards: &hazards, has_dpp, has_xnack: chip.has(feature::XNACK), events: SmallVec::new() },
+    );
 }
 
 fn is_affected(instruction: &Instruction, hazard: &Hazard, registers: Operand) -> bool {
     let overlap = |operands: Operands| operands.iter().any(|operand| operand.overlaps(registers));
     (hazard.encodings.contains(&instruction.encoding) || hazard.ops.contains(&instruction.op))
+        && (instruction.is_dpp || !hazard.only_dpp)
         && match hazard.touches {
+            Touch::ReadsOrWrites => overlap(instruction.reads()) || overlap(instruction.writes()),
+            Touch::SelectsLane => instruction.operand(Field::Src1, 1).overlaps(registers),
+            Touch::ReadsZeroFlag => [(VCCZ, VCC), (EXECZ, EXEC)].into_iter().any(|(flag, pair)| {
+                SOURCES.iter().any(|&field| instruction[field] == u32::from(flag)) && registers.code & !1 == pair
+            }),
             Touch::Reads => overlap(instruction.reads()),
             Touch::Writes => overlap(instruction.writes()),
             Touch::Implicitly => overlap(instruction.row().reads.iter().map(|&register| register.into()).collect()),
@@ -113,8 +124,19 @@ impl Flow for Recent<'_> {
         out.push(Line::Code(instruction, note));
         self.pass(instruction.wait_states(), form);
         if form.is_valu() {
-            let sgprs = instruction.writes().into_iter().filter(|operand| operand.is_scalar());
-            sgprs.for_each(|sgprs| self.remember(Cause::ValuWritesSgpr, sgprs));
+            for registers in instruction.writes() {
+                match registers.code & !1 {
+                    EXEC if self.has_dpp => self.remember(Cause::ValuWritesExec, registers),
+                    FIRST_VGPR.. if self.has_dpp => self.remember(Cause::ValuWritesVgpr, registers),
+                    _ => {}
+                }
+                if registers.is_scalar() {
+                    self.remember(Cause::ValuWritesSgpr, registers);
+                }
+            }
+        }
+        if form.is_salu() && instruction[Field::Dst] == u32::from(M0) {
+            self.remember(Cause::SaluWritesM0, Operand::new(M0, 1));
         }
         if matches!(instruction.op, gcn::S_SETREG_B32 | gcn::S_SETREG_IMM32_B32) {
             self.remember(Cause::SetsHardwareRegister, Operand::default());

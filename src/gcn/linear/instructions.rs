@@ -3,12 +3,12 @@
 use super::memory_model::effective_scope;
 use super::writer::{Writer, scalar};
 use crate::error::Result;
-use crate::gcn::parts::can_be_sdwa;
-use crate::gcn::{address_mode, bank, dwords, is_tuple};
+use crate::gcn::parts::{can_be_sdwa, mixed_form};
+use crate::gcn::{accumulating_form, address_mode, bank, dwords, is_tied, is_tuple};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
-use crate::spec::{Form, Rounding, Space, Trait};
-use crate::tables::{feature, gcn};
+use crate::spec::{Form, OpCode, Rounding, Space, Trait};
+use crate::tables::{feature, gcn, generic};
 
 /// `s_getreg`'s operand for the top 16 bits of the private aperture; those of the shared one follow.
 const PRIVATE_BASE_FIELD: u32 = 15 | 15 << 11;
@@ -17,14 +17,14 @@ const PRIVATE_BASE_FIELD: u32 = 15 | 15 << 11;
 const ROUNDING_FIELD: u32 = 1 | 1 << 11;
 
 impl Writer<'_, '_> {
-    fn register(&self, value: Value) -> u16 {
+    pub fn register(&self, value: Value) -> u16 {
         self.operand(value, 32).0
     }
 
     pub fn instruction(&mut self, op: &Op) -> Result<()> {
         let (row, dst) = (op.code.row(), op.results.iter().next().map_or(0, |result| self.register(result)));
         if let Some(&tied) =
-            (if row.form.is_salu() { op.operands.first() } else { op.operands.last() }).filter(|_| row.is(Trait::Tied))
+            (if row.form.is_salu() { op.operands.first() } else { op.operands.last() }).filter(|_| is_tied(op))
         {
             self.copy_all(vec![(dst, tied)]);
         }
@@ -36,11 +36,31 @@ impl Writer<'_, '_> {
             }
             (gcn::MASK_OF_SCC, _) => self.push(scalar(row.instruction, dst, &[MINUS_ONE, ZERO])),
             (gcn::SCC_OF_MASK, _) => self.push(scalar(row.instruction, VCC, &[EXEC, self.register(op.operands[0])])),
+            (gcn::BALLOT, _) => self.push(scalar(row.instruction, dst, &[EXEC, self.register(op.operands[0])])),
+            (gcn::MOV_DPP, _) => {
+                let mov = Instruction::new(row.instruction, Encoding::Vop1).with(Dst, dst);
+                self.dpp(op, mov.with(Src0, self.register(op.operands[0])), self.f.immediate(op.operands[1]))?
+            }
+            (gcn::SWIZZLE, _) => {
+                let swizzle = Instruction::new(row.instruction, Encoding::Ds).with(Dst, dst);
+                let pattern = self.f.immediate(op.operands[1]);
+                if pattern >= 0xc000 {
+                    return op.loc.fail("the swizzles that rotate, or serve an FFT, are not supported");
+                }
+                self.push(swizzle.with(Address, self.register(op.operands[0])).with(Offset, pattern))
+            }
+            (generic::INLINE_ASM, _) => self.inline_asm(op)?,
+            _ if let Some((control, encoding)) = op.attrs.get(Key::Dpp).zip(short_encoding(row, self.chip)) => {
+                self.dpp(op, self.with_modifiers(Instruction::new(op.code, encoding).with(Dst, dst), op), control)?
+            }
             (gcn::S_MOV_B32 | gcn::V_MOV_B32, _) => self.copy_all(vec![(dst, op.operands[0])]),
             (_, Form::Source) => {}
             (_, Form::Pseudo) => self.pseudo(op, dst)?,
             (_, Form::Smem | Form::Ds | Form::Vmem) => self.access(op, dst)?,
-            (_, Form::Halves) => self.packed(op, dst),
+            (_, Form::Halves | Form::Packed) => self.packed(op, dst),
+            (_, Form::Valu) if let Some(code) = mixed_form(op.code, self.chip).filter(|_| op.attrs.has_parts()) => {
+                self.mixed(op, code, dst)
+            }
             (_, Form::Valu) if row.rounding != 0 => self.rounded(op, dst),
             (_, Form::Valu) if op.attrs.has_parts() => self.sdwa(op, dst)?,
             (_, Form::Valu) => self.vector(op, dst),
@@ -65,6 +85,15 @@ impl Writer<'_, '_> {
             }
         }
         instruction
+    }
+
+    fn with_modifiers(&self, instruction: Instruction, op: &Op) -> Instruction {
+        let mut instruction = self.with_sources(instruction, op);
+        for index in 0..op.operands.len().min(3) {
+            instruction[Neg] |= u32::from(op.flags.contains(Flags::neg(index))) << index;
+            instruction[Abs] |= u32::from(op.flags.contains(Flags::abs(index))) << index;
+        }
+        instruction.with(Clamp, op.flags.contains(Flags::CLAMP) || instruction.row().clamped == Some(op.code))
     }
 
     fn pseudo(&mut self, op: &Op, dst: u16) -> Result<()> {
@@ -113,12 +142,30 @@ impl Writer<'_, '_> {
 
     fn packed(&mut self, op: &Op, dst: u16) {
         let mut instruction =
-            self.with_sources(Instruction::new(op.code.row().instruction, Encoding::Vop3p).with(Dst, dst), op);
+            self.with_modifiers(Instruction::new(op.code.row().instruction, Encoding::Vop3p).with(Dst, dst), op);
         for index in 0..SOURCES.len() {
             instruction[OpSel] |= u32::from(op.attrs.part(index) == Some(Part::HIGH_TWICE)) << index;
             instruction[OpSelHi] |= u32::from(op.attrs.part(index) != Some(Part::LOW_TWICE)) << index;
         }
         self.push(instruction);
+    }
+
+    fn mixed(&mut self, op: &Op, code: OpCode, dst: u16) {
+        let mut instruction = self.with_modifiers(Instruction::new(code, Encoding::Vop3p).with(Dst, dst), op);
+        for index in 0..SOURCES.len() {
+            instruction[OpSel] |= u32::from(op.attrs.part(index) == Some(Part::HIGH_AS_F32)) << index;
+            instruction[OpSelHi] |= u32::from(op.attrs.part(index).is_some()) << index;
+        }
+        self.push(instruction);
+    }
+
+    fn dpp(&mut self, op: &Op, mut instruction: Instruction, control: u32) -> Result<()> {
+        if !is_dpp_pattern(control & !(ALL_BANKS_AND_ROWS | BOUND_CTRL)) {
+            return op.loc.fail(format!("{} has no DPP pattern {:#x}", self.chip.name, control & 0x1ff));
+        }
+        instruction.is_dpp = true;
+        self.push(instruction.with(Dpp, control));
+        Ok(())
     }
 
     fn sdwa(&mut self, op: &Op, dst: u16) -> Result<()> {
@@ -140,12 +187,7 @@ impl Writer<'_, '_> {
 
     fn vector(&mut self, op: &Op, dst: u16) {
         let row = op.code.row();
-        let mut instruction = self.with_sources(Instruction::new(op.code, Encoding::Vop3).with(Dst, dst), op);
-        for index in 0..op.operands.len().min(3) {
-            instruction[Neg] |= u32::from(op.flags.contains(Flags::neg(index))) << index;
-            instruction[Abs] |= u32::from(op.flags.contains(Flags::abs(index))) << index;
-        }
-        instruction[Clamp] = op.flags.contains(Flags::CLAMP).into();
+        let mut instruction = self.with_modifiers(Instruction::new(row.instruction, Encoding::Vop3).with(Dst, dst), op);
         let is_comparison = self.f.ty(op.result()) == Type::I1;
         let mask_out =
             if is_comparison { dst } else { op.results.iter().nth(1).map_or(VCC, |flag| self.register(flag)) };
@@ -155,10 +197,13 @@ impl Writer<'_, '_> {
             self.push(scalar(gcn::S_MOV_B64, VCC, &[mask_in]));
         }
         let has_vector_second = op.operands.len() == 1 || instruction[Src1] >= FIRST_VGPR.into();
-        let can_be_short =
-            has_vector_second && mask_in == VCC && mask_out == VCC && !op.flags.intersects(Flags::MODIFIERS);
-        if op.code == gcn::V_MAD_F32 && can_be_short && instruction[Src2] == u32::from(dst) {
-            instruction.op = gcn::V_MAC_F32;
+        let can_be_short = has_vector_second
+            && mask_in == VCC
+            && mask_out == VCC
+            && instruction[Neg] | instruction[Abs] | instruction[Clamp] == 0
+            || !has_long_form(row, self.chip);
+        if can_be_short && instruction[Src2] == u32::from(dst) {
+            instruction.op = accumulating_form(op.code, self.chip).unwrap_or(instruction.op);
         }
         match short_encoding(instruction.row(), self.chip).filter(|_| can_be_short) {
             Some(encoding) => instruction.encoding = encoding,

@@ -4,6 +4,7 @@ mod branches;
 mod exec;
 mod flow;
 mod hazards;
+mod inline_asm;
 mod instructions;
 mod memory_model;
 mod moves;

@@ -4,7 +4,7 @@
 
 use super::flow::{Flow, follow};
 use crate::gcn::launch::follows_flat_pointers;
-use crate::ir::{Function, Line, Note};
+use crate::ir::{Flags, Function, Line, Note};
 use crate::isa::gcn::*;
 use crate::spec::{Chip, CountedEvent, Form, Guarded};
 use crate::tables::{EVENTS, gcn};
@@ -142,7 +142,8 @@ impl Flow for Pending<'_> {
         {
             out.push(Line::at(Instruction::scalar(gcn::S_WAITCNT).with(Field::Offset, counts.encode()), note.loc));
         }
-        out.extend((instruction.op != gcn::S_WAITCNT).then_some(Line::Code(instruction, note)));
+        let is_demand = instruction.op == gcn::S_WAITCNT && !note.flags.contains(Flags::VERBATIM);
+        out.extend((!is_demand).then_some(Line::Code(instruction, note)));
         for (kind, row) in EVENTS.iter().enumerate().filter(|_| instruction.is_memory()) {
             let applies = row.encodings.contains(&instruction.encoding)
                 && self.chip.has(row.needs)

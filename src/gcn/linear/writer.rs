@@ -7,6 +7,9 @@ use crate::spec::{Chip, OpCode, mask};
 pub(super) struct Writer<'w, 'a> {
     pub f: &'w Function<'a>,
     pub chip: &'w Chip,
+    /// The module's, for inline assembly.
+    pub texts: &'w [&'w str],
+    pub assembler: Option<Assembler<'w>>,
     pub lines: Vec<Line>,
     /// Given to each instruction.
     pub note: Note,

@@ -5,6 +5,7 @@
 mod control;
 mod memory;
 mod values;
+mod wave;
 
 use crate::abi::pointer_type;
 use crate::error::Loc;
@@ -116,6 +117,7 @@ impl<'g, 'a> Generator<'g, 'a> {
                 3 | 4 if !self.loops.is_empty() => self.early_exit(),
                 5 => self.call(),
                 6..=10 if !self.areas.is_empty() => self.access(),
+                11 | 12 if self.chip.is_gcn() => self.gcn_op(),
                 _ => {
                     let ty = self.ty();
                     let value = self.computation(ty);

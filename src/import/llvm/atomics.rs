@@ -17,6 +17,7 @@ pub struct Update<'n> {
     pub operation: &'n str,
     pub operand: Value,
     pub expected: Option<Value>,
+    pub ty: Ty<'n>,
 }
 
 fn hardware_op(operation: &str) -> Option<OpCode> {
@@ -91,10 +92,13 @@ impl FunctionReader<'_, '_, '_> {
 
     pub fn read_modify_write(&mut self, is_compare_exchange: bool, flags: Flags) -> Result<Parts> {
         let operation = if is_compare_exchange { "cmpxchg" } else { self.r.s.word() };
-        let ((pointer, space), first) = (self.pointer()?, self.next_operand()?);
+        let (pointer, space) = self.pointer()?;
+        self.r.s.expect(b',')?;
+        let (ty, _) = self.r.first_class_type()?;
+        let first = self.value(ty)?;
         let update = match is_compare_exchange {
-            true => Update { operation, operand: self.next_operand()?, expected: Some(first) },
-            false => Update { operation, operand: first, expected: None },
+            true => Update { operation, operand: self.next_operand()?, expected: Some(first), ty },
+            false => Update { operation, operand: first, expected: None, ty },
         };
         let (flags, align) = (flags | self.ordering()?, self.alignment(Ty::Number(self.b.f.ty(first)))?);
         let old = self.atomic(Region { pointer, space, align }, update, flags)?;
@@ -187,7 +191,12 @@ impl FunctionReader<'_, '_, '_> {
         Ok(old)
     }
 
-    fn updated(&mut self, old: Value, Update { operation, operand, expected }: Update) -> Result<Value> {
+    fn updated(&mut self, old: Value, update @ Update { operation, operand, expected, .. }: Update) -> Result<Value> {
+        if let (Ty::Bfloat(_), true) = (update.ty, operation.starts_with('f')) {
+            let [old, operand] = [old, operand].map(|value| self.widened(value, update.ty));
+            let new = self.updated(old, Update { operand, ty: Ty::Empty, ..update })?;
+            return Ok(self.rounded(new, update.ty));
+        }
         let (b, candidates) =
             (&mut self.b, [ADD, SUB, AND, OR, XOR, UMIN, UMAX, USUB_SAT, FADD, FSUB, FMIN, FMAX, FMINIMUM, FMAXIMUM]);
         let ty = b.f.ty(old);

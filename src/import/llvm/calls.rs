@@ -10,15 +10,19 @@ use crate::tables::generic::*;
 use crate::tables::{amdil, feature};
 use smallvec::smallvec;
 
-struct Argument<'a> {
-    ty: Ty<'a>,
-    parts: Parts,
-    passing: Passing<'a>,
+pub struct Argument<'a> {
+    pub ty: Ty<'a>,
+    pub parts: Parts,
+    pub passing: Passing<'a>,
 }
 
 /// Hints, whose calls do nothing.
-const IGNORED: [&str; 7] =
-    ["lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect"];
+#[rustfmt::skip]
+const IGNORED: [&str; 15] = [
+    "lifetime.", "dbg.", "experimental.noalias.", "assume", "invariant.end", "donothing", "sideeffect", "prefetch",
+    "var.annotation", "codeview.annotation", "pseudoprobe", "fake.use", "stackrestore", "experimental.convergence.",
+    "clear_cache",
+];
 
 /// The classes of NaNs and infinities, as `llvm.is.fpclass` numbers them.
 const NOT_FINITE: u128 = 0x207;
@@ -49,7 +53,10 @@ fn as_op(name: &str) -> Option<OpCode> {
         "fabs" => FABS,
         "copysign" => COPYSIGN,
         "sqrt" => SQRT,
-        "ldexp" | "amdgcn.ldexp" => LDEXP,
+        "ushl.sat" => USHL_SAT,
+        "sshl.sat" => SSHL_SAT,
+        "fptosi.sat" => FPTOSI_SAT,
+        "fptoui.sat" => FPTOUI_SAT,
         "ptrmask" => AND,
         "floor" => FLOOR,
         "ceil" => CEIL,
@@ -86,8 +93,14 @@ fn as_op(name: &str) -> Option<OpCode> {
         "r600.group.barrier" | "amdgcn.s.barrier" => BARRIER,
         "r600.kill" => KIL,
         "expect" | "expect.with.probability" | "ssa.copy" | "arithmetic.fence" => FREEZE,
+        "annotation" | "ptr.annotation" | "launder.invariant.group" | "strip.invariant.group" => FREEZE,
         _ => return None,
     })
+}
+
+pub fn reducing_op(name: &str) -> Option<OpCode> {
+    let candidates = [ADD, MUL, AND, OR, XOR, SMIN, SMAX, UMIN, UMAX, FADD, FMUL, FMIN, FMAX, FMINIMUM, FMAXIMUM];
+    super::instructions::generic_op("", name, &candidates)
 }
 
 fn launch_query(name: &str) -> Option<(OpCode, u32)> {
@@ -105,7 +118,7 @@ fn launch_query(name: &str) -> Option<(OpCode, u32)> {
 
 /// `fshl` for `fshl.v4i32`.
 fn without_types(mut name: &str) -> &str {
-    let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..]);
+    let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] | b"bf16");
     while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
         name = rest;
     }
@@ -123,19 +136,26 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         if self.r.s.peek() == b'(' {
             self.r.s.skip_brackets()?;
         }
-        if self.r.s.peek() != b'@' {
-            return self.b.loc.fail("indirect calls and inline assembly are not supported");
+        if self.r.s.eat_word("asm") {
+            let (texts, arguments) = (self.assembly_texts()?, self.arguments()?);
+            self.skip_call_attributes()?;
+            return self.inline_asm(texts, &arguments, result);
         }
-        let name = self.r.s.name(b'@')?;
+        if self.r.s.peek() != b'@' {
+            return self.b.loc.fail("indirect calls are not supported");
+        }
+        let (line, name) = (self.r.s.rest_of_line(), self.r.s.name(b'@')?);
         let intrinsic = name.strip_prefix("llvm.").map(without_types);
         let is_ignored = intrinsic.is_some_and(|name| IGNORED.iter().any(|hint| name.starts_with(hint)));
         let arguments = if is_ignored { self.r.s.skip_brackets().map(|()| Vec::new())? } else { self.arguments()? };
         flags.set(Flags::INEXACT, intrinsic == Some("sqrt") && self.r.is_inexact(self.r.s.rest_of_line()));
-        while self.r.s.on_same_line() && !b",}".contains(&self.r.s.peek()) {
-            self.r.s.skip_brackets()?;
-        }
+        self.skip_call_attributes()?;
         match intrinsic {
             _ if is_ignored => Ok(Parts::new()),
+            Some("read_register" | "read_volatile_register") if let Some(ty) = result.as_type() => {
+                let node = self.r.attachment(line, "(metadata").unwrap_or(line);
+                self.read_register(node, ty).map(|value| smallvec![value])
+            }
             Some(intrinsic) => self.intrinsic(intrinsic, &arguments, result, flags)?.ok_or_else(|| {
                 self.b.loc.error(format!("the intrinsic '{name}' is unknown, or not supported with these arguments"))
             }),
@@ -144,6 +164,24 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 Ok(Parts::new())
             }
             None => self.require_nearest_rounding().and_then(|()| self.call_function(&name, &arguments, result)),
+        }
+    }
+
+    fn skip_call_attributes(&mut self) -> Result<()> {
+        while self.r.s.on_same_line() && !b",}".contains(&self.r.s.peek()) {
+            self.r.s.skip_brackets()?;
+        }
+        Ok(())
+    }
+
+    /// `node` has the register's name.
+    fn read_register(&mut self, node: &str, ty: Type) -> Result<Value> {
+        let active = self.ballot(None, Type::I64);
+        match (node.split('"').nth(1), ty) {
+            (Some("exec"), Type::I64) => Ok(active),
+            (Some("exec_lo"), Type::I32) => Ok(self.b.value(amdil::LO, &[active], ty)),
+            (Some("exec_hi"), Type::I32) => Ok(self.b.value(amdil::HI, &[active], ty)),
+            _ => self.b.loc.fail("only the registers exec, exec_lo and exec_hi can be read"),
         }
     }
 
@@ -182,8 +220,36 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         Ok(self.b.f.ops[op].results.iter().collect())
     }
 
-    fn intrinsic(&mut self, name: &str, arguments: &[Argument], result: Ty, mut flags: Flags) -> Result<Option<Parts>> {
+    pub fn intrinsic(
+        &mut self,
+        name: &str,
+        arguments: &[Argument],
+        result: Ty,
+        mut flags: Flags,
+    ) -> Result<Option<Parts>> {
         let values: Parts = arguments.iter().flat_map(|argument| argument.parts.iter().copied()).collect();
+        let types = || arguments.iter().map(|argument| argument.ty).chain([result]);
+        let only_moves = ["amdgcn.", "masked.", "vector."].iter().any(|prefix| name.starts_with(prefix))
+            && !["reduce", "class", "fmed3"].iter().any(|word| name.contains(word));
+        if types().any(|ty| matches!(ty, Ty::Wide(_))) {
+            return Ok(None);
+        } else if types().any(|ty| matches!(ty, Ty::Bfloat(_))) && !only_moves {
+            return if name.contains("vp.") { Ok(None) } else { self.on_bfloats(name, arguments, result, flags) };
+        } else if let Some(name) = name.strip_prefix("masked.") {
+            return self.masked(name, arguments);
+        } else if let Some(name) = name.trim_start_matches("experimental.").strip_prefix("vp.") {
+            return self.predicated(name, arguments, result, flags);
+        }
+        // The rows of these are for f16, and `amdgcn.sqrt` of an f64.
+        let is_common = as_op(name).is_some() && !types().any(|ty| ty == Ty::Number(Type::float(16)));
+        let is_common = is_common && (name, result) != ("amdgcn.sqrt", Ty::Number(Type::float(64)));
+        if self.r.is_gcn
+            && !is_common
+            && launch_query(name).is_none()
+            && let Some(parts) = self.gcn_intrinsic(name, arguments, &values, result)?
+        {
+            return Ok(Some(parts));
+        }
         let own = match (name, result) {
             ("amdgcn.exp2", _) => Some(amdil::EXP2_FLUSHING),
             ("amdgcn.log", _) => Some(amdil::LOG2_FLUSHING),
@@ -212,7 +278,10 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         if let (Some(operation), &[a, b]) = (name.strip_suffix(".with.overflow"), &values[..]) {
             return Ok(self.with_overflow(operation, a, b));
         }
-        Ok(result.as_type().and_then(|ty| self.composite(name, &values, ty, flags)).map(|value| smallvec![value]))
+        let results = self.r.leaves(result)?;
+        let Some(&(ty, _)) = results.first() else { return Ok(None) };
+        let parts = self.math(name, &values, ty, flags).or_else(|| self.rearranged(name, &values, ty, results.len()));
+        Ok(parts.or_else(|| self.composite(name, &values, ty, flags).map(|value| smallvec![value])))
     }
 
     fn composite(&mut self, name: &str, values: &[Value], ty: Type, flags: Flags) -> Option<Value> {
@@ -237,11 +306,20 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 let product = self.flagged(FMUL, &[a, b], ty, flags | Flags::CONTRACT);
                 self.flagged(FADD, &[product, c], ty, flags | Flags::CONTRACT)
             }
-            ("pow", &[base, exponent]) if flags.contains(Flags::AFN) => {
-                let logarithm = self.flagged(LOG2, &[base], ty, flags);
-                let scaled = self.flagged(FMUL, &[logarithm, exponent], ty, flags);
-                self.flagged(EXP2, &[scaled], ty, flags)
+            ("objectsize", &[_, wants_least, ..]) => {
+                let is_unknown = self.b.f.as_constant(wants_least)? == 0;
+                self.b.f.constant(ty, if is_unknown { u128::MAX } else { 0 })
             }
+            ("is.constant", _) => {
+                let is_constant = values.iter().all(|&value| self.b.f.as_constant(value).is_some());
+                self.b.f.constant(ty, is_constant.into())
+            }
+            // A kernel has no caller, and no variable whose size is not constant.
+            ("returnaddress" | "frameaddress" | "stacksave" | "get.dynamic.area.offset", _) => self.b.f.constant(ty, 0),
+            ("allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition", _) => {
+                self.b.f.constant(ty, 1)
+            }
+            ("get.rounding" | "flt.rounds", []) if self.require_nearest_rounding().is_ok() => self.b.f.constant(ty, 1),
             ("ucmp" | "scmp", &[a, b]) if ty.bits > 1 => {
                 let less = if name == "ucmp" { ULT } else { SLT };
                 let [above, below] = [self.b.compare(less, b, a), self.b.compare(less, a, b)];
@@ -263,7 +341,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         })
     }
 
-    fn converted(&mut self, value: Value, bits: u8) -> Value {
+    pub fn converted(&mut self, value: Value, bits: u8) -> Value {
         let ty = self.b.f.ty(value);
         if ty.bits == bits { value } else { self.b.value(FCONVERT, &[value], ty.with_element(Type::float(bits))) }
     }
@@ -299,8 +377,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
 
     /// In the order of the lanes, as a float sum requires.
     fn reduction(&mut self, operation: &str, values: &[Value], flags: Flags) -> Option<Value> {
-        let candidates = [ADD, MUL, AND, OR, XOR, SMIN, SMAX, UMIN, UMAX, FADD, FMUL, FMIN, FMAX, FMINIMUM, FMAXIMUM];
-        let code = super::instructions::generic_op("", operation, &candidates)?;
+        let code = reducing_op(operation)?;
         let (&vector, start) = values.split_last().filter(|(vector, _)| self.b.f.ty(**vector).is_vector())?;
         let lanes: Vec<Value> = (0..self.b.f.ty(vector).lanes()).map(|lane| self.b.extract(vector, lane)).collect();
         start

@@ -1,10 +1,12 @@
 //! Constants.
 
 use super::Reader;
-use super::types::Ty;
+use super::limbs::parse_limbs;
+use super::types::{Ty, starts_type};
 use crate::error::Result;
 use crate::ir::Type;
-use crate::spec::mask;
+use crate::spec::{OpCode, mask};
+use crate::tables::generic;
 
 #[derive(Clone)]
 pub enum Constant {
@@ -17,6 +19,8 @@ pub enum Constant {
     /// A flat pointer to where this one, of this address space, points.
     Flat(Box<Constant>, u32),
     Members(Vec<Constant>),
+    /// A sum or a difference that only code can compute.
+    Combined(OpCode, Box<[Constant; 2]>),
 }
 
 impl Constant {
@@ -33,6 +37,7 @@ impl Constant {
             Constant::Bits(bits) => Constant::Bits((bits as u64).wrapping_add(offset).into()),
             Constant::Flat(pointer, space) => Constant::Flat(Box::new(pointer.plus(offset)), space),
             Constant::Zero => Constant::Bits(offset.into()),
+            Constant::Combined(..) => Constant::Combined(generic::ADD, Box::new([self, Constant::Bits(offset.into())])),
             other => other,
         }
     }
@@ -52,10 +57,24 @@ impl Reader<'_, '_> {
             ("zeroinitializer" | "null" | "false", _) => Ok(Constant::Zero),
             ("true", Some(_)) => Ok(Constant::Bits(1)),
             ("getelementptr", Some(_)) => self.nested(Self::constant_address),
+            ("add" | "sub", Some(_)) => self.nested(|this| this.constant_sum(word == "sub")),
             ("bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint", Some(_)) => {
                 self.nested(|this| this.constant_cast(word))
             }
-            ("", Some(_)) if self.s.peek() == b'@' => Ok(Constant::Address(self.global()?, 0)),
+            ("", Some(_)) if self.s.peek() == b'@' => match self.aliasee(&self.s.clone().name(b'@')?) {
+                Some(place) => self.s.name(b'@').and_then(|_| self.visit(place, Self::aliased_constant)),
+                None => Ok(Constant::Address(self.global()?, 0)),
+            },
+            _ if let Ty::Wide(bits) = ty => {
+                let limbs =
+                    parse_limbs(word, bits).ok_or_else(|| before.expected(&format!("a value of type i{bits}")))?;
+                Ok(Constant::Members(limbs.into_iter().map(|limb| Constant::Bits(limb.into())).collect()))
+            }
+            (_, Some(_)) if let Ty::Bfloat(_) = ty => {
+                let bits = word.strip_prefix("0xR").and_then(|bits| u16::from_str_radix(bits, 16).ok());
+                let bits = bits.or_else(|| number(word, Type::F32).map(|bits| (bits >> 16) as u16));
+                bits.map(|bits| Constant::Bits(bits.into())).ok_or_else(|| before.expected("a value of type bfloat"))
+            }
             (_, Some(ty)) => {
                 number(word, ty).map(Constant::Bits).ok_or_else(|| before.expected(&format!("a value of type {ty}")))
             }
@@ -67,6 +86,12 @@ impl Reader<'_, '_> {
                 }
             }
         }
+    }
+
+    /// An expression may stand without its type there.
+    fn aliased_constant(&mut self) -> Result<Constant> {
+        let ty = if starts_type(self.s.peek(), self.s.peek_word()) { self.ty()? } else { self.pointer_to(1) };
+        self.constant(ty)
     }
 
     fn members(&mut self, ty: Ty, word: &str) -> Result<Vec<Constant>> {
@@ -96,6 +121,23 @@ impl Reader<'_, '_> {
         } else {
             members
         })
+    }
+
+    fn constant_sum(&mut self, subtracts: bool) -> Result<Constant> {
+        while self.s.eat_word("nuw") || self.s.eat_word("nsw") {}
+        let mut operand = |before: u8| {
+            self.s.expect(before)?;
+            let (ty, _) = self.first_class_type()?;
+            self.constant(ty)
+        };
+        let operands = [operand(b'(')?, operand(b',')?];
+        self.s.expect(b')')?;
+        match operands {
+            [address @ Constant::Address(..), Constant::Bits(number)] => {
+                Ok(address.plus(if subtracts { number.wrapping_neg() } else { number } as u64))
+            }
+            operands => Ok(Constant::Combined(if subtracts { generic::SUB } else { generic::ADD }, operands.into())),
+        }
     }
 
     fn constant_cast(&mut self, cast: &str) -> Result<Constant> {

@@ -36,6 +36,7 @@ pub struct FunctionReader<'r, 't, 'a> {
     branches: Vec<(OpId, BlockId)>,
     /// The mode for f32, and that for f16 and f64, at the instruction being read.
     pub rounding: [Rounding; 2],
+    is_refused: bool,
 }
 
 /// What a parameter's or an argument's attributes say.
@@ -64,9 +65,14 @@ pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
         incoming: HashMap::new(),
         branches: Vec::new(),
         rounding: Default::default(),
+        is_refused: false,
     };
     reader.header()?;
-    let first = reader.body()?;
+    let first = match reader.body() {
+        // What follows an error may fail because of it.
+        _ if reader.is_refused => return Ok(f),
+        first => first?,
+    };
     // The entry block holds the constants that are ops, which a phi in any block may need.
     reader.b.block = entry;
     reader.b.branch(first, &[]);
@@ -91,8 +97,10 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         let mut passing = Passing::default();
         loop {
             let (s, word) = (&mut self.r.s.clone(), self.r.s.peek_word());
-            let is_value =
-                matches!(word, "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "splat");
+            let is_value = matches!(
+                word,
+                "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "splat" | "add" | "sub"
+            );
             s.consume(word);
             if !word.starts_with(|c: char| c.is_ascii_lowercase())
                 || has_value && (is_value || b",)".contains(&s.peek()))
@@ -202,9 +210,29 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             self.labels.insert(name, (self.label, None));
             self.start_block(self.label);
             first = first.or(Some(self.label));
-            while !self.instruction()? {}
+            while !self.instruction_or_refusal()? {}
         }
         first.ok_or_else(|| self.b.f.loc.error("a function needs a block"))
+    }
+
+    /// An instruction that is refused takes up one line. What uses its result can still be read.
+    fn instruction_or_refusal(&mut self) -> Result<bool> {
+        let start = self.r.s;
+        self.instruction().or_else(|error| {
+            let goes_on = !start.rest_of_line().trim_end().ends_with(['}', '[']) && !start.at_end();
+            if !goes_on
+                || ["br", "switch", "ret", "unreachable", "invoke", "callbr", "indirectbr", ""]
+                    .contains(&start.peek_word())
+                    && start.peek() != b'%'
+            {
+                return Err(error);
+            }
+            self.b.f.check_size(self.b.loc)?;
+            self.r.refuse(error, self.b.loc);
+            (self.r.s, self.is_refused) = (start, true);
+            self.r.s.skip_line();
+            Ok(false)
+        })
     }
 
     pub fn start_block(&mut self, block: BlockId) {
@@ -364,6 +392,11 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 let mut narrow = Parts::new();
                 self.materialize(pointer, Ty::Pointer(Type::I32, space), &mut narrow);
                 self.cast_to_flat(narrow[0], if space == 3 { Space::Local } else { Space::Private })
+            }
+            Constant::Combined(code, ref operands) => {
+                let mut values = Parts::new();
+                operands.iter().for_each(|operand| self.materialize(operand, Ty::Number(ty), &mut values));
+                self.b.value(code, &values, ty)
             }
             Constant::Members(_) => {
                 let mut lanes = Parts::new();

@@ -10,7 +10,7 @@ use crate::tables::feature;
 use crate::tables::generic::{self, *};
 use smallvec::smallvec;
 
-fn binary_op(name: &str) -> Option<OpCode> {
+pub fn binary_op(name: &str) -> Option<OpCode> {
     Some(match name {
         "add" => ADD,
         "sub" => SUB,
@@ -41,9 +41,9 @@ pub fn generic_op(prefix: &str, name: &str, among: &[OpCode]) -> Option<OpCode> 
 const INTEGER_CONDITIONS: [OpCode; 10] = [EQ, NE, ULT, SLT, SGT, UGT, ULE, UGE, SLE, SGE];
 const FLOAT_CONDITIONS: [OpCode; 14] =
     [FOEQ, FOLT, FOLE, FOGT, FOGE, FONE, FORD, FUNE, FUEQ, FULT, FULE, FUGT, FUGE, FUNO];
-const CASTS: [OpCode; 7] = [ZEXT, SEXT, TRUNC, SITOFP, UITOFP, FPTOSI, FPTOUI];
+pub const CASTS: [OpCode; 7] = [ZEXT, SEXT, TRUNC, SITOFP, UITOFP, FPTOSI, FPTOUI];
 
-impl FunctionReader<'_, '_, '_> {
+impl<'a> FunctionReader<'_, '_, 'a> {
     pub fn flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
         loop {
@@ -116,16 +116,30 @@ impl FunctionReader<'_, '_, '_> {
         let mut flags = self.flags();
         if let Some(code) = binary_op(opcode) {
             flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_line()));
-            let (a, b) = self.operand_pair()?;
+            let (ty, a, b) = self.operand_pair()?;
+            if let Ty::Wide(bits) = ty {
+                return self.limb_arithmetic(code, &a, &b, bits);
+            }
+            let [a, b] = [a[0], b[0]].map(|operand| self.widened(operand, ty));
             let fused = self.contracted(code, [a, b], flags);
-            return Ok(smallvec![fused.unwrap_or_else(|| self.flagged(code, &[a, b], self.b.f.ty(a), flags))]);
+            let value = fused.unwrap_or_else(|| self.flagged(code, &[a, b], self.b.f.ty(a), flags));
+            return Ok(smallvec![self.rounded(value, ty)]);
         }
         let value = match opcode {
             "phi" | "freeze" | "select" | "extractvalue" | "insertvalue" => return self.on_any_type(opcode),
             "icmp" | "fcmp" => self.comparison(opcode == "fcmp")?,
-            "fneg" => {
-                let a = self.operand()?;
-                self.b.value(FNEG, &[a], self.b.f.ty(a))
+            "fneg" => match self.r.first_class_type().and_then(|(ty, _)| Ok((ty, self.value(ty)?)))? {
+                (Ty::Bfloat(_), a) => self.b.with_constant(XOR, a, 0x8000),
+                (_, a) => self.b.value(FNEG, &[a], self.b.f.ty(a)),
+            },
+            "frem" => {
+                let (ty, a, b) = self.operand_pair()?;
+                let [a, b] = [a[0], b[0]].map(|operand| self.widened(operand, ty));
+                if !self.b.f.ty(a).is_float {
+                    return self.b.loc.fail("'frem' needs floats");
+                }
+                let rest = self.remainder(a, b);
+                self.rounded(rest, ty)
             }
             "extractelement" => {
                 let (vector, index) = (self.operand()?, self.next_operand()?);
@@ -136,8 +150,9 @@ impl FunctionReader<'_, '_, '_> {
                 self.b.value(INSERT, &operands, self.b.f.ty(operands[0]))
             }
             "shufflevector" => self.shuffle()?,
-            "bitcast" | "fpext" | "fptrunc" | "ptrtoint" | "inttoptr" | "addrspacecast" => self.cast(opcode)?,
-            _ if generic_op("", opcode, &CASTS).is_some() => self.cast(opcode)?,
+            "bitcast" | "fpext" | "fptrunc" | "ptrtoint" | "inttoptr" | "addrspacecast" => return self.cast(opcode),
+            "ptrtoaddr" => return self.cast("ptrtoint"),
+            _ if generic_op("", opcode, &CASTS).is_some() => return self.cast(opcode),
             _ => return self.b.loc.fail(format!("the instruction '{opcode}' is unknown or not supported")),
         };
         Ok(smallvec![value])
@@ -168,22 +183,33 @@ impl FunctionReader<'_, '_, '_> {
         if ty.bits == 16 && self.r.has(feature::F16) { FMA } else { FMULADD }
     }
 
-    fn operand_pair(&mut self) -> Result<(Value, Value)> {
-        let (ty, _) = self.r.first_class_type()?;
-        let a = self.value(ty)?;
+    /// A type that is one value in the IR, or an integer of any width.
+    fn number_type(&mut self) -> Result<Ty<'a>> {
+        match (self.r.s.loc(), self.r.ty()?) {
+            (_, ty) if ty.as_type().is_some() || matches!(ty, Ty::Wide(_)) => Ok(ty),
+            (loc, _) => loc.fail("expected a number, a pointer or a vector"),
+        }
+    }
+
+    #[inline]
+    fn operand_pair(&mut self) -> Result<(Ty<'a>, Parts, Parts)> {
+        let ty = self.number_type()?;
+        let a = self.parts(ty)?;
         self.r.s.expect(b',')?;
-        Ok((a, self.value(ty)?))
+        Ok((ty, a, self.parts(ty)?))
     }
 
     fn comparison(&mut self, is_float: bool) -> Result<Value> {
         let (before, condition) = (self.r.s, self.r.s.word());
-        let (a, b) = self.operand_pair()?;
+        let (ty, a_limbs, b_limbs) = self.operand_pair()?;
+        let [a, b] = [a_limbs[0], b_limbs[0]].map(|operand| self.widened(operand, ty));
         let code = if is_float {
             generic_op("f", condition, &FLOAT_CONDITIONS)
         } else {
             generic_op("", condition, &INTEGER_CONDITIONS)
         };
         match (code, condition) {
+            (Some(code), _) if a_limbs.len() > 1 => Ok(self.limb_comparison(code, &a_limbs, &b_limbs)),
             (Some(code), _) => Ok(self.b.compare(code, a, b)),
             (None, "true" | "false") => {
                 Ok(self.b.splat_constant(self.b.f.ty(a).with_element(Type::I1), (condition == "true").into()))
@@ -192,13 +218,33 @@ impl FunctionReader<'_, '_, '_> {
         }
     }
 
-    fn cast(&mut self, opcode: &str) -> Result<Value> {
-        let (from, _) = self.r.first_class_type()?;
-        let value = self.value(from)?;
+    fn cast(&mut self, opcode: &str) -> Result<Parts> {
+        let from = self.number_type()?;
+        let parts = self.parts(from)?;
         self.r.s.expect_word("to")?;
-        let (to, ty) = self.r.first_class_type()?;
+        let to = self.number_type()?;
+        match from.as_type().and(to.as_type()) {
+            Some(ty) => Ok(smallvec![self.converted_by(opcode, parts[0], from, to, ty)?]),
+            None => self.limb_cast(opcode, &parts, from, to),
+        }
+    }
+
+    fn converted_by(&mut self, opcode: &str, value: Value, from: Ty, to: Ty, ty: Type) -> Result<Value> {
         Ok(match (opcode, from, to) {
             ("bitcast", ..) => self.b.bitcast(value, ty),
+            ("sitofp" | "uitofp", _, Ty::Bfloat(_)) => self.bfloat_of_integer(value, opcode == "sitofp", to),
+            (_, _, Ty::Bfloat(_)) => self.rounded(value, to),
+            (_, Ty::Bfloat(_), _) => match (self.widened(value, from), generic_op("", opcode, &CASTS)) {
+                (float, Some(code)) => self.b.value(code, &[float], ty),
+                (float, None) => self.converted(float, ty.bits),
+            },
+            ("addrspacecast", Ty::Pointer(own, first), Ty::Pointer(_, second)) if own.is_vector() => {
+                let [from, to] = [(own, first), (ty, second)].map(|(ty, space)| Ty::Pointer(ty.scalar(), space));
+                let lanes =
+                    self.lanes(value).into_iter().map(|lane| self.converted_by(opcode, lane, from, to, ty.scalar()));
+                let lanes: Vec<Value> = lanes.collect::<Result<_>>()?;
+                self.with_lanes(&lanes, ty)
+            }
             ("ptrtoint" | "inttoptr", ..) => self.b.resize(value, ty.bits, ZEXT),
             ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4))
             | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
@@ -265,7 +311,7 @@ impl FunctionReader<'_, '_, '_> {
         }
     }
 
-    fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
+    pub fn select(&mut self, condition: Value, a: Value, b: Value) -> Value {
         let shape = self.b.f.ty(a).with_element(Type::I1);
         let condition = if self.b.f.ty(condition) == Type::I1 { self.b.splat(shape, condition) } else { condition };
         self.b.select(condition, a, b)

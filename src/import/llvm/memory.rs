@@ -54,8 +54,8 @@ impl FunctionReader<'_, '_, '_> {
                 Ok(Parts::new())
             }
             "fence" => {
-                let (flags, fence) = (self.ordering()?, self.b.op(FENCE, &[], &[]));
-                self.b.f.ops[fence].flags = flags;
+                let flags = self.ordering()?;
+                self.fence(flags);
                 Ok(Parts::new())
             }
             _ => self.read_modify_write(opcode == "cmpxchg", flags),

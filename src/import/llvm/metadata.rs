@@ -91,7 +91,17 @@ impl<'t> Reader<'t, '_> {
     }
 
     fn debug_location(&self) -> Option<Loc> {
-        let node = self.attachment(self.s.rest_of_line(), "!dbg")?;
+        let innermost = self.attachment(self.s.rest_of_line(), "!dbg")?;
+        // What a library or a header has put there belongs to the line that called it.
+        let callers = std::iter::successors(Some(innermost), |node| self.attachment(node, "inlinedAt:"));
+        let own = callers
+            .take(super::MAX_DEPTH as usize)
+            .filter_map(|node| self.location_of(node))
+            .find(|loc| loc.file == self.file);
+        own.or_else(|| self.location_of(innermost))
+    }
+
+    fn location_of(&self, node: &'t str) -> Option<Loc> {
         let number = |key| after(node, key).and_then(|number| number.parse().ok());
         let scope = if node.contains("file:") { node } else { self.attachment(node, "scope:")? };
         let path = self.attachment(scope, "file:")?.split('"').nth(1)?;

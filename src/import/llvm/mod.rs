@@ -3,21 +3,31 @@
 //! A first sweep notes where each type, global, function and piece of metadata is. Then the kernels are read, and
 //! whatever they refer to. Pointers become integers, and a struct or array becomes a list of values.
 
+mod aliases;
+mod amdgcn;
 mod atomics;
 mod attributes;
+mod bfloat;
+mod buffers;
 mod calls;
 mod constants;
+mod control;
 mod function;
+mod inline_asm;
 mod instructions;
+mod limbs;
+mod math;
 mod memory;
 mod metadata;
 mod rounding;
 mod switch;
 mod types;
 mod variables;
+mod vectors;
+mod wave;
 
 use crate::abi::pointer_type;
-use crate::error::{FileId, Loc, Result, Warning};
+use crate::error::{Error, FileId, Loc, Result, Warning};
 use crate::ir::{self, Module, Type};
 use crate::spec::{Chip, Features, Space};
 use crate::syntax::Scanner;
@@ -55,7 +65,9 @@ pub fn read<'a>(
         functions: Vec::new(),
         depth: 0,
         is_gcn: false,
-        features: 0,
+        chip: None,
+        aliases: HashMap::new(),
+        refusals: Vec::new(),
         variables: Vec::new(),
     };
     let mut triple = None;
@@ -67,7 +79,7 @@ pub fn read<'a>(
             .find_map(|group| find_chip(metadata::string_attribute(group, "target-cpu")?).ok())
     };
     let chip = chip.or_else(named);
-    (reader.is_gcn, reader.features) = (family(triple, chip)?, chip.map_or(0, |chip| chip.features));
+    (reader.is_gcn, reader.chip) = (family(triple, chip)?, chip.copied());
     if reader.is_gcn {
         reader.read_module_metadata()?;
     }
@@ -79,8 +91,15 @@ pub fn read<'a>(
     }
     while let Some(&start) = reader.functions.get(reader.module.functions.len()) {
         reader.s = start;
-        let function = function::read(&mut reader)?;
+        let loc = reader.locate_line();
+        let function = function::read(&mut reader).unwrap_or_else(|error| {
+            reader.refuse(error, loc);
+            ir::Function::new(arena, "", loc, 0)
+        });
         reader.module.functions.push(function);
+    }
+    if let Some(all) = std::mem::take(&mut reader.refusals).into_iter().reduce(Error::and) {
+        return Err(all);
     }
     if reader.is_gcn {
         reader.read_unreferenced_variables();
@@ -104,6 +123,7 @@ enum Symbol<'t> {
 
 /// How deep types and constants may nest.
 const MAX_DEPTH: u32 = 200;
+const MAX_REFUSALS: usize = 20;
 /// The largest variable, in bytes, unless it is in global memory and starts as zero.
 const MAX_VARIABLE: u64 = 1 << 24;
 
@@ -121,8 +141,12 @@ struct Reader<'t, 'a> {
     functions: Vec<Scanner<'t>>,
     depth: u32,
     is_gcn: bool,
-    /// The chip's, if it is known.
-    features: Features,
+    /// If it is known.
+    chip: Option<Chip>,
+    /// Where each alias says what it stands for.
+    aliases: HashMap<Cow<'t, str>, Scanner<'t>>,
+    /// The instructions that could not be read. Reading goes on after each, so that one run reports them all.
+    refusals: Vec<Error>,
     /// Each global, in the order of the text.
     variables: Vec<(Cow<'t, str>, Scanner<'t>)>,
 }
@@ -145,6 +169,11 @@ impl<'t> Reader<'t, '_> {
                     let name = self.s.name(b'@')?;
                     if matches!(&*name, "llvm.global_ctors" | "llvm.global_dtors") {
                         return start.loc().fail("global constructors and destructors are not supported");
+                    }
+                    if self.note_alias(&name, start.loc())? {
+                        self.s = start;
+                        self.skip_entity()?;
+                        continue;
                     }
                     self.variables.push((name.clone(), start));
                     self.define(name, Symbol::Global(Lazy::Unread(start)), start.loc())?;
@@ -213,7 +242,8 @@ impl<'t> Reader<'t, '_> {
 
     /// Queues a function to be read, if it is defined.
     fn function_index(&mut self, name: &str) -> Option<u32> {
-        let Symbol::Function(function) = self.symbols.get_mut(name)? else { return None };
+        let name = self.resolved_name(name);
+        let Symbol::Function(function) = self.symbols.get_mut(&*name)? else { return None };
         let index = match *function {
             Lazy::Read(index) => index,
             Lazy::Unread(start) => {
@@ -264,7 +294,14 @@ fn family(triple: Option<(&str, Loc)>, chip: Option<&Chip>) -> Result<bool> {
 
 impl Reader<'_, '_> {
     fn has(&self, features: Features) -> bool {
-        self.features & features == features
+        self.chip.is_some_and(|chip| chip.has(features))
+    }
+
+    /// Keeps the first error of each kind. One in what clang has made moves to `source`, in the text that the user wrote.
+    fn refuse(&mut self, error: Error, source: Loc) {
+        if self.refusals.len() < MAX_REFUSALS && self.refusals.iter().all(|other| other.message() != error.message()) {
+            self.refusals.push(if self.locations == Locations::Debug { source.error(error.message()) } else { error });
+        }
     }
 
     /// Says each thing once.
@@ -289,6 +326,9 @@ impl Reader<'_, '_> {
     }
 
     fn pointer_to(&self, number: u32) -> Ty<'static> {
+        if number == types::BUFFER_RESOURCE && self.is_gcn {
+            return Ty::Pointer(Type::int(128), number);
+        }
         Ty::Pointer(
             self.space(number, Loc::default()).map_or(Type::I32, |space| pointer_type(space, self.is_gcn)),
             number,

@@ -4,6 +4,10 @@ use super::{Lazy, Reader};
 use crate::error::Result;
 use crate::ir::{MAX_BITS, MAX_LANES, Type};
 
+const MAX_WIDE_BITS: u32 = 4096;
+/// The address space whose pointers are descriptors.
+pub const BUFFER_RESOURCE: u32 = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ty<'a> {
     /// `void`, `metadata` or an opaque struct: no values.
@@ -11,6 +15,10 @@ pub enum Ty<'a> {
     Number(Type),
     /// A pointer or a vector of them, with its address space.
     Pointer(Type, u32),
+    /// A `bfloat` or a vector of them, as i16.
+    Bfloat(Type),
+    /// An integer with this many bits, which are more than the IR allows. Its members are its limbs.
+    Wide(u32),
     Array(&'a Aggregate<'a>),
     Struct(&'a Aggregate<'a>),
 }
@@ -39,7 +47,7 @@ impl<'a> Aggregate<'a> {
 impl<'a> Ty<'a> {
     pub fn as_type(self) -> Option<Type> {
         match self {
-            Ty::Number(ty) | Ty::Pointer(ty, _) => Some(ty),
+            Ty::Number(ty) | Ty::Pointer(ty, _) | Ty::Bfloat(ty) => Some(ty),
             _ => None,
         }
     }
@@ -48,7 +56,10 @@ impl<'a> Ty<'a> {
     pub fn size(self) -> u64 {
         match self {
             Ty::Empty => 0,
-            Ty::Number(ty) | Ty::Pointer(ty, _) => u64::from(ty.bytes()).next_multiple_of(self.align()),
+            Ty::Number(ty) | Ty::Pointer(ty, _) | Ty::Bfloat(ty) => {
+                u64::from(ty.bytes()).next_multiple_of(self.align())
+            }
+            Ty::Wide(bits) => u64::from(bits.div_ceil(64)) * 8,
             Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.size,
         }
     }
@@ -56,8 +67,12 @@ impl<'a> Ty<'a> {
     pub fn align(self) -> u64 {
         match self {
             Ty::Empty => 1,
-            Ty::Number(ty) | Ty::Pointer(ty, _) if ty.is_vector() => ty.bytes().next_power_of_two().into(),
-            Ty::Number(ty) | Ty::Pointer(ty, _) => ty.bytes().next_power_of_two().min(8).into(),
+            Ty::Wide(_) => 8,
+            Ty::Pointer(ty, BUFFER_RESOURCE) => ty.bytes().next_power_of_two().into(),
+            Ty::Number(ty) | Ty::Pointer(ty, _) | Ty::Bfloat(ty) if ty.is_vector() => {
+                ty.bytes().next_power_of_two().into()
+            }
+            Ty::Number(ty) | Ty::Pointer(ty, _) | Ty::Bfloat(ty) => ty.bytes().next_power_of_two().min(8).into(),
             Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.align,
         }
     }
@@ -65,7 +80,8 @@ impl<'a> Ty<'a> {
     pub fn leaf_count(self) -> u64 {
         match self {
             Ty::Empty => 0,
-            Ty::Number(_) | Ty::Pointer(..) => 1,
+            Ty::Number(_) | Ty::Pointer(..) | Ty::Bfloat(_) => 1,
+            Ty::Wide(bits) => bits.div_ceil(32).into(),
             Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.leaves,
         }
     }
@@ -77,6 +93,10 @@ impl<'a> Ty<'a> {
             Ty::Number(ty) if ty.is_vector() => {
                 Some((Ty::Number(ty.scalar()), index.wrapping_mul(ty.scalar().bytes().into())))
             }
+            Ty::Bfloat(ty) if ty.is_vector() => Some((Ty::Bfloat(ty.scalar()), index.wrapping_mul(2))),
+            Ty::Wide(bits) if index < self.leaf_count() => {
+                Some((Ty::Number(Type::int((bits - 32 * index as u32).min(32) as u8)), 4 * index))
+            }
             Ty::Pointer(ty, space) if ty.is_vector() => {
                 Some((Ty::Pointer(ty.scalar(), space), index.wrapping_mul(ty.scalar().bytes().into())))
             }
@@ -87,6 +107,7 @@ impl<'a> Ty<'a> {
     pub fn member_count(self) -> u64 {
         match self {
             Ty::Array(aggregate) | Ty::Struct(aggregate) => aggregate.length,
+            Ty::Wide(_) => self.leaf_count(),
             _ => self.as_type().filter(|ty| ty.is_vector()).map_or(0, |ty| ty.lanes() as u64),
         }
     }
@@ -104,7 +125,9 @@ impl<'a> Ty<'a> {
 
 pub fn starts_type(byte: u8, word: &str) -> bool {
     let is_integer = word.strip_prefix('i').is_some_and(|bits| bits.starts_with(|c: char| c.is_ascii_digit()));
-    b"<[{%".contains(&byte) || is_integer || matches!(word, "void" | "half" | "float" | "double" | "ptr" | "target")
+    b"<[{%".contains(&byte)
+        || is_integer
+        || matches!(word, "void" | "half" | "bfloat" | "float" | "double" | "ptr" | "target" | "token" | "fp128")
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -134,7 +157,13 @@ impl<'a> Reader<'_, 'a> {
             b'<' | b'[' | b'{' | b'%' => self.nested(Self::compound_type)?,
             _ => self.simple_type()?,
         };
-        // Before LLVM 15, a pointer named what it points to.
+        // Before LLVM 15, a pointer named what it points to, which may be a function.
+        if self.s.peek() == b'(' {
+            let mut ahead = self.s;
+            if ahead.skip_brackets().is_ok() && ahead.peek() == b'*' {
+                self.s = ahead;
+            }
+        }
         while self.s.peek() == b'*' || self.s.peek() == b'a' && self.s.peek_word() == "addrspace" {
             ty = self.address_space().map(|number| self.pointer_to(number))?;
             self.s.expect(b'*')?;
@@ -154,13 +183,18 @@ impl<'a> Reader<'_, 'a> {
             "i32" => Ty::Number(Type::I32),
             "float" => Ty::Number(Type::F32),
             "half" => Ty::Number(Type::float(16)),
+            "bfloat" => Ty::Bfloat(Type::int(16)),
+            "fp128" | "x86_fp80" | "ppc_fp128" => {
+                return before.loc().fail(format!("the type '{word}' is not supported"));
+            }
             "double" => Ty::Number(Type::float(64)),
             "ptr" => self.address_space().map(|number| self.pointer_to(number))?,
-            "void" | "opaque" | "metadata" => Ty::Empty,
+            "void" | "opaque" | "metadata" | "token" => Ty::Empty,
             "target" => return before.loc().fail("images and samplers are not supported"),
             _ => match word.strip_prefix('i').and_then(|bits| bits.parse::<u32>().ok()) {
                 Some(bits @ 1..=MAX_BITS) => Ty::Number(Type::int(bits as u8)),
-                Some(_) => return before.loc().fail(format!("an integer has 1 to {MAX_BITS} bits")),
+                Some(bits @ 1..=MAX_WIDE_BITS) => Ty::Wide(bits),
+                Some(_) => return before.loc().fail(format!("an integer has 1 to {MAX_WIDE_BITS} bits")),
                 None => return Err(before.expected("a type")),
             },
         })
@@ -195,7 +229,8 @@ impl<'a> Reader<'_, 'a> {
             }))),
             Ty::Number(ty) if is_lane(ty) => Ok(Ty::Number(ty.vector(length as usize))),
             Ty::Pointer(ty, space) if is_lane(ty) => Ok(Ty::Pointer(ty.vector(length as usize), space)),
-            _ => loc.fail(format!("a vector has 1 to {MAX_LANES} numbers or pointers")),
+            Ty::Bfloat(ty) if is_lane(ty) => Ok(Ty::Bfloat(ty.vector(length as usize))),
+            _ => loc.fail(format!("a vector has 1 to {MAX_LANES} pointers, or numbers of up to {MAX_BITS} bits")),
         }
     }
 

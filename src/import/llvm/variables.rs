@@ -39,7 +39,8 @@ impl<'t> Reader<'t, '_> {
             Some(Symbol::Global(global @ Lazy::Unread(_))) => {
                 let index = self.module.globals.len() as u32;
                 if let Lazy::Unread(place) = std::mem::replace(global, Lazy::Read(index)) {
-                    self.visit(place, Self::global_definition)?;
+                    self.visit(place, Self::global_definition)
+                        .inspect_err(|_| self.forget_globals_from(index as usize))?;
                 }
                 Ok(index)
             }
@@ -100,7 +101,7 @@ impl<'t> Reader<'t, '_> {
                     prefix.address_space = self.address_space()?;
                     continue;
                 }
-                "alias" | "ifunc" | "thread_local" => return self.s.loc().fail(format!("'{word}' is not supported")),
+                "ifunc" | "thread_local" => return self.s.loc().fail(format!("'{word}' is not supported")),
                 "external" | "extern_weak" => prefix.is_declared = true,
                 "linkonce" | "linkonce_odr" => prefix.is_discardable = true,
                 "hidden" => prefix.linkage.visibility = Visibility::Hidden,
@@ -183,6 +184,7 @@ fn lay_out(constant: &Constant, ty: Ty, offset: usize, pointer: Type, global: &m
         Constant::Poison | Constant::Zero => return Ok(()),
         Constant::Bits(bits) => bits,
         Constant::Flat(..) => return global.loc.fail("a table cannot hold a generic pointer to local memory"),
+        Constant::Combined(..) => return global.loc.fail("a table cannot hold a sum or a difference of addresses"),
         Constant::Address(..) if bytes < pointer.bytes() as usize => {
             return global.loc.fail("a table cannot hold a part of an address, or a pointer to local memory");
         }

@@ -39,6 +39,8 @@ pub fn check_instruction(instruction: &Instruction, chip: &Chip) -> Option<(&'st
     let modified = |(index, port): (usize, &crate::spec::Port)| {
         (instruction[Field::Neg] | instruction[Field::Abs]) >> index & 1 != 0 && port.class == Class::Integer
     };
+    let is_extended = instruction.is_sdwa || instruction.is_dpp;
+    let takes_vgprs_only = instruction.is_dpp || instruction.is_sdwa && !chip.has(feature::SDWA_SCALAR);
     let rules = [
         (row.form.is_valu() && !chip.has(row.needs), "instruction", "this chip has no such instruction"),
         (!operands().all(is_known), "operand", "this chip has no such operand"),
@@ -53,7 +55,7 @@ pub fn check_instruction(instruction: &Instruction, chip: &Chip) -> Option<(&'st
             "a VALU instruction reads one SGPR operand or literal",
         ),
         (
-            row.form.is_valu() && instruction.has_literal() && (!instruction.is_short() || instruction.is_sdwa),
+            row.form.is_valu() && instruction.has_literal() && (!instruction.is_short() || is_extended),
             "literal",
             "only VOP1, VOP2 and VOPC have a literal",
         ),
@@ -63,13 +65,21 @@ pub fn check_instruction(instruction: &Instruction, chip: &Chip) -> Option<(&'st
             "only gfx7 has a literal offset",
         ),
         (
+            takes_vgprs_only
+                && (instruction[Field::FlagDst] | instruction[Field::Omod] != 0
+                    || instruction.sources().iter().take(2).any(|source| !source.is_vector())),
+            "sdwa",
+            "DPP, and SDWA before gfx9, work on VGPRs alone",
+        ),
+        (instruction.is_dpp && !is_dpp_pattern(instruction[Field::Dpp] & 0x1ff), "dpp", "there is no such pattern"),
+        (
             row.form.is_valu() && row.operands.iter().enumerate().any(modified),
             "integer-modifier",
             "neg and abs are for floats",
         ),
         (
             instruction[Field::Clamp] != 0
-                && row.results[0].class == Class::Integer
+                && row.results.first().is_some_and(|port| port.class == Class::Integer)
                 && (row.clamped.is_none() || !chip.has(feature::INTEGER_CLAMP)),
             "integer-modifier",
             "this instruction does not saturate",

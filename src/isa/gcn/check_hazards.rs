@@ -11,10 +11,10 @@ use crate::tables::{feature, gcn};
 const LONGEST: u32 = 5;
 
 pub fn check_hazards(program: &Program, chip: &Chip) -> Vec<Violation> {
-    let mut found = Vec::new();
+    let (mut found, has_dpp) = (Vec::new(), program.instructions.iter().any(|instruction| instruction.is_dpp));
     for (first, instruction) in program.instructions.iter().enumerate() {
         let written = instruction.writes();
-        if !written.iter().any(|operand| operand.is_scalar())
+        if !written.iter().any(|operand| operand.is_scalar() || has_dpp)
             && instruction.row().form != Form::Vmem
             && !is_setreg(instruction)
         {
@@ -48,6 +48,7 @@ fn is_setreg(instruction: &Instruction) -> bool {
 fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: &Chip) -> Option<(&'static str, u32)> {
     let (is_valu, form) = (first.row().form.is_valu(), second.row().form);
     let writes = |operand: Operand| written.iter().any(|other| other.is_scalar() && other.overlaps(operand));
+    let writes_vgpr = |operand: Operand| written.iter().any(|other| other.is_vector() && other.overlaps(operand));
     let is_read = || second.reads().into_iter().any(writes);
     let has_scalar_offset = first.encoding == Encoding::Mubuf && first.operand(Field::ScalarOffset, 1).is_scalar();
     let overwrites_data =
@@ -68,7 +69,19 @@ fn hazard(first: &Instruction, written: &[Operand], second: &Instruction, chip: 
             ("setreg", 2)
         }
         gcn::S_SENDMSG | gcn::S_SENDMSGHALT if writes_m0 => ("m0", 1),
-        gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 if writes_m0 && chip.has(feature::MOVREL_M0_HAZARD) => ("m0", 1),
+        gcn::S_MOVRELS_B32
+        | gcn::S_MOVRELS_B64
+        | gcn::S_MOVRELD_B32
+        | gcn::S_MOVRELD_B64
+        | gcn::DS_READ_ADDTID_B32
+        | gcn::DS_WRITE_ADDTID_B32
+            if writes_m0 && chip.has(feature::MOVREL_M0_HAZARD) =>
+        {
+            ("m0", 1)
+        }
+        _ if writes_m0 && second[Field::Gds] != 0 && chip.has(feature::GCN3_ENCODING) => ("m0", 1),
+        _ if is_valu && second.is_dpp && writes(Operand::new(EXEC, 2)) => ("exec-to-dpp", 5),
+        _ if is_valu && second.is_dpp && second.sources().into_iter().any(writes_vgpr) => ("vgpr-to-dpp", 2),
         _ if !form.is_valu() => return None,
         _ if is_valu
             && (writes(Operand::new(VCC, 2)) || writes(Operand::new(EXEC, 2)))

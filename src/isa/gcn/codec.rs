@@ -43,7 +43,8 @@ const DS: &[Bits] =
     &[(Offset, 0, 16, Plain), (Address, 32, 8, Vgpr), (Data0, 40, 8, Vgpr), (Data1, 48, 8, Vgpr), (Dst, 56, 8, Vgpr)];
 #[rustfmt::skip]
 const MUBUF: &[Bits] = &[
-    (Offset, 0, 12, Plain), (Offen, 12, 1, Plain), (Glc, 14, 1, Plain), (Address, 32, 8, Vgpr), (Data0, 40, 8, Vgpr),
+    (Offset, 0, 12, Plain), (Offen, 12, 1, Plain), (Idxen, 13, 1, Plain), (Glc, 14, 1, Plain), (Lds, 16, 1, Plain),
+    (Address, 32, 8, Vgpr), (Data0, 40, 8, Vgpr),
     (Base, 48, 5, From(2)), (ScalarOffset, 56, 8, Plain),
 ];
 const FLAT: &[Bits] =
@@ -58,6 +59,13 @@ const SDWA_RESULT: &[Bits] =
     &[(DstSel, 40, 3, Plain), (DstUnused, 43, 2, Plain), (Clamp, 45, 1, Plain), (Omod, 46, 2, Plain)];
 /// On gfx9 these bits say that an SDWA source is no VGPR.
 const SDWA_IS_SCALAR: [(Field, u8); 2] = [(Src0, 55), (Src1, 63)];
+/// The dword after one whose first source is [`DPP`].
+#[rustfmt::skip]
+const DPP_FIELDS: &[Bits] = &[
+    (Dpp, 40, 9, Plain), (Dpp, 51, 1, From(11)), (Neg, 52, 1, Plain), (Abs, 53, 1, Plain), (Neg, 54, 1, From(1)),
+    (Abs, 55, 1, From(1)), (Dpp, 56, 8, From(16)),
+];
+const SCRATCH_SEGMENT: u64 = 1 << 14;
 const GLOBAL_SEGMENT: u64 = 2 << 14;
 
 #[rustfmt::skip]
@@ -88,11 +96,12 @@ fn layout(encoding: Encoding, chip: &Chip, has_flag: bool) -> Layout {
         // `Abs` negates the high halves.
         Encoding::Vop3p => ((0x1a7, 9), 2, (16, 7), LONG_SOURCES,
             &[(Abs, 8, 3, Plain), (OpSel, 11, 3, Plain), (OpSelHi, 14, 1, From(2)), (Clamp, 15, 1, Plain), (OpSelHi, 59, 2, Plain)]),
-        Encoding::Ds => ((0x36, 6), 2, (if is_old { 18 } else { 17 }, 8), DS, &[]),
+        Encoding::Ds => ((0x36, 6), 2, (if is_old { 18 } else { 17 }, 8), DS,
+            if is_old { &[(Gds, 17, 1, Plain)] } else { &[(Gds, 16, 1, Plain)] }),
         Encoding::Mubuf => ((0x38, 6), 2, (18, 7), MUBUF,
             if is_old { &[(Addr64, 15, 1, Plain), (Slc, 54, 1, Plain)] } else { &[(Slc, 17, 1, Plain)] }),
         Encoding::Flat => ((0x37, 6), 2, (18, 7), FLAT, if chip.has(feature::GLOBAL) { &[(Offset, 0, 12, Plain)] } else { &[] }),
-        Encoding::Global => ((0x37, 6), 2, (18, 7), FLAT, &[(Offset, 0, 13, Signed), (Base, 48, 7, Plain)]),
+        Encoding::Global | Encoding::Scratch => ((0x37, 6), 2, (18, 7), FLAT, &[(Offset, 0, 13, Signed), (Base, 48, 7, Plain)]),
     };
     Layout { prefix, dwords, opcode, fields: [common, own] }
 }
@@ -105,6 +114,22 @@ fn opcode_bias(encoding: Encoding, chip: &Chip) -> u16 {
         Encoding::Vop1 => 0x140,
         _ => 0,
     }
+}
+
+/// The forms of a comparison, with what each adds to its opcode. Any other op has the first alone.
+pub fn variants(row: &Op, chip: &Chip) -> &'static [(u32, u16)] {
+    match (row.code[chip.generation].filter(|_| row.form == Form::Valu), chip.has(feature::GCN3_ENCODING)) {
+        (Some(..0x20), true) => &[(0, 0), (WRITES_EXEC, 1)],
+        (Some(..0x40), false) => &[(0, 0), (WRITES_EXEC, 0x10), (SIGNALS, 0x40), (SIGNALS | WRITES_EXEC, 0x50)],
+        (Some(..0x100), _) => &[(0, 0), (WRITES_EXEC, 0x10)],
+        _ => &[(0, 0)],
+    }
+}
+
+/// Whether the short encoding of an op can have SDWA's dword or DPP's after it, on a chip that has those.
+pub fn takes_second_dword(row: &Op) -> bool {
+    let mut ports = row.operands.iter().chain(row.results.iter());
+    !row.is(Trait::ShortOnly) && !row.is(Trait::Special) && ports.all(|port| port.width.resolve([0, 0]) <= 32)
 }
 
 /// The encoding in one dword that a VALU op has.
@@ -123,9 +148,10 @@ pub fn has_long_form(row: &Op, chip: &Chip) -> bool {
     !(row.is(Trait::ShortOnly) || takes_lane && short_encoding(row, chip).is_some())
 }
 
-/// Those that an op has on a chip, SDWA aside.
+/// Those that an op has on a chip, SDWA and DPP aside.
 pub fn encodings(op: OpCode, chip: &Chip) -> Vec<Encoding> {
     let row = op.row();
+    let is_atomic = row.is(Trait::Reads) && row.is(Trait::Writes);
     let all = match row.form {
         _ if row.instruction != op || !row.form.is_encoded() || !row.exists_on(chip) => vec![],
         Form::Valu => vec![short_encoding(row, chip), has_long_form(row, chip).then_some(Encoding::Vop3)],
@@ -136,6 +162,7 @@ pub fn encodings(op: OpCode, chip: &Chip) -> Vec<Encoding> {
             Some(Encoding::Mubuf),
             chip.has(feature::FLAT).then_some(Encoding::Flat),
             chip.has(feature::GLOBAL).then_some(Encoding::Global),
+            (chip.has(feature::GLOBAL) && !is_atomic).then_some(Encoding::Scratch),
         ],
         _ => vec![Some(Instruction::scalar(op).encoding)],
     };
@@ -156,11 +183,20 @@ impl Instruction {
 
     fn all_fields(&self, layout: &Layout) -> impl Iterator<Item = &'static Bits> + use<> {
         let sdwa: [&[Bits]; 2] = match (self.is_sdwa, self.encoding) {
+            _ if self.is_dpp => [DPP_FIELDS, &[]],
             (false, _) => [&[], &[]],
             (_, Encoding::Vopc) => [SDWA_SOURCES, &[(FlagDst, 40, 8, Plain)]],
             _ => [SDWA_SOURCES, SDWA_RESULT],
         };
         layout.fields.into_iter().chain(sdwa).flatten()
+    }
+
+    pub(super) fn has_field(&self, field: Field, chip: &Chip) -> bool {
+        self.all_fields(&layout(self.encoding, chip, self.row().flag.is_some())).any(|bits| bits.0 == field)
+    }
+
+    fn has_second_dword(&self) -> bool {
+        self.is_sdwa || self.is_dpp
     }
 
     /// Where a branch at this offset goes.
@@ -169,26 +205,30 @@ impl Instruction {
     }
 
     pub fn bytes(&self, chip: &Chip) -> usize {
-        4 * (layout(self.encoding, chip, false).dwords + usize::from(self.is_sdwa || self.has_literal()))
+        4 * (layout(self.encoding, chip, false).dwords + usize::from(self.has_second_dword() || self.has_literal()))
     }
 
     pub fn encode(&self, chip: &Chip, out: &mut Vec<u8>) {
         let layout = layout(self.encoding, chip, self.row().flag.is_some());
-        let opcode = self.row().code[chip.generation].unwrap_or(0) - opcode_bias(self.encoding, chip);
+        let variant = variants(self.row(), chip).get(self[Variant] as usize).map_or(0, |&(_, added)| added);
+        let opcode = self.row().code[chip.generation].unwrap_or(0) + variant - opcode_bias(self.encoding, chip);
         let mut word = u64::from(layout.prefix.0) << (32 - layout.prefix.1) | u64::from(opcode) << layout.opcode.0;
         for &(field, at, width, coding) in self.all_fields(&layout) {
             let value = if let From(bit) = coding { self[field] >> bit } else { self[field] };
             word |= (u64::from(value) & !(u64::MAX << width)) << at;
         }
-        if self.encoding == Encoding::Global {
-            word |= GLOBAL_SEGMENT;
+        match self.encoding {
+            Encoding::Global => word |= GLOBAL_SEGMENT,
+            Encoding::Scratch => word |= SCRATCH_SEGMENT,
+            _ if self.is_dpp => word = word & !0x1ff | u64::from(DPP) | u64::from(self[Src0] & 255) << 32,
+            _ => {}
         }
         if self.is_sdwa {
             word = word & !0x1ff | u64::from(SDWA) | u64::from(self[Src0] & 255) << 32;
             let fields = SDWA_IS_SCALAR.into_iter().take(if self.encoding == Encoding::Vop1 { 1 } else { 2 });
             word = fields.fold(word, |word, (field, at)| word | u64::from(self[field] < FIRST_VGPR.into()) << at);
         }
-        out.extend_from_slice(&word.to_le_bytes()[..4 * (layout.dwords + usize::from(self.is_sdwa))]);
+        out.extend_from_slice(&word.to_le_bytes()[..4 * (layout.dwords + usize::from(self.has_second_dword()))]);
         if self.has_literal() {
             out.extend(self[Literal].to_le_bytes());
         }
@@ -197,22 +237,26 @@ impl Instruction {
 
 pub struct Decoder<'c> {
     chip: &'c Chip,
-    /// By form, opcode, and whether a vector atomic drops its result.
-    ops: HashMap<(u8, u16, bool), OpCode>,
+    /// With its `Variant`, by form and opcode.
+    ops: HashMap<(u8, u16), (OpCode, u32)>,
 }
 
 impl<'c> Decoder<'c> {
     pub fn new(chip: &'c Chip) -> Self {
         // A chip may have an instruction that lacks a feature which we rely on.
-        let is_instruction = |op: &OpCode| op.row().instruction == *op && op.row().exists_in(chip.generation);
-        let entry = |op: OpCode| {
+        let is_instruction = |op: &OpCode| {
             let row = op.row();
-            let is_plain = row.form == Form::Vmem && row.is(Trait::Reads) && row.results.is_empty();
-            Some(((row.form as u8, row.code[chip.generation]?, is_plain), op))
+            let drops_result = row.returns_by_bit() && row.is(Trait::Reads) && row.results.is_empty();
+            row.instruction == *op && row.exists_in(chip.generation) && !drops_result
+        };
+        let entries = |op: OpCode| {
+            let (row, code) = (op.row(), op.row().code[chip.generation]);
+            let entry = move |&(variant, added): &(u32, u16)| Some(((row.form as u8, code? + added), (op, variant)));
+            variants(row, chip).iter().filter_map(entry)
         };
         let (own, others): (Vec<_>, Vec<_>) =
             OpCode::all().filter(is_instruction).partition(|op| chip.has(op.row().needs));
-        Decoder { chip, ops: others.into_iter().chain(own).filter_map(entry).collect() }
+        Decoder { chip, ops: others.into_iter().chain(own).flat_map(entries).collect() }
     }
 
     pub fn decode(&self, bytes: &[u8]) -> Option<Instruction> {
@@ -226,13 +270,15 @@ impl<'c> Decoder<'c> {
         let encodings = [
             (E::Sop1, Form::Sop1), (E::Sopc, Form::Sopc), (E::Sopp, Form::Sopp), (E::Sopk, Form::Sopk), (E::Sop2, Form::Sop2),
             (E::Vop1, Form::Valu), (E::Vopc, Form::Valu), (E::Vop2, Form::Valu), (E::Vop3p, Form::Packed), (E::Vop3, Form::Valu),
-            (E::Smem, Form::Smem), (E::Ds, Form::Ds), (E::Mubuf, Form::Vmem), (E::Global, Form::Vmem), (E::Flat, Form::Vmem),
+            (E::Smem, Form::Smem), (E::Ds, Form::Ds), (E::Mubuf, Form::Vmem), (E::Global, Form::Vmem), (E::Scratch, Form::Vmem),
+            (E::Flat, Form::Vmem),
         ];
         let (encoding, form) = encodings.into_iter().find(|&(encoding, _)| {
             let (prefix, width) = layout(encoding, chip, false).prefix;
             let is_present = match encoding {
                 E::Vop3p => chip.has(feature::PACKED),
                 E::Global => chip.has(feature::GLOBAL) && word & GLOBAL_SEGMENT != 0,
+                E::Scratch => chip.has(feature::GLOBAL) && word & SCRATCH_SEGMENT != 0,
                 E::Flat => chip.has(feature::FLAT),
                 _ => true,
             };
@@ -240,8 +286,11 @@ impl<'c> Decoder<'c> {
         })?;
         let (at, width) = layout(encoding, chip, false).opcode;
         let opcode = bits(at, width) as u16 + opcode_bias(encoding, chip);
-        let mut instruction = Instruction::new(*self.ops.get(&(form as u8, opcode, false))?, encoding);
-        instruction.is_sdwa = instruction.is_short() && chip.has(feature::SDWA) && bits(0, 9) == u32::from(SDWA);
+        let &(op, variant) = self.ops.get(&(form as u8, opcode))?;
+        let mut instruction = Instruction::new(op, encoding).with(Variant, variant);
+        let can_extend = instruction.is_short() && takes_second_dword(op.row());
+        instruction.is_sdwa = can_extend && chip.has(feature::SDWA) && bits(0, 9) == u32::from(SDWA);
+        instruction.is_dpp = can_extend && chip.has(feature::DPP) && bits(0, 9) == u32::from(DPP);
         let layout = layout(encoding, chip, instruction.row().flag.is_some());
         for &(field, at, width, coding) in instruction.all_fields(&layout) {
             instruction[field] |= match instruction.coding(field, coding) {
@@ -251,11 +300,13 @@ impl<'c> Decoder<'c> {
                 From(bit) => bits(at, width) << bit,
             };
         }
-        if instruction.is_sdwa {
+        if instruction.has_second_dword() {
             instruction[Src0] = bits(32, 8) + u32::from(FIRST_VGPR);
+        }
+        if instruction.is_sdwa {
             SDWA_IS_SCALAR.into_iter().for_each(|(field, at)| instruction[field] &= !(bits(at, 1) << 8));
         }
-        if let Some(plain) = instruction.row().plain.filter(|_| form == Form::Vmem && instruction[Glc] == 0) {
+        if let Some(plain) = instruction.row().plain.filter(|_| op.row().returns_by_bit() && instruction[Glc] == 0) {
             instruction.op = plain;
         }
         if instruction.has_literal() {

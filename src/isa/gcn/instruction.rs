@@ -1,7 +1,7 @@
 //! One instruction, and the registers that it reads and writes.
 
 use super::*;
-use crate::spec::{Chip, Form, Implicit, Op, OpCode, Trait};
+use crate::spec::{Chip, Class, Form, Implicit, Op, OpCode, Trait};
 use crate::tables::{feature, gcn};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
@@ -35,9 +35,17 @@ pub enum Field {
     IsImmediate,
     HasScalarOffset,
     Offen,
+    Idxen,
     Addr64,
+    /// The access is to the global data share; a buffer's load goes to local memory.
+    Gds,
+    Lds,
     Glc,
     Slc,
+    /// [`WRITES_EXEC`] and [`SIGNALS`], for a comparison.
+    Variant,
+    /// As the `control` of `amdil.dpp`.
+    Dpp,
     /// SDWA's selections count the four bytes, the two halves and the dword.
     DstSel,
     DstUnused,
@@ -49,12 +57,18 @@ pub enum Field {
 pub const SOURCES: [Field; 3] = [Field::Src0, Field::Src1, Field::Src2];
 /// A `Base` that says that a GLOBAL instruction has none.
 pub const NO_BASE: u16 = 0x7f;
+pub const WRITES_EXEC: u32 = 1;
+pub const SIGNALS: u32 = 2;
+/// In `Dpp`: a lane that has no source reads 0; all rows and banks are written.
+pub const BOUND_CTRL: u32 = 1 << 11;
+pub const ALL_BANKS_AND_ROWS: u32 = 0xff << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instruction {
     pub op: OpCode,
     pub encoding: Encoding,
     pub is_sdwa: bool,
+    pub is_dpp: bool,
     fields: [u32; Field::Sext as usize + 1],
 }
 
@@ -100,7 +114,7 @@ impl Counts {
 
 impl Instruction {
     pub fn new(op: OpCode, encoding: Encoding) -> Instruction {
-        Instruction { op, encoding, is_sdwa: false, fields: [0; _] }
+        Instruction { op, encoding, is_sdwa: false, is_dpp: false, fields: [0; _] }
     }
 
     /// An instruction whose form has one encoding.
@@ -135,7 +149,14 @@ impl Instruction {
     }
 
     pub fn is_memory(&self) -> bool {
-        matches!(self.row().form, Form::Smem | Form::Ds | Form::Vmem) && !self.row().operands.is_empty()
+        let row = self.row();
+        matches!(row.form, Form::Smem | Form::Ds | Form::Vmem)
+            && !(row.operands.is_empty() && row.results.is_empty() && row.reads.is_empty())
+    }
+
+    /// Each source has two halves, with modifiers of their own. The other instructions of VOP3P convert a half.
+    pub fn is_packed(&self) -> bool {
+        self.encoding == Encoding::Vop3p && self.row().operands[0].class != Class::Float
     }
 
     pub fn is_branch(&self) -> bool {
@@ -143,7 +164,7 @@ impl Instruction {
     }
 
     pub fn falls_through(&self) -> bool {
-        !matches!(self.op, gcn::S_BRANCH | gcn::S_ENDPGM | gcn::S_SETPC_B64)
+        !matches!(self.op, gcn::S_BRANCH | gcn::S_ENDPGM | gcn::S_ENDPGM_SAVED | gcn::S_SETPC_B64)
     }
 
     /// An ALU instruction's operands, in the order of its row, with the implicit ones.
@@ -161,7 +182,7 @@ impl Instruction {
                 1 if self.is_short() || index == 3 => Operand::new(VCC, 2),
                 _ if row.is(Trait::SavesExec) && index == last => Operand::new(EXEC, 2),
                 _ if row.form == Form::Sopk || row.is(Trait::Tied) && index == if is_scalar { 0 } else { last } => {
-                    self.operand(Field::Dst, 1)
+                    self.operand(Field::Dst, dwords_of(bits))
                 }
                 _ => self.operand(fields.next().unwrap_or(Field::Src2), dwords_of(bits)),
             }
@@ -175,7 +196,8 @@ impl Instruction {
         let dwords = row.results.iter().map(|port| dwords_of(port.width.resolve([0, 0]))).sum();
         Some(match self.encoding {
             _ if dwords == 0 => return None,
-            Encoding::Sopc | Encoding::Sopk if dwords == 2 => Operand::new(SCC, 1),
+            Encoding::Sopc | Encoding::Sopk if row.results[0].width.resolve([0, 0]) == 1 => Operand::new(SCC, 1),
+            Encoding::Mubuf if self[Field::Lds] != 0 => return None,
             Encoding::Vopc if self[Field::FlagDst] >= 128 => Operand::new(self[Field::FlagDst] as u16 - 128, 2),
             Encoding::Vopc => Operand::new(VCC, 2),
             Encoding::Mubuf => self.operand(Field::Data0, dwords),
@@ -197,13 +219,23 @@ impl Instruction {
         let (vector, base) =
             (|dwords| Some(self.operand(Field::Address, dwords)), |dwords| Some(self.operand(Field::Base, dwords)));
         let offset = Some(self.operand(Field::ScalarOffset, 1));
+        let scalar_base = || base(if self.row().is(Trait::TakesResource) { 4 } else { 2 });
+        let has_base = self[Field::Base] != u32::from(NO_BASE);
         match self.encoding {
-            Encoding::Smem if self[Field::IsImmediate] == 0 => [None, base(2), Some(self.operand(Field::Offset, 1))],
-            Encoding::Smem => [None, base(2), offset.filter(|_| self[Field::HasScalarOffset] != 0)],
-            Encoding::Mubuf if self[Field::Addr64] != 0 => [vector(2), base(4), offset],
-            Encoding::Mubuf => [vector(1).filter(|_| self[Field::Offen] != 0), base(4), offset],
-            Encoding::Global if self[Field::Base] != u32::from(NO_BASE) => [vector(1), base(2), None],
-            Encoding::Ds => [vector(1), None, None],
+            Encoding::Smem | Encoding::Ds if self.row().operands.first().is_none_or(|port| port.name != "at") => {
+                [None; 3]
+            }
+            Encoding::Smem if self[Field::IsImmediate] == 0 => {
+                [None, scalar_base(), Some(self.operand(Field::Offset, 1))]
+            }
+            Encoding::Smem => [None, scalar_base(), offset.filter(|_| self[Field::HasScalarOffset] != 0)],
+            Encoding::Mubuf => match 2 * self[Field::Addr64] + self[Field::Idxen] + self[Field::Offen] {
+                0 => [None, base(4), offset],
+                dwords => [vector(dwords.min(2) as u16), base(4), offset],
+            },
+            Encoding::Global if has_base => [vector(1), base(2), None],
+            Encoding::Scratch if has_base => [None, base(1), None],
+            Encoding::Ds | Encoding::Scratch => [vector(1), None, None],
             _ => [vector(2), None, None],
         }
     }
@@ -215,7 +247,7 @@ impl Instruction {
         match row.is(Trait::Tied) {
             true => self.result().into_iter().collect(),
             false => {
-                let fields = ports.zip([Field::Data0, Field::Data1]);
+                let fields = ports.zip([if row.form == Form::Smem { Field::Dst } else { Field::Data0 }, Field::Data1]);
                 fields.map(|(port, field)| self.operand(field, dwords_of(port.width.resolve([0, 0])))).collect()
             }
         }
@@ -223,20 +255,33 @@ impl Instruction {
 
     /// Leaves out the EXEC that every vector instruction reads.
     pub fn reads(&self) -> Operands {
-        let keeps_part = self.row().is(Trait::KeepsHigh)
-            || self.row().form == Form::Packed && self.row().results[0].class != self.row().operands[0].class
-            || self.is_sdwa && self[Field::DstUnused] == 2;
+        let row = self.row();
+        let implicit = || row.reads.iter().map(|&register| Operand::from(register));
+        let keeps_part = row.is(Trait::KeepsHigh)
+            || row.form == Form::Packed && row.operands[0].class == Class::Float && row.results[0].class == Class::Half
+            || self.is_sdwa && self[Field::DstUnused] == 2
+            || self.op == gcn::V_SWAP_B32;
         match self.op {
-            _ if self.is_memory() => self.address().into_iter().flatten().chain(self.data()).collect(),
-            _ if self.encoding == Encoding::Sopp => self.row().reads.iter().map(|&register| register.into()).collect(),
+            // The memory pipeline merges the half that a load keeps, in order with earlier loads.
+            _ if self.is_memory() => {
+                let data = self.data().into_iter().filter(|_| !row.is(Trait::Tied));
+                self.address().into_iter().flatten().chain(data).chain(implicit()).collect()
+            }
+            _ if self.encoding == Encoding::Sopp => implicit().collect(),
             _ if keeps_part => self.sources().into_iter().chain(self.result()).collect(),
             _ => self.sources(),
         }
     }
 
     pub fn writes(&self) -> Operands {
-        let exec = self.row().is(Trait::SavesExec).then_some(Operand::new(EXEC, 2));
-        [self.result(), self.flag(), exec].into_iter().flatten().collect()
+        let other = match self.op {
+            _ if self.row().is(Trait::SavesExec) || self[Field::Variant] & WRITES_EXEC != 0 => {
+                Some(Operand::new(EXEC, 2))
+            }
+            gcn::V_SWAP_B32 => Some(self.operand(Field::Src0, 1)),
+            _ => None,
+        };
+        [self.result(), self.flag(), other].into_iter().flatten().collect()
     }
 
     pub fn has_literal(&self) -> bool {

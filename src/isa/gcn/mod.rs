@@ -5,15 +5,21 @@ mod check_hazards;
 mod check_waits;
 mod codec;
 mod instruction;
+mod names;
 mod operand;
 mod parse;
 mod print;
+mod source;
 
 pub use crate::spec::Encoding;
 pub use check::{check, check_instruction};
 pub use check_waits::check_waits;
-pub use codec::{Decoder, Program, encodings, has_long_form, short_encoding};
+pub use codec::{Decoder, Program, encodings, has_long_form, short_encoding, takes_second_dword, variants};
 pub use instruction::*;
+pub use names::is_dpp_pattern;
 pub use operand::*;
+#[cfg(test)]
+pub(crate) use parse::blanks;
 pub use parse::{Assembler, label_number};
-pub use print::{print, print_with_label};
+pub use print::{print, print_register, print_with_label};
+pub use source::*;

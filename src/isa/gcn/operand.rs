@@ -15,6 +15,7 @@ pub const SHARED_BASE: u16 = 235;
 pub const PRIVATE_BASE: u16 = 237;
 const FIRST_FLOAT: u16 = 240;
 pub const SDWA: u16 = 249;
+pub const DPP: u16 = 250;
 pub const VCCZ: u16 = 251;
 pub const EXECZ: u16 = 252;
 pub const SCC: u16 = 253;

@@ -1,29 +1,41 @@
-//! Reads one instruction, as the printer writes it.
+//! Reads one instruction in LLVM's syntax.
 //!
 //! The printer alone knows where each field stands in the text. So an instruction is first printed with a marker in each
-//! field, and each operand goes to the field whose marker is in its place. The result must print as it was given, and
-//! survive encoding, which refuses whatever does not fit its field.
+//! field, and each operand goes to the field whose marker is in its place. The result must print with the operands that
+//! were given, and survive encoding, which refuses whatever does not fit its field. A name without a suffix gets the
+//! first encoding that does so.
 
 use super::Field::*;
 use super::codec::Decoder;
+use super::names::{SINGLE_REGISTERS, dpp_pattern, first_trap_register, immediate, register_pairs};
 use super::print::{SELECTIONS, UNUSED};
 use super::*;
-use crate::spec::{Chip, Class, OpCode, unknown};
+use crate::spec::{Chip, Class, OpCode, Port, Trait, mask, unknown};
 use crate::tables::{feature, gcn};
+use half::f16;
 use hashbrown::HashMap;
 
 const REGISTER_FIELDS: [Field; 10] = [Dst, FlagDst, Src0, Src1, Src2, Address, Base, ScalarOffset, Data0, Data1];
 /// Between the VGPRs that mark them.
 const MARKER_STEP: u16 = 16;
 const NUMBER_MARKERS: [(Field, u32); 2] = [(Literal, 1), (Offset, 2)];
-const BITS: [(&str, Field); 5] = [("offen", Offen), ("addr64", Addr64), ("glc", Glc), ("slc", Slc), ("clamp", Clamp)];
+#[rustfmt::skip]
+const BITS: [(&str, Field); 8] = [
+    ("offen", Offen), ("idxen", Idxen), ("addr64", Addr64), ("glc", Glc), ("slc", Slc), ("gds", Gds), ("lds", Lds),
+    ("clamp", Clamp),
+];
 const LISTS: [(&str, Field); 4] = [("op_sel", OpSel), ("op_sel_hi", OpSelHi), ("neg_lo", Neg), ("neg_hi", Abs)];
+const SUFFIXES: [&str; 4] = ["_e32", "_e64", "_sdwa", "_dpp"];
+const WHOLE_DWORD: u32 = 6;
+const PRESERVE: u32 = 2;
 
 pub struct Assembler<'c> {
     chip: &'c Chip,
     decoder: Decoder<'c>,
     /// An atomic has one name, whether or not it returns a value.
     by_mnemonic: HashMap<String, Vec<Instruction>>,
+    /// A hexadecimal number is a literal even where an inline constant would do, as in the lines of the IR.
+    pub keeps_literals: bool,
 }
 
 /// 3 for `.L3`.
@@ -31,64 +43,166 @@ pub fn label_number(word: &str) -> Option<u32> {
     word.strip_prefix(".L")?.parse().ok().filter(|&number| number < 1 << 24)
 }
 
-/// Splits at spaces and commas outside brackets.
+/// Splits at spaces, commas and `&` outside brackets.
 fn words(text: &str) -> Vec<&str> {
-    let mut depth = 0;
+    let (mut depth, mut last) = (0, ' ');
     let separates = |c: char| {
         depth += i32::from("([".contains(c)) - i32::from(")]".contains(c));
-        depth == 0 && (c == ',' || c.is_whitespace())
+        let follows_colon = last == ':';
+        last = if c.is_whitespace() { last } else { c };
+        depth == 0 && (",&".contains(c) || c.is_whitespace() && !follows_colon)
     };
     text.split(separates).filter(|word| !word.is_empty()).collect()
 }
 
-fn number(word: &str) -> Option<u32> {
-    let digits = word.trim().trim_start_matches('-');
-    let size = digits.strip_prefix("0x").map_or_else(|| digits.parse(), |hex| u32::from_str_radix(hex, 16)).ok()?;
-    Some(if word.starts_with('-') { size.wrapping_neg() } else { size })
+fn integer(word: &str) -> Option<i128> {
+    let word = word.trim().to_ascii_lowercase();
+    let (sign, digits) = word.strip_prefix('-').map_or((1, &word[..]), |digits| (-1, digits));
+    let (radix, digits) = match digits.as_bytes() {
+        [b'0', b'x', ..] => (16, &digits[2..]),
+        [b'0', b'b', ..] => (2, &digits[2..]),
+        [b'0', _, ..] => (8, digits),
+        _ => (10, digits),
+    };
+    Some(sign * i128::from(u64::from_str_radix(digits, radix).ok()?))
+}
+
+/// The low bits of a value that fits in so many, with or without a sign.
+fn narrowed(value: i128, bits: u8) -> Option<u64> {
+    (-1 << (bits - 1)..1 << bits).contains(&value).then_some((value as u128 & mask(bits)) as u64)
+}
+
+pub fn number(word: &str) -> Option<u32> {
+    narrowed(integer(word)?, 32).map(|value| value as u32)
 }
 
 /// What is between the brackets of `name(...)`.
-fn arguments<'t>(word: &'t str, name: &str) -> Option<&'t str> {
-    word.strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')')
+pub(super) fn arguments<'t>(word: &'t str, name: &str) -> Option<&'t str> {
+    word.strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')').map(str::trim)
 }
 
-/// For comparing two spellings.
-fn normalized(text: &str) -> Vec<String> {
-    let word = |word: &str| number(word).map_or_else(|| word.replace(' ', ""), |number| number.to_string());
-    words(text).into_iter().map(word).collect()
+/// An operand without its modifiers, and which of them it has.
+fn unwrapped(mut word: &str) -> (&str, Vec<Field>) {
+    let negated = word.strip_prefix('-').filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit() || c == '.'));
+    let mut modifiers = Vec::new();
+    for modifier in [Neg, Sext, Abs] {
+        let inner = match modifier {
+            Neg => negated.or(arguments(word, "neg")),
+            Sext => arguments(word, "sext"),
+            _ => word.strip_prefix('|').and_then(|rest| rest.strip_suffix('|')).or(arguments(word, "abs")),
+        };
+        modifiers.extend(inner.map(|_| modifier));
+        word = inner.unwrap_or(word);
+    }
+    (word, modifiers)
+}
+
+/// An instruction in each form that has a name of its own, with what its modifiers are when none is written.
+pub(crate) fn blanks(op: OpCode, chip: &Chip) -> Vec<Instruction> {
+    let (row, mut all) = (op.row(), Vec::new());
+    for &(variant, _) in variants(row, chip) {
+        let first = all.len();
+        for encoding in encodings(op, chip) {
+            let blank = Instruction::new(op, encoding).with(Variant, variant);
+            let blank = blank.with(OpSelHi, if blank.is_packed() { 7u32 } else { 0 });
+            all.push(blank.with(IsImmediate, encoding == Encoding::Smem && !row.operands.is_empty()));
+        }
+        let Some(&short) = all.get(first).filter(|short| short.is_short() && takes_second_dword(row)) else { continue };
+        if chip.has(feature::SDWA) && !(row.is(Trait::Tied) && chip.has(feature::SDWA_SCALAR)) {
+            let mut sdwa = short.with(Sel0, WHOLE_DWORD).with(Sel1, WHOLE_DWORD * u32::from(row.operands.len() > 1));
+            if short.encoding != Encoding::Vopc {
+                (sdwa[DstSel], sdwa[DstUnused]) = (WHOLE_DWORD, PRESERVE);
+            }
+            sdwa.is_sdwa = true;
+            all.push(sdwa);
+        }
+        if chip.has(feature::DPP) && short.encoding != Encoding::Vopc {
+            let mut dpp = short.with(Dpp, ALL_BANKS_AND_ROWS);
+            dpp.is_dpp = true;
+            all.push(dpp);
+        }
+    }
+    all
 }
 
 impl<'c> Assembler<'c> {
     pub fn new(chip: &'c Chip) -> Self {
         let mut by_mnemonic = HashMap::<String, Vec<Instruction>>::new();
-        let plain =
-            OpCode::all().flat_map(|op| encodings(op, chip).into_iter().map(move |one| Instruction::new(op, one)));
-        for mut instruction in plain.chain([Instruction::scalar(gcn::FENCE)]) {
-            for is_sdwa in
-                [false, true].into_iter().take(1 + usize::from(instruction.is_short() && chip.has(feature::SDWA)))
-            {
-                instruction.is_sdwa = is_sdwa;
-                by_mnemonic.entry_ref(words(&print(&instruction, chip, None))[0]).or_default().push(instruction);
-            }
+        for blank in OpCode::all().flat_map(|op| blanks(op, chip)).chain([Instruction::scalar(gcn::FENCE)]) {
+            let text = print(&blank, chip, None);
+            let name = words(&text)[0];
+            let other = match SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)) {
+                Some(bare) => Some(bare.to_owned()),
+                None if blank.row().form.is_valu() => {
+                    Some(format!("{name}{}", SUFFIXES[usize::from(!blank.is_short())]))
+                }
+                None => None,
+            };
+            other
+                .into_iter()
+                .chain([name.to_owned()])
+                .for_each(|name| by_mnemonic.entry(name).or_default().push(blank));
         }
-        Assembler { chip, decoder: Decoder::new(chip), by_mnemonic }
+        Assembler { chip, decoder: Decoder::new(chip), by_mnemonic, keeps_literals: false }
     }
 
     /// A branch gets the number of its label in place of an offset.
     pub fn parse(&self, text: &str) -> Result<Instruction, String> {
         let words = words(text);
-        let (&mnemonic, rest) = words.split_first().ok_or("expected an instruction")?;
-        let known = || self.by_mnemonic.keys().map(String::as_str);
-        let blanks = self.by_mnemonic.get(mnemonic).ok_or_else(|| unknown("instruction", mnemonic, known()))?;
-        let read = |&blank: &Instruction| self.confirmed(self.filled(blank, rest)?, text);
-        blanks[1..]
-            .iter()
-            .fold(read(&blanks[0]), |first, blank| first.or_else(|reason| read(blank).map_err(|_| reason)))
+        let (mnemonic, rest) = words.split_first().ok_or("expected an instruction")?;
+        let (mnemonic, known) = (mnemonic.to_ascii_lowercase(), || self.by_mnemonic.keys().map(String::as_str));
+        let blanks = self.by_mnemonic.get(&mnemonic).ok_or_else(|| unknown("instruction", &mnemonic, known()))?;
+        let mut reason = None;
+        for &blank in blanks {
+            match self.filled(blank, rest) {
+                Ok(instruction) => return Ok(instruction),
+                // The long form takes the most, so its objection says the most.
+                Err(own) if reason.is_none() || blank.encoding == Encoding::Vop3 => reason = Some(own),
+                Err(_) => {}
+            }
+        }
+        Err(reason.unwrap_or_default())
     }
 
-    fn confirmed(&self, instruction: Instruction, text: &str) -> Result<Instruction, String> {
+    fn filled(&self, mut instruction: Instruction, given: &[&str]) -> Result<Instruction, String> {
+        let misplaced = |word: &str| format!("'{word}' cannot stand there");
+        if instruction.op == gcn::S_WAITCNT {
+            let bits = self.counts(given).ok_or("expected counts that the chip has, such as vmcnt(0) lgkmcnt(1)")?;
+            return Ok(instruction.with(Offset, bits));
+        }
+        let (mut operands, mut has_pattern) = (Vec::new(), false);
+        for &word in given {
+            let (name, value) = word.split_once(':').map_or((word, ""), |(name, value)| (name, value.trim()));
+            has_pattern |= dpp_pattern(name, value).is_some();
+            match set_modifier(&mut instruction, name, value) {
+                Some(field) if instruction.has_field(field, self.chip) => {}
+                Some(_) => return Err(misplaced(word)),
+                None => operands.push(word),
+            }
+        }
+        if instruction.is_dpp && !has_pattern {
+            return Err("DPP needs a pattern, such as row_shr:1".to_owned());
+        }
+        if instruction.encoding == Encoding::Scratch && operands.last() == Some(&"off") {
+            instruction[Base] = NO_BASE.into();
+        }
+        instruction[HasScalarOffset] = (instruction.encoding == Encoding::Smem && instruction[Offset] != 0).into();
+        let marked = marked(instruction);
+        for (&word, place) in operands.iter().zip(&words(&print(&marked, self.chip, None))[1..]) {
+            self.set_operand(&mut instruction, &marked, word, place).ok_or_else(|| misplaced(word))?;
+        }
+        self.confirmed(instruction, &operands)
+    }
+
+    fn confirmed(&self, instruction: Instruction, given: &[&str]) -> Result<Instruction, String> {
         let printed = print_with_label(&instruction, self.chip);
-        if normalized(&printed) != normalized(text) {
+        let is_operand = |word: &&str| {
+            let (name, value) = word.split_once(':').unwrap_or((word, ""));
+            set_modifier(&mut instruction.clone(), name, value).is_none()
+        };
+        let shape = |word: &str| (self.register(unwrapped(word).0), word == "off");
+        let own = words(&printed).into_iter().skip(1).filter(is_operand).map(shape);
+        if !own.eq(given.iter().copied().map(shape)) {
             return Err(format!("this instruction takes other operands, as in `{printed}`"));
         }
         let mut bytes = Vec::new();
@@ -96,140 +210,165 @@ impl<'c> Assembler<'c> {
         let is_same = |again: Instruction| again.op == instruction.op && print(&again, self.chip, None) == printed;
         let fits =
             instruction.op == gcn::FENCE || instruction.is_branch() || self.decoder.decode(&bytes).is_some_and(is_same);
-        if fits { Ok(instruction) } else { Err(format!("{} cannot encode these operands", self.chip.name)) }
+        match check_instruction(&instruction, self.chip).filter(|(rule, _)| ["literal", "sdwa"].contains(rule)) {
+            Some((rule, reason)) => Err(format!("[{rule}] {reason}")),
+            None if fits => Ok(instruction),
+            None => Err(format!("{} cannot encode these operands", self.chip.name)),
+        }
     }
 
-    fn filled(&self, mut instruction: Instruction, given: &[&str]) -> Result<Instruction, String> {
-        let misplaced = |word: &str| format!("'{word}' cannot stand there");
-        if instruction.op == gcn::S_WAITCNT {
-            return self
-                .counts(given)
-                .map(|counts| instruction.with(Offset, counts.encode()))
-                .ok_or_else(|| "expected counts that the chip has, such as vmcnt(0) lgkmcnt(1)".to_owned());
+    fn counts(&self, given: &[&str]) -> Option<u32> {
+        if let [word] = given
+            && let Some(bits) = number(word)
+        {
+            return (bits <= 0xffff).then_some(bits);
         }
-        instruction[IsImmediate] = (instruction.encoding == Encoding::Smem).into();
-        if instruction.encoding == Encoding::Vop3p && instruction.row().operands[0].class != Class::Float {
-            instruction[OpSelHi] = 7;
-        }
-        let operands = Vec::from_iter(given.iter().filter(|word| set_modifier(&mut instruction, word).is_none()));
-        let mut marked =
-            NUMBER_MARKERS.into_iter().fold(instruction, |marked, (field, marker)| marked.with(field, marker));
-        for (field, marker) in REGISTER_FIELDS.into_iter().zip((FIRST_VGPR..).step_by(MARKER_STEP.into())) {
-            marked[field] = if field == FlagDst && instruction.is_short() { 0 } else { marker.into() };
-        }
-        let pattern = print(&marked, self.chip, None);
-        for (&&word, place) in operands.iter().zip(&words(&pattern)[1..]) {
-            self.set_operand(&mut instruction, word, place).ok_or_else(|| misplaced(word))?;
-        }
-        Ok(instruction)
-    }
-
-    fn counts(&self, given: &[&str]) -> Option<Counts> {
         let mut counts = Counts::most(self.chip);
-        for (name, count) in [("vmcnt", &mut counts.vm), ("expcnt", &mut counts.exp), ("lgkmcnt", &mut counts.lgkm)] {
-            if let Some(digits) = given.iter().find_map(|word| arguments(word, name)) {
-                *count = digits.parse().ok().filter(|wanted: &u8| *wanted <= *count)?;
-            }
+        for word in given {
+            let all = [("vmcnt", &mut counts.vm), ("expcnt", &mut counts.exp), ("lgkmcnt", &mut counts.lgkm)];
+            let (digits, count) = all.into_iter().find_map(|(name, count)| Some((arguments(word, name)?, count)))?;
+            *count = number(digits).filter(|&wanted| wanted <= (*count).into())? as u8;
         }
-        Some(counts)
+        (!given.is_empty()).then(|| counts.encode())
     }
 
     /// `place` is what the instruction with markers has there.
-    fn set_operand(&self, instruction: &mut Instruction, word: &str, place: &str) -> Option<()> {
-        let marker = self.register(place).and_then(|code| code.checked_sub(FIRST_VGPR));
-        match (marker.map(|marker| REGISTER_FIELDS[usize::from(marker / MARKER_STEP)]), number(place)) {
+    fn set_operand(&self, instruction: &mut Instruction, marked: &Instruction, word: &str, place: &str) -> Option<()> {
+        let marker = self.register(place).and_then(|register| register.code.checked_sub(FIRST_VGPR));
+        match (marker.map(|marker| REGISTER_FIELDS[usize::from(marker / MARKER_STEP)]), immediate(place)) {
             _ if instruction.is_branch() => instruction[Offset] = label_number(word)?,
-            _ if let Some(fields) = arguments(word, "hwreg") => {
-                let &[Some(register), Some(first), Some(size @ 1..=32)] =
-                    &Vec::from_iter(fields.split(',').map(number))[..]
-                else {
-                    return None;
-                };
-                instruction[Offset] = register & 63 | (first & 31) << 6 | (size - 1) << 11;
-            }
-            _ if let Some(names) = arguments(word, "gpr_idx") => {
-                let bits = ["SRC0", "SRC1", "SRC2", "DST"].into_iter().zip(0..);
-                instruction[Src1] = bits.map(|(name, bit)| u32::from(names.contains(name)) << bit).sum();
-            }
+            _ if instruction.op == gcn::S_SET_GPR_IDX_ON && marker.is_none() => instruction[Src1] = immediate(word)?,
             (Some(Base), _) if word == "off" => instruction[Base] = NO_BASE.into(),
-            (Some(field), _) => self.set_source(instruction, field, word)?,
+            (Some(field), _) => {
+                let index = marked.sources().iter().position(|source| u32::from(source.code) == marked[field]);
+                let port = index.filter(|_| !marked.is_memory()).map(|index| &marked.row().operands.0[index]);
+                self.set_source(instruction, field, port, word)?
+            }
             (None, Some(_)) if instruction.encoding == Encoding::Smem => match number(word) {
                 Some(offset @ 256..) if self.chip.has(feature::SMEM_LITERAL) => {
                     *instruction = instruction.with(IsImmediate, false).with(Offset, LITERAL).with(Literal, offset)
                 }
                 Some(offset) => instruction[Offset] = offset,
-                None => *instruction = instruction.with(IsImmediate, false).with(Offset, self.register(word)?),
+                None => *instruction = instruction.with(IsImmediate, false).with(Offset, self.register(word)?.code),
             },
-            (None, Some(marker)) => {
-                instruction[NUMBER_MARKERS.into_iter().find(|&(_, other)| other == marker)?.0] = number(word)?
+            (None, Some(1)) if instruction.row().form.is_valu() => {
+                let port = marked.row().operands.0.iter().find(|port| port.immediate);
+                instruction[Literal] = constant(word, port)? as u32;
+            }
+            (None, Some(1)) => instruction[Literal] = number(word)?,
+            (None, Some(_)) => instruction[Offset] = narrowed((immediate(word)? as i32).into(), 16)? as u32,
+            // A comparison with SDWA names its result only where that is not VCC.
+            (None, None) if instruction.is_sdwa && instruction.encoding == Encoding::Vopc => {
+                let code = self.register(word).filter(|register| register.is_scalar())?.code;
+                instruction[FlagDst] = if code == VCC { 0 } else { u32::from(code) + 128 };
             }
             (None, None) => {}
         }
         Some(())
     }
 
-    fn set_source(&self, instruction: &mut Instruction, field: Field, mut word: &str) -> Option<()> {
-        let bit = SOURCES.iter().position(|&source| source == field).map_or(0, |index| 1 << index);
-        let negated = word.strip_prefix('-').filter(|rest| !rest.starts_with(|c: char| c.is_ascii_digit()));
-        let mut unwrap = |modifier: Field, inner: Option<_>, word: &mut _| {
-            if let Some(inner) = inner {
-                (*word, instruction[modifier]) = (inner, instruction[modifier] | bit);
-            }
-        };
-        unwrap(Neg, negated.or(arguments(word, "neg")), &mut word);
-        unwrap(Sext, arguments(word, "sext"), &mut word);
-        unwrap(Abs, word.strip_prefix('|').and_then(|rest| rest.strip_suffix('|')), &mut word);
-        let inline = match number(word) {
-            Some(value) => inline_code(value.into(), 32, self.chip).filter(|_| !word.starts_with("0x")),
-            None => {
-                self.register(word).or_else(|| inline_code(word.parse::<f32>().ok()?.to_bits().into(), 32, self.chip))
-            }
-        };
-        instruction[field] = inline.unwrap_or(LITERAL).into();
-        if inline.is_none() {
-            instruction[Literal] = number(word)?;
+    fn set_source(&self, instruction: &mut Instruction, field: Field, port: Option<&Port>, word: &str) -> Option<()> {
+        let (word, modifiers) = unwrapped(word);
+        for modifier in modifiers {
+            instruction[modifier] |= 1 << SOURCES.iter().position(|&source| source == field)?;
+            instruction.has_field(modifier, self.chip).then_some(()).filter(|()| !instruction.is_packed())?;
         }
+        if let Some(register) = self.register(word) {
+            instruction[field] = register.code.into();
+            return Some(());
+        }
+        let (forced, bits) = (arguments(word, "lit"), port.map_or(32, number_width));
+        let value = constant(forced.unwrap_or(word), port)?;
+        let may_be_inline = forced.is_none() && !(self.keeps_literals && word.starts_with("0x"));
+        if let Some(code) = inline_code(value, bits, self.chip).filter(|_| may_be_inline && value >> (bits - 1) < 2) {
+            instruction[field] = code.into();
+            return Some(());
+        }
+        // A literal is the high half of a double.
+        let is_double = bits == 64 && port.is_some_and(|port| port.class == Class::Float);
+        let literal = match value {
+            _ if is_double => Some((value >> 32) as u32).filter(|_| value as u32 == 0)?,
+            _ => narrowed(value as i64 as i128, 32)? as u32,
+        };
+        let has_other = SOURCES.iter().any(|&other| instruction[other] == u32::from(LITERAL));
+        (!has_other || instruction[Literal] == literal).then_some(())?;
+        (instruction[field], instruction[Literal]) = (LITERAL.into(), literal);
         Some(())
     }
 
-    /// The code of its first dword.
-    fn register(&self, word: &str) -> Option<u16> {
-        let (name, half) = word.strip_suffix("_hi").map_or((word.trim_end_matches("_lo"), 0), |name| (name, 1));
-        #[rustfmt::skip]
-        let named = [
-            ("vcc", VCC), ("exec", EXEC), ("flat_scratch", flat_scratch(self.chip)), ("m0", M0), ("src_vccz", VCCZ),
-            ("src_execz", EXECZ), ("src_scc", SCC), ("src_shared_base", SHARED_BASE), ("src_private_base", PRIVATE_BASE),
-        ];
-        if let Some((_, code)) = named.into_iter().find(|(other, _)| *other == name) {
-            return Some(code + half);
+    fn register(&self, word: &str) -> Option<Operand> {
+        for (name, code) in register_pairs(self.chip) {
+            match word.strip_prefix(name) {
+                Some("") => return Some(Operand::new(code, 2)),
+                Some(half @ ("_lo" | "_hi")) => return Some(Operand::new(code + u16::from(half == "_hi"), 1)),
+                _ => {}
+            }
         }
-        let (bank, numbers) = word.split_at_checked(1)?;
-        let first = u16::from(numbers.trim_start_matches('[').split(':').next()?.parse::<u8>().ok()?);
-        [("s", first), ("v", FIRST_VGPR + first)].into_iter().find(|(other, _)| *other == bank).map(|(_, code)| code)
+        let is_named = |(name, _): &(&str, u16)| *name == word || name.strip_prefix("src_") == Some(word);
+        if let Some((_, code)) = SINGLE_REGISTERS.into_iter().find(is_named) {
+            return Some(Operand::new(code, 1));
+        }
+        let banks =
+            [("s", 0..self.chip.sgprs.into()), ("v", FIRST_VGPR..512), ("ttmp", first_trap_register(self.chip)..M0)];
+        let (numbers, codes) = banks.into_iter().find_map(|(bank, codes)| Some((word.strip_prefix(bank)?, codes)))?;
+        let range = numbers.strip_prefix('[').and_then(|range| range.strip_suffix(']'));
+        let (first, last) = range.map_or((numbers, numbers), |range| range.split_once(':').unwrap_or((range, range)));
+        let [first, last] = [first, last].map(|number| number.trim().parse::<u8>().map(u16::from));
+        let (first, last) = (codes.start + first.ok()?, codes.start + last.ok()?);
+        (first <= last && codes.contains(&last)).then(|| Operand::new(first, last - first + 1))
     }
 }
 
-/// Nothing if the word is no modifier.
-fn set_modifier(instruction: &mut Instruction, word: &str) -> Option<()> {
-    let (name, value) = word.split_once(':').unwrap_or((word, ""));
+fn marked(instruction: Instruction) -> Instruction {
+    let mut marked = NUMBER_MARKERS.into_iter().fold(instruction, |marked, (field, marker)| marked.with(field, marker));
+    for (field, marker) in REGISTER_FIELDS.into_iter().zip((FIRST_VGPR..).step_by(MARKER_STEP.into())) {
+        let stays = field == FlagDst && instruction.is_short() || field == Base && instruction[Base] != 0;
+        marked[field] = if stays { instruction[field] } else { marker.into() };
+    }
+    marked
+}
+
+/// The bits of a number, as an operand has them. An integer of 32 bits for a double is its high half.
+fn constant(word: &str, port: Option<&Port>) -> Option<u64> {
+    let (bits, is_float) = port.map_or((32, false), |port| (number_width(port), port.class == Class::Float));
+    match (integer(word), word.parse::<f64>().ok().filter(|value| value.is_finite()), bits) {
+        (Some(high @ 65..=0xffff_ffff), _, 64) if is_float => Some((high as u64) << 32),
+        (Some(value @ 0..), _, 16) => narrowed(value, 32),
+        (Some(value), ..) => narrowed(value, bits),
+        (_, value, 16) => Some(f16::from_f64(value?).to_bits().into()),
+        (_, value, 32) => Some((value? as f32).to_bits().into()),
+        (_, value, _) => Some(value?.to_bits()),
+    }
+}
+
+/// The field that it sets, or nothing if it is no modifier.
+fn set_modifier(instruction: &mut Instruction, name: &str, value: &str) -> Option<Field> {
     let among = |table: &[(&str, Field)]| table.iter().find(|(other, _)| *other == name).map(|&(_, field)| field);
     let position = |names: &[&str]| names.iter().position(|other| *other == value).map(|index| index as u32);
+    let within = |field: Field, first: u32, most: u32, bits: u32| {
+        (bits <= most).then(|| (field, instruction[field] & !(most << first) | bits << first))
+    };
     let (field, bits) = match name {
-        _ if let Some(field) = among(&BITS) => (field, 1),
+        _ if let Some(field) = among(&BITS).filter(|_| value.is_empty()) => (field, 1),
         _ if let Some(field) = among(&LISTS) => {
-            let ones = Vec::from_iter(value.trim_matches(['[', ']']).split(',').take(4).map(|one| one.trim() == "1"));
-            // VOP3's last is that of the result.
-            let bit = |index: usize| {
-                if instruction.encoding == Encoding::Vop3 && index + 1 == ones.len() { 3 } else { index }
-            };
-            let set = |all: u32, (index, &one): (usize, &bool)| all & !(1 << bit(index)) | u32::from(one) << bit(index);
-            (field, ones.iter().enumerate().fold(instruction[field], set))
+            let items = value.trim_matches(['[', ']']).split(',');
+            let ones: Vec<u32> = items.map(|one| number(one).filter(|&one| one < 2)).collect::<Option<_>>()?;
+            // After those of VOP3's sources comes that of the result.
+            let sources = instruction.row().operands.len();
+            let bit = |index: usize| if instruction.encoding == Encoding::Vop3 && index == sources { 3 } else { index };
+            let set = |all: u32, (index, &one): (usize, &u32)| all & !(1 << bit(index)) | one << bit(index);
+            (ones.len() <= 4).then(|| (field, ones.iter().enumerate().fold(instruction[field], set)))?
         }
-        "offset" => (Offset, number(value)?),
-        "offset0" => (Offset, instruction[Offset] | number(value)?),
-        "offset1" => (Offset, instruction[Offset] | number(value)? << 8),
-        "mul" => (Omod, 1 + position(&["2", "4"])?),
-        "div" => (Omod, 3 + position(&["2"])?),
+        _ if let Some(code) = dpp_pattern(name, value) => within(Dpp, 0, 0x1ff, code)?,
+        "bank_mask" => within(Dpp, 16, 15, number(value)?)?,
+        "row_mask" => within(Dpp, 20, 15, number(value)?)?,
+        // Older assemblers wrote 0 for the same.
+        "bound_ctrl" => position(&["0", "1"]).map(|_| (Dpp, instruction[Dpp] | BOUND_CTRL))?,
+        "offset" => (Offset, immediate(value)?),
+        "offset0" => within(Offset, 0, 255, number(value)?)?,
+        "offset1" => within(Offset, 8, 255, number(value)?)?,
+        "mul" => (Omod, position(&["1", "2", "4"])?),
+        "div" => (Omod, 3 * position(&["1", "2"])?),
         "dst_sel" => (DstSel, position(&SELECTIONS)?),
         "dst_unused" => (DstUnused, position(&UNUSED)?),
         "src0_sel" => (Sel0, position(&SELECTIONS)?),
@@ -237,5 +376,5 @@ fn set_modifier(instruction: &mut Instruction, word: &str) -> Option<()> {
         _ => return None,
     };
     instruction[field] = bits;
-    Some(())
+    Some(field)
 }

@@ -6,6 +6,7 @@ use super::mode::heeds_signalling;
 use super::wave::Wave;
 use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, evaluate, evaluate_wide_lanes};
+use crate::sim::lanes_of;
 use crate::spec::{Class, Form, OpCode, Port, Trait, mask};
 use crate::tables::{amdil, feature, gcn, generic};
 
@@ -42,7 +43,8 @@ impl Wave {
         }
         let value = evaluate(env, instruction.op, [0, 0], &operands).0 as u64;
         let saved = row.is(Trait::SavesExec).then(|| self.exec());
-        instruction.result().into_iter().for_each(|result| self.set_scalar(result, saved.unwrap_or(value)));
+        let given = saved.filter(|_| !row.is(Trait::GivesNewExec)).unwrap_or(value);
+        instruction.result().into_iter().for_each(|result| self.set_scalar(result, given));
         if saved.is_some() {
             self.set_scalar(Operand::new(EXEC, 2), value);
         }
@@ -65,7 +67,11 @@ impl Wave {
 
     #[inline]
     pub fn write_lanes(&mut self, result: Operand, values: &Lanes) {
-        let exec = self.exec();
+        self.write_some_lanes(result, values, self.exec());
+    }
+
+    #[inline]
+    pub fn write_some_lanes(&mut self, result: Operand, values: &Lanes, exec: u64) {
         for dword in 0..result.dwords {
             if exec == u64::MAX {
                 let row = self.row_mut(result.code + dword);
@@ -97,13 +103,18 @@ impl Wave {
         if source.code == LITERAL && bits == 64 && port.class == Class::Float {
             lanes = lanes.map(|high| high << 32);
         }
+        if instruction.is_dpp && index == 0 {
+            lanes = std::array::from_fn(|lane| self.dpp_source(instruction, lane).map_or(0, |from| lanes[from]));
+        }
         if instruction.is_sdwa && index < 2 {
             let (first, width) = selected(instruction[[Sel0, Sel1][index]]);
             lanes = lanes.map(|value| {
                 if has(Sext) { sign_extended(value >> first, width) } else { value >> first & !(u64::MAX << width) }
             });
         }
-        if has(if is_high { OpSelHi } else { OpSel }) {
+        // The addend of a dot product is a whole register.
+        let is_whole = index == 2 && instruction.row().is(Trait::Reduces);
+        if has(if is_high { OpSelHi } else { OpSel }) && !is_whole {
             lanes = lanes.map(|value| value >> 16);
         }
         let (clears, flips) = if form == Form::Packed && !is_mixed {
@@ -134,6 +145,17 @@ impl Wave {
         self.write_lanes(result, &values);
     }
 
+    fn wide_vector_alu(&mut self, env: &mut Env, Decoded { instruction, sources, .. }: &Decoded, result: Operand) {
+        for lane in lanes_of(self.exec()) {
+            let read = |&source: &Operand| match source.is_vector() {
+                true => self.wide(source, lane),
+                false => self.scalar(instruction, source, 32 * source.dwords.min(2) as u8).into(),
+            };
+            let value = evaluate(env, instruction.op, [0, 0], &Vec::from_iter(sources.iter().map(read))).0;
+            self.set_wide(result, lane, value);
+        }
+    }
+
     pub fn operands(&self, env: &mut Env, Decoded { instruction, sources, .. }: &Decoded, is_high: bool) -> [Lanes; 4] {
         let (mut operands, quiets) = ([[0; 64]; 4], !self.mode.is_ieee() && heeds_signalling(instruction.op));
         for (index, (port, &source)) in instruction.row().operands.iter().zip(sources).enumerate() {
@@ -152,6 +174,9 @@ impl Wave {
         }
         let (row, env, mut operands) = (instruction.row(), &mut self.env(core), [[0; 64]; 4]);
         let (Some(result), port) = (instruction.result(), &row.results[0]) else { return };
+        if result.dwords > 2 {
+            return self.wide_vector_alu(env, decoded, result);
+        }
         let op = row.clamped.filter(|_| instruction[Clamp] != 0).unwrap_or(instruction.op);
         let run = |env: &mut Env, op: OpCode, operands: &[Lanes; 4]| {
             let mut results = [0; 64];
@@ -160,6 +185,11 @@ impl Wave {
         };
         let mut half = |is_high: bool| {
             operands = self.operands(env, decoded, is_high);
+            if row.is(Trait::Reduces) {
+                for (low, high) in operands[..2].iter_mut().zip(self.operands(env, decoded, true)) {
+                    low.iter_mut().zip(high).for_each(|(low, high)| *low = *low & 0xffff | (high & 0xffff) << 16);
+                }
+            }
             let mut values = run(env, op, &operands);
             if instruction[Clamp] | instruction[Omod] != 0 && port.class != Class::Integer {
                 values = values.map(|value| self.modified(env, instruction, value, number_width(port)));
@@ -167,16 +197,20 @@ impl Wave {
             values
         };
         let mut values = half(false);
-        if row.form == Form::Packed && row.operands[0].class != Class::Float {
+        if instruction.is_packed() && !row.is(Trait::Reduces) {
             values.iter_mut().zip(half(true)).for_each(|(low, high)| *low |= high << 16);
         }
         let is_faulty = instruction.op == gcn::V_DIV_SCALE_F64 && core.chip.has(feature::DIV_SCALE_BUG);
+        let enabled = self.enabled_lanes(instruction);
         let flags = row
             .flag
-            .map(|flag| if is_faulty { env.garbage as u64 } else { to_mask(&run(env, flag, &operands)) & self.exec() });
+            .map(|flag| if is_faulty { env.garbage as u64 } else { to_mask(&run(env, flag, &operands)) & enabled });
         match result.is_vector() {
-            true => self.write_lanes(result, &self.placed(instruction, result, values)),
-            false => self.set_scalar(result, to_mask(&values) & self.exec()),
+            true => self.write_some_lanes(result, &self.placed(instruction, result, values), enabled),
+            false => self.set_scalar(result, to_mask(&values) & enabled),
+        }
+        if instruction[Variant] & WRITES_EXEC != 0 {
+            self.set_scalar(Operand::new(EXEC, 2), to_mask(&values) & enabled);
         }
         instruction.flag().into_iter().zip(flags).for_each(|(place, flags)| self.set_scalar(place, flags));
     }

@@ -50,7 +50,7 @@ impl Decoded {
         let (row, modifiers) = (instruction.row(), [Field::Neg, Field::Abs, Field::OpSel, Field::Clamp, Field::Omod]);
         let ports = || row.operands.iter().chain(row.results.iter());
         let is_plain = row.form == Form::Valu
-            && !(instruction.is_sdwa || row.flag.is_some() || row.is(Trait::KeepsHigh))
+            && !(instruction.is_sdwa || instruction.is_dpp || row.flag.is_some() || row.is(Trait::KeepsHigh))
             && modifiers.into_iter().all(|field| instruction[field] == 0)
             && ports().all(|port| port.width.resolve([0, 0]) == 32);
         Decoded {

@@ -59,7 +59,7 @@ impl Wave {
             let exact = evaluate(env, generic::FMA_ROUNDED, [bits, 0], &[a, b, c, rounding as u128]).0 as u64;
             *value = self.modified(env, instruction, exact, bits);
         }
-        self.write_lanes(result, &self.placed(instruction, result, values));
+        self.write_some_lanes(result, &self.placed(instruction, result, values), self.enabled_lanes(instruction));
         Ok(())
     }
 }

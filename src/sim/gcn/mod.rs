@@ -1,13 +1,17 @@
 //! The GCN simulator. It launches waves from a dispatch packet and a kernel's descriptor, and runs them in turns.
 
+mod address;
 mod alu;
 mod caches;
 mod code;
 mod counters;
 mod float_mode;
+mod grid_barrier;
 mod groups;
+mod lanes;
 mod mode;
 mod object;
+mod scalar_transfer;
 mod special;
 mod transfer;
 mod wave;
@@ -25,6 +29,7 @@ use crate::object::hsa::{CODE_ALIGN, Descriptor, KernelMetadata, Setting, extra_
 use crate::spec::Chip;
 use crate::tables::feature;
 use caches::Caches;
+use grid_barrier::{GridBarrier, RESOURCES};
 use groups::Gpu;
 use std::collections::BTreeMap;
 use written::Written;
@@ -88,6 +93,7 @@ struct Core<'c> {
     /// How many have started.
     waves: u64,
     has_polled: bool,
+    grid_barriers: [GridBarrier; RESOURCES],
     unit: usize,
     local: Vec<u8>,
     /// What vector stores have written, which the scalar cache may not see.
@@ -99,6 +105,10 @@ struct Core<'c> {
     warnings: BTreeMap<&'static str, Violation>,
     steps: u64,
     stats: Stats,
+}
+
+fn not_modelled() -> Result<(), Fault> {
+    require(false, "not-modelled", "the simulator does not run this instruction")
 }
 
 impl Core<'_> {
@@ -160,6 +170,7 @@ pub fn dispatch(
         races: Races::new(),
         waves,
         has_polled,
+        grid_barriers: [GridBarrier::default(); RESOURCES],
         unit,
         local,
         written,

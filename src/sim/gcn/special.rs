@@ -1,24 +1,17 @@
-//! The instructions that act on the wave as a whole, or across its lanes.
+//! The instructions that act on the wave as a whole.
 
 use super::code::Decoded;
 use super::counters::Kind;
 use super::wave::{State, Wave};
-use super::{Core, Fault, require};
+use super::{Core, Fault, not_modelled, require};
 use crate::isa::gcn::*;
-use crate::sim::lanes_of;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::tables::{feature, gcn};
 
 const HW_REG_MODE: u32 = 1;
+const HW_REG_TRAPSTS: u32 = 3;
+const HW_REG_HW_ID: u32 = 4;
 const HW_REG_SH_MEM_BASES: u32 = 15;
-
-/// The lane that `ds_swizzle_b32` reads: by a pattern for each four, or by three masks within each 32.
-fn swizzled(pattern: usize, lane: usize) -> usize {
-    match pattern >> 15 {
-        1 => lane & !3 | pattern >> (2 * (lane & 3)) & 3,
-        _ => lane & 32 | ((lane & pattern | pattern >> 5) ^ pattern >> 10) & 31,
-    }
-}
 
 impl Wave {
     /// The instruction as `s_set_gpr_idx_on` changes it. M0 has the index, and from bit 12 on a bit for each operand.
@@ -32,35 +25,15 @@ impl Wave {
         Decoded::new(instruction, core.chip, &core.descriptor)
     }
 
-    /// These use the crossbar of local memory, and none of its contents. A lane that is not active gives 0.
-    fn permute(&mut self, instruction: &Instruction, result: Operand) {
-        let (exec, offset, first) =
-            (self.exec(), instruction[Field::Offset], *self.row(instruction[Field::Address] as u16));
-        let data = instruction.data().first().map_or(first, |data| *self.row(data.code));
-        let (named, mut values) = (|lane: usize| first[lane].wrapping_add(offset) as usize / 4 % 64, [0; 64]);
-        for lane in lanes_of(exec) {
-            let (from, to) = match instruction.op {
-                gcn::DS_PERMUTE_B32 => (lane, named(lane)),
-                gcn::DS_BPERMUTE_B32 => (named(lane), lane),
-                _ => (swizzled(offset as usize, lane), lane),
-            };
-            values[to] = if exec >> from & 1 != 0 { data[from].into() } else { 0 };
-        }
-        self.write_lanes(result, &values);
-        self.counters.issue(Kind::Lds, result);
-    }
-
     pub fn special(
         &mut self,
         core: &mut Core,
         decoded @ Decoded { instruction, sources, .. }: &Decoded,
     ) -> Result<(), Fault> {
         let scalar = |index: usize| self.scalar(instruction, sources[index], 32 * sources[index].dwords as u8);
-        let lane_of =
-            |lane: usize| if sources[0].is_vector() { self.row(sources[0].code)[lane].into() } else { scalar(0) };
         let (result, pc) =
             (instruction.result().unwrap_or_default(), core.kernel.base + (decoded.offset + decoded.bytes) as u64);
-        let immediate = instruction[Field::Offset];
+        let (immediate, m0) = (instruction[Field::Offset], self.sgprs[usize::from(M0)]);
         let (register, shift, field) = (immediate & 63, immediate >> 6 & 31, u32::MAX >> (31 - (immediate >> 11 & 31)));
         match instruction.op {
             gcn::S_GETPC_B64 => self.set_scalar(result, pc),
@@ -69,27 +42,36 @@ impl Wave {
                 instruction.result().into_iter().for_each(|link| self.set_scalar(link, pc));
             }
             gcn::S_GETREG_B32 => {
-                let has_bases = register == HW_REG_SH_MEM_BASES && core.chip.has(feature::APERTURES);
-                require(has_bases || register == HW_REG_MODE, "hardware-register", "this register is not simulated")?;
-                let value = if has_bases { SHARED_APERTURE | PRIVATE_APERTURE >> 16 } else { self.mode.0 };
+                let value = match register {
+                    HW_REG_MODE => self.mode.0,
+                    HW_REG_TRAPSTS => 0,
+                    // The wave's slot, its SIMD and its compute unit.
+                    HW_REG_HW_ID => (self.actor.index / 4) | (self.actor.index % 4) << 4 | (core.unit as u32 % 16) << 8,
+                    HW_REG_SH_MEM_BASES if core.chip.has(feature::APERTURES) => {
+                        SHARED_APERTURE | PRIVATE_APERTURE >> 16
+                    }
+                    _ => return require(false, "hardware-register", "this register is not simulated"),
+                };
                 self.set_scalar(result, (value >> shift & field).into());
             }
             gcn::S_SETREG_B32 | gcn::S_SETREG_IMM32_B32 => {
                 let value = scalar(usize::from(instruction.op == gcn::S_SETREG_IMM32_B32)) as u32;
+                // No exception is ever noted, so there is none to clear.
+                if register == HW_REG_TRAPSTS && value & field == 0 {
+                    return Ok(());
+                }
                 require(register == HW_REG_MODE, "hardware-register", "this register is not simulated")?;
                 self.mode.0 = self.mode.0 & !(field << shift) | (value & field) << shift;
             }
             gcn::S_SET_GPR_IDX_ON => {
-                let m0 = self.sgprs[usize::from(M0)] & !0xf0ff
-                    | scalar(0) as u32 & 255
-                    | (instruction[Field::Src1] & 15) << 12;
+                let m0 = m0 & !0xf0ff | scalar(0) as u32 & 255 | (instruction[Field::Src1] & 15) << 12;
                 (self.sgprs[usize::from(M0)], self.is_indexing) = (m0, true);
             }
             gcn::S_MOVRELS_B32 | gcn::S_MOVRELS_B64 | gcn::S_MOVRELD_B32 | gcn::S_MOVRELD_B64 => {
                 let (mut from, mut to) = (sources[0], result);
                 let moved =
                     if matches!(instruction.op, gcn::S_MOVRELS_B32 | gcn::S_MOVRELS_B64) { &mut from } else { &mut to };
-                moved.code += self.sgprs[usize::from(M0)].min(256) as u16;
+                moved.code += m0.min(256) as u16;
                 let allotted = core.descriptor.sgprs().min(core.chip.sgprs.into());
                 require(
                     u32::from(moved.code + moved.dwords) <= allotted,
@@ -98,33 +80,41 @@ impl Wave {
                 )?;
                 self.set_scalar(to, self.scalar(instruction, from, 32 * from.dwords as u8));
             }
-            gcn::DS_SWIZZLE_B32 | gcn::DS_PERMUTE_B32 | gcn::DS_BPERMUTE_B32 => self.permute(instruction, result),
-            gcn::V_READFIRSTLANE_B32 => self.set_scalar(result, lane_of(self.exec().trailing_zeros() as usize % 64)),
-            gcn::V_READLANE_B32 => self.set_scalar(result, lane_of(scalar(1) as usize % 64)),
-            gcn::V_WRITELANE_B32 => {
-                let (value, lane) = (scalar(0) as u32, scalar(1) as usize % 64);
-                self.row_mut(result.code)[lane] = value;
+            gcn::S_SET_GPR_IDX_IDX => self.sgprs[usize::from(M0)] = m0 & !255 | scalar(0) as u32 & 255,
+            gcn::S_CALL_B64 => {
+                self.state = State::Jumping(pc.wrapping_add_signed(4 * i64::from(immediate as i16)));
+                self.set_scalar(result, pc);
             }
-            gcn::V_MBCNT_LO_U32_B32 | gcn::V_MBCNT_HI_U32_B32 => {
-                let half = if instruction.op == gcn::V_MBCNT_HI_U32_B32 { 32 } else { 0 };
-                let [masks, counts] = [0, 1].map(|index| self.lanes(instruction, sources[index], 32));
-                self.write_lanes(
-                    result,
-                    &std::array::from_fn(|lane| {
-                        counts[lane] + u64::from((masks[lane] << half & !(u64::MAX << lane)).count_ones())
-                    }),
-                );
-            }
-            gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 => {
+            gcn::V_MOVRELS_B32 | gcn::V_MOVRELD_B32 | gcn::V_MOVRELSD_B32 => {
                 let (mut from, mut to) = (sources[0], result);
-                let moved = if instruction.op == gcn::V_MOVRELS_B32 { &mut from } else { &mut to };
-                moved.code = moved.code.saturating_add(self.sgprs[usize::from(M0)].min(256) as u16);
-                let is_allotted = moved.is_vector() && usize::from(moved.code - FIRST_VGPR) < self.vgprs.len();
-                require(is_allotted, "register-count", "M0 points past the VGPRs")?;
+                for (moved, fixed_in) in [(&mut from, gcn::V_MOVRELD_B32), (&mut to, gcn::V_MOVRELS_B32)] {
+                    if instruction.op != fixed_in {
+                        moved.code += m0.min(256) as u16;
+                        let is_allotted = moved.is_vector() && usize::from(moved.code - FIRST_VGPR) < self.vgprs.len();
+                        require(is_allotted, "register-count", "M0 points past the VGPRs")?;
+                    }
+                }
                 self.write_lanes(to, &self.lanes(instruction, from, 32));
             }
-            gcn::WBINVL1 | gcn::WBINVL1_VOL => core.caches.invalidate(core.unit, false),
-            _ => {}
+            gcn::V_SWAP_B32 => {
+                require(sources[0].is_vector(), "operand", "both operands are VGPRs")?;
+                let [first, second] = [result, sources[0]].map(|own| self.lanes(instruction, own, 32));
+                self.write_lanes(result, &second);
+                self.write_lanes(sources[0], &first);
+            }
+            gcn::S_MEMTIME | gcn::S_MEMREALTIME => {
+                self.set_scalar(result, self.counters.now);
+                self.counters.issue(Kind::Scalar, result);
+            }
+            gcn::DS_APPEND | gcn::DS_CONSUME => return self.count_lanes(core, instruction, result),
+            gcn::DS_GWS_INIT | gcn::DS_GWS_BARRIER => return self.synchronize_waves(core, instruction),
+            gcn::S_DCACHE_INV | gcn::S_DCACHE_INV_VOL => {
+                core.caches.invalidate(core.unit, true);
+                core.written = Default::default();
+            }
+            gcn::S_DCACHE_WB | gcn::S_DCACHE_WB_VOL | gcn::V_NOP | gcn::V_CLREXCP | gcn::DS_NOP => {}
+            gcn::WBINVL1 | gcn::WBINVL1_VOL | gcn::WBINVL1_SC => core.caches.invalidate(core.unit, false),
+            _ => return not_modelled(),
         }
         Ok(())
     }

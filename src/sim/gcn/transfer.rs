@@ -1,20 +1,18 @@
 //! Memory instructions. The address comes from the encoding, and what happens there from the op's meaning.
 
+use super::address::Located;
 use super::caches::Store;
 use super::code::{Decoded, fetch};
 use super::counters::Kind;
-use super::wave::{SCRATCH_FORMAT, SWIZZLE, Wave};
-use super::{Core, Fault, SCRATCH_ADDRESS, require};
+use super::wave::Wave;
+use super::{Core, Fault, not_modelled, require};
 use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::races::{Touch, describe};
-use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::spec::{MAX_OPERANDS, Space, Trait};
 use crate::tables::feature;
-
-const PAGE: u64 = 4096;
 
 /// Memory as one lane sees it. A meaning is given the address 0, so that it asks for offsets from the real one.
 struct LaneView<'v, 'c> {
@@ -25,6 +23,8 @@ struct LaneView<'v, 'c> {
     address: u64,
     /// What M0 allows of local memory.
     local_limit: u64,
+    /// How many bytes from the address on are inside the buffer.
+    room: u64,
     /// An atomic, or a load with GLC, `synchronizes`.
     touch: Touch<usize>,
     /// The wave's number and its clock.
@@ -36,6 +36,12 @@ struct LaneView<'v, 'c> {
 
 impl LaneView<'_, '_> {
     fn transfer(&mut self, offset: u64, count: u32, value: Option<u128>) -> Result<u128, Fault> {
+        // A buffer reads 0 for each dword that ends outside it, and drops a write there.
+        let inside = self.room.saturating_sub(offset);
+        let count = if inside < count.into() { inside as u32 & !3 } else { count };
+        if count == 0 {
+            return Ok(0);
+        }
         let (space, address) = (self.space, self.address.wrapping_add(offset));
         let out_of_bounds = |reason| ("out-of-bounds", reason);
         let address = if space == Space::Local { address & 0xffff_ffff } else { address };
@@ -114,7 +120,11 @@ impl LaneView<'_, '_> {
 }
 
 impl Machine for LaneView<'_, '_> {
-    fn read(&mut self, _: Space, offset: u64, bytes: u32) -> u128 {
+    fn read(&mut self, space: Space, offset: u64, bytes: u32) -> u128 {
+        // The only part of the launch that the meaning of an access reads.
+        if space == Space::Dispatch {
+            return self.lane as u128;
+        }
         self.transfer(offset, bytes, None).map_err(|fault| self.outcome = Err(fault)).unwrap_or(0)
     }
 
@@ -133,10 +143,41 @@ impl Wave {
         }
     }
 
+    /// What a scalar store or atomic does, as if from the first lane.
+    pub fn scalar_update(
+        &mut self,
+        core: &mut Core,
+        decoded: &Decoded,
+        at: Located,
+        data: u128,
+    ) -> Result<u128, Fault> {
+        let (env, Located { space, address, room }) = (self.env(core), at);
+        let touch =
+            Touch { actor: self.actor, local_id: self.ids[0], writes: false, synchronizes: true, site: decoded.offset };
+        let issue = (self.number, self.counters.now);
+        let (scratch, lane, local_limit, late_local) = Default::default();
+        let mut view = LaneView {
+            core,
+            scratch,
+            lane,
+            space,
+            address,
+            local_limit,
+            room,
+            touch,
+            issue,
+            late_local,
+            outcome: Ok(()),
+        };
+        let (value, _) =
+            evaluate(&mut Env { machine: Some(&mut view), ..env }, decoded.instruction.op, [0, 0], &[0, data]);
+        view.outcome.map(|()| value)
+    }
+
     pub fn transfer(&mut self, core: &mut Core, Decoded { instruction, offset, .. }: &Decoded) -> Result<(), Fault> {
         let (row, result, data) = (instruction.row(), instruction.result().unwrap_or_default(), instruction.data());
-        if instruction.encoding == Encoding::Smem {
-            return self.scalar_load(core, instruction, result);
+        if instruction[Gds] | instruction[Lds] != 0 {
+            return not_modelled();
         }
         require(core.chip.has(row.needs), "operand", "on this chip the instruction does not keep the other half")?;
         let is_ds = instruction.encoding == Encoding::Ds;
@@ -153,7 +194,7 @@ impl Wave {
         }
         for lane in lanes_of(self.exec()) {
             core.lane = Some(lane);
-            let (space, address) = self.locate(core, instruction, lane)?;
+            let Located { space, address, room } = self.locate(core, instruction, lane)?;
             require(
                 !is_atomic || space != Space::Private || row.results[0].width.resolve([0, 0]) == 32,
                 "flat-atomic",
@@ -181,6 +222,7 @@ impl Wave {
                 space,
                 address,
                 local_limit,
+                room,
                 touch: Touch { actor: self.actor, local_id, writes: false, synchronizes, site: *offset },
                 issue: (self.number, self.counters.now),
                 late_local: may_be_late.then_some(&mut self.late_local),
@@ -188,8 +230,7 @@ impl Wave {
             };
             let (value, _) = evaluate(&mut Env { machine: Some(&mut view), ..env }, instruction.op, [64, 0], &operands);
             view.outcome?;
-            (0..result.dwords)
-                .for_each(|dword| self.row_mut(result.code + dword)[lane] = (value >> (32 * dword)) as u32);
+            self.set_wide(result, lane, value);
             reached_lds |= space == Space::Local;
         }
         let kind = match instruction.encoding {
@@ -201,129 +242,6 @@ impl Wave {
         if let Some(&data) = data.first().filter(|_| core.chip.has(feature::LATE_STORE_DATA) && !is_ds) {
             self.counters.issue(Kind::StoreData, data);
         }
-        Ok(())
-    }
-
-    fn wide(&self, operand: Operand, lane: usize) -> u128 {
-        (0..operand.dwords).map(|dword| u128::from(self.row(operand.code + dword)[lane]) << (32 * dword)).sum()
-    }
-
-    /// A private address counts from the start of the lane's own memory.
-    fn locate(&self, core: &Core, instruction: &Instruction, lane: usize) -> Result<(Space, u64), Fault> {
-        let [vector, base, scalar] = instruction.address();
-        let (vector, offset) =
-            (vector.map_or(0, |vector| self.wide(vector, lane) as u64), instruction[Offset] as i32 as u64);
-        let row = instruction.row();
-        let own_scratch = SCRATCH_ADDRESS + u64::from(self.scratch_offset);
-        match instruction.encoding {
-            Encoding::Ds => {
-                require(
-                    offset == 0 || vector < 1 << 31 || !core.chip.has(feature::LDS_SIGN_BUG),
-                    "lds-offset",
-                    "gfx6 cannot add an offset to a negative base",
-                )?;
-                Ok((Space::Local, vector + if row.operands.iter().any(|port| port.immediate) { 0 } else { offset }))
-            }
-            Encoding::Global => Ok((
-                Space::Global,
-                base.map_or(0, |base| self.pair(base.code)).wrapping_add(vector).wrapping_add(offset),
-            )),
-            Encoding::Flat => Ok(match (vector >> 32) as u32 {
-                SHARED_APERTURE => (Space::Local, vector + offset),
-                PRIVATE_APERTURE => {
-                    let setting = self.pair(flat_scratch(core.chip));
-                    let expected = u64::from(self.scratch_offset >> 8) << 32 | u64::from(core.private_bytes);
-                    require(
-                        setting == if core.chip.has(feature::SCRATCH_ADDRESS) { own_scratch } else { expected },
-                        "flat-scratch",
-                        "FLAT_SCRATCH is not set up for this wave",
-                    )?;
-                    (Space::Private, (vector & 0xffff_ffff) + offset)
-                }
-                _ => (Space::Global, vector.wrapping_add(offset)),
-            }),
-            _ => {
-                let first = base.unwrap_or_default().code;
-                let (start, format) = (self.pair(first), self.sgprs[usize::from(first) + 3]);
-                let scalar = self.scalar(instruction, scalar.unwrap_or_default(), 32);
-                let origin = (start & 0xffff_ffff_ffff) + scalar;
-                if (start >> 32) as u32 & SWIZZLE != 0 {
-                    // A scalar offset moves all lanes by whole rows, as a stack pointer does.
-                    let rows = origin.wrapping_sub(own_scratch);
-                    require(
-                        format == SCRATCH_FORMAT && rows < 1 << 32 && rows.is_multiple_of(256),
-                        "scratch",
-                        "this is not the wave's scratch memory",
-                    )?;
-                    require(
-                        core.chip.has(feature::GLOBAL) || vector < 1 << 31,
-                        "scratch",
-                        "before gfx9 a negative address is out of range, whatever its offset",
-                    )?;
-                    return Ok((Space::Private, rows / 64 + ((vector + offset) & 0xffff_ffff)));
-                }
-                let records = u64::from(self.sgprs[usize::from(first) + 2]);
-                require(
-                    start >> 48 == 0 && format >> 15 & 15 != 0,
-                    "resource",
-                    "a raw buffer has no stride, and a format that is not INVALID",
-                )?;
-                require(
-                    instruction[Addr64] != 0 || vector + offset < records,
-                    "resource",
-                    "the offset is past the end of the buffer",
-                )?;
-                let is_atomic = row.is(Trait::Reads) && row.is(Trait::Writes);
-                require(
-                    !is_atomic || (start | scalar | vector | offset).is_multiple_of(4),
-                    "alignment",
-                    "each part of an atomic's address must be aligned",
-                )?;
-                Ok((Space::Global, origin.wrapping_add(vector).wrapping_add(offset)))
-            }
-        }
-    }
-
-    fn scalar_load(&mut self, core: &mut Core, instruction: &Instruction, result: Operand) -> Result<(), Fault> {
-        let is_old = !core.chip.has(feature::GCN3_ENCODING);
-        let [_, base, register] = instruction.address();
-        let register = register.map_or(0, |register| {
-            self.scalar(instruction, register, 32) << if register.code == LITERAL { 2 } else { 0 }
-        });
-        let number = if instruction[IsImmediate] == 0 {
-            0
-        } else {
-            i64::from(instruction[Offset] as i32) << if is_old { 2 } else { 0 }
-        };
-        let (base, offset) = (self.pair(base.unwrap_or_default().code), register as i64 + number);
-        require(offset >= 0, "scalar-offset", "the offsets of a scalar load may not add up to less than 0")?;
-        require(
-            (base | offset as u64).is_multiple_of(4),
-            "alignment",
-            "a scalar load drops the low bits of its base and of its offset",
-        )?;
-        let (first, bytes) = (base.wrapping_add(offset as u64), 4 * u64::from(result.dwords));
-        core.insist(
-            !core.chip.has(feature::XNACK)
-                || first % PAGE + bytes <= PAGE
-                || !instruction.reads().iter().any(|read| read.overlaps(result)),
-            "xnack-own-address",
-            "it crosses a page, so it may be replayed after a part of it has overwritten its address",
-        )?;
-        for dword in 0..result.dwords {
-            let address = first.wrapping_add(4 * u64::from(dword));
-            core.insist(
-                !core.written.contains(address),
-                "stale-scalar-load",
-                "the scalar cache does not see what the kernel has stored",
-            )?;
-            let value = access(core.global.bytes(address, 4, false), Space::Constant, address, 4, None);
-            let value = value.map_err(|reason| ("out-of-bounds", reason))?;
-            let value = if core.caches.exist() { core.caches.load(core.unit, true, address, 4, value) } else { value };
-            self.set_scalar(Operand::new(result.code + dword, 1), value as u64);
-        }
-        self.is_vccz_stale |= core.chip.has(feature::VCCZ_BUG);
-        self.counters.issue(Kind::Scalar, result);
         Ok(())
     }
 }

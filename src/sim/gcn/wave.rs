@@ -3,8 +3,9 @@
 use super::caches::Store;
 use super::code::{Decoded, fetch};
 use super::counters::{Counters, Kind};
+use super::lanes::crosses_lanes;
 use super::mode::Mode;
-use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, require};
+use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, not_modelled, require};
 use crate::isa::gcn::*;
 use crate::object::hsa::{Setting, extra_sgprs};
 use crate::sim::memory::filled;
@@ -21,10 +22,14 @@ pub type Row = [u32; 64];
 pub const SWIZZLE: u32 = 1 << 31;
 pub const SCRATCH_FORMAT: u32 = 1 << 23 | 3 << 21 | 1 << 19;
 
+const MSG_INTERRUPT: u32 = 1;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
     Running,
     AtBarrier,
+    /// At a barrier of the global wave sync: its resource, and how often that had opened before.
+    AtGridBarrier(usize, u64),
     /// To this address, which may not have been decoded yet.
     Jumping(u64),
     Ended,
@@ -126,6 +131,14 @@ impl Wave {
         &mut self.vgprs[usize::from(code - FIRST_VGPR)]
     }
 
+    pub fn wide(&self, operand: Operand, lane: usize) -> u128 {
+        (0..operand.dwords).map(|dword| u128::from(self.row(operand.code + dword)[lane]) << (32 * dword)).sum()
+    }
+
+    pub fn set_wide(&mut self, operand: Operand, lane: usize, value: u128) {
+        (0..operand.dwords).for_each(|dword| self.row_mut(operand.code + dword)[lane] = (value >> (32 * dword)) as u32);
+    }
+
     /// An operand that is the same in all lanes. A constant is read as a number of `bits` bits.
     #[inline]
     pub fn scalar(&self, instruction: &Instruction, Operand { code, dwords }: Operand, bits: u8) -> u64 {
@@ -165,6 +178,13 @@ impl Wave {
 
     /// Runs for one turn, or to a barrier, a call or the end.
     pub fn run(&mut self, core: &mut Core, code: &[Decoded], turn: u32) -> Result<(), String> {
+        if let State::AtGridBarrier(resource, round) = self.state {
+            core.has_polled = true;
+            core.steps += 1;
+            if core.grid_barriers[resource].round > round || core.steps > core.conditions.max_steps {
+                self.state = State::Running;
+            }
+        }
         for _ in 0..turn {
             if self.state != State::Running {
                 break;
@@ -209,11 +229,13 @@ impl Wave {
         )?;
         self.counters.check(core, &decoded.reads, &decoded.writes, decoded.kind)?;
         match instruction.row().form {
-            _ if decoded.kind.is_some() && !instruction.row().is(Trait::CrossesLanes) => self.transfer(core, decoded),
+            _ if crosses_lanes(instruction) => self.across_lanes(decoded),
             Form::Sopp => self.control(core, decoded),
-            _ if instruction.row().is(Trait::Special) || instruction.op == gcn::V_READFIRSTLANE_B32 => {
+            _ if instruction.row().is(Trait::Special) && !instruction.row().is(Trait::Reads) => {
                 self.special(core, decoded)
             }
+            Form::Smem => self.scalar_transfer(core, decoded),
+            _ if decoded.kind.is_some() => self.transfer(core, decoded),
             Form::Valu | Form::Packed if decoded.obeys_mode && !self.mode.is_usual() => {
                 self.in_unusual_mode(core, decoded)
             }
@@ -281,10 +303,24 @@ impl Wave {
                 self.state = State::AtBarrier;
             }
             gcn::S_ENDPGM => self.state = State::Ended,
-            gcn::S_NOP | gcn::S_SLEEP | gcn::S_SETPRIO | gcn::S_ICACHE_INV => {}
+            gcn::S_SLEEP => {
+                self.counters.now += 64 * u64::from(instruction[Field::Offset] & 127);
+                core.has_polled = true;
+            }
+            gcn::S_NOP | gcn::S_SETPRIO | gcn::S_ICACHE_INV | gcn::S_WAKEUP | gcn::S_TTRACEDATA => {}
+            gcn::S_INCPERFLEVEL | gcn::S_DECPERFLEVEL => {}
+            gcn::S_SET_GPR_IDX_MODE => {
+                let m0 = &mut self.sgprs[usize::from(M0)];
+                *m0 = *m0 & !0xf000 | (instruction[Field::Offset] & 15) << 12;
+            }
             gcn::S_SET_GPR_IDX_OFF => self.is_indexing = false,
             gcn::S_TRAP => require(false, "trap", "the kernel has stopped itself, as after a failed assertion")?,
-            _ => require(false, "message", "there is no host to send a message to")?,
+            gcn::S_SENDMSG => {
+                let is_interrupt = instruction[Field::Offset] == MSG_INTERRUPT;
+                let is_heard = is_interrupt && core.global.interrupt(self.sgprs[usize::from(M0)]);
+                require(is_heard, "message", "there is no host to send this message to")?;
+            }
+            _ => not_modelled()?,
         }
         if is_taken {
             self.next = *target;

@@ -40,6 +40,8 @@ pub struct Frame {
     pub lanes: Vec<u128>,
     /// For each open block, outermost first, the index of its next op.
     pub places: Vec<(BlockId, usize)>,
+    /// At the depth of each open loop's body: how often it has started again.
+    pub rounds: Vec<u64>,
     pub allocas: HashMap<OpId, u64>,
 }
 
@@ -50,6 +52,7 @@ impl Program<'_, '_> {
             function,
             lanes: self.layouts[function].initial.clone(),
             places: vec![(f.entry(), 0)],
+            rounds: Vec::new(),
             allocas: HashMap::new(),
         };
         self.assign(&mut frame, f.params().iter().copied(), arguments);

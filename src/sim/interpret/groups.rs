@@ -1,10 +1,13 @@
-//! The work-items of a group: their start, their turns and their barriers.
+//! The work-items of a group: their start, their turns, and where they meet.
+//!
+//! A work-item stops before an op that looks at other lanes. Once none of its wave runs, those that are furthest behind
+//! run the op together. The others have been through that place, in that round of each loop, or have gone around it.
 
 use super::frames::{Frame, Lanes, Program, unpack};
 use super::ops::Runner;
-use super::view::{Own, Site, Stop, View};
+use super::view::{Exchanges, Own, Site, Stop, View};
 use crate::abi::ARGUMENT_TAG;
-use crate::ir::Key;
+use crate::ir::{BlockId, Key};
 use crate::sim::launch::points;
 use crate::sim::memory::{Memory, Objects, filled};
 use crate::sim::races::{Actor, Races};
@@ -65,17 +68,50 @@ impl WorkItem {
         WorkItem { frames: vec![program.frame(kernel, &arguments)], own, stop: None }
     }
 
+    /// In the order in which a wave gets there. Either arm of an `if` may come first.
+    fn progress(&self) -> impl Iterator<Item = (BlockId, u64, usize)> {
+        self.frames.iter().flat_map(|frame| {
+            let rounds = frame.rounds.iter().copied().chain(std::iter::repeat(0));
+            frame.places.iter().zip(rounds).map(|(&(block, next), round)| (block, round, next))
+        })
+    }
+
     fn is_running(&self) -> bool {
         self.stop.is_none() && !self.frames.is_empty()
     }
 }
 
 impl Interpreter<'_, '_> {
+    /// The lanes run the op twice: first to hand in their values, and then with those of all.
+    fn meet(&mut self, wave: &mut [WorkItem], steps: &mut u64) -> Result<(), String> {
+        let waits = |item: &&WorkItem| item.stop == Some(Stop::WaveOp);
+        let earliest = wave.iter().filter(waits).min_by(|a, b| a.progress().cmp(b.progress()));
+        let Some(earliest) = earliest.filter(|_| !wave.iter().any(WorkItem::is_running)) else { return Ok(()) };
+        if earliest.frames.iter().any(|frame| self.program.module.functions[frame.function].body.len() > 1) {
+            return Err("an op that looks at other lanes needs regions: run 'structurize' first".to_owned());
+        }
+        let is_there = Vec::from_iter(wave.iter().map(|item| waits(&item) && item.progress().eq(earliest.progress())));
+        let mut exchanges = Exchanges::new();
+        for is_final in [false, true] {
+            for (item, _) in wave.iter_mut().zip(&is_there).filter(|(_, is_there)| **is_there) {
+                let mut runner = self.runner(&mut item.own);
+                runner.view.wave = Some((&mut exchanges, 0));
+                runner.run(&mut item.frames, steps, 1)?;
+                match item.frames.last_mut().and_then(|frame| frame.places.last_mut()) {
+                    Some((_, next)) if !is_final => *next -= 1,
+                    _ => item.stop = None,
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn runner<'r>(&'r mut self, own: &'r mut Own) -> Runner<'r, 'r> {
         let Interpreter { program, chip, conditions, .. } = *self;
         let (races, site, fault, stop) =
             (conditions.detects_races.then_some(&mut self.races), Default::default(), None, None);
-        let view = View { memory: &mut self.memory, addresses: &program.addresses, own, races, site, fault, stop };
+        let view =
+            View { memory: &mut self.memory, addresses: &program.addresses, own, races, site, fault, stop, wave: None };
         Runner { program, view, polls: 0, chip, conditions }
     }
 }
@@ -109,8 +145,13 @@ impl Device for Interpreter<'_, '_> {
             runner.run(&mut item.frames, &mut group.steps_left, order.turn(u32::MAX))?;
             (item.stop, polls) = (runner.view.stop, polls + runner.polls);
         }
+        for wave in group.items.chunk_by_mut(|a, b| a.own.actor.index / 64 == b.own.actor.index / 64) {
+            self.meet(wave, &mut group.steps_left)?;
+        }
         std::mem::swap(&mut self.memory.local, &mut group.local);
-        if group.items.iter().any(WorkItem::is_running) {
+        if group.items.iter().any(|item| item.stop == Some(Stop::WaveOp))
+            || group.items.iter().any(WorkItem::is_running)
+        {
             return Ok(if polls > 0 { Progress::Polling } else { Progress::Working });
         }
         group.items.retain(|item| !item.own.is_discarded);

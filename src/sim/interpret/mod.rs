@@ -15,6 +15,7 @@ use crate::ir::*;
 use crate::spec::{Chip, Space};
 use frames::{Layout, Program};
 use groups::Interpreter;
+pub use ops::{NO_ASSEMBLY, is_wave_op};
 
 /// Returns any warnings.
 pub fn interpret(

@@ -14,6 +14,12 @@ const MAX_CALL_DEPTH: usize = 1000;
 /// After this many atomic or volatile reads a work-item may be waiting, and lets the others run.
 const POLLS: u32 = 16;
 
+pub const NO_ASSEMBLY: &str = "the interpreter does not run assembly";
+
+pub fn is_wave_op(op: &Op) -> bool {
+    op.code.row().is_wave_op() || op.attrs.has(Key::Dpp)
+}
+
 pub struct Runner<'r, 'a> {
     pub program: &'r Program<'r, 'a>,
     pub view: View<'r>,
@@ -37,6 +43,10 @@ impl Runner<'_, '_> {
                 frame.places.pop();
                 continue;
             };
+            if is_wave_op(&f.ops[id]) && self.view.wave.is_none() {
+                self.view.stop = Some(Stop::WaveOp);
+                break;
+            }
             *next += 1;
             match steps.checked_sub(1) {
                 Some(left) => *steps = left,
@@ -65,6 +75,7 @@ impl Runner<'_, '_> {
         let operands = program.gather(frame, op.operands);
         let enter = |frame: &mut Frame, block: BlockId, lanes: &[u128]| {
             program.assign(frame, f.blocks[block].params.iter().copied(), lanes);
+            frame.rounds.resize(frame.places.len(), 0);
             frame.places.push((block, 0));
         };
         match op.code {
@@ -81,7 +92,11 @@ impl Runner<'_, '_> {
                 let owner = std::iter::from_fn(|| frame.places.pop().and_then(|_| current_op(f, frame)))
                     .find(|owner| owner.code == wanted);
                 match owner {
-                    Some(owner) if op.code == generic::CONTINUE => enter(frame, owner.blocks[0], &operands),
+                    Some(owner) if op.code == generic::CONTINUE => {
+                        let round = frame.rounds.get(frame.places.len()).map_or(1, |round| round + 1);
+                        enter(frame, owner.blocks[0], &operands);
+                        frame.rounds.push(round);
+                    }
                     _ => program.assign(frame, owner.into_iter().flat_map(|owner| owner.results.iter()), &operands),
                 }
             }
@@ -96,6 +111,8 @@ impl Runner<'_, '_> {
                     program.assign(caller, call.into_iter().flat_map(|call| call.results.iter()), &operands);
                 }
             }
+            generic::INLINE_ASM if op.attrs.has(Key::Hint) => {}
+            generic::INLINE_ASM => self.view.fault = Some(NO_ASSEMBLY.to_owned()),
             generic::UNREACHABLE => self.view.fault = Some("control has reached what it should not".to_owned()),
             _ if !op.blocks.is_empty() => enter(frame, op.blocks[0], &operands),
             _ => {
@@ -171,19 +188,28 @@ impl Runner<'_, '_> {
         let mut results = Lanes::new();
         for lane in 0..lanes {
             let mut values = [0; MAX_OPERANDS];
+            let sign = |index: usize, flag: Flags| match op.flags.intersects(flag) {
+                true => sign_bit(op.code.row().operands[index].float_width(widths)),
+                false => 0,
+            };
             for (index, value) in values[..op.operands.len()].iter_mut().enumerate() {
-                let sign = |flag: Flags| {
-                    if op.flags.intersects(flag) {
-                        sign_bit(op.code.row().operands[index].float_width(widths))
-                    } else {
-                        0
-                    }
-                };
                 *value = operands[index * lanes + lane];
                 *value = op.attrs.part(index).map_or(*value, |part| part.of(*value as u32).into());
-                *value = if index < 3 { *value & !sign(Flags::abs(index)) ^ sign(Flags::neg(index)) } else { *value };
+                *value = if index < 3 {
+                    *value & !sign(index, Flags::abs(index)) ^ sign(index, Flags::neg(index))
+                } else {
+                    *value
+                };
+            }
+            let control = op.attrs.get(Key::Dpp).map(u128::from);
+            if let Some(control) = control {
+                values[0] = evaluate(&mut env, amdil::DPP, [0, 0], &[operands[0], control, 0]).0;
+                values[0] = values[0] & !sign(0, Flags::abs(0)) ^ sign(0, Flags::neg(0));
             }
             let (mut value, is_specified) = evaluate(&mut env, op.code, widths, &values);
+            if control.is_some_and(|control| evaluate(&mut env, amdil::DPP_WRITES, [0, 0], &[control]).0 == 0) {
+                value = operands[operands.len() - 1];
+            }
             if op.flags.contains(Flags::CLAMP) {
                 value = evaluate(&mut env, amdil::CLAMP, [0, 0], &[value]).0;
             }

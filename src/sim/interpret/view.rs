@@ -1,7 +1,7 @@
 //! Memory and the launch, as one work-item sees them.
 
 use crate::error::Loc;
-use crate::meaning::Machine;
+use crate::meaning::{Gathered, Machine};
 use crate::sim::memory::{Memory, Objects, access};
 use crate::sim::races::{Actor, Races, Touch, describe, work_item};
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -17,9 +17,17 @@ pub struct Own {
     pub is_discarded: bool,
 }
 
+impl Own {
+    pub fn lane(&self) -> usize {
+        self.actor.index as usize % 64
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stop {
     Barrier,
+    /// Before an op that looks at other lanes.
+    WaveOp,
     Discarded,
 }
 
@@ -34,7 +42,11 @@ pub struct View<'v> {
     pub site: (Site, bool),
     pub fault: Option<String>,
     pub stop: Option<Stop>,
+    /// While lanes run an op together: what they hand in at each point of its meaning, and the next point.
+    pub wave: Option<(&'v mut Exchanges, usize)>,
 }
+
+pub type Exchanges = Vec<[Option<[u32; 2]>; 64]>;
 
 /// The space that a flat pointer leads to, and the address there.
 pub fn resolved(space: Space, address: u64) -> (Space, u64) {
@@ -51,7 +63,8 @@ impl View<'_> {
     fn dispatch(&self) -> Vec<u32> {
         let dispatch = self.memory.dispatch.unwrap_or_default();
         let apertures = u64::from(SHARED_APERTURE) | u64::from(PRIVATE_APERTURE) << 32;
-        let wide = [dispatch.kernarg, dispatch.packet, dispatch.tables, apertures, dispatch.queue, 0];
+        let wide =
+            [dispatch.kernarg, dispatch.packet, dispatch.tables, apertures, dispatch.queue, 0, self.own.lane() as u64];
         let halves = wide.iter().chain(self.addresses).flat_map(|&value| [value as u32, (value >> 32) as u32]);
         self.own.local_id.into_iter().chain(self.own.actor.group).chain(halves).collect()
     }
@@ -106,6 +119,15 @@ impl Machine for View<'_> {
 
     fn write(&mut self, space: Space, address: u64, bytes: u32, value: u128) {
         self.transfer(space, address, bytes, Some(value));
+    }
+
+    fn gather(&mut self, handed: [u32; 2]) -> Gathered {
+        let own = self.own.lane();
+        let Some((exchanges, next)) = &mut self.wave else { return Gathered { lanes: [None; 64], own } };
+        *next += 1;
+        exchanges.resize(exchanges.len().max(*next), [None; 64]);
+        exchanges[*next - 1][own] = Some(handed);
+        Gathered { lanes: exchanges[*next - 1], own }
     }
 
     fn barrier(&mut self) {

@@ -40,7 +40,8 @@ impl Parser<'_, '_> {
         let Some(first) = self.assembly.first() else { return Ok(()) };
         let chip = self.module.cpu.and_then(|name| find_chip(name).ok()).filter(|chip| chip.is_gcn());
         let chip = chip.ok_or_else(|| first.loc.error("instructions need a GCN chip in the module's 'generic.cpu'"))?;
-        let assembler = Assembler::new(chip);
+        let mut assembler = Assembler::new(chip);
+        assembler.keeps_literals = true;
         for Unassembled { function, text, note, loc } in &self.assembly {
             let line = match text.trim().strip_suffix(':') {
                 Some(name) => {

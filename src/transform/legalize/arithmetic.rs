@@ -115,6 +115,22 @@ impl Legalizer<'_, '_> {
         if bits == 1 { self.b.resize(result, 1, ZEXT) } else { result }
     }
 
+    /// Between a float and an integer of over 64 bits. An f16 goes by way of an f32, which holds all of its range exactly.
+    fn wide_conversion(&mut self, op: OpCode, [from, to]: Widths, operand: Lane) -> Lane {
+        if matches!(op, SITOFP | UITOFP) {
+            let (extension, code) =
+                if op == SITOFP { (SEXT, amdil::I128_TO_FLOAT) } else { (ZEXT, amdil::U128_TO_FLOAT) };
+            let whole = self.resize(extension, operand, from, 128);
+            let float = self.apply(code, [to.max(32), 0], &[whole]);
+            return if to == 16 { self.apply(FCONVERT, [32, 16], &[float]) } else { float };
+        }
+        if !matches!(op, FPTOSI | FPTOUI) {
+            return self.unsupported("this op is not supported on integers of over 64 bits", 1);
+        }
+        let float = if from == 16 { self.apply(FCONVERT, [16, 32], &[operand]) } else { operand };
+        self.apply(amdil::FLOAT_TO_I128, [from.max(32), 0], &[float])
+    }
+
     /// f16 arithmetic is done in f32, which has enough digits for rounding twice to be harmless.
     fn float(&mut self, op: OpCode, widths: Widths, operands: &[Lane]) -> Lane {
         let (row, mut legal) = (op.row(), widths);
@@ -124,22 +140,18 @@ impl Legalizer<'_, '_> {
             let Width::Variable(index) = port.width else { continue };
             legal[index as usize] = match (port.class, widths[index as usize]) {
                 (Class::Float, 64) if !self.has(feature::GCN) => return self.unsupported(NO_FP64, bits),
-                (Class::Float, 16) if op == FMA && self.has(feature::GCN) => {
+                (Class::Float, 16) if op == FMA && self.has(feature::F16) => {
                     return self.emit(amdil::FMA16, [0, 0], operands).into();
                 }
+                (Class::Float, 16) if op == FMA => return self.apply(amdil::FMA16_IN_STEPS, [0, 0], operands),
                 (Class::Float, 16) if op == FMA_ROUNDED => return self.apply(amdil::FMA16_ROUNDED, [0, 0], operands),
                 (Class::Float, 64) if op == FCONVERT && bits == 16 => {
                     return self.emit(amdil::F64_TO_F16, [0, 0], operands).into();
                 }
-                (Class::Float, 16) if matches!(op, FMA | DENORMAL) => {
+                (Class::Float, 16) if op == DENORMAL => {
                     return self.unsupported("this op is not supported on f16", bits);
                 }
-                (_, 65..) => {
-                    return self.unsupported(
-                        "conversions between floats and integers of over 64 bits are not supported",
-                        bits,
-                    );
-                }
+                (_, 65..) => return self.wide_conversion(op, widths, operands[0]),
                 (_, width) => container(width.max(2)).bits,
             };
         }

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::ir::*;
 use crate::meaning::Domain;
 use crate::spec::{Dialect, Features, OpCode, Trait};
-use crate::tables::{amdil, generic};
+use crate::tables::{amdil, feature, generic};
 use smallvec::SmallVec;
 
 /// One lane of a source value. It is kept in the next legal width, with garbage in the bits to spare.
@@ -127,6 +127,10 @@ impl<'a> Legalizer<'_, 'a> {
                 code if code.row().dialect == Dialect::Generic && code.row().is(Trait::Special) => {
                     let lane = self.unsupported(&format!("'{}' is an input of a shader for TeraScale", op.name()), 32);
                     self.define(op.result(), &[lane]);
+                }
+                code if (code == generic::INLINE_ASM || code.row().is_wave_op()) && !self.has(feature::GCN) => {
+                    let lane = self.unsupported(&format!("TeraScale has no '{}'", op.code.row().mnemonic()), 32);
+                    op.results.iter().for_each(|result| self.define(result, &[lane]));
                 }
                 code if code != generic::LOAD && code.row().has_effect() => self.effect(id, &op),
                 _ => {
