@@ -24,10 +24,10 @@ Record = dict[str, Any]
 INCLUDE = Path("/usr/lib/llvm-22/include")
 OUTSIDE = {
     "calls": r"coro\.|eh\.|seh\.|va_|call\.|trampoline|stack(map|guard|protector)|patchpoint|\.gc\.|gc(root|read|write)|objc\.|"
-    r"deoptimize|\.guard$|icall|local(escape|recover|address)|instrprof|xray|asan\.|ptrauth|cs\.chain|callbr|sponentry|"
+    r"deoptimize|\.guard$|icall|local(escape|recover|address)|instrprof|xray|asan\.|ptrauth|cs\.chain|init\.whole|callbr|sponentry|"
     r"addressofreturnaddress|type\.(test|checked)|lds\.kernel\.id|(start|set|test|decrement|test\.s(tart|et))\.loop|loop\.decrement",
     "images": r"\.image\.|tbuffer|\.format$",
-    "graphics": r"\.(interp|exp|init\.exec|ps\.live|live\.mask|kill|wqm|softwqm|strict\.wqm|lds\.param|lds\.direct|"
+    "graphics": r"\.(interp|exp|init\.exec|ps\.live|live\.mask|kill|wqm|softwqm|strict\.wqm|lds\.param|lds\.direct|pops|"
     r"implicit\.buffer|ds\.ordered)(\.|$)",
     # Only LLVM's own passes make these.
     "internal": r"amdgcn\.(if|else|loop|end\.cf|unreachable|dead|reloc|fdiv\.fast)|\.preserve\.|dbg\.|reloc\.none",
@@ -102,6 +102,10 @@ def intrinsic_cases(records: Record, name: str, intrinsic: Record) -> Iterator[C
     # With several overloaded types, the later ones have few choices.
     choices = [CHOICES[own["VT"]["def"]][: None if index < 2 else 2] for index, own in enumerate(overloaded)]
     for chosen in itertools.product(*choices):
+        # The verifier lets a scalar stand for a vector, which means nothing.
+        lanes = {ty.startswith("<") for ty, own in zip(chosen, overloaded, strict=True) if own["VT"]["def"] in ("iAny", "fAny")}
+        if len(lanes) > 1 or name.endswith(("powi", "fp16")) and chosen[-1].startswith("<"):
+            continue
         free = iter(chosen)
         spelled = [
             dependent_type(records, own, chosen[min(own["Number"], len(chosen) - 1)])
@@ -154,7 +158,7 @@ def instructions() -> Iterator[Case]:
             yield Case(f"{op} {ty}", f"{op} {ty} {{0}}, {{1}}", [ty, ty], ty)
         for condition in ("oeq", "ult", "uno"):
             yield Case(f"fcmp {ty}", f"fcmp {condition} {ty} {{0}}, {{1}}", [ty, ty], shaped(ty, "i1"))
-        for op, other in itertools.product(("fpext", "fptrunc", "fptosi", "fptoui"), ("i8", "i64", "i128", *FLOATS[:4])):
+        for op, other in itertools.product(("fpext", "fptrunc", "fptosi", "fptoui"), ("i8", "i64", "i128", *([] if ty.startswith("<") else ["i200"]), *FLOATS[:4])):
             if other.startswith("i") == op.endswith("i"):
                 yield Case(f"{op} {ty}", f"{op} {ty} {{0}} to {shaped(ty, other)}", [ty], shaped(ty, other))
     for ty in INTEGERS + FLOATS + POINTERS + AGGREGATES:
@@ -218,10 +222,10 @@ def try_case(case: Case, path: Path, args: argparse.Namespace) -> str | None:
     """What is wrong, or an empty text. None if llc does not take it."""
     path.write_text(kernel(case))
     theirs, chip = path.with_suffix(".o"), f"-mcpu={args.cpu}"
-    if not run("opt-22", "--disable-symbolication", "-S", path, "-o", path)[0]:
-        return None
     if not run("llc-22", "--disable-symbolication", chip, "-filetype=obj", path, "-o", theirs)[0]:
         return None
+    # The names of overloaded intrinsics get their types.
+    run("opt-22", "-S", path, "-o", path)
     # A call of a library that the GPU lacks does not count.
     if run("llvm-nm-22", "--undefined-only", theirs)[1].strip():
         return None

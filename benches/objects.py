@@ -2,7 +2,8 @@
 """Hold amdopt's GCN output against LLVM's tools, for each module of a corpus that corpus.py built.
 
 - llvm-mc makes the same text, descriptors and note from our assembly as are in our object.
-- `amdopt dis` gives that assembly back, and from llc's object an assembly with llc's text.
+- So does `amdopt as`, and from llc's assembly it makes llc's text.
+- `amdopt dis` gives that assembly back, and from llc's object an assembly with llc's text, spelled as by llvm-objdump.
 - The note gives the same argument layout as llc's.
 - ld.lld links our object, to the same dynamic symbols, descriptors and text as our hsaco has.
 """
@@ -14,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from itertools import zip_longest
 from pathlib import Path
 
 LAYOUT_KEYS = r"\.(offset|size|value_kind|address_space|pointee_align|kernarg_segment_size|kernarg_segment_align|symbol):"
@@ -48,6 +50,19 @@ def dynamic_symbols(path: Path) -> list[list[str]]:
     return sorted(rows)
 
 
+def instructions(listing: str) -> list[str]:
+    """Without the padding between kernels, and without the targets of branches and relocations, for which we have names."""
+    lines = re.findall(r"(?m)^\t([a-z]\w+.*?)\s*(?://.*)?$", listing.partition(".amdhsa_kernel")[0])
+    text = re.sub(r"(?m)^(s_c?branch\w*) .*|\S+@rel32@\S+|lit\(0x0\)", r"\1", "\n".join(lines) + "\n")
+    return re.sub(r"(s_endpgm|s_branch|s_setpc_b64.*)\n(s_nop 0\n)+", r"\1\n", text).splitlines()
+
+
+def code(path: Path) -> str:
+    """The dwords of all sections of code, without the padding between kernels."""
+    dwords = re.findall(r"// [0-9A-F]{12}: ([0-9A-F ]+)", run("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", path))
+    return re.sub(r"(BF810000|BF82....) +(BF800000 )+", r"\1 ", " ".join(dwords) + " ")
+
+
 def same(what: str, ours: object, theirs: object) -> None:
     if ours != theirs or not ours:
         raise Mismatch(f"{what} differs")
@@ -63,6 +78,9 @@ def compare(amdopt: str, cpu: str, module: Path) -> None:
         run(*assemble, asm, "-o", assembled)
         for name in (".text", ".rodata", ".note"):
             same(f"llvm-mc's {name}", section(obj, name), section(assembled, name))
+        run(amdopt, "as", asm, "-o", again)
+        for name in (".text", ".rodata", ".note"):
+            same(f"our assembler's {name}", section(obj, name), section(again, name))
         run(amdopt, "dis", hsaco)
         run(amdopt, "dis", obj, "-o", llc_asm)
         run(*assemble, llc_asm, "-o", again)
@@ -71,7 +89,14 @@ def compare(amdopt: str, cpu: str, module: Path) -> None:
         same("llc's argument layout", layout(obj), layout(llc, beside=obj))
         run(amdopt, "dis", llc, "-o", llc_asm)
         run(*assemble, llc_asm, "-o", again)
-        same("the text of llc's object, disassembled", section(llc, ".text"), section(again, ".text"))
+        same("the text of llc's object, disassembled", code(llc), code(again))
+        listing = run("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", llc)
+        for ours, theirs in zip_longest(instructions(llc_asm.read_text("latin-1")), instructions(listing)):
+            same(f"`{ours}`, which llvm-objdump prints as `{theirs}`,", ours, theirs)
+        run("llc-22", "-O2", f"-mcpu={cpu}", module, "-o", llc_asm)
+        if "gotpcrel" not in llc_asm.read_text("latin-1"):
+            run(amdopt, "as", llc_asm, "-o", again)
+            same("the text of llc's assembly, assembled", code(llc), code(again))
         run("ld.lld-22", "-shared", obj, "-o", linked)
         same("lld's table of dynamic symbols", dynamic_symbols(hsaco), dynamic_symbols(linked))
         for name in (".text", ".rodata"):

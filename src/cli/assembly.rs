@@ -4,17 +4,33 @@ use super::{message, output, read_object};
 use crate::error::{Error, FileId, Loc, Result};
 use crate::import::{Source, read_bytes};
 use crate::isa::r600::{Program, check_clauses};
-use crate::object::Binary;
+use crate::object::{Binary, hsa};
+use crate::spec::Chip;
 use crate::object::r600::{Kernel, Object};
 use crate::tables::find_chip;
 use std::path::Path;
 use std::process::ExitCode;
 
+fn assembled(source: &Source, given: Option<&'static Chip>) -> Result<Binary> {
+    let file = FileId::new(&source.path);
+    let chip = match (given, hsa::target_of(&source.text, file)?) {
+        (Some(given), Some(named)) if given.name != named.name => {
+            return Loc::of_file(&source.path).fail(format!("this is for {}, not for {}", named.name, given.name));
+        }
+        (Some(given), Some(named)) => given.completed_by(named),
+        (Some(chip), _) | (_, Some(chip)) if chip.is_gcn() => chip,
+        _ => return Object::assemble(&source.text, file, given).map(Binary::TeraScale),
+    };
+    let (object, warnings) = hsa::assemble(&source.text, file, chip)?;
+    warnings.iter().for_each(|warning| output::note(&message::warning(warning)));
+    Ok(Binary::Gcn(object))
+}
+
 pub fn assemble(input: &Path, output: &Path, chip: Option<&str>) -> Result<ExitCode> {
     output::check_distinct([input], [output])?;
     let (chip, source) = (chip.map(find_chip).transpose().map_err(Error::new)?, Source::read(input)?);
-    match Object::assemble(&source.text, FileId::new(&source.path), chip) {
-        Ok(object) => output::write(Some(output), &Binary::TeraScale(object).to_relocatable().map_err(Error::new)?)?,
+    match assembled(&source, chip) {
+        Ok(binary) => output::write(Some(output), &binary.to_relocatable().map_err(Error::new)?)?,
         Err(error) => {
             output::note(&message::error(&error, &source.text));
             return Ok(ExitCode::FAILURE);

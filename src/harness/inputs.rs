@@ -30,20 +30,20 @@ pub fn find_launches(
             interpret(module, kernel.name, chip, &mut launch, conditions).map(|_| launch.arguments)
         };
         let varies = |expected: &[Argument], conditions| {
-            run(conditions).map_or(true, |other| first_difference(expected, &other).is_some())
+            run(conditions).map_or_else(Some, |other| first_difference(expected, &other))
         };
         // The further an input got, the more its reason says.
         let obstacle = match run(SEARCH) {
             Err(fault) => (0, format!("no in-bounds inputs found: {fault}")),
             Ok(expected) if expected == launch.arguments => (1, "it writes nothing on the inputs tried".to_owned()),
             Ok(expected)
-                if [true, false].into_iter().any(|is_reversed| {
+                if let Some(sign) = [true, false].into_iter().find_map(|is_reversed| {
                     varies(&expected, Conditions { is_reversed, detects_races: true, ..SEARCH })
                 }) =>
             {
-                (3, "a data race: the order of work-items matters".to_owned())
+                (3, format!("a data race: the order of work-items matters: {sign}"))
             }
-            Ok(expected) if varies(&expected, Conditions { garbage: !SEARCH.garbage, ..SEARCH }) => {
+            Ok(expected) if varies(&expected, Conditions { garbage: !SEARCH.garbage, ..SEARCH }).is_some() => {
                 (2, "it stores unspecified values".to_owned())
             }
             Ok(expected) => {

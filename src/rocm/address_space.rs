@@ -2,7 +2,6 @@
 
 use super::ffi::HostMemory;
 use super::lock;
-use crate::sim::{GRANULE, GlobalMemory};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -32,7 +31,7 @@ impl Region {
     }
 
     #[inline]
-    fn holds(&self, address: u64, count: u64) -> bool {
+    pub fn holds(&self, address: u64, count: u64) -> bool {
         address.checked_sub(self.start).is_some_and(|offset| offset.saturating_add(count) <= self.size)
     }
 }
@@ -113,55 +112,5 @@ impl AddressSpace {
             _ => "across the end of".to_owned(),
         };
         format!("that is {place} the allocation of {} bytes at {:#x}", end(region) - region.start, region.start)
-    }
-}
-
-/// The address space as one dispatch sees it. What it has touched stays alive until it ends.
-pub struct View<'v> {
-    space: &'v AddressSpace,
-    /// The last to be used comes first.
-    touched: Vec<Arc<Region>>,
-    /// Lets a read just past the end of an allocation pass.
-    allows_overrun: bool,
-    pub overrun: Option<u64>,
-    pub refused: Option<u64>,
-}
-
-impl<'v> View<'v> {
-    pub fn new(space: &'v AddressSpace, allows_overrun: bool) -> Self {
-        View { space, touched: Vec::new(), allows_overrun, overrun: None, refused: None }
-    }
-
-    #[cold]
-    fn bring_forward(&mut self, address: u64, count: u64) -> Option<()> {
-        let known = self.touched.iter().position(|region| region.holds(address, count));
-        if known.is_none() {
-            self.touched.push(self.space.find(address, count).filter(|region| region.is_mapped.load(Relaxed))?);
-        }
-        let last = known.unwrap_or(self.touched.len() - 1);
-        self.touched[..=last].rotate_right(1);
-        Some(())
-    }
-
-    #[inline]
-    fn allows(&mut self, address: u64, count: u64, writes: bool) -> Option<()> {
-        if self.touched.first().is_none_or(|region| !region.holds(address, count)) {
-            self.bring_forward(address, count)?;
-        }
-        let (end, requested) = (address + count - self.touched[0].start, self.touched[0].requested.load(Relaxed));
-        // A compiler may read the whole dword around a byte.
-        if end > if writes { requested } else { requested.next_multiple_of(4) } {
-            (!writes && self.allows_overrun && end <= requested.next_multiple_of(GRANULE.into())).then_some(())?;
-            self.overrun.get_or_insert(address);
-        }
-        Some(())
-    }
-}
-
-impl GlobalMemory for View<'_> {
-    #[inline]
-    fn bytes(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
-        self.refused = self.allows(address, count.into(), writes).is_none().then_some(address);
-        self.touched.first().filter(|_| self.refused.is_none())?.memory.bytes(address, count as usize)
     }
 }

@@ -52,6 +52,16 @@ impl Events {
         self.change(id, |state| *state = state.map(|event| Event { is_set: true, ..event }))
     }
 
+    /// A wave writes an event's id to its mailbox, and then sends an interrupt.
+    pub fn read_mailboxes(&self) {
+        for id in 1..MAX_EVENTS {
+            let mailbox = self.records.memory.word(self.records.start + id * RECORD_BYTES + MAILBOX);
+            if mailbox.is_some_and(|mailbox| mailbox.load(Relaxed) != 0 && mailbox.swap(0, Relaxed) != 0) {
+                self.set(id as usize);
+            }
+        }
+    }
+
     pub fn destroy(&self, id: usize) -> bool {
         self.change(id, |state| *state = None)
     }

@@ -1,6 +1,7 @@
 //! Runs a dispatch packet on the simulator, with the kernel as the runtime has loaded it.
 
-use super::address_space::{Region, View};
+use super::address_space::Region;
+use super::view::View;
 use super::device::Device;
 use super::{RUNTIME_KERNELS, Simulation, warn};
 use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
@@ -35,7 +36,7 @@ impl Kernels {
         // A user can do nothing about the runtime's own kernels.
         let is_users = metadata.is_some_and(|metadata| !metadata.name.starts_with(RUNTIME_KERNELS));
         let is_lenient = !(is_users && device.simulation.is_strict);
-        let mut view = View::new(&device.memory, is_lenient);
+        let mut view = View::new(&device.memory, &device.events, is_lenient);
         let descriptor = view.bytes(address, 64, false).and_then(|bytes| bytes.first_chunk().copied());
         let descriptor = Descriptor(descriptor.ok_or_else(missing)?);
         let kernel = LoadedKernel {

@@ -16,6 +16,7 @@ mod relocated;
 mod settings;
 mod shim;
 mod topology;
+mod view;
 
 pub use settings::{Mark, Settings, Simulation};
 

@@ -142,6 +142,7 @@ pub fn node(device: &Device, node: u32) -> Node {
         sdma_engines: 2,
         sdma_queues: 2,
         compute_queues: 24,
+        global_wave_syncs: 64,
         vgpr_bytes: 4 * 4 * 64 * u32::from(chip.gprs),
         sgpr_bytes: 16 << 10,
         chiplets: 1,

@@ -13,8 +13,14 @@ const LINE: usize = 256;
 
 /// What a GPU's global and constant accesses, and its instruction fetches, can reach.
 pub trait GlobalMemory {
+    /// Writes an aligned value, unless the host has changed it from `old` meanwhile. Nothing if it is out of bounds.
+    fn compare_exchange(&mut self, address: u64, count: u32, _old: u64, new: u64) -> Option<bool> {
+        self.bytes(address, count, true)?.copy_from_slice(&new.to_le_bytes()[..count as usize]);
+        Some(true)
+    }
+
     /// Tells the host that an event has happened, and says whether there is one.
-    fn interrupt(&mut self, _event: u32) -> bool {
+    fn interrupt(&mut self) -> bool {
         false
     }
 

@@ -10,8 +10,10 @@ Every module that a program builds must be compiled by amdopt. The suites are:
   hashcat   recovers an MD5
   piglit    cl-program-tester on its program tests
   api       piglit's cl-api programs
+  hiptests  HIP's own tests of its device library, of kernels and of printf; needs --rocm
+  hipcub    hipCUB's examples for a whole device; needs --rocm
 
-A program of piglit must pass if it does with the runtime's own compiler, unless rocm-known.toml gives the cause.
+A program of the last four must pass if it does with the runtime's own compiler, unless rocm-known.toml gives the cause.
 """
 
 import argparse
@@ -100,13 +102,15 @@ class Machine:
         expect(status == 0, output)
         return output
 
-    def build_hip(self, source: Path, folder: str) -> Path:
-        program, flags = Path(folder) / source.stem, output_of(self.amdopt, "clang-flags").split()
+    def build_hip(self, source: Path, folder: str, *options: str, is_control: bool = False) -> Path:
+        program = Path(folder) / source.stem
+        flags = [*options, *([] if is_control else output_of(self.amdopt, "clang-flags").split())]
         if self.rocm:
             output_of(self.rocm / "hipcc", self.cpu, source, program, *flags)
         else:
             output_of(installed("hipcc", "hipcc"), f"--offload-arch={self.cpu}", "-O2", *flags, source, "-o", program)
-        expect(b"__global__ void" not in source.read_bytes().split(b'R"(')[0] or is_ours(program), "amdopt has not made the code")
+        has_kernel = b"__global__ void" in source.read_bytes().split(b'R"(')[0]
+        expect(is_control or not has_kernel or is_ours(program), "amdopt has not made the code")
         return program
 
 
@@ -223,7 +227,47 @@ def api(machine: Machine) -> Checks:
         yield program.name, partial(against_control, machine, program)
 
 
-SUITES = {suite.__name__: suite for suite in (hip, faults, python, clblast, hashcat, piglit, api)}
+def hip_against_control(machine: Machine, source: Path, options: list[str], runs: list[list[str]]) -> None:
+    def attempt(is_control: bool) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            program = machine.build_hip(source, folder, *options, is_control=is_control)
+            for arguments in runs:
+                status, output = machine.exec(program, *arguments, flags=())
+                expect(status == 0 and not re.search(r"\bFAIL", output), output)
+
+    try:
+        attempt(is_control=False)
+    except Failure as failure:
+        try:
+            attempt(is_control=True)
+        except Failure as control:
+            raise NoControl(f"{str(control)[-300:]}; amdopt: {str(failure)[-300:]}") from None
+        raise
+
+
+def unpacked(machine: Machine, pattern: str) -> Path:
+    found = sorted(machine.rocm.glob(f"source/{pattern}")) if machine.rocm else []
+    return found[-1] if found else sys.exit(f"rocm.py: {pattern} is missing: pass --rocm, with what unpack-rocm.sh has made")
+
+
+def hiptests(machine: Machine) -> Checks:
+    """Each file's header says how to build it and how to run it."""
+    tests = unpacked(machine, "HIP-*/tests/src")
+    for source in sorted(path for folder in ("deviceLib", "kernel", "printf") for path in (tests / folder).glob("*.cpp")):
+        text = source.read_text("latin-1")
+        build = re.search(r"\* BUILD: .*", text)
+        if build and not re.search(r"EXCLUDE_HIP_PLATFORM.*\b(amd|all)\b", build[0]):
+            options = [f"-I{tests}", *(["-include", str(tests / "test_common.cpp")] if "test_common" in build[0] else [])]
+            runs = [re.sub(r"EXCLUDE_.*", "", line).split() for line in re.findall(r"\* TEST(?:: %t|_NAMED: %t \S+)(.*)", text)]
+            yield f"{source.parent.name}/{source.name}", partial(hip_against_control, machine, source, options, runs)
+
+
+def hipcub(machine: Machine) -> Checks:
+    for source in sorted(unpacked(machine, "hipCUB-*/examples/device").glob("*.cpp")):
+        yield source.name, partial(hip_against_control, machine, source, ["-std=c++14", "-D__HIP_PLATFORM_AMD__"], [["--n=3000"]])
+
+
+SUITES = {suite.__name__: suite for suite in (hip, faults, python, clblast, hashcat, piglit, api, hiptests, hipcub)}
 
 
 def judge(name: str, check: Callable[[], None], causes: dict[str, str]) -> str:
@@ -247,7 +291,7 @@ def main() -> None:
     parser.add_argument("--card", action="store_true", help="use the real GPU")
     parser.add_argument("--rocm", type=Path, help="what unpack-rocm.sh has made; default: the installed runtimes")
     parser.add_argument("--only", default="", help="regex on the names of checks")
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth program of piglit")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth program of the last four suites")
     parser.add_argument("--control", action="store_true", help="run the control for the programs that pass too")
     parser.add_argument("--amdopt", default="target/release/amdopt")
     args = parser.parse_args()
@@ -261,7 +305,7 @@ def main() -> None:
     for suite in args.suites or SUITES:
         checks = [check for check in SUITES[suite](machine) if re.search(args.only, check[0])]
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            verdicts = list(pool.map(lambda check: judge(check[0], check[1], causes), checks[::args.every if suite in ("piglit", "api") else 1]))
+            verdicts = list(pool.map(lambda check: judge(check[0], check[1], causes), checks[::args.every if suite in ("piglit", "api", "hiptests", "hipcub") else 1]))
         left_out = verdicts.count("no control")
         note = f"; {left_out} more do not pass in the control" if left_out else ""
         print(f"{suite} on {args.cpu}: {verdicts.count('pass')} of {len(verdicts) - left_out} pass{note}", flush=True)

@@ -16,7 +16,7 @@ use smallvec::smallvec;
 /// An intrinsic's name; its template, where `#` is its first argument as a number and `$` one in a register; the bank of
 /// those registers, and of its result; and what else it does.
 #[rustfmt::skip]
-const LINES: [(&str, &str, Bank, Option<Key>); 27] = [
+const LINES: [(&str, &str, Bank, Option<Key>); 29] = [
     ("amdgcn.s.sleep", "s_sleep #", Bank::Scalar, Some(Key::Hint)),
     ("amdgcn.s.nop", "s_nop #", Bank::Scalar, Some(Key::Hint)),
     ("amdgcn.s.setprio", "s_setprio #", Bank::Scalar, Some(Key::Hint)),
@@ -34,6 +34,8 @@ const LINES: [(&str, &str, Bank, Option<Key>); 27] = [
     ("amdgcn.s.sendmsg", "s_mov_b32 m0, $0\ns_sendmsg #", Bank::Scalar, None),
     ("amdgcn.s.sendmsghalt", "s_mov_b32 m0, $0\ns_sendmsghalt #", Bank::Scalar, None),
     ("amdgcn.s.getreg", "s_getreg_b32 $0, #", Bank::Scalar, None),
+    ("get.fpmode", "s_getreg_b32 $0, hwreg(HW_REG_MODE, 0, 19)", Bank::Scalar, None),
+    ("get.fpenv", "s_getreg_b32 ${0.0}, hwreg(HW_REG_MODE, 0, 23)\ns_getreg_b32 ${0.1}, hwreg(HW_REG_TRAPSTS, 0, 5)", Bank::Scalar, None),
     ("amdgcn.s.getpc", "s_getpc_b64 $0", Bank::Scalar, None),
     ("amdgcn.s.memtime", "s_memtime $0", Bank::Scalar, None),
     ("readcyclecounter", "s_memtime $0", Bank::Scalar, None),
@@ -200,6 +202,13 @@ impl FunctionReader<'_, '_, '_> {
                 let below = self.b.with_constant(FMIN, root, most.into());
                 return Ok(Some(smallvec![self.b.with_constant(FMAX, below, u128::from(most) | 1 << (ty.bits - 1))]));
             }
+            ("mul.u24" | "mul.i24", _, Some(Type::I64)) => {
+                let (low, high) = (self.by_row(name, values, Type::I32)?, self.by_row(&name.replace("mul", "mulhi"), values, Type::I32)?);
+                return Ok(low.zip(high).map(|(low, high)| smallvec![self.b.value(amdil::PAIR, &[low, high], Type::I64)]));
+            }
+            ("addrspacecast.nonnull", &[pointer], Some(ty)) => {
+                return Ok(Some(smallvec![self.converted_by("addrspacecast", pointer, arguments[0].ty, result, ty)?]));
+            }
             ("class", &[_, classes], _) if self.b.f.as_constant(classes).is_some() => return Ok(None),
             (.., Some(ty)) => {
                 let value = self
@@ -220,7 +229,7 @@ fn former_atomic(name: &str) -> Option<&str> {
         "atomic.dec" => Some("udec_wrap"),
         _ => ["ds.", "global.atomic.", "flat.atomic."]
             .iter()
-            .find_map(|prefix| name.strip_prefix(prefix))
+            .find_map(|prefix| name.trim_end_matches(".num").strip_prefix(prefix))
             .filter(|own| ["fadd", "fmin", "fmax"].contains(own)),
     }
 }

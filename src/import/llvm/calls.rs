@@ -1,6 +1,7 @@
 //! Calls, and the intrinsics.
 
 use super::function::{FunctionReader, Parts, Passing};
+use super::instructions::{CASTS, binary_op, condition_op, generic_op};
 use super::memory::{Filling, Region};
 use super::types::Ty;
 use crate::error::Result;
@@ -82,7 +83,6 @@ fn as_op(name: &str) -> Option<OpCode> {
         "amdgcn.alignbit" => amdil::BITALIGN,
         "amdgcn.ubfe" => amdil::BFE_U,
         "amdgcn.sbfe" => amdil::BFE_S,
-        "amdgcn.mul.u24" => amdil::UMUL24,
         "amdgcn.frexp.mant" => amdil::MANTISSA,
         "amdgcn.frexp.exp" => amdil::EXPONENT,
         "amdgcn.dispatch.ptr" => amdil::DISPATCH_POINTER,
@@ -100,7 +100,7 @@ fn as_op(name: &str) -> Option<OpCode> {
 
 pub fn reducing_op(name: &str) -> Option<OpCode> {
     let candidates = [ADD, MUL, AND, OR, XOR, SMIN, SMAX, UMIN, UMAX, FADD, FMUL, FMIN, FMAX, FMINIMUM, FMAXIMUM];
-    super::instructions::generic_op("", name, &candidates)
+    generic_op("", name, &candidates)
 }
 
 fn launch_query(name: &str) -> Option<(OpCode, u32)> {
@@ -119,7 +119,9 @@ fn launch_query(name: &str) -> Option<(OpCode, u32)> {
 /// `fshl` for `fshl.v4i32`.
 fn without_types(mut name: &str) -> &str {
     let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] | b"bf16");
-    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+    // Some names of instructions end in what looks like a type.
+    let is_whole = |name: &str| name.strip_prefix("amdgcn.").is_some_and(|own| OpCode::all().any(|op| op.row().intrinsic == own));
+    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last) && !is_whole(name)) {
         name = rest;
     }
     name
@@ -187,9 +189,12 @@ impl<'a> FunctionReader<'_, '_, 'a> {
 
     fn arguments(&mut self) -> Result<Vec<Argument<'a>>> {
         let (mut arguments, mut first) = (Vec::new(), true);
+        self.metadata_argument = None;
         self.r.s.expect(b'(')?;
         while self.r.s.more(b')', &mut first)? {
             if self.r.s.eat_word("metadata") {
+                let text = self.r.s.rest_of_line().strip_prefix("!\"").and_then(|text| text.split('"').next());
+                self.metadata_argument = self.metadata_argument.or(text);
                 while !b",)".contains(&self.r.s.peek()) {
                     self.r.s.skip_brackets()?;
                 }
@@ -239,6 +244,10 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             return self.masked(name, arguments);
         } else if let Some(name) = name.trim_start_matches("experimental.").strip_prefix("vp.") {
             return self.predicated(name, arguments, result, flags);
+        } else if let Some(name) = name.strip_prefix("experimental.constrained.").filter(|_| self.require_nearest_rounding().is_ok()) {
+            return self.by_name(name.replace("fcmps", "fcmp").as_str(), arguments, result, flags);
+        } else if let Some(name) = name.strip_prefix("experimental.vector.histogram.") {
+            return self.histogram(name, arguments);
         }
         // The rows of these are for f16, and `amdgcn.sqrt` of an f64.
         let is_common = as_op(name).is_some() && !types().any(|ty| ty == Ty::Number(Type::float(16)));
@@ -284,6 +293,27 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         Ok(parts.or_else(|| self.composite(name, &values, ty, flags).map(|value| smallvec![value])))
     }
 
+    /// The instruction with this name, or else the intrinsic.
+    pub fn by_name(&mut self, name: &str, arguments: &[Argument], result: Ty, flags: Flags) -> Result<Option<Parts>> {
+        let operands = Parts::from_iter(arguments.iter().flat_map(|own| own.parts.clone()));
+        let is_float = |value: &Value| self.b.f.ty(*value).is_float;
+        let value = match (name, &operands[..], result.as_type()) {
+            ("frem", &[a, b], _) if is_float(&a) && self.b.f.ty(a) == self.b.f.ty(b) => self.remainder(a, b),
+            ("fneg", &[a], Some(ty)) => self.b.value(FNEG, &[a], ty),
+            ("fpext" | "fptrunc", &[a], Some(ty)) => self.converted(a, ty.bits),
+            ("ptrtoint" | "inttoptr", &[a], Some(ty)) => self.b.resize(a, ty.bits, ZEXT),
+            ("icmp" | "fcmp", &[a, b], _) => {
+                let code = self.metadata_argument.and_then(|condition| condition_op(name == "fcmp", condition));
+                return Ok(code.map(|code| smallvec![self.b.compare(code, a, b)]));
+            }
+            (.., Some(ty)) if let Some(code) = binary_op(name).or(generic_op("", name, &CASTS)) => {
+                self.flagged(code, &operands, ty, flags)
+            }
+            _ => return self.intrinsic(if name == "roundtozero" { "trunc" } else { name }, arguments, result, flags),
+        };
+        Ok(Some(smallvec![value]))
+    }
+
     fn composite(&mut self, name: &str, values: &[Value], ty: Type, flags: Flags) -> Option<Value> {
         if let Some((code, axis)) = launch_query(name) {
             let axis = self.b.f.int32(axis);
@@ -315,7 +345,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 self.b.f.constant(ty, is_constant.into())
             }
             // A kernel has no caller, and no variable whose size is not constant.
-            ("returnaddress" | "frameaddress" | "stacksave" | "get.dynamic.area.offset", _) => self.b.f.constant(ty, 0),
+            ("returnaddress" | "frameaddress" | "stacksave" | "stackaddress" | "get.dynamic.area.offset", _) => self.b.f.constant(ty, 0),
             ("allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition", _) => {
                 self.b.f.constant(ty, 1)
             }

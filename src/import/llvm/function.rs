@@ -37,6 +37,8 @@ pub struct FunctionReader<'r, 't, 'a> {
     /// The mode for f32, and that for f16 and f64, at the instruction being read.
     pub rounding: [Rounding; 2],
     is_refused: bool,
+    /// The first string among the arguments of the call at hand.
+    pub metadata_argument: Option<&'t str>,
 }
 
 /// What a parameter's or an argument's attributes say.
@@ -66,6 +68,7 @@ pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
         branches: Vec::new(),
         rounding: Default::default(),
         is_refused: false,
+        metadata_argument: None,
     };
     reader.header()?;
     let first = match reader.body() {

@@ -43,6 +43,10 @@ const FLOAT_CONDITIONS: [OpCode; 14] =
     [FOEQ, FOLT, FOLE, FOGT, FOGE, FONE, FORD, FUNE, FUEQ, FULT, FULE, FUGT, FUGE, FUNO];
 pub const CASTS: [OpCode; 7] = [ZEXT, SEXT, TRUNC, SITOFP, UITOFP, FPTOSI, FPTOUI];
 
+pub fn condition_op(is_float: bool, name: &str) -> Option<OpCode> {
+    if is_float { generic_op("f", name, &FLOAT_CONDITIONS) } else { generic_op("", name, &INTEGER_CONDITIONS) }
+}
+
 impl<'a> FunctionReader<'_, '_, 'a> {
     pub fn flags(&mut self) -> Flags {
         let mut flags = Flags::empty();
@@ -203,12 +207,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         let (before, condition) = (self.r.s, self.r.s.word());
         let (ty, a_limbs, b_limbs) = self.operand_pair()?;
         let [a, b] = [a_limbs[0], b_limbs[0]].map(|operand| self.widened(operand, ty));
-        let code = if is_float {
-            generic_op("f", condition, &FLOAT_CONDITIONS)
-        } else {
-            generic_op("", condition, &INTEGER_CONDITIONS)
-        };
-        match (code, condition) {
+        match (condition_op(is_float, condition), condition) {
             (Some(code), _) if a_limbs.len() > 1 => Ok(self.limb_comparison(code, &a_limbs, &b_limbs)),
             (Some(code), _) => Ok(self.b.compare(code, a, b)),
             (None, "true" | "false") => {
@@ -229,7 +228,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         }
     }
 
-    fn converted_by(&mut self, opcode: &str, value: Value, from: Ty, to: Ty, ty: Type) -> Result<Value> {
+    pub fn converted_by(&mut self, opcode: &str, value: Value, from: Ty, to: Ty, ty: Type) -> Result<Value> {
         Ok(match (opcode, from, to) {
             ("bitcast", ..) => self.b.bitcast(value, ty),
             ("sitofp" | "uitofp", _, Ty::Bfloat(_)) => self.bfloat_of_integer(value, opcode == "sitofp", to),
@@ -246,6 +245,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 self.with_lanes(&lanes, ty)
             }
             ("ptrtoint" | "inttoptr", ..) => self.b.resize(value, ty.bits, ZEXT),
+            ("addrspacecast", ..) if from == to => value,
             ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4))
             | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
             ("addrspacecast", ..) if !self.r.is_gcn => {

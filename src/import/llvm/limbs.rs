@@ -5,6 +5,7 @@ use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::OpCode;
+use crate::tables::amdil;
 use crate::tables::generic::*;
 use smallvec::smallvec;
 
@@ -156,17 +157,71 @@ impl FunctionReader<'_, '_, '_> {
         holds
     }
 
+    /// The top 64 bits round as the whole does, if their last stands for all that follow.
+    fn float_of_limbs(&mut self, limbs: &[Value], extension: OpCode, to: Ty, ty: Type) -> Value {
+        let limbs = self.extended(limbs, extension);
+        let sign = self.filling(&limbs, extension);
+        let (size, mut zeros) = (self.with_sign(&limbs, sign), self.b.f.int32(0));
+        for &limb in &size {
+            let (own, is_clear) = (self.b.value(CTLZ, &[limb], Type::I32), self.b.compare_constant(EQ, limb, 0));
+            let more = self.b.binary(ADD, own, zeros);
+            zeros = self.b.select(is_clear, more, own);
+        }
+        let raised = self.limb_shift(SHL, &size, zeros);
+        let (lower, top) = raised.split_at(raised.len() - 2);
+        let rest = lower.iter().fold(lower[0], |rest, &limb| self.b.binary(OR, rest, limb));
+        let sticky = self.b.with_constant(UMIN, rest, 1);
+        let (low, scale) = (self.b.binary(OR, top[0], sticky), self.b.f.int32(32 * lower.len() as u32));
+        let (top, scale) = (self.joined(&[low, top[1]], Type::I64), self.b.binary(SUB, scale, zeros));
+        let mantissa = match to {
+            Ty::Bfloat(_) => {
+                let bits = self.bfloat_of_integer(top, false, to);
+                self.widened(bits, to)
+            }
+            _ => self.b.value(UITOFP, &[top], Type::float(ty.bits.max(32))),
+        };
+        let (size, is_negative) = (self.b.binary(LDEXP, mantissa, scale), self.b.compare_constant(SLT, sign, 0));
+        let negated = self.b.value(FNEG, &[size], self.b.f.ty(size));
+        let float = self.b.select(is_negative, negated, size);
+        if ty.is_float { self.converted(float, ty.bits) } else { self.rounded(float, to) }
+    }
+
+    /// With or without a sign, since either is poison out of its range.
+    fn limbs_of_float(&mut self, float: Value, bits: u32) -> Parts {
+        let float = self.converted(float, self.b.f.ty(float).bits.max(32));
+        let (ty, zero) = (self.b.f.ty(float), self.b.f.int32(0));
+        let (size, exponent) = (self.b.value(FABS, &[float], ty), self.b.value(amdil::EXPONENT, &[float], Type::I32));
+        let excess = self.b.with_constant(SUB, exponent, 64);
+        let shift = self.b.binary(SMAX, excess, zero);
+        let down = self.b.binary(SUB, zero, shift);
+        let lowered = self.b.binary(LDEXP, size, down);
+        let top = self.b.value(FPTOUI, &[lowered], Type::I64);
+        let (mut limbs, own) = (self.dwords(top), self.dwords(float));
+        limbs.resize(bits.div_ceil(32) as usize, zero);
+        let (size, sign) = (self.limb_shift(SHL, &limbs, shift), self.filling(&own, SEXT));
+        let signed = self.with_sign(&size, sign);
+        self.narrowed(signed, bits)
+    }
+
     /// Either type may have limbs.
     pub fn limb_cast(&mut self, opcode: &str, parts: &[Value], from: Ty, to: Ty) -> Result<Parts> {
         let width = |ty: Ty| if let Ty::Wide(bits) = ty { Some(bits) } else { ty.as_type().map(Type::total_bits) };
         let is_integer = |ty: Ty| ty.as_type().is_none_or(|ty| !ty.is_float && !ty.is_vector());
+        let is_float = |ty: Ty| ty.as_type().is_some_and(|own| !own.is_vector() && (own.is_float || matches!(ty, Ty::Bfloat(_))));
         let (extension, bits) = match (opcode, width(from), width(to)) {
+            ("sitofp" | "uitofp", ..) if let Some(ty) = to.as_type().filter(|_| is_float(to)) => {
+                return Ok(smallvec![self.float_of_limbs(parts, if opcode == "sitofp" { SEXT } else { ZEXT }, to, ty)]);
+            }
+            ("fptosi" | "fptoui", _, Some(bits)) if is_float(from) => {
+                let float = self.widened(parts[0], from);
+                return Ok(self.limbs_of_float(float, bits));
+            }
             ("bitcast", Some(old), Some(new)) if old == new => (ZEXT, new),
             ("zext" | "trunc" | "ptrtoint" | "inttoptr", _, Some(new)) if is_integer(from) && is_integer(to) => {
                 (ZEXT, new)
             }
             ("sext", _, Some(new)) if is_integer(from) && is_integer(to) => (SEXT, new),
-            _ => return self.b.loc.fail(format!("'{opcode}' is not supported on integers of over {MAX_BITS} bits")),
+            _ => return self.b.loc.fail(format!("'{opcode}' cannot be used with these types")),
         };
         let mut limbs: Parts = match from.as_type() {
             Some(ty) if is_integer(from) => {

@@ -2,7 +2,7 @@
 
 use super::calls::Argument;
 use super::function::{FunctionReader, Parts};
-use super::instructions::{CASTS, binary_op, generic_op};
+use super::instructions::generic_op;
 use super::memory::Region;
 use super::types::Ty;
 use crate::error::Result;
@@ -49,6 +49,21 @@ impl FunctionReader<'_, '_, '_> {
                 .map(|lane| lane.checked_rem(values.len()).map(|own| own * first + lane / values.len()))
                 .collect::<Option<_>>()?,
             "vector.deinterleave" => (0..count * results).map(|at| at % count * results + at / count).collect(),
+            "vector.compress" if let &[vector, mask, rest] = values => return Some(smallvec![self.compressed(vector, mask, rest)]),
+            "vector.partial.reduce.add" | "vector.partial.reduce.fadd" if values.len() == 2 => {
+                let (code, mut sums) = (if ty.is_float { FADD } else { ADD }, all.get(..count)?.to_vec());
+                all[count..].iter().enumerate().for_each(|(at, &lane)| sums[at % count] = self.b.binary(code, sums[at % count], lane));
+                return Some(smallvec![self.with_lanes(&sums, ty)]);
+            }
+            "vector.match" if let &[vector, wanted, mask] = values => {
+                let none = self.b.splat_constant(ty, 0);
+                let found = self.lanes(wanted).into_iter().fold(none, |found, one| {
+                    let everywhere = self.b.splat(self.b.f.ty(vector), one);
+                    let is_it = self.b.compare(EQ, vector, everywhere);
+                    self.b.binary(OR, found, is_it)
+                });
+                return Some(smallvec![self.b.binary(AND, found, mask)]);
+            }
             "stepvector" => {
                 let lanes = Vec::from_iter((0..count).map(|lane| self.b.f.constant(ty.scalar(), lane as u128)));
                 return Some(smallvec![self.with_lanes(&lanes, ty)]);
@@ -61,6 +76,36 @@ impl FunctionReader<'_, '_, '_> {
         };
         let lanes: Vec<Value> = picks.into_iter().map(|pick| all.get(pick).copied()).collect::<Option<_>>()?;
         Some(lanes.chunks(count).map(|own| self.with_lanes(own, ty)).collect())
+    }
+
+    /// The lanes that a mask picks, and then those of `rest` that are left.
+    fn compressed(&mut self, vector: Value, mask: Value, rest: Value) -> Value {
+        let (ty, first) = (self.b.f.ty(rest), self.b.f.int32(0));
+        let pairs = self.lanes(vector).into_iter().zip(self.lanes(mask));
+        let place = |(packed, next): (Value, Value), (lane, is_picked): (Value, Value)| {
+            let (with_lane, step) = (self.b.value(INSERT, &[packed, lane, next], ty), self.b.resize(is_picked, 32, ZEXT));
+            (self.select(is_picked, with_lane, packed), self.b.binary(ADD, next, step))
+        };
+        pairs.fold((rest, first), place).0
+    }
+
+    /// Updates what each pointer of a vector points to, one after the other.
+    pub fn histogram(&mut self, operation: &str, arguments: &[Argument]) -> Result<Option<Parts>> {
+        let code = generic_op("", &operation.replace('.', "_"), &[ADD, UADD_SAT, UMIN, UMAX]);
+        let values = Vec::from_iter(arguments.iter().flat_map(|own| own.parts.clone()));
+        let (Some(code), Some(Ty::Pointer(_, number)), &[pointers, amount, mask]) = (code, arguments.first().map(|own| own.ty), &values[..]) else {
+            return Ok(None);
+        };
+        let (space, ty) = (self.r.space(number, self.b.loc)?, self.b.f.ty(amount));
+        for (pointer, is_wanted) in self.lanes(pointers).into_iter().zip(self.lanes(mask)) {
+            let at = Region { pointer, space, align: Ty::Number(ty).align() as u32 };
+            self.when(is_wanted, &[], |this| {
+                let old = this.access(LOAD, at, &[], &[ty], Flags::empty()).at(0);
+                let new = this.b.binary(code, old, amount);
+                this.access(STORE, at, &[new], &[], Flags::empty()).iter().collect()
+            });
+        }
+        Ok(Some(Parts::new()))
     }
 
     /// A mask of the lanes whose number is below `end`.
@@ -102,7 +147,8 @@ impl FunctionReader<'_, '_, '_> {
         let Some(Argument { ty: Ty::Pointer(shape, number), parts, passing }) = pointer else { return Ok(None) };
         let (ty, space) = (self.b.f.ty(data), self.r.space(*number, self.b.loc)?);
         let is_scattered = matches!(spacing, Spacing::Scattered);
-        if !ty.bits.is_multiple_of(8)
+        // Lanes of a vector in memory follow each other bit by bit.
+        if !ty.bits.is_multiple_of(8) && matches!(spacing, Spacing::Strided(_))
             || self.b.f.ty(mask) != ty.with_element(Type::I1)
             || shape.lanes() != if is_scattered { ty.lanes() } else { 1 }
         {
@@ -172,14 +218,7 @@ impl FunctionReader<'_, '_, '_> {
                     self.b.select(counts, with_lane, sum)
                 })
             }
-            ("frem", &[a, b], _) => self.remainder(a, b),
-            ("fneg", &[a], Some(ty)) => self.b.value(FNEG, &[a], ty),
-            ("fpext" | "fptrunc", &[a], Some(ty)) => self.converted(a, ty.bits),
-            ("ptrtoint" | "inttoptr", &[a], Some(ty)) => self.b.resize(a, ty.bits, ZEXT),
-            (.., Some(ty)) if let Some(code) = binary_op(name).or(generic_op("", name, &CASTS)) => {
-                self.flagged(code, operands, ty, flags)
-            }
-            _ => return self.intrinsic(if name == "roundtozero" { "trunc" } else { name }, own, result, flags),
+            _ => return self.by_name(name, own, result, flags),
         };
         Ok(Some(smallvec![value]))
     }

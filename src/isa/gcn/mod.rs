@@ -20,6 +20,6 @@ pub use names::is_dpp_pattern;
 pub use operand::*;
 #[cfg(test)]
 pub(crate) use parse::blanks;
-pub use parse::{Assembler, label_number};
+pub use parse::{Assembler, integer, label_number};
 pub use print::{print, print_register, print_with_label};
 pub use source::*;

@@ -55,7 +55,7 @@ fn words(text: &str) -> Vec<&str> {
     text.split(separates).filter(|word| !word.is_empty()).collect()
 }
 
-fn integer(word: &str) -> Option<i128> {
+pub fn integer(word: &str) -> Option<i128> {
     let word = word.trim().to_ascii_lowercase();
     let (sign, digits) = word.strip_prefix('-').map_or((1, &word[..]), |digits| (-1, digits));
     let (radix, digits) = match digits.as_bytes() {

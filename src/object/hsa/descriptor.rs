@@ -148,3 +148,51 @@ pub fn extra_sgprs(chip: &Chip, uses_vcc: bool, uses_flat_scratch: bool) -> u32 
         _ => 2 * u32::from(uses_vcc),
     }
 }
+
+/// The lines of an `.amdhsa_kernel`, by what follows `.amdhsa_`.
+#[derive(Default)]
+pub(super) struct Directives(Vec<(String, u32)>);
+
+impl Directives {
+    const COUNTS: [&str; 5] = ["next_free_vgpr", "next_free_sgpr", "reserve_vcc", "reserve_flat_scratch", "reserve_xnack_mask"];
+
+    pub fn set(&mut self, directive: &str, value: u32) -> Result<(), String> {
+        let name = directive.strip_prefix(".amdhsa_").unwrap_or_default();
+        let width = SETTINGS.iter().find(|row| row.4 == name && !name.is_empty()).map(|row| row.2);
+        let is_off = value == 0 && (name.starts_with("exception_") || name == "fp16_overflow");
+        match width.or(Self::COUNTS.contains(&name).then_some(9)) {
+            _ if self.get(name).is_some() => return Err(format!("'{directive}' is given twice")),
+            Some(width) if u64::from(value) >> width != 0 => return Err(format!("'{directive}' has {width} bits")),
+            None if !is_off => return Err(format!("'{directive}' is unknown, or not supported")),
+            _ => self.0.push((name.to_owned(), value)),
+        }
+        Ok(())
+    }
+
+    fn get(&self, name: &str) -> Option<u32> {
+        self.0.iter().find(|(own, _)| own == name).map(|&(_, value)| value)
+    }
+
+    /// With LLVM's defaults for the rest.
+    pub fn finish(&self, chip: &Chip) -> Result<Descriptor, String> {
+        let mut descriptor = Descriptor::EMPTY;
+        for (setting, name) in Setting::directives() {
+            let default = if setting == DenormalsF64 { 3 } else { matches!(setting, GroupIdX | Dx10Clamp | IeeeMode).into() };
+            descriptor.set(setting, self.get(name).unwrap_or(default));
+        }
+        if self.get("user_sgpr_count").is_none() {
+            let user = descriptor.inputs().filter(|(setting, _)| (*setting as u8) < GroupIdX as u8);
+            descriptor.set(UserSgprs, user.map(|(_, registers)| registers.len() as u32).sum());
+        }
+        let [Some(vgprs @ ..=256), Some(sgprs), vcc, flat_scratch, _] = Self::COUNTS.map(|name| self.get(name)) else {
+            return Err("a kernel needs '.amdhsa_next_free_sgpr', and '.amdhsa_next_free_vgpr' up to 256".to_owned());
+        };
+        if sgprs > chip.sgprs.into() {
+            return Err(format!("{} has {} SGPRs", chip.name, chip.sgprs));
+        }
+        let sgprs = sgprs + extra_sgprs(chip, vcc != Some(0), flat_scratch != Some(0));
+        descriptor.set(SgprBlocks, if chip.has(feature::SGPR_INIT_BUG) { 96 } else { sgprs.max(1) }.div_ceil(8) - 1);
+        descriptor.set(VgprBlocks, vgprs.max(1).div_ceil(4) - 1);
+        Ok(descriptor)
+    }
+}

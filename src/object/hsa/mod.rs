@@ -1,5 +1,6 @@
 //! HSA code objects: code, variables, and a descriptor and metadata for each kernel.
 
+mod assemble;
 mod descriptor;
 mod disassemble;
 mod image;
@@ -8,6 +9,7 @@ mod metadata;
 mod read;
 mod write;
 
+pub use assemble::{assemble, target_of};
 pub use descriptor::*;
 pub use disassemble::disassemble;
 pub use image::LoadedKernels;

@@ -233,6 +233,7 @@ stand_in! { "libhsakmt.so.1", device:
         device.queues.set_active(queue, false);
         SUCCESS
     }
+    fn hsaKmtAllocQueueGWS(queue: u64, count: u32, first: Option<&mut u32>) { status(first.map(|first| *first = 0).is_some()) }
     fn hsaKmtSetQueueCUMask(queue: u64, bits: u32, mask: u64) { SUCCESS }
 }
 

@@ -11,7 +11,7 @@ use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::races::{Touch, describe};
-use crate::spec::{MAX_OPERANDS, Space, Trait};
+use crate::spec::{MAX_OPERANDS, OpCode, Space, Trait};
 use crate::tables::feature;
 
 /// Memory as one lane sees it. A meaning is given the address 0, so that it asks for offsets from the real one.
@@ -32,9 +32,23 @@ struct LaneView<'v, 'c> {
     /// Where a write to local memory waits, if it may arrive late.
     late_local: Option<&'v mut Vec<Store>>,
     outcome: Result<(), Fault>,
+    /// What an atomic has found in global memory, and whether the host has changed that before it could write.
+    found: Option<u128>,
+    is_atomic: bool,
+    is_overtaken: bool,
 }
 
 impl LaneView<'_, '_> {
+    fn run(&mut self, env: Env, op: OpCode, operands: &[u128]) -> Result<u128, Fault> {
+        loop {
+            let (value, _) = evaluate(&mut Env { machine: Some(self), ..env }, op, [64, 0], operands);
+            if !std::mem::take(&mut self.is_overtaken) {
+                return std::mem::replace(&mut self.outcome, Ok(())).map(|()| value);
+            }
+            self.found = None;
+        }
+    }
+
     fn transfer(&mut self, offset: u64, count: u32, value: Option<u128>) -> Result<u128, Fault> {
         // A buffer reads 0 for each dword that ends outside it, and drops a write there.
         let inside = self.room.saturating_sub(offset);
@@ -85,7 +99,18 @@ impl LaneView<'_, '_> {
         if value.is_some() {
             core.written.insert(address, count);
         }
+        match (self.found, value) {
+            (Some(old), None) => return Ok(old),
+            (Some(old), Some(new)) if let Some(is_done) = core.global.compare_exchange(address, count, old as u64, new as u64) => {
+                self.is_overtaken = !is_done;
+                return Ok(old);
+            }
+            _ => {}
+        }
         let place = core.global.bytes(address, count, value.is_some());
+        if self.is_atomic && is_aligned && !core.caches.exist() {
+            return Ok(*self.found.insert(access(place, space, address, count, value).map_err(out_of_bounds)?));
+        }
         if !core.caches.exist() || place.is_none() {
             return access(place, space, address, count, value).map_err(out_of_bounds);
         }
@@ -154,7 +179,7 @@ impl Wave {
         let (env, Located { space, address, room }) = (self.env(core), at);
         let touch =
             Touch { actor: self.actor, local_id: self.ids[0], writes: false, synchronizes: true, site: decoded.offset };
-        let issue = (self.number, self.counters.now);
+        let (issue, is_atomic) = ((self.number, self.counters.now), decoded.instruction.row().is(Trait::Reads));
         let (scratch, lane, local_limit, late_local) = Default::default();
         let mut view = LaneView {
             core,
@@ -168,10 +193,9 @@ impl Wave {
             issue,
             late_local,
             outcome: Ok(()),
+ found: None, is_atomic, is_overtaken: false,
         };
-        let (value, _) =
-            evaluate(&mut Env { machine: Some(&mut view), ..env }, decoded.instruction.op, [0, 0], &[0, data]);
-        view.outcome.map(|()| value)
+        view.run(env, decoded.instruction.op, &[0, data])
     }
 
     pub fn transfer(&mut self, core: &mut Core, Decoded { instruction, offset, .. }: &Decoded) -> Result<(), Fault> {
@@ -227,9 +251,9 @@ impl Wave {
                 issue: (self.number, self.counters.now),
                 late_local: may_be_late.then_some(&mut self.late_local),
                 outcome: Ok(()),
+ found: None, is_atomic, is_overtaken: false,
             };
-            let (value, _) = evaluate(&mut Env { machine: Some(&mut view), ..env }, instruction.op, [64, 0], &operands);
-            view.outcome?;
+            let value = view.run(env, instruction.op, &operands)?;
             self.set_wide(result, lane, value);
             reached_lds |= space == Space::Local;
         }

@@ -306,6 +306,8 @@ impl Wave {
             gcn::S_SLEEP => {
                 self.counters.now += 64 * u64::from(instruction[Field::Offset] & 127);
                 core.has_polled = true;
+                // It may wait for a thread of the host.
+                std::thread::yield_now();
             }
             gcn::S_NOP | gcn::S_SETPRIO | gcn::S_ICACHE_INV | gcn::S_WAKEUP | gcn::S_TTRACEDATA => {}
             gcn::S_INCPERFLEVEL | gcn::S_DECPERFLEVEL => {}
@@ -317,7 +319,7 @@ impl Wave {
             gcn::S_TRAP => require(false, "trap", "the kernel has stopped itself, as after a failed assertion")?,
             gcn::S_SENDMSG => {
                 let is_interrupt = instruction[Field::Offset] == MSG_INTERRUPT;
-                let is_heard = is_interrupt && core.global.interrupt(self.sgprs[usize::from(M0)]);
+                let is_heard = is_interrupt && core.global.interrupt();
                 require(is_heard, "message", "there is no host to send this message to")?;
             }
             _ => not_modelled()?,
