@@ -14,8 +14,7 @@ use std::process::{Command, ExitCode};
 
 const NAME: &str = "lld";
 /// clang's flags that say what amdopt does in any case.
-const USUAL_FLAGS: [&str; 5] =
-    ["-shared", "--no-undefined", "--whole-archive", "--no-whole-archive", "--allow-shlib-undefined"];
+const USUAL_FLAGS: [&str; 4] = ["-shared", "--whole-archive", "--no-whole-archive", "--allow-shlib-undefined"];
 const USUAL_PREFIXES: [&str; 3] = ["--lto-partitions=", "--lto-CGO", "-L"];
 
 pub fn is_called() -> bool {
@@ -59,6 +58,7 @@ impl Link {
             let text = word.to_string_lossy();
             match (&*text, text.strip_prefix("-plugin-opt=")) {
                 ("-flavor" | "-m", _) => _ = words.next(),
+                ("--no-undefined", _) => link.own_flags.push(word.clone()),
                 ("-o", _) => link.output = words.next().unwrap_or_default(),
                 (_, Some(option)) if let Some(chip) = option.strip_prefix("mcpu=") => link.chip = chip.to_owned(),
                 (_, Some(option)) if let Some(Ok(level)) = option.strip_prefix('O').map(str::parse) => {

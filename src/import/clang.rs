@@ -13,6 +13,9 @@ use std::process::{Command, Output};
 const INSTALL: &str = "on Debian: apt-get install clang-22 libclc-22";
 
 const HSA_PRELUDE: &str = include_str!("hsa_prelude.h");
+const COPIES_PRELUDE: &str = include_str!("copies_prelude.h");
+/// libclc's name for the library, and the one that it had until version 20.
+const HSA_LIBRARIES: [&str; 2] = ["amdgcn-amd-amdhsa.bc", "amdgcn--amdhsa.bc"];
 
 #[derive(Clone)]
 pub struct Clang {
@@ -33,14 +36,25 @@ impl Default for Clang {
 }
 
 impl Clang {
+    /// Before 18, libclc says that it is for version 4, and then links with nothing else. clang 14 knows no later one.
+    fn version(&self) -> CodeObjectVersion {
+        let major = || {
+            let output = Command::new(&self.program).arg("-dumpversion").output().ok()?;
+            String::from_utf8_lossy(&output.stdout).split('.').next()?.parse::<u32>().ok()
+        };
+        let first_free = if self.device_libraries.is_some() { 15 } else { 18 };
+        let is_old = self.program != Clang::default().program && major().is_some_and(|major| major < first_free);
+        if is_old { CodeObjectVersion::V4 } else { self.version }
+    }
+
     fn run(&self, chip: &Chip, arguments: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output> {
         let mut command = Command::new(&self.program);
         // A runtime defines the version; clang does not.
         command.args(["-x", "cl", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120", "-w"]);
         match chip.is_gcn() {
-            true => {
-                command.arg("--target=amdgcn-amd-amdhsa").arg(format!("-mcode-object-version={}", self.version as u32))
-            }
+            true => command
+                .arg("--target=amdgcn-amd-amdhsa")
+                .arg(format!("-mcode-object-version={}", self.version() as u32)),
             false => command.arg("--target=r600--"),
         };
         arguments(command.arg(format!("-mcpu={}", chip.name))).output().map_err(|error| {
@@ -71,7 +85,9 @@ impl Clang {
                 return Ok((vec![flag], String::new()));
             }
             (_, true) => {
-                ("amdgcn-amd-amdhsa.bc".to_owned(), format!("#define __VERSION {}\n{HSA_PRELUDE}", self.version as u32))
+                let name = HSA_LIBRARIES.into_iter().find(|name| self.libclc.join(name).exists());
+                let prelude = format!("#define __VERSION {}\n{HSA_PRELUDE}", self.version() as u32);
+                (name.unwrap_or(HSA_LIBRARIES[0]).to_owned(), prelude)
             }
             // libclc starts at Evergreen.
             _ => {
@@ -83,7 +99,7 @@ impl Clang {
             return missing(&library, &format!("Install libclc ({INSTALL}), or pass --libclc"));
         }
         let flags = ["-nogpulib", "-Xclang", "-mlink-builtin-bitcode", "-Xclang"].map(OsString::from);
-        Ok((flags.into_iter().chain([library.into()]).collect(), prelude))
+        Ok((flags.into_iter().chain([library.into()]).collect(), prelude + COPIES_PRELUDE))
     }
 
     pub(super) fn compile(&self, source: &Source, chip: &Chip) -> Result<String> {

@@ -1,8 +1,8 @@
 //! Runs a dispatch packet on the simulator, with the kernel as the runtime has loaded it.
 
 use super::address_space::Region;
-use super::view::View;
 use super::device::Device;
+use super::view::View;
 use super::{RUNTIME_KERNELS, Simulation, warn};
 use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
 use crate::sim::{Code, Conditions, GlobalMemory, LoadedKernel, Packet, dispatch};

@@ -9,7 +9,7 @@ pub const CPU: u32 = 0;
 pub const GPU: u32 = 1;
 pub const MEMORY_BYTES: u64 = 8 << 30;
 /// Few, since programs size their work by it.
-const COMPUTE_UNITS: u32 = 4;
+pub const COMPUTE_UNITS: u32 = 4;
 
 #[repr(C, packed(4))]
 #[derive(Default)]

@@ -2,9 +2,12 @@
 
 use super::address_space::{AddressSpace, Region};
 use super::events::Events;
+use super::topology::COMPUTE_UNITS;
+use crate::abi::hsa::MAX_WAVES;
 use crate::sim::{GRANULE, GlobalMemory};
-use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, LazyLock};
+use std::time::Instant;
 
 /// The address space as one dispatch sees it. What it has touched stays alive until it ends.
 pub struct View<'v> {
@@ -56,6 +59,15 @@ impl GlobalMemory for View<'_> {
         let field = u64::MAX >> (64 - 8 * count) << shift;
         let change = |all: u64| (all & field == old << shift).then_some(all & !field | new << shift);
         Some(word.fetch_update(SeqCst, SeqCst, change).is_ok())
+    }
+
+    fn wave_slots(&self) -> Option<u32> {
+        Some(4 * COMPUTE_UNITS * MAX_WAVES)
+    }
+
+    fn clock(&self) -> Option<u64> {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        Some(START.elapsed().as_nanos() as u64)
     }
 
     fn interrupt(&mut self) -> bool {

@@ -19,6 +19,16 @@ pub trait GlobalMemory {
         Some(true)
     }
 
+    /// How many waves a runtime has been told can run at once. It has that many packets for their calls to the host.
+    fn wave_slots(&self) -> Option<u32> {
+        None
+    }
+
+    /// In nanoseconds, where dispatches follow each other. Otherwise each wave counts its own cycles.
+    fn clock(&self) -> Option<u64> {
+        None
+    }
+
     /// Tells the host that an event has happened, and says whether there is one.
     fn interrupt(&mut self) -> bool {
         false

@@ -21,6 +21,11 @@ pub enum Progress {
 
 pub trait Device {
     type Group;
+    /// How many can run at once.
+    fn capacity(&self) -> usize {
+        UNITS
+    }
+
     fn start(&mut self, id: [u32; 3], unit: usize) -> Self::Group;
     /// Gives each wave of the group a turn.
     fn advance(&mut self, group: &mut Self::Group, order: &mut Order) -> Result<Progress, String>;
@@ -54,7 +59,7 @@ pub fn run_groups<D: Device>(device: &mut D, counts: [u32; 3], conditions: Condi
     let (mut running, mut free) = (Vec::new(), Vec::from_iter((0..UNITS).rev()));
     let (mut wanted, mut polls) = (Order::overlap(conditions.seed), 0);
     for round in 0usize.. {
-        while running.len() < wanted
+        while running.len() < wanted.min(device.capacity())
             && let Some(id) = if conditions.is_reversed { ids.next_back() } else { ids.next() }
         {
             let unit = free.pop().expect("no more groups are wanted than there are units");

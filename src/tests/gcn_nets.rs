@@ -208,3 +208,20 @@ fn long_branches() {
     assert_eq!(launch(object.clone(), 2), Ok(expected.flat_map(u32::to_le_bytes).collect()));
     assert_eq!(launch(object, 0), Ok(vec![1; 16]));
 }
+
+#[test]
+fn lanes_have_hazards() {
+    let assembler = Assembler::new(crate::tables::find_chip("gfx900").unwrap());
+    for (rule, first, states, second) in [
+        ("vgpr-to-dpp", "v_mov_b32 v9, 0", 2, "v_mov_b32 v10, v9 row_shr:1"),
+        ("exec-to-dpp", "v_cmpx_eq_u32 vcc, v0, v0", 5, "v_mov_b32 v10, v9 row_shr:1"),
+        ("sgpr-to-lane", "v_readfirstlane_b32 s2, v0", 4, "v_readlane_b32 s3, v0, s2"),
+    ] {
+        let apart = |states: u32| {
+            let lines = [first, &format!("s_nop {}", states - 1), second].map(|line| assembler.parse(line).unwrap());
+            before_the_end("gfx900", &lines)
+        };
+        expect(rule, apart(states - 1));
+        launch(apart(states), 2).unwrap();
+    }
+}

@@ -123,3 +123,21 @@ proptest! {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(seeded(2000))]
+
+    /// `wave.bc` is what llvm-as-22 makes of `testdata/gcn/wave.ll`.
+    #[test]
+    fn damaged_bitcode_compiles_or_is_refused(seed: u64) {
+        let (mut bytes, mut rng) = (include_bytes!("wave.bc").to_vec(), fastrand::Rng::with_seed(seed));
+        let (at, is_whole) = (rng.usize(4..bytes.len()), seed.is_multiple_of(100));
+        match rng.u8(..4) {
+            _ if is_whole => {}
+            0 => bytes.truncate(at),
+            _ => bytes[at] ^= 1 << rng.u8(..8),
+        }
+        let outcome = crate::import::Source::from_bitcode("damaged.bc", &bytes).and_then(|source| compile("gfx906", "damaged.ll", &source.text));
+        prop_assert!(outcome.as_ref().map_or_else(|error| !is_whole && error.cause() != crate::error::Cause::Fault, |_| true));
+    }
+}

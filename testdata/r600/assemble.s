@@ -7,7 +7,7 @@
 ; RUN: sed 's/T0.X, T0.X, 2/T0.X, PS, 2/' %s | not amdopt as -o %t.o 2>&1 | FileCheck %s --check-prefix=CLAUSE
 ; RUN: sed 's/x: LSHR/x: LSRH/' %s | not amdopt as -o %t.o 2>&1 | FileCheck %s --check-prefix=SLIP
 ; RUN: not amdopt as --mcpu=tahiti %s -o %t.o 2>&1 | FileCheck %s --check-prefix=GCN
-; GCN: llvm-mc reads our assembly for GCN
+; GCN: this is assembly for TeraScale, not for gfx600
 .chip Cypress
 .kernel double registers=4
   ALU KC0[0-15]

@@ -28,8 +28,12 @@ END
 cat >hipcc <<END
 #!/bin/bash
 set -e
+# These libraries want to be told things that clang-22 no longer links in.
+chip=\${1%%:*}
 clang++-22 -x hip --offload-arch="\$1" -O2 -w -mcode-object-version=5 -D__AMDGCN_WAVEFRONT_SIZE=64 --rocm-path='$PWD/hip' \\
-  --rocm-device-lib-path='$PWD/root/usr/lib/llvm-17/lib/clang/17/amdgcn/bitcode' "\${@:4}" -c "\$2" -o "\$3.o"
+  --rocm-device-lib-path='$PWD/root/usr/lib/llvm-17/lib/clang/17/amdgcn/bitcode' \\
+  --hip-device-lib={hip,ocml,ockl,oclc_{daz_opt_off,unsafe_math_off,finite_only_off,correctly_rounded_sqrt_on}}.bc \\
+  --hip-device-lib=oclc_{wavefrontsize64_on,isa_version_"\${chip#gfx}",abi_version_500}.bc "\${@:4}" -c "\$2" -o "\$3.o"
 c++ "\$3.o" '$lib/libamdhip64.so.5' -Wl,--allow-shlib-undefined -o "\$3"
 END
 chmod +x run hipcc

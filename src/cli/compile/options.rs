@@ -39,6 +39,9 @@ pub struct CompileOptions {
     /// Write an object even if the module has no kernel and no variable to export
     #[arg(long)]
     pub allow_empty: bool,
+    /// Refuse a module that uses a variable which it only declares
+    #[arg(long)]
+    pub no_undefined: bool,
     /// Put each instruction's bytes in a comment
     #[arg(long)]
     pub show_mc_encoding: bool,

@@ -7,6 +7,7 @@ use crate::cli::{jobs, output};
 use crate::error::{Error, Loc, Result};
 use crate::import::{self, Language, Source};
 use crate::ir::Module;
+use crate::ir::{Binding, Global};
 use crate::pipeline::Reproducer;
 use crate::spec::Invocation;
 use crate::syntax::print;
@@ -39,6 +40,12 @@ impl Job<'_> {
         }
         if !module.exports_anything() && !options.allow_empty {
             return Loc::of_file(&source.path).fail("there is no kernel to compile");
+        }
+        let is_missing = |global: &&Global| {
+            global.is_declared() && !global.is_dynamic_local() && global.linkage().binding != Binding::Weak
+        };
+        if let Some(global) = module.globals.iter().find(is_missing).filter(|_| options.no_undefined) {
+            return global.loc.fail(format!("'@{}' is used, but not defined", global.name));
         }
         let is_plain = self.pipeline.is_none() && !self.is_sliced();
         let object = match is_plain && watcher.is_idle() {

@@ -137,7 +137,9 @@ impl Generator<'_, '_> {
 
     fn make_defined(&mut self, op: OpCode, operands: &mut [Value], ty: Type) {
         match op {
-            SHL | LSHR | ASHR | USHL_SAT | SSHL_SAT => operands[1] = self.b.with_constant(UREM, operands[1], ty.bits.into()),
+            SHL | LSHR | ASHR | USHL_SAT | SSHL_SAT => {
+                operands[1] = self.b.with_constant(UREM, operands[1], ty.bits.into())
+            }
             UDIV | SDIV | UREM | SREM => operands[1] = self.b.with_constant(UMAX, operands[1], 1),
             FMA_ROUNDED => operands[3] = self.b.f.int32(self.rng.u32(..4)),
             FPTOSI | FPTOUI => {

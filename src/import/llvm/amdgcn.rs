@@ -203,11 +203,22 @@ impl FunctionReader<'_, '_, '_> {
                 return Ok(Some(smallvec![self.b.with_constant(FMAX, below, u128::from(most) | 1 << (ty.bits - 1))]));
             }
             ("mul.u24" | "mul.i24", _, Some(Type::I64)) => {
-                let (low, high) = (self.by_row(name, values, Type::I32)?, self.by_row(&name.replace("mul", "mulhi"), values, Type::I32)?);
-                return Ok(low.zip(high).map(|(low, high)| smallvec![self.b.value(amdil::PAIR, &[low, high], Type::I64)]));
+                let (low, high) = (
+                    self.by_row(name, values, Type::I32)?,
+                    self.by_row(&name.replace("mul", "mulhi"), values, Type::I32)?,
+                );
+                return Ok(low
+                    .zip(high)
+                    .map(|(low, high)| smallvec![self.b.value(amdil::PAIR, &[low, high], Type::I64)]));
             }
             ("addrspacecast.nonnull", &[pointer], Some(ty)) => {
-                return Ok(Some(smallvec![self.converted_by("addrspacecast", pointer, arguments[0].ty, result, ty)?]));
+                return Ok(Some(smallvec![self.converted_by(
+                    "addrspacecast",
+                    pointer,
+                    arguments[0].ty,
+                    result,
+                    ty
+                )?]));
             }
             ("class", &[_, classes], _) if self.b.f.as_constant(classes).is_some() => return Ok(None),
             (.., Some(ty)) => {

@@ -120,7 +120,8 @@ fn launch_query(name: &str) -> Option<(OpCode, u32)> {
 fn without_types(mut name: &str) -> &str {
     let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] | b"bf16");
     // Some names of instructions end in what looks like a type.
-    let is_whole = |name: &str| name.strip_prefix("amdgcn.").is_some_and(|own| OpCode::all().any(|op| op.row().intrinsic == own));
+    let is_whole =
+        |name: &str| name.strip_prefix("amdgcn.").is_some_and(|own| OpCode::all().any(|op| op.row().intrinsic == own));
     while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last) && !is_whole(name)) {
         name = rest;
     }
@@ -244,7 +245,9 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             return self.masked(name, arguments);
         } else if let Some(name) = name.trim_start_matches("experimental.").strip_prefix("vp.") {
             return self.predicated(name, arguments, result, flags);
-        } else if let Some(name) = name.strip_prefix("experimental.constrained.").filter(|_| self.require_nearest_rounding().is_ok()) {
+        } else if let Some(name) =
+            name.strip_prefix("experimental.constrained.").filter(|_| self.require_nearest_rounding().is_ok())
+        {
             return self.by_name(name.replace("fcmps", "fcmp").as_str(), arguments, result, flags);
         } else if let Some(name) = name.strip_prefix("experimental.vector.histogram.") {
             return self.histogram(name, arguments);
@@ -345,7 +348,9 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 self.b.f.constant(ty, is_constant.into())
             }
             // A kernel has no caller, and no variable whose size is not constant.
-            ("returnaddress" | "frameaddress" | "stacksave" | "stackaddress" | "get.dynamic.area.offset", _) => self.b.f.constant(ty, 0),
+            ("returnaddress" | "frameaddress" | "stacksave" | "stackaddress" | "get.dynamic.area.offset", _) => {
+                self.b.f.constant(ty, 0)
+            }
             ("allow.runtime.check" | "allow.ubsan.check" | "experimental.widenable.condition", _) => {
                 self.b.f.constant(ty, 1)
             }

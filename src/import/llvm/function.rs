@@ -36,6 +36,7 @@ pub struct FunctionReader<'r, 't, 'a> {
     branches: Vec<(OpId, BlockId)>,
     /// The mode for f32, and that for f16 and f64, at the instruction being read.
     pub rounding: [Rounding; 2],
+    pub flat_variables: HashMap<Value, Value>,
     is_refused: bool,
     /// The first string among the arguments of the call at hand.
     pub metadata_argument: Option<&'t str>,
@@ -67,6 +68,7 @@ pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
         incoming: HashMap::new(),
         branches: Vec::new(),
         rounding: Default::default(),
+        flat_variables: HashMap::new(),
         is_refused: false,
         metadata_argument: None,
     };
@@ -328,6 +330,12 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         }
         let (loc, name) = (self.r.s.loc(), self.r.s.name(b'%')?);
         if let Some((parts, _)) = self.values.get(&name) {
+            // An `alloca` that names no address space gives a flat pointer.
+            if let (Ty::Pointer(Type::I64, 0), &[variable]) = (ty, &parts[..])
+                && let Some(&flat) = self.flat_variables.get(&variable)
+            {
+                return Ok(smallvec![flat]);
+            }
             let agrees = match (ty.as_type(), &parts[..]) {
                 (Some(ty), &[value]) => self.b.f.ty(value) == ty,
                 _ => self.r.leaves(ty)?.into_iter().map(|(ty, _)| ty).eq(parts.iter().map(|&part| self.b.f.ty(part))),

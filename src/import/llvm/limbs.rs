@@ -207,7 +207,8 @@ impl FunctionReader<'_, '_, '_> {
     pub fn limb_cast(&mut self, opcode: &str, parts: &[Value], from: Ty, to: Ty) -> Result<Parts> {
         let width = |ty: Ty| if let Ty::Wide(bits) = ty { Some(bits) } else { ty.as_type().map(Type::total_bits) };
         let is_integer = |ty: Ty| ty.as_type().is_none_or(|ty| !ty.is_float && !ty.is_vector());
-        let is_float = |ty: Ty| ty.as_type().is_some_and(|own| !own.is_vector() && (own.is_float || matches!(ty, Ty::Bfloat(_))));
+        let is_float =
+            |ty: Ty| ty.as_type().is_some_and(|own| !own.is_vector() && (own.is_float || matches!(ty, Ty::Bfloat(_))));
         let (extension, bits) = match (opcode, width(from), width(to)) {
             ("sitofp" | "uitofp", ..) if let Some(ty) = to.as_type().filter(|_| is_float(to)) => {
                 return Ok(smallvec![self.float_of_limbs(parts, if opcode == "sitofp" { SEXT } else { ZEXT }, to, ty)]);

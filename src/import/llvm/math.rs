@@ -132,7 +132,9 @@ impl FunctionReader<'_, '_, '_> {
         let is_float = |value: Value| self.b.f.ty(value).is_float;
         Some(match (name, values) {
             ("pow", &[base, exponent]) if ty.is_float => smallvec![self.power(base, exponent, flags)],
-            ("powi", &[base, exponent]) if is_float(base) && !is_float(exponent) && !self.b.f.ty(exponent).is_vector() => {
+            ("powi", &[base, exponent])
+                if is_float(base) && !is_float(exponent) && !self.b.f.ty(exponent).is_vector() =>
+            {
                 smallvec![self.integer_power(base, exponent, flags)]
             }
             ("lround" | "llround" | "lrint" | "llrint", &[value]) => {

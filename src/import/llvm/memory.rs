@@ -94,11 +94,16 @@ impl FunctionReader<'_, '_, '_> {
             false => Some(1),
         };
         let align = self.alignment(ty)?;
-        if self.next_is("addrspace") {
-            self.r.address_space()?;
-        }
+        let is_flat = (!self.next_is("addrspace") || self.r.address_space()? == 0) && self.r.is_gcn;
         match count.map(|count| count * u128::from(ty.size())) {
-            Some(size) if size <= MAX_VARIABLE.into() => Ok(self.allocate(size as u32, align)),
+            Some(size) if size <= MAX_VARIABLE.into() => {
+                let variable = self.allocate(size as u32, align);
+                if is_flat {
+                    let flat = self.cast_to_flat(variable, Space::Private);
+                    self.flat_variables.insert(variable, flat);
+                }
+                Ok(variable)
+            }
             _ => self.b.loc.fail(format!("a private variable needs a constant size of at most {MAX_VARIABLE} bytes")),
         }
     }

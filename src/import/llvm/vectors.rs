@@ -49,10 +49,15 @@ impl FunctionReader<'_, '_, '_> {
                 .map(|lane| lane.checked_rem(values.len()).map(|own| own * first + lane / values.len()))
                 .collect::<Option<_>>()?,
             "vector.deinterleave" => (0..count * results).map(|at| at % count * results + at / count).collect(),
-            "vector.compress" if let &[vector, mask, rest] = values => return Some(smallvec![self.compressed(vector, mask, rest)]),
+            "vector.compress" if let &[vector, mask, rest] = values => {
+                return Some(smallvec![self.compressed(vector, mask, rest)]);
+            }
             "vector.partial.reduce.add" | "vector.partial.reduce.fadd" if values.len() == 2 => {
                 let (code, mut sums) = (if ty.is_float { FADD } else { ADD }, all.get(..count)?.to_vec());
-                all[count..].iter().enumerate().for_each(|(at, &lane)| sums[at % count] = self.b.binary(code, sums[at % count], lane));
+                all[count..]
+                    .iter()
+                    .enumerate()
+                    .for_each(|(at, &lane)| sums[at % count] = self.b.binary(code, sums[at % count], lane));
                 return Some(smallvec![self.with_lanes(&sums, ty)]);
             }
             "vector.match" if let &[vector, wanted, mask] = values => {
@@ -83,7 +88,8 @@ impl FunctionReader<'_, '_, '_> {
         let (ty, first) = (self.b.f.ty(rest), self.b.f.int32(0));
         let pairs = self.lanes(vector).into_iter().zip(self.lanes(mask));
         let place = |(packed, next): (Value, Value), (lane, is_picked): (Value, Value)| {
-            let (with_lane, step) = (self.b.value(INSERT, &[packed, lane, next], ty), self.b.resize(is_picked, 32, ZEXT));
+            let (with_lane, step) =
+                (self.b.value(INSERT, &[packed, lane, next], ty), self.b.resize(is_picked, 32, ZEXT));
             (self.select(is_picked, with_lane, packed), self.b.binary(ADD, next, step))
         };
         pairs.fold((rest, first), place).0
@@ -93,7 +99,9 @@ impl FunctionReader<'_, '_, '_> {
     pub fn histogram(&mut self, operation: &str, arguments: &[Argument]) -> Result<Option<Parts>> {
         let code = generic_op("", &operation.replace('.', "_"), &[ADD, UADD_SAT, UMIN, UMAX]);
         let values = Vec::from_iter(arguments.iter().flat_map(|own| own.parts.clone()));
-        let (Some(code), Some(Ty::Pointer(_, number)), &[pointers, amount, mask]) = (code, arguments.first().map(|own| own.ty), &values[..]) else {
+        let (Some(code), Some(Ty::Pointer(_, number)), &[pointers, amount, mask]) =
+            (code, arguments.first().map(|own| own.ty), &values[..])
+        else {
             return Ok(None);
         };
         let (space, ty) = (self.r.space(number, self.b.loc)?, self.b.f.ty(amount));

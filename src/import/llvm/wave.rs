@@ -121,7 +121,9 @@ impl FunctionReader<'_, '_, '_> {
                 self.select(is_own, value, old)
             }
             ("ds.bpermute", &[at, value]) => self.b.value(amdil::BPERMUTE, &[at, value], ty),
-            ("wave.shuffle", &[value, lane]) => self.by_dwords(value, |this, _, dword| this.b.value(SHUFFLE, &[dword, lane], Type::I32)),
+            ("wave.shuffle", &[value, lane]) => {
+                self.by_dwords(value, |this, _, dword| this.b.value(SHUFFLE, &[dword, lane], Type::I32))
+            }
             ("ds.permute", &[at, value]) => self.b.value(amdil::PERMUTE, &[at, value], ty),
             ("ds.swizzle", &[value, pattern]) => {
                 let pattern = self.b.f.int32(self.constant_of(pattern)? & 0xffff);

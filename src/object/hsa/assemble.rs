@@ -55,16 +55,20 @@ struct Reader {
 
 /// The bytes of a string in quotes, or of a bare word.
 fn unquoted(text: &str) -> Result<Vec<u8>, String> {
-    let Some(mut rest) = text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map(str::as_bytes) else {
+    let Some(mut rest) = text.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map(str::as_bytes)
+    else {
         return Ok(text.trim().into());
     };
     let mut bytes = Vec::new();
     while let Some(&byte) = rest.split_off_first() {
         let digits = rest.iter().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
         bytes.push(match byte {
-            b'\\' if digits > 0 => rest.split_off(..digits).unwrap_or_default().iter().fold(0, |all: u8, digit| all << 3 | digit & 7),
+            b'\\' if digits > 0 => {
+                rest.split_off(..digits).unwrap_or_default().iter().fold(0, |all: u8, digit| all << 3 | digit & 7)
+            }
             b'\\' => {
-                let letter = rest.split_off_first().and_then(|letter| b"\\\"ntrbf".iter().position(|own| own == letter));
+                let letter =
+                    rest.split_off_first().and_then(|letter| b"\\\"ntrbf".iter().position(|own| own == letter));
                 b"\\\"\n\t\r\x08\x0c"[letter.ok_or("this string has an unknown escape")?]
             }
             _ => byte,
@@ -92,11 +96,22 @@ fn with_addend(text: &str) -> (&str, i64) {
 pub fn assemble(text: &str, file: FileId, chip: &'static Chip) -> Result<(CodeObject, Vec<Warning>)> {
     let (symbols, names, fixups, descriptors, metadata, warnings) = Default::default();
     let (object, assembler) = (CodeObject::new(chip, CodeObjectVersion::default()), Assembler::new(chip));
-    let mut reader =
-        Reader { object, assembler, section: Some(None), align: 1, symbols, names, fixups, descriptors, metadata, warnings };
-    let mut lines = text.lines().zip(1..).map(|(text, line)| {
-        (text, Loc { file, line, column: (text.len() - text.trim_start().len()) as u32 + 1 })
-    });
+    let mut reader = Reader {
+        object,
+        assembler,
+        section: Some(None),
+        align: 1,
+        symbols,
+        names,
+        fixups,
+        descriptors,
+        metadata,
+        warnings,
+    };
+    let mut lines = text
+        .lines()
+        .zip(1..)
+        .map(|(text, line)| (text, Loc { file, line, column: (text.len() - text.trim_start().len()) as u32 + 1 }));
     while let Some((line, loc)) = lines.next() {
         for statement in statements(line) {
             let mut until = |end: &str| {
@@ -126,11 +141,17 @@ pub fn assemble(text: &str, file: FileId, chip: &'static Chip) -> Result<(CodeOb
 
 /// The chip that `.amdgcn_target` names, if the text has that.
 pub fn target_of(text: &str, file: FileId) -> Result<Option<&'static Chip>> {
-    let named = text.lines().zip(1..).find_map(|(text, line)| Some((text.trim().strip_prefix(".amdgcn_target")?, line)));
+    let named =
+        text.lines().zip(1..).find_map(|(text, line)| Some((text.trim().strip_prefix(".amdgcn_target")?, line)));
     let chip = |(rest, line): (&str, u32)| {
-        let target = Scanner::new(rest, file, b';').string().map(|target| String::from_utf8_lossy(&target).into_owned());
-        let id = target.ok().and_then(|target| Some(target.strip_prefix("amdgcn-amd-amdhsa-")?.split_once('-')?.1.to_owned()));
-        let chip = id.ok_or_else(|| "expected a target such as \"amdgcn-amd-amdhsa--gfx900\"".to_owned()).and_then(|id| find_chip(&id));
+        let target =
+            Scanner::new(rest, file, b';').string().map(|target| String::from_utf8_lossy(&target).into_owned());
+        let id = target
+            .ok()
+            .and_then(|target| Some(target.strip_prefix("amdgcn-amd-amdhsa-")?.split_once('-')?.1.to_owned()));
+        let chip = id
+            .ok_or_else(|| "expected a target such as \"amdgcn-amd-amdhsa--gfx900\"".to_owned())
+            .and_then(|id| find_chip(&id));
         chip.map_err(|reason| Loc { file, line, column: 1 }.error(reason))
     };
     named.map(chip).transpose()
@@ -157,7 +178,11 @@ impl Reader {
             return Ok((None, start));
         };
         let section = &mut self.object.sections[index];
-        let most = if section.is_zero_filled() && bytes.iter().all(|&byte| byte == 0) { MAX_SECTION_BYTES } else { MAX_STORED_BYTES };
+        let most = if section.is_zero_filled() && bytes.iter().all(|&byte| byte == 0) {
+            MAX_SECTION_BYTES
+        } else {
+            MAX_STORED_BYTES
+        };
         match section.size + size < most {
             true => Ok((Some(index), section.append(bytes, size as u32, std::mem::replace(&mut self.align, 1) as u32))),
             false => Err("this section is too large".to_owned()),
@@ -172,7 +197,13 @@ impl Reader {
         }
     }
 
-    fn fix_later(&mut self, place: Place, kind: Option<RelocationKind>, (symbol, addend): (&str, i64), loc: Loc) -> Result<(), String> {
+    fn fix_later(
+        &mut self,
+        place: Place,
+        kind: Option<RelocationKind>,
+        (symbol, addend): (&str, i64),
+        loc: Loc,
+    ) -> Result<(), String> {
         self.symbol(symbol)?;
         self.fixups.push(Fixup { place, kind, symbol: name_of(symbol)?, addend, loc });
         Ok(())
@@ -187,9 +218,12 @@ impl Reader {
         });
         let branch = is_branch_mnemonic(mnemonic).then(|| (".L0".to_owned(), None, (operands, 0)));
         let fixup = reference.or(branch);
-        let instruction = self.assembler.parse(&format!("{mnemonic} {}", fixup.as_ref().map_or(operands, |own| &own.0)))?;
+        let instruction =
+            self.assembler.parse(&format!("{mnemonic} {}", fixup.as_ref().map_or(operands, |own| &own.0)))?;
         let broken = check_instruction(&instruction, self.object.chip).filter(|(rule, _)| *rule != "operand");
-        if let Some((rule, reason)) = broken.or((instruction.op == gcn::FENCE).then_some(("instruction", "a fence is none"))) {
+        if let Some((rule, reason)) =
+            broken.or((instruction.op == gcn::FENCE).then_some(("instruction", "a fence is none")))
+        {
             return Err(format!("[{rule}] {reason}"));
         }
         if self.section != Some(None) || !self.object.text.len().is_multiple_of(4) {
@@ -250,12 +284,14 @@ impl Reader {
             }
             _ if let Some(log2) = [".byte", ".short", ".long", ".quad"].iter().position(|own| *own == word) => {
                 for item in rest.split(',') {
-                    let number = integer(item).filter(|number| (-1 << ((8 << log2) - 1)..1 << (8 << log2)).contains(number));
+                    let number =
+                        integer(item).filter(|number| (-1 << ((8 << log2) - 1)..1 << (8 << log2)).contains(number));
                     let number = number.ok_or_else(|| format!("'{}' is no number that fits in {word}", item.trim()))?;
                     self.append(&number.to_le_bytes()[..1 << log2], 1 << log2)?;
                 }
             }
             ".amdhsa_code_object_version" => self.object.version = CodeObjectVersion::new(count(rest, 99)? as u32)?,
+            ".chip" => return Err(format!("this is assembly for TeraScale, not for {}", self.object.chip.name)),
             _ if word == ".amdgcn_target" || IGNORED.contains(&word) => {}
             _ => return Err(format!("the directive '{word}' is unknown, or not supported")),
         }
@@ -265,14 +301,17 @@ impl Reader {
     /// Of `end-start`, where a dot is the present place.
     fn distance(&mut self, text: &str) -> Option<u64> {
         let (end, start) = text.split_once('-')?;
-        let mut place = |name: &str| if name.trim() == "." { self.append(&[], 0).ok() } else { self.symbol(name).ok()?.place };
+        let mut place =
+            |name: &str| if name.trim() == "." { self.append(&[], 0).ok() } else { self.symbol(name).ok()?.place };
         let ((section, end), (other, start)) = (place(end)?, place(start)?);
         end.checked_sub(start).filter(|_| section == other)
     }
 
     fn descriptor(&mut self, name: &str, lines: &[(&str, Loc)], loc: Loc) -> Result<()> {
         let mut directives = Directives::default();
-        for (statement, loc) in lines.iter().flat_map(|&(line, loc)| statements(line).into_iter().map(move |own| (own, loc))) {
+        for (statement, loc) in
+            lines.iter().flat_map(|&(line, loc)| statements(line).into_iter().map(move |own| (own, loc)))
+        {
             let (Statement::Code(text) | Statement::Label(text)) = statement;
             let (key, value) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
             let value = count(value, u32::MAX.into());
@@ -287,13 +326,20 @@ impl Reader {
     fn metadata(&mut self, lines: &[(&str, Loc)], loc: Loc) -> Result<()> {
         let text = String::from_iter(lines.iter().flat_map(|(line, _)| [line, "\n"]));
         let locate = |error: serde_norway::Error| {
-            let place = error.location().map_or(loc, |at| Loc { line: loc.line + at.line() as u32, column: at.column() as u32, ..loc });
+            let place = error.location().map_or(loc, |at| Loc {
+                line: loc.line + at.line() as u32,
+                column: at.column() as u32,
+                ..loc
+            });
             place.error(format!("in the metadata: {}", error.to_string().split(" at line").next().unwrap_or_default()))
         };
         let metadata: Metadata = serde_norway::from_str(&text).map_err(locate)?;
-        let (given, kept) = (serde_norway::from_str(&text).map_err(locate)?, serde_json::to_value(&metadata).unwrap_or_default());
+        let (given, kept) =
+            (serde_norway::from_str(&text).map_err(locate)?, serde_json::to_value(&metadata).unwrap_or_default());
         let lost = lost_keys(&given, &kept).into_iter().collect::<std::collections::BTreeSet<_>>();
-        self.warnings.extend(lost.into_iter().map(|key| Warning { loc, message: format!("the metadata's '{key}' is left out") }));
+        self.warnings.extend(
+            lost.into_iter().map(|key| Warning { loc, message: format!("the metadata's '{key}' is left out") }),
+        );
         self.metadata = Some(metadata);
         Ok(())
     }
@@ -304,9 +350,12 @@ impl Reader {
         for name in self.names.iter().filter(|name| !name.starts_with(".L") && !is_kernel(name)) {
             let Symbol { place, mut linkage, size, is_object } = self.symbols[name];
             let place = match place {
-                Some((Some(section), offset)) if is_object || linkage.binding != Binding::Local => Some((section, offset)),
+                Some((Some(section), offset)) if is_object || linkage.binding != Binding::Local => {
+                    Some((section, offset))
+                }
                 Some((None, _)) if linkage.binding != Binding::Local => {
-                    self.warnings.push(Warning { loc: file, message: format!("'{name}' is no kernel, and gets no symbol") });
+                    self.warnings
+                        .push(Warning { loc: file, message: format!("'{name}' is no kernel, and gets no symbol") });
                     continue;
                 }
                 Some(_) => continue,
@@ -339,13 +388,19 @@ impl Reader {
         }
         let mut described = self.metadata.as_mut().map(|all| std::mem::take(&mut all.kernels)).unwrap_or_default();
         for (name, descriptor, loc) in self.descriptors {
-            let found = self.symbols.get(&name).and_then(|symbol| Some((symbol, symbol.place.filter(|own| own.0.is_none())?.1 as usize)));
+            let found = self
+                .symbols
+                .get(&name)
+                .and_then(|symbol| Some((symbol, symbol.place.filter(|own| own.0.is_none())?.1 as usize)));
             let found = found.filter(|(_, start)| start.is_multiple_of(CODE_ALIGN) && *start < object.text.len());
-            let (symbol, start) = found.ok_or_else(|| loc.error(format!("'{name}' must be a label of code, after '.p2align 8'")))?;
+            let (symbol, start) =
+                found.ok_or_else(|| loc.error(format!("'{name}' must be a label of code, after '.p2align 8'")))?;
             let own = described.iter().position(|kernel| kernel.symbol == format!("{name}.kd"));
-            let metadata = described.remove(own.ok_or_else(|| loc.error(format!("no kernel of the metadata has the symbol '{name}.kd'")))?);
+            let metadata = described
+                .remove(own.ok_or_else(|| loc.error(format!("no kernel of the metadata has the symbol '{name}.kd'")))?);
             if metadata.name != name {
-                return loc.fail(format!("the metadata calls '{name}' '{}', and must use the label's name", metadata.name));
+                return loc
+                    .fail(format!("the metadata calls '{name}' '{}', and must use the label's name", metadata.name));
             }
             let end = symbol.size.map_or(object.text.len(), |size| object.text.len().min(start + size as usize));
             object.kernels.push(Kernel { code: start..end, descriptor, metadata, linkage: symbol.linkage });
@@ -362,9 +417,17 @@ impl Reader {
 fn lost_keys(given: &serde_norway::Value, kept: &Value) -> Vec<String> {
     let of_entry = |(key, value): (&serde_norway::Value, &serde_norway::Value)| {
         let key = key.as_str().unwrap_or_default();
-        let is_nothing = value.as_u64() == Some(0) || value.as_bool() == Some(false) || value.as_sequence().is_some_and(Vec::is_empty);
+        let is_nothing = value.as_u64() == Some(0)
+            || value.as_bool() == Some(false)
+            || value.as_sequence().is_some_and(Vec::is_empty);
         kept.get(key).map_or_else(|| Vec::from_iter((!is_nothing).then(|| key.to_owned())), |own| lost_keys(value, own))
     };
     let items = given.as_sequence().into_iter().flatten().zip(kept.as_array().into_iter().flatten());
-    given.as_mapping().into_iter().flatten().flat_map(of_entry).chain(items.flat_map(|(given, kept)| lost_keys(given, kept))).collect()
+    given
+        .as_mapping()
+        .into_iter()
+        .flatten()
+        .flat_map(of_entry)
+        .chain(items.flat_map(|(given, kept)| lost_keys(given, kept)))
+        .collect()
 }

@@ -154,7 +154,8 @@ pub fn extra_sgprs(chip: &Chip, uses_vcc: bool, uses_flat_scratch: bool) -> u32 
 pub(super) struct Directives(Vec<(String, u32)>);
 
 impl Directives {
-    const COUNTS: [&str; 5] = ["next_free_vgpr", "next_free_sgpr", "reserve_vcc", "reserve_flat_scratch", "reserve_xnack_mask"];
+    const COUNTS: [&str; 5] =
+        ["next_free_vgpr", "next_free_sgpr", "reserve_vcc", "reserve_flat_scratch", "reserve_xnack_mask"];
 
     pub fn set(&mut self, directive: &str, value: u32) -> Result<(), String> {
         let name = directive.strip_prefix(".amdhsa_").unwrap_or_default();
@@ -177,7 +178,8 @@ impl Directives {
     pub fn finish(&self, chip: &Chip) -> Result<Descriptor, String> {
         let mut descriptor = Descriptor::EMPTY;
         for (setting, name) in Setting::directives() {
-            let default = if setting == DenormalsF64 { 3 } else { matches!(setting, GroupIdX | Dx10Clamp | IeeeMode).into() };
+            let default =
+                if setting == DenormalsF64 { 3 } else { matches!(setting, GroupIdX | Dx10Clamp | IeeeMode).into() };
             descriptor.set(setting, self.get(name).unwrap_or(default));
         }
         if self.get("user_sgpr_count").is_none() {

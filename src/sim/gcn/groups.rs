@@ -4,7 +4,7 @@ use super::wave::{State, Wave};
 use super::{Code, Core, Packet};
 use crate::sim::launch::points;
 use crate::sim::memory::filled;
-use crate::sim::schedule::{Device, Order, Progress};
+use crate::sim::schedule::{Device, Order, Progress, UNITS};
 
 /// How many instructions a wave runs before the next has its turn. It is prime, so that turns end all over a loop.
 const TURN: u32 = 61;
@@ -25,6 +25,11 @@ pub struct Group {
 
 impl Device for Gpu<'_, '_> {
     type Group = Group;
+
+    fn capacity(&self) -> usize {
+        let waves = self.core.packet.group_size.iter().product::<u32>().div_ceil(64);
+        self.core.global.wave_slots().map_or(UNITS, |slots| (slots / waves).max(1) as usize)
+    }
 
     fn start(&mut self, id: [u32; 3], unit: usize) -> Group {
         let (Packet { grid_size, group_size, local_bytes, .. }, conditions) = (self.core.packet, self.core.conditions);

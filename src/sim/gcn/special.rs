@@ -103,7 +103,9 @@ impl Wave {
                 self.write_lanes(sources[0], &first);
             }
             gcn::S_MEMTIME | gcn::S_MEMREALTIME => {
-                self.set_scalar(result, self.counters.now);
+                // The real-time counter runs at 100 MHz.
+                let cycles = core.global.clock().unwrap_or(self.counters.now);
+                self.set_scalar(result, if instruction.op == gcn::S_MEMTIME { cycles } else { cycles / 10 });
                 self.counters.issue(Kind::Scalar, result);
             }
             gcn::DS_APPEND | gcn::DS_CONSUME => return self.count_lanes(core, instruction, result),

@@ -101,7 +101,9 @@ impl LaneView<'_, '_> {
         }
         match (self.found, value) {
             (Some(old), None) => return Ok(old),
-            (Some(old), Some(new)) if let Some(is_done) = core.global.compare_exchange(address, count, old as u64, new as u64) => {
+            (Some(old), Some(new))
+                if let Some(is_done) = core.global.compare_exchange(address, count, old as u64, new as u64) =>
+            {
                 self.is_overtaken = !is_done;
                 return Ok(old);
             }
@@ -193,7 +195,9 @@ impl Wave {
             issue,
             late_local,
             outcome: Ok(()),
- found: None, is_atomic, is_overtaken: false,
+            found: None,
+            is_atomic,
+            is_overtaken: false,
         };
         view.run(env, decoded.instruction.op, &[0, data])
     }
@@ -251,7 +255,9 @@ impl Wave {
                 issue: (self.number, self.counters.now),
                 late_local: may_be_late.then_some(&mut self.late_local),
                 outcome: Ok(()),
- found: None, is_atomic, is_overtaken: false,
+                found: None,
+                is_atomic,
+                is_overtaken: false,
             };
             let value = view.run(env, instruction.op, &operands)?;
             self.set_wide(result, lane, value);

@@ -70,10 +70,12 @@ impl WorkItem {
 
     /// In the order in which a wave gets there. Either arm of an `if` may come first.
     fn progress(&self) -> impl Iterator<Item = (BlockId, u64, usize)> {
-        self.frames.iter().flat_map(|frame| {
+        let places = self.frames.iter().flat_map(|frame| {
             let rounds = frame.rounds.iter().copied().chain(std::iter::repeat(0));
             frame.places.iter().zip(rounds).map(|(&(block, next), round)| (block, round, next))
-        })
+        });
+        // One that waits just after a region has the index of those inside it, and is ahead of them.
+        places.chain([(BlockId(u32::MAX), 0, 0)])
     }
 
     fn is_running(&self) -> bool {
