@@ -100,6 +100,8 @@ fn generate() -> Result<()> {
     writeln!(tables, "pub static OPS: [Op; {}] = {ops:?};", ops.len())?;
     writeln!(tables, "pub static RULE_SETS: &[&str] = &{rule_sets:?};")?;
     writeln!(tables, "pub static RULES: &[Rule] = &{rules:?};")?;
+    let on_source = Vec::from_iter((0..rules.len()).filter(|&index| rules[index].on_source.is_some()));
+    writeln!(tables, "pub static SOURCE_RULES: &[usize] = &{on_source:?};")?;
     writeln!(tables, "pub static TRIE: Trie = {:?};", build_trie(&rules, &ops))?;
     writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
 

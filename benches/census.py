@@ -145,7 +145,7 @@ def intrinsics() -> Iterator[Case]:
 
 def instructions() -> Iterator[Case]:
     for ty in INTEGERS:
-        for op in "add sub mul udiv sdiv urem srem and or xor shl lshr ashr".split():
+        for op in ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "and", "or", "xor", "shl", "lshr", "ashr"]:
             yield Case(f"{op} {ty}", f"{op} {ty} {{0}}, {{1}}", [ty, ty], ty)
         for condition in ("eq", "ult", "sge"):
             yield Case(f"icmp {ty}", f"icmp {condition} {ty} {{0}}, {{1}}", [ty, ty], shaped(ty, "i1"))

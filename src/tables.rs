@@ -7,7 +7,8 @@ mod generated {
     use crate::spec::{Action::*, Claim::*, Class::*, Form::*, Role::*, Storage::*, Term::*, Test::*, Unit::*};
     use crate::spec::{Branch, Chip, Few, Invocation, List, Op, OpCode, Pass, Port, Rule, Step, TargetSetting};
     use crate::spec::{ByGeneration, Dialect::*, Generation, Implicit::*, Width::*};
-    use crate::spec::{Shared::BuiltIn, Siblings, Trie};
+    #[allow(unused_imports, reason = "a built-in rule may be one on the source")]
+    use crate::spec::{OnSource, Shared::BuiltIn, Siblings, Trie};
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 }
 
@@ -21,7 +22,9 @@ mod names {
     include!(concat!(env!("OUT_DIR"), "/names.rs"));
 }
 
-pub use generated::{CHIP_VARIANTS, CHIPS, FEATURES, OPS, PASSES, RULE_SETS, RULES, TARGET_SETTINGS, TRIE};
+pub use generated::{
+    CHIP_VARIANTS, CHIPS, FEATURES, OPS, PASSES, RULE_SETS, RULES, SOURCE_RULES, TARGET_SETTINGS, TRIE,
+};
 pub use names::{amdil, feature, gcn, generic, r600};
 pub use timing::{EVENTS, HAZARDS};
 

@@ -47,6 +47,8 @@ pub enum Command {
     Prove(ProveOptions),
     /// Run kernels on generated inputs after every pass, and name the first that changes a result
     Check(CheckOptions),
+    /// Find rules that would make the code of these kernels cheaper, prove them, and print them
+    Suggest(SuggestOptions),
     /// Print a random program
     Generate {
         /// The chip, whose family decides the width of pointers
@@ -56,7 +58,7 @@ pub enum Command {
         #[arg(long, default_value_t = 1)]
         seed: u64,
     },
-    /// Assemble TeraScale code, as amdopt prints it, into an object
+    /// Assemble code for GCN or TeraScale into an object
     As {
         /// The assembly; `-` is standard input
         #[arg(default_value = "-")]
@@ -218,7 +220,7 @@ pub enum Filtering {
 #[derive(Args)]
 pub struct CheckOptions {
     /// Kernels, in any language that amdopt compiles
-    #[arg(required_unless_present = "random")]
+    #[arg(required_unless_present_any = ["random", "rules"])]
     pub files: Vec<PathBuf>,
     /// Check this many random programs too
     #[arg(long, value_name = "COUNT")]
@@ -243,6 +245,21 @@ pub struct CheckOptions {
 }
 
 #[derive(Args)]
+pub struct SuggestOptions {
+    /// Kernels, in any language that amdopt compiles
+    #[arg(required = true)]
+    pub files: Vec<PathBuf>,
+    /// How many of the commonest expressions to search
+    #[arg(long, value_name = "COUNT", default_value_t = 400)]
+    pub expressions: usize,
+    /// The solver, which must take z3's flags
+    #[arg(long, value_name = "PROGRAM", default_value = "z3")]
+    pub solver: PathBuf,
+    #[command(flatten)]
+    pub code: CodeOptions,
+}
+
+#[derive(Args)]
 pub struct ProveOptions {
     /// Rule files [default: the built-in rules]
     #[arg(value_name = "RULES.ron")]
@@ -253,12 +270,15 @@ pub struct ProveOptions {
     /// The solver, which must take z3's flags
     #[arg(long, value_name = "PROGRAM", default_value = "z3")]
     pub solver: PathBuf,
-    /// The time that the solver gets for each query
+    /// The work that the solver gets for each query; it is counted in steps, as many as take about this long
     #[arg(long, value_name = "SECONDS", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
     /// Try all 2^32 inputs where the solver cannot finish; this takes up to hours for a rule
     #[arg(long)]
     pub exhaustive: bool,
+    /// Exit with 0 although a rule of the files is only tested, or approximate
+    #[arg(long)]
+    pub accept_tested: bool,
     /// Where verdicts are kept [default: amdopt/proofs in the user's cache folder]
     #[arg(long, value_name = "FOLDER")]
     pub cache: Option<PathBuf>,

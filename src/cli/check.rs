@@ -3,21 +3,31 @@
 use super::arguments::CheckOptions;
 use super::{complain, jobs, output, read_object, stats_note};
 use crate::error::{Error, Result};
-use crate::harness::{Checker, Conclusion, Finding, generate, reduce};
+use crate::harness::{Checker, Conclusion, Finding, from_rule, generate, reduce};
 use crate::import::{self, Source};
 use crate::ir::Module;
 use crate::pipeline::{Compiler, catch_fault};
+use crate::spec::Rule;
 use crate::syntax::{PrintOptions, print};
 use crate::tables::find_chip;
 use bumpalo::Bump;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 const ATTEMPTS: usize = 48;
 
-enum Input {
+enum Input<'r> {
     File(PathBuf),
     Random(u64),
+    LeftSide(&'r Rule),
+}
+
+#[derive(Default)]
+struct Outcome {
+    findings: Vec<Finding>,
+    reduced: String,
+    firings: BTreeMap<String, (u32, u32)>,
 }
 
 pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
@@ -38,13 +48,21 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
         is_quick: options.quick,
     };
     let seeds = (0..options.random.unwrap_or(0)).map(|index| Input::Random(options.seed.wrapping_add(index.into())));
-    let inputs: Vec<Input> = options.files.iter().cloned().map(Input::File).chain(seeds).collect();
+    let added = Vec::from_iter(compiler.rules.added().filter(|_| object.is_none()));
+    // Without --mcpu, each file names its own chip.
+    let left_sides =
+        added.iter().filter(|_| compiler.chip.is_some() || options.files.is_empty()).map(|&rule| Input::LeftSide(rule));
+    let inputs: Vec<Input> = options.files.iter().cloned().map(Input::File).chain(left_sides).chain(seeds).collect();
 
-    let check_one = |input: &Input| -> Result<(Vec<Finding>, String)> {
+    let check_one = |input: &Input| -> Result<Outcome> {
         let arena = Bump::new();
         let module = match input {
             Input::File(path) => import::read(&arena, &Source::read(path)?, compiler.chip, &front_ends)?,
             Input::Random(seed) => generate(&arena, *seed, compiler.chip_for(&Module::default())?),
+            Input::LeftSide(rule) => match from_rule(&arena, rule, compiler.chip_for(&Module::default())?) {
+                Some(module) => module,
+                None => return Ok(Outcome::default()),
+            },
         };
         let differs = |found: &[Finding]| found.iter().any(|found| matches!(found.conclusion, Conclusion::Differs(_)));
         let conclusions = checker.check(&module)?;
@@ -56,9 +74,11 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
         let reduced = (options.reduce && differs(&conclusions)).then(attempts).map(|attempts| {
             print(&reduce(module.clone(), |module| fails_within(attempts, module)), PrintOptions::default())
         });
-        Ok((conclusions, reduced.unwrap_or_default()))
+        let firings = if added.is_empty() { BTreeMap::new() } else { checker.firings(&module)? };
+        Ok(Outcome { findings: conclusions, reduced: reduced.unwrap_or_default(), firings })
     };
     let (mut agreed, mut differed, mut unexercised) = (0, 0, 0);
+    let mut totals = BTreeMap::from_iter(added.iter().map(|rule| (&*rule.name, (0, 0))));
     jobs::in_order(
         &inputs,
         options.code.jobs,
@@ -67,13 +87,21 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
             let name = match input {
                 Input::File(path) => path.display().to_string(),
                 Input::Random(seed) => format!("<random {seed}>"),
+                Input::LeftSide(rule) => format!("<rule {}>", format!("{} {}", rule.name, rule.instance).trim_end()),
             };
-            let (conclusions, reduced) = result.unwrap_or_else(|error| {
+            let Outcome { findings, reduced, firings } = result.unwrap_or_else(|error| {
                 complain(&error);
                 let conclusion = Conclusion::Differs(error.message().to_owned());
-                (vec![Finding { kernel: "build".to_owned(), conclusion, stats: None }], String::new())
+                Outcome {
+                    findings: vec![Finding { kernel: "build".to_owned(), conclusion, stats: None }],
+                    ..Outcome::default()
+                }
             });
-            for Finding { kernel, conclusion, stats } in conclusions {
+            for (name, total) in &mut totals {
+                let (fired, stayed) = firings.get(*name).copied().unwrap_or_default();
+                *total = (total.0 + fired, total.1 + stayed);
+            }
+            for Finding { kernel, conclusion, stats } in findings {
                 let (count, word, detail) = match conclusion {
                     Conclusion::Agrees => (&mut agreed, "PASS", String::new()),
                     Conclusion::Differs(reason) => (&mut differed, "FAIL", format!(": {reason}")),
@@ -88,6 +116,14 @@ pub fn check(options: CheckOptions) -> Result<ExitCode> {
             output::write(None, reduced.as_bytes())
         },
     )?;
+    for (name, (fired, stayed)) in totals {
+        let word = if stayed == 0 { "NOT EXERCISED " } else { "" };
+        unexercised += u32::from(stayed == 0);
+        output::write(
+            None,
+            format!("{word}'{name}' fired {fired} times, and {stayed} of its results were run\n").as_bytes(),
+        )?;
+    }
     output::write(None, format!("{agreed} passed, {differed} failed, {unexercised} not exercised\n").as_bytes())?;
     Ok(super::exit_code(differed, unexercised))
 }

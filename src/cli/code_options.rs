@@ -45,6 +45,9 @@ pub struct CodeOptions {
     /// How many matches of optional rules each op may pay for, in place of what the level gives
     #[arg(long, value_name = "N")]
     fuel: Option<u32>,
+    /// How deep exploring rules apply to each other's results, in place of the pass's 2
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
     /// Spill rather than use more registers than this; on GCN, of each kind, down to 8 VGPRs and 20 SGPRs
     #[arg(long, value_name = "N", default_value_t = MAX_REGISTERS, value_parser = clap::value_parser!(u32).range(4..=MAX_REGISTERS.into()))]
     max_registers: u32,
@@ -96,6 +99,7 @@ impl CodeOptions {
             family: self.march.or(self.mtriple),
             level: self.level,
             fuel: self.fuel,
+            depth: self.depth,
             max_registers: self.max_registers,
             by_level: self.level_by_level,
             ..Compiler::default()
@@ -110,6 +114,9 @@ impl CodeOptions {
         }
         for name in &self.disable_rule {
             compiler.rules = compiler.rules.without(name)?;
+        }
+        if !self.rules.is_empty() {
+            super::prove::warn_of_false_rules(&compiler.rules);
         }
         for path in &self.passes {
             let Source { path, text, .. } = Source::read(path)?;

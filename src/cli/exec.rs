@@ -73,10 +73,11 @@ fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
     };
     let simulation = options.simulate.as_ref().map(simulation).transpose().map_err(Error::new)?;
     // A wrong rule is found now, and not in the middle of the program.
-    options.rules.iter().try_fold(RuleBook::default(), |rules, path| {
+    let rules = options.rules.iter().try_fold(RuleBook::default(), |rules, path| {
         let Source { path, text, .. } = Source::read(path)?;
         rules.add(TableFile { path: &path, text: &text })
     })?;
+    super::prove::warn_of_false_rules(&rules);
     let mut library = absolute(&find_library(options.library.as_deref())?)?;
     // LD_PRELOAD has no way to quote these.
     if library.to_string_lossy().contains([' ', ':']) {

@@ -19,6 +19,7 @@ mod prove;
 mod report;
 mod run;
 mod spelling;
+mod suggest;
 
 use crate::error::{Cause, Error, Loc, Result};
 use crate::import::read_bytes;
@@ -59,6 +60,7 @@ fn dispatch() -> Result<ExitCode> {
             Command::Draw(options) => draw::draw(options),
             Command::Prove(options) => prove::prove(options),
             Command::Check(options) => check::check(options),
+            Command::Suggest(options) => suggest::suggest(options),
             Command::Generate { mcpu, seed } => check::print_random(&mcpu, seed),
             Command::As { input, output, mcpu } => assembly::assemble(&input, &output, mcpu.as_deref()),
             Command::Dis { input, output, show_mc_encoding, reencode, raw } => {

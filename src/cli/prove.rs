@@ -1,8 +1,8 @@
 //! `amdopt prove`.
 
 use super::arguments::ProveOptions;
-use super::output;
-use crate::error::Result;
+use super::{message, output};
+use crate::error::{Result, Warning};
 use crate::import::Source;
 use crate::prove::{Cache, Prover, Solver, Verdict, mutants};
 use crate::rewrite::RuleBook;
@@ -12,6 +12,34 @@ use std::process::ExitCode;
 
 /// No rule is false, but some could not be decided.
 const UNDECIDED: u8 = 2;
+
+pub fn usual_cache() -> Cache {
+    Cache(super::user_cache().map(|folder| folder.join("proofs")))
+}
+
+fn sentence(rule: &Rule, verdict: Verdict, detail: &str) -> String {
+    let instance = if rule.instance.is_empty() { String::new() } else { format!(" [{}]", rule.instance) };
+    let separator = match detail {
+        "" => "",
+        _ if detail.starts_with("at ") || detail.starts_with("over ") => " ",
+        _ => ": ",
+    };
+    let article = if verdict == Verdict::Rename { "a " } else { "" };
+    format!("'{}'{instance} is {article}{}{separator}{detail}", rule.name, verdict.name())
+}
+
+/// For the added rules that an earlier `amdopt prove` has refuted.
+pub fn warn_of_false_rules(book: &RuleBook) {
+    let cache = usual_cache();
+    for rule in book.added() {
+        if let Some(detail) = cache.refutation(rule) {
+            output::note(&message::warning(&Warning {
+                loc: book.loc(rule),
+                message: sentence(rule, Verdict::False, &detail),
+            }));
+        }
+    }
+}
 
 pub fn prove(options: ProveOptions) -> Result<ExitCode> {
     let mut books = Vec::from_iter(options.files.is_empty().then(RuleBook::default));
@@ -37,8 +65,7 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
         rules.extend(picked.into_iter().map(|rule| (book, rule)));
     }
 
-    let cache =
-        Cache(options.cache.or_else(|| Some(super::user_cache()?.join("proofs"))).filter(|_| !options.no_cache));
+    let cache = Cache(options.cache.or_else(|| usual_cache().0).filter(|_| !options.no_cache));
     let prover = Prover {
         solver: Solver { program: options.solver, seconds: options.timeout },
         cache,
@@ -50,21 +77,7 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
 
     let mut report = String::new();
     for ((book, rule), (verdict, detail)) in rules.iter().zip(&findings) {
-        let instance = if rule.instance.is_empty() { String::new() } else { format!(" [{}]", rule.instance) };
-        let separator = if detail.is_empty() {
-            ""
-        } else if detail.starts_with("at ") {
-            " "
-        } else {
-            ": "
-        };
-        let article = if *verdict == Verdict::Rename { "a " } else { "" };
-        report += &format!(
-            "{}: '{}'{instance} is {article}{}{separator}{detail}\n",
-            book.loc(rule),
-            rule.name,
-            verdict.name()
-        );
+        report += &format!("{}: {}\n", book.loc(rule), sentence(rule, *verdict, detail));
     }
     let count = |wanted: Verdict| findings.iter().filter(|(verdict, _)| *verdict == wanted).count();
     let counts =
@@ -74,6 +87,12 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
     Ok(ExitCode::from(match findings.iter().map(|(verdict, _)| *verdict).max().filter(|_| options.mutants.is_none()) {
         Some(Verdict::False) => 1,
         Some(Verdict::Unknown) => UNDECIDED,
+        Some(Verdict::Tested | Verdict::Approximate) if !options.files.is_empty() && !options.accept_tested => {
+            output::note(
+                "samples are no proof: try 'lemmas', 'cases', --timeout or --exhaustive, or pass --accept-tested",
+            );
+            UNDECIDED
+        }
         _ => 0,
     }))
 }

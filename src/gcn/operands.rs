@@ -191,11 +191,13 @@ impl<'a> Folder<'_, 'a> {
                 }
                 Some(if row.results[0].scalar { Bank::Scalar } else { Bank::Vector })
             }
-            form if form.is_valu() && (form != Form::Packed || row.is(Trait::Reduces)) => {
+            Form::Packed if row.is(Trait::Unstated) => {
+                return op.loc.fail(format!("'{}' keeps one half of its register, and cannot stand in IR", op.name()));
+            }
+            form if form.is_valu() => {
                 self.vector_sources(&mut op, &mut operands);
                 Some(if row.results[0].scalar || is_condition(&row.results[0]) { Bank::Scalar } else { Bank::Vector })
             }
-            Form::Packed => return op.loc.fail(format!("'{}' means one half, and cannot stand in IR", op.name())),
             Form::Smem | Form::Ds | Form::Vmem => {
                 self.access(&op, &mut operands)?;
                 Some(if row.form == Form::Smem { Bank::Scalar } else { Bank::Vector })
@@ -270,7 +272,8 @@ impl<'a> Folder<'_, 'a> {
         let is_sdwa = row.form == Form::Valu && op.attrs.has_parts() && count < 3;
         let takes_vgprs_only = is_sdwa && !self.chip.has(feature::SDWA_SCALAR);
         for (index, (source, &operand)) in sources.iter_mut().zip(operands.iter()).enumerate() {
-            let has_halves = row.form == Form::Halves || row.form == Form::Packed && index < 2;
+            let has_halves =
+                row.form == Form::Halves || row.form == Form::Packed && (index < 2 || !row.is(Trait::Reduces));
             // A packed instruction would read an inline constant as one half.
             let is_literal = *source == Source::Inline && has_halves && self.f().as_constant(operand) != Some(0);
             if is_literal || *source == Source::Literal && is_sdwa || *source == Source::Inline && takes_vgprs_only {

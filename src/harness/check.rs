@@ -9,8 +9,8 @@ use crate::pipeline::{Compiler, Observer};
 use crate::prove::refute;
 use crate::rewrite::Trace;
 use crate::sim::{Conditions, Launch, Report, Stats, simulate};
-use crate::spec::{Action, Chip, Claim, Invocation, List, Pass, Rule};
-use std::collections::BTreeSet;
+use crate::spec::{Action, Chip, Invocation, List, Pass, Rule};
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Debug, PartialEq)]
 pub enum Conclusion {
@@ -58,6 +58,13 @@ impl Observer<'_> for Trace {
 }
 
 impl Checker<'_> {
+    /// How often each rule fires, and how often its result stays.
+    pub fn firings(&self, source: &Module) -> Result<BTreeMap<String, (u32, u32)>> {
+        let (own, mut trace) = (self.compiler.default_pipeline(source)?, Trace::default());
+        self.compiler.run(&mut source.clone(), self.pipeline.unwrap_or(&own), &mut trace)?;
+        Ok(trace.counts)
+    }
+
     pub fn check(&self, source: &Module) -> Result<Vec<Finding>> {
         let (chip, mut module, mut snapshots) =
             (self.compiler.chip_for(source)?, source.clone(), Snapshots(Vec::new()));
@@ -110,7 +117,7 @@ struct Subject<'s> {
 }
 
 fn approximates(rule: &Rule) -> bool {
-    rule.needs != 0 || matches!(rule.claim, Claim::Ulps(_) | Claim::Absolute(_))
+    rule.needs != 0 || rule.is_approximate()
 }
 
 impl Subject<'_> {
@@ -136,7 +143,7 @@ impl Subject<'_> {
         let (mut conclusion, mut before) = (Conclusion::Agrees, source);
         for (pass, after) in snapshots {
             if let Some(difference) = self.differs(after) {
-                let blame = if matches!(pass.action, Action::Rewrite { .. }) {
+                let blame = if matches!(pass.action, Action::Rewrite { .. }) || pass.name == "source-rules" {
                     self.blame(pass, before)
                 } else {
                     Ok(String::new())
@@ -185,15 +192,19 @@ impl Subject<'_> {
         };
         let is_wrong_at = |limit: usize| self.rerun(self.compiler, pass, before, Some(limit)).0 == Some(true);
 
+        let refuted = rules().find_map(|rule| Some((rule, refute(rule, self.chip)?)));
         // Without the optional rules it is right, so some one firing of theirs makes it wrong.
         if !is_wrong_at(0) {
             let limits = Vec::from_iter(1..=trace.history.len());
             let first_wrong = trace.history.get(limits.partition_point(|&limit| !is_wrong_at(limit)));
+            // A true rule may only have made a false one's result the cheapest.
+            let first_wrong =
+                first_wrong.filter(|(name, _)| refuted.as_ref().is_none_or(|(rule, _)| *rule.name == **name));
             if let Some((name, loc)) = first_wrong.filter(|_| !rules().any(approximates)) {
                 return Ok(format!(", by rule '{name}' at {loc}"));
             }
         }
-        if let Some((rule, counterexample)) = rules().find_map(|rule| Some((rule, refute(rule, self.chip)?))) {
+        if let Some((rule, counterexample)) = refuted {
             return Ok(format!(", by rule '{}', which is false {counterexample}", rule.name));
         }
         if let Some(rule) = rules().find(|rule| approximates(rule)) {

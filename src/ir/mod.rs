@@ -12,6 +12,7 @@ mod linear;
 mod memory;
 mod module;
 mod signature;
+mod terms;
 mod types;
 mod verify;
 
@@ -27,6 +28,7 @@ pub use linear::*;
 pub use memory::*;
 pub use module::*;
 pub use signature::*;
+pub use terms::*;
 pub use types::*;
 pub use verify::*;
 

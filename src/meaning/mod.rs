@@ -2,9 +2,11 @@
 
 mod known;
 mod primitive;
+mod range;
 
 pub use known::*;
 pub use primitive::{exact_value, to_f64};
+pub use range::{Bounds, Ranges};
 
 use crate::spec::{Chip, OpCode, Space, Step, StepId, Term, Widths, mask, sign_bit};
 use crate::tables::{feature, generic};

@@ -27,6 +27,8 @@ pub struct Compiler {
     pub level: u8,
     /// Overrides the fuel of each rewrite pass.
     pub fuel: Option<u32>,
+    /// The same for its depth.
+    pub depth: Option<u32>,
     pub rules: RuleBook,
     pub passes: Cow<'static, [Pass]>,
     pub max_registers: u32,
@@ -46,6 +48,7 @@ impl Default for Compiler {
             family: None,
             level: 2,
             fuel: None,
+            depth: None,
             rules,
             passes,
             max_registers: MAX_REGISTERS,

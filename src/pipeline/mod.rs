@@ -14,4 +14,6 @@ pub use backend::warnings;
 pub use compiler::{Compiler, MAX_REGISTERS};
 pub use observer::Observer;
 pub use reproducer::{Reproducer, catch_fault};
+#[cfg(feature = "cli")]
+pub use runner::cost;
 pub use threads::{STACK_BYTES, spawn_worker};

@@ -52,6 +52,7 @@ pub enum Work {
     Module(fn(&mut Module, &Context) -> Result<()>),
     Function(fn(&mut Function, &Context) -> Result<()>),
     Rewrite,
+    SourceRules,
 }
 
 pub struct Native {
@@ -88,6 +89,7 @@ pub fn find(name: &str) -> Option<Native> {
         "hoist-derivatives" => {
             (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::hoist_derivatives(f))))
         }
+        "source-rules" => (Structured..=Structured, Structured, Work::SourceRules),
         "legalize" => (
             Structured..=Structured,
             Scalar,

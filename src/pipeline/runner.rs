@@ -212,6 +212,7 @@ impl<'a> Runner<'_, 'a> {
             let outcome = match work {
                 _ if !takes.contains(&f.stage) => continue,
                 Work::Function(run) => run(f, &context(made)),
+                Work::SourceRules => self.apply_source_rules(f, &context(made)),
                 _ => self.rewrite(f, &context(made)),
             };
             match (outcome, self.retry.as_mut().and_then(|attempts| attempts.get_mut(index))) {
@@ -225,6 +226,11 @@ impl<'a> Runner<'_, 'a> {
         Ok(())
     }
 
+    fn apply_source_rules(&mut self, f: &mut Function, context: &Context) -> Result<()> {
+        rewrite::apply_to_source(f, &self.compiler.rules, &f.chip_in_mode(context.chip()?), self.observer.trace());
+        Ok(())
+    }
+
     fn rewrite(&mut self, f: &mut Function, context: &Context) -> Result<()> {
         let Action::Rewrite { sets, keep } = context.pass.action else { return Ok(()) };
         let (compiler, level, fuel) = (self.compiler, usize::from(self.compiler.level), context.option("fuel"));
@@ -235,6 +241,7 @@ impl<'a> Runner<'_, 'a> {
             keep: &keep,
             optimizes: level > 0,
             fuel: compiler.fuel.unwrap_or([0, fuel.min(1), fuel, fuel.saturating_mul(4)][level]),
+            depth: compiler.depth.unwrap_or(context.option("depth")),
             rounds: [1, 1, 2, 3][level],
         };
         rewrite::rewrite(f, settings, self.observer.trace())
@@ -242,7 +249,7 @@ impl<'a> Runner<'_, 'a> {
 }
 
 /// Scratch memory, and then the bundles and clauses, or the instructions by their rates.
-fn cost(module: &Module) -> (u32, u64) {
+pub fn cost(module: &Module) -> (u32, u64) {
     let of_op = |op: &Op| match op.code.row() {
         row if row.dialect == Dialect::R600 => u64::from(!op.blocks.is_empty()),
         row => u64::from(row.cost + 1) / 4,

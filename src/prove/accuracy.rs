@@ -1,11 +1,11 @@
 //! Measures an approximation's error against the real function, with its approximate ops at both ends of their bounds.
 
-use super::claim::{Goal, needs, obligation};
+use super::claim::{Goal, obligation};
 use super::concrete::{Concrete, describe, perturbations};
 use super::inputs::{Inputs, Space, samples};
 use super::{Case, ENOUGH_SAMPLES, Finding, SMALL_INPUTS, THOROUGH_SAMPLES, Verdict};
 use crate::meaning::{Perturbation, Unfolding, exact_value, to_f64};
-use crate::spec::{Claim, Freedom, StepId, Term, Trait};
+use crate::spec::{Claim, Freedom, Op, Rule, StepId, Term};
 use crate::tables::generic;
 
 /// What `!fpmath` has promised an op with the flag `inexact`.
@@ -32,17 +32,25 @@ pub fn measure(case: Case, is_exhaustive: bool) -> Finding {
         Claim::Exact | Claim::Refines => (0.0, " ulp"),
     };
     let root = rule.steps[rule.from as usize];
-    let is_allowed = matches!(root.term, Term::Apply(op, ..) if op.row().is(Trait::Approximate))
-        || needs(rule, Freedom::Afn)
-        || needs(rule, Freedom::Inexact) && matches!(rule.claim, Claim::Ulps(..=INEXACT_ULPS));
+    let promised = promise(rule).map(|(op, _)| op.within);
+    let is_allowed = match (rule.claim, promised) {
+        _ if rule.needs(Freedom::Afn) => true,
+        (Claim::Ulps(..=INEXACT_ULPS), _) if rule.needs(Freedom::Inexact) => true,
+        (Claim::Ulps(own), Some(Claim::Ulps(most))) | (Claim::Absolute(own), Some(Claim::Absolute(most))) => {
+            own <= most
+        }
+        _ => false,
+    };
     if !is_allowed || root.width.resolve([0, 0]) != 32 {
+        let own = promised.map_or(String::new(), |most| format!(", or stays within the {most:?} of its op"));
         return (
             Verdict::False,
-            "an approximation gives an f32, and needs 'afn', or 'inexact' with at most 2.5 ulp".to_owned(),
+            format!("an approximation gives an f32, and needs 'afn', or 'inexact' with at most 2.5 ulp{own}"),
         );
     }
     let space = Space::of(rule, Goal::Claim);
-    let worst = match is_exhaustive && space.bits() <= 32 {
+    let is_whole = is_exhaustive && space.bits() <= 32;
+    let worst = match is_whole {
         true => space.exhaust(|inputs| worst_of(case, inputs), Worst::join),
         false => worst_of(case, &mut samples(rule, 2 * THOROUGH_SAMPLES).chain(space.narrowed(SMALL_INPUTS))),
     };
@@ -54,15 +62,27 @@ pub fn measure(case: Case, is_exhaustive: bool) -> Finding {
     match worst.count {
         _ if worst.error > bound => (Verdict::False, format!("at {}; {summary}", worst.at)),
         0..ENOUGH_SAMPLES => (Verdict::Unknown, format!("only {} inputs pass the guards", worst.count)),
+        count if is_whole => (Verdict::Exhausted, format!("{summary}, on all {count} inputs")),
         count => (Verdict::Approximate, format!("{summary}, on {count} inputs")),
     }
+}
+
+/// The root and its operands, if its row says how far it may err.
+fn promise(rule: &Rule) -> Option<(&'static Op, Vec<StepId>)> {
+    let Term::Apply(op, _, operands) = rule.steps[rule.from as usize].term else { return None };
+    (op.row().within != Claim::Exact).then(|| (op.row(), operands.to_vec()))
 }
 
 fn worst_of(case: Case, inputs: &mut dyn Iterator<Item = Inputs>) -> Worst {
     let (rule, mut worst) = (case.rule, Worst::default());
     for inputs in inputs {
         let exact = &mut Concrete::new(case, Perturbation::None, 0);
-        if rule.over.is_some_and(|over| Unfolding::new(&rule.steps, [0, 0], &inputs).value(exact, over) == 0) {
+        let mut terms = Unfolding::new(&rule.steps, [0, 0], &inputs);
+        let is_promised = promise(rule).is_none_or(|(op, operands)| {
+            let operands = Vec::from_iter(operands.iter().map(|&operand| terms.value(exact, operand)));
+            op.over.is_none_or(|over| Unfolding::new(&op.steps, [32, 0], &operands).value(exact, over) != 0)
+        });
+        if !is_promised || rule.over.is_some_and(|over| terms.value(exact, over) == 0) {
             continue;
         }
         let real = real_value(case, &inputs, rule.from);
@@ -73,8 +93,11 @@ fn worst_of(case: Case, inputs: &mut dyn Iterator<Item = Inputs>) -> Worst {
                 break;
             }
             worst.count += u64::from(perturbation == Perturbation::None);
-            let error =
-                if right.is_specified != 0 { distance(case, real, to_f64(right.value, 32)) } else { f64::INFINITY };
+            let error = if right.is_specified != 0 && found.keeps_poison_in.iter().all(|&keeps| keeps != 0) {
+                distance(case, real, to_f64(right.value, 32))
+            } else {
+                f64::INFINITY
+            };
             if error > worst.error {
                 let values = format!("left {:#x}, right {:#x}", (real as f32).to_bits(), right.value);
                 worst = Worst { error, at: format!("{}: {values}", describe(rule, &inputs)), ..worst };

@@ -18,9 +18,8 @@ impl Cache {
         Verdict::NAMES.iter().find(|(_, other)| *other == name).map(|&(verdict, _)| (verdict, detail.to_owned()))
     }
 
-    /// A rule that is false or unknown is looked at again each time.
     pub(super) fn put(&self, key: &str, (verdict, detail): &Finding) {
-        if let (Some(folder), Some(path)) = (&self.0, self.path(key).filter(|_| *verdict < Verdict::Unknown)) {
+        if let (Some(folder), Some(path)) = (&self.0, self.path(key)) {
             let _ = std::fs::create_dir_all(folder)
                 .and_then(|()| std::fs::write(path, format!("{}\t{detail}\n", verdict.name())));
         }

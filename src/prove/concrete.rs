@@ -1,11 +1,13 @@
 //! Tries a rule on concrete inputs, with the arithmetic that the interpreter and the simulator use.
 
 use super::Case;
-use super::claim::{Goal, Logic, Obligation, Side, obligation};
+use super::claim::{Effects, Goal, LAUNCH_SPACES, Logic, Obligation, can_be_poison, obligation};
 use super::inputs::Inputs;
-use crate::meaning::{Domain, Env, GARBAGE, Machine, Perturbation, evaluate};
-use crate::spec::{OpCode, Rule, Space, Term, Trait, Widths, mask};
-use std::collections::BTreeMap;
+use super::poison::Spreading;
+use crate::meaning::{Domain, Env, GARBAGE, Gathered, Machine, Perturbation, evaluate, unfold};
+use crate::spec::{Claim, OpCode, Rule, Space, Term, Trait, Widths, mask};
+use crate::tables::generic::POISON;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 fn hash(value: impl Hash) -> u64 {
@@ -18,9 +20,22 @@ struct World {
     seed: u64,
     changed: BTreeMap<(u8, u64), u8>,
     signals: [bool; 3],
+    /// A byte near the first access, and whether it has been read, and written.
+    probe: Option<(Space, u64)>,
+    touches: [bool; 2],
+    /// What the lane has handed to the others, with the lane that it has named.
+    handed: BTreeSet<[u32; 2]>,
 }
 
 impl World {
+    fn reaches(&mut self, space: Space, address: u64, bytes: u32) -> bool {
+        let near = || (space, address.wrapping_add(self.seed % 24).wrapping_sub(4));
+        !LAUNCH_SPACES.contains(&space) && {
+            let (probed_space, probed) = *self.probe.get_or_insert_with(near);
+            probed_space == space && probed.wrapping_sub(address) < bytes.into()
+        }
+    }
+
     fn initial(&self, space: Space, address: u64) -> u8 {
         hash((self.seed, space, address)) as u8
     }
@@ -28,10 +43,12 @@ impl World {
 
 impl Machine for World {
     fn read(&mut self, space: Space, address: u64, bytes: u32) -> u128 {
+        self.touches[0] |= self.reaches(space, address, bytes);
         (0..bytes).map(|at| u128::from(self.initial(space, address.wrapping_add(at.into()))) << (8 * at)).sum()
     }
 
     fn write(&mut self, space: Space, address: u64, bytes: u32, value: u128) {
+        self.touches[1] |= self.reaches(space, address, bytes);
         for (address, byte) in (0..bytes).map(|at| address.wrapping_add(at.into())).zip(value.to_le_bytes()) {
             if byte != self.initial(space, address) {
                 self.changed.insert((space as u8, address), byte);
@@ -51,6 +68,15 @@ impl Machine for World {
         self.signals[2] = true;
     }
 
+    fn gather(&mut self, [value, lane]: [u32; 2]) -> Gathered {
+        self.handed.insert([value, lane % 64]);
+        // The other lanes have values of their own, and are active or not, as the seed has it.
+        let other = |at: usize| {
+            Some(hash((self.seed, at))).filter(|bits| bits >> 62 != 0).map(|bits| [bits as u32 & 1, bits as u32])
+        };
+        Gathered { lanes: std::array::from_fn(|at| if at == 0 { Some([value, lane]) } else { other(at) }), own: 0 }
+    }
+
     fn texture(&mut self, operands: [u32; 6]) -> u128 {
         u128::from(hash((self.seed, operands))) << 64 | u128::from(hash(operands))
     }
@@ -61,11 +87,19 @@ pub struct Concrete {
     perturbation: Perturbation,
     world: World,
     poison: Option<u128>,
+    /// How many unknown values this side has made.
+    poisons: u128,
 }
 
 impl Concrete {
     pub fn new(case: Case, perturbation: Perturbation, seed: u64) -> Concrete {
-        Concrete { flushes: case.flushes, perturbation, world: World { seed, ..World::default() }, poison: None }
+        Concrete {
+            flushes: case.flushes,
+            perturbation,
+            world: World { seed, ..World::default() },
+            poison: None,
+            poisons: 0,
+        }
     }
 }
 
@@ -77,7 +111,13 @@ impl Domain for Concrete {
     }
 
     fn apply(&mut self, op: OpCode, widths: Widths, operands: &[u128]) -> u128 {
-        let (flushes, perturbation, garbage) = (self.flushes, self.perturbation, self.poison.unwrap_or(GARBAGE));
+        // Each poison in a meaning is its own.
+        if let Some(value) = can_be_poison(op).then(|| unfold(self, op, widths, operands)).flatten() {
+            return value;
+        }
+        let (flushes, perturbation) = (self.flushes, self.perturbation);
+        let garbage = self.poison.unwrap_or(GARBAGE.wrapping_mul(2 * self.poisons + 1));
+        self.poisons += u128::from(op == POISON);
         evaluate(
             &mut Env { flushes, perturbation, garbage, machine: Some(&mut self.world), is_opaque: false },
             op,
@@ -97,9 +137,12 @@ impl Logic for Concrete {
         self.poison = value;
     }
 
-    fn take_effects(&mut self) -> u128 {
+    fn take_effects(&mut self) -> Effects<u128> {
         let (changed, signals) = (std::mem::take(&mut self.world.changed), std::mem::take(&mut self.world.signals));
-        if changed.is_empty() && signals == [false; 3] { 0 } else { hash((changed, signals)).into() }
+        let state = hash((changed, signals, std::mem::take(&mut self.world.handed))).into();
+        let [is_read, is_written] = std::mem::take(&mut self.world.touches).map(u128::from);
+        self.poisons = 0;
+        Effects { state, is_read, is_written }
     }
 }
 
@@ -131,7 +174,7 @@ impl Trial {
             for &perturbation in perturbations {
                 let found = obligation(&mut Concrete::new(case, perturbation, seed), case.rule, goal, &[], &inputs);
                 if found.applies != 0 && found.holds == 0 {
-                    return Trial { counterexample: Some(explain(case.rule, goal, &inputs, &found)), ..trial };
+                    return Trial { counterexample: Some(explain(case, goal, &inputs, &found)), ..trial };
                 }
                 trial.passed += u64::from(found.applies != 0 && perturbation == Perturbation::None);
             }
@@ -149,17 +192,35 @@ impl Trial {
     }
 }
 
-fn explain(rule: &Rule, goal: Goal, inputs: &[u128], found: &Obligation<u128>) -> String {
-    let ([left, right], inputs) = (found.sides, describe(rule, inputs));
-    let show =
-        |side: Side<u128>| if side.is_specified != 0 { format!("{:#x}", side.value) } else { "unspecified".to_owned() };
-    let values = format!("left {}, right {}", show(left), show(right));
-    match goal {
-        Goal::Lemma(_) => format!("at {inputs}: it does not hold"),
-        _ if left.is_specified == 0 => {
+fn explain(case: Case, goal: Goal, inputs: &[u128], found: &Obligation<u128>) -> String {
+    let (rule, [left, right]) = (case.rule, found.sides);
+    let is_whole =
+        |root| Spreading::new(rule, inputs, None).outcome(&mut Concrete::new(case, Perturbation::None, 0), root).1 != 0;
+    let [shown_left, shown_right] =
+        [(left, rule.from), (right, rule.to)].map(|(side, root)| match side.is_specified != 0 {
+            true if is_whole(root) => format!("{:#x}", side.value),
+            true => format!("{:#x} (a part of it is unspecified)", side.value),
+            false => "unspecified".to_owned(),
+        });
+    let (values, inputs) = (format!("left {shown_left}, right {shown_right}"), describe(rule, inputs));
+    let leak = found.keeps_poison_in.iter().position(|&keeps| keeps == 0).filter(|_| right.is_specified != 0);
+    match (goal, leak) {
+        (Goal::Lemma(_), _) => format!("at {inputs}: it does not hold"),
+        _ if rule.claim == Claim::Exact && (left.is_specified == 0 || !is_whole(rule.from)) => {
             format!("at {inputs}: {values}; the sides differ in what they leave unspecified, so claim Refines")
         }
-        _ if left.effects != right.effects => format!("at {inputs}: the sides have different effects"),
+        _ if found.has_same_effects == 0 && left.effects.state != right.effects.state => {
+            format!("at {inputs}: the sides have different effects")
+        }
+        _ if found.has_same_effects == 0 => {
+            format!("at {inputs}: the sides have different effects: they reach other bytes, or only one is atomic")
+        }
+        (_, Some(variable)) if left.value == right.value => {
+            format!(
+                "at {inputs}: if {} is poison, the right side is poison too, or differs, where the left is not",
+                &*rule.variables[variable]
+            )
+        }
         _ => format!("at {inputs}: {values}"),
     }
 }

@@ -1,10 +1,10 @@
 //! Builds a query in SMT-LIB. Its names are all our own, so no text of a rule reaches the solver.
 
-use super::claim::{Goal, Logic, obligation, value_of};
+use super::claim::{Effects, Goal, LAUNCH_SPACES, Logic, obligation, value_of};
 use super::name::Name;
 use super::{Case, inputs};
 use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
-use crate::spec::{Class, OpCode, Port, Rule, StepId, Term, Trait, Widths};
+use crate::spec::{Class, OpCode, Port, Rounding, Rule, StepId, Term, Trait, Widths};
 use crate::tables::amdil::{BOTH, HI, LO, PAIR};
 use crate::tables::generic::*;
 use hashbrown::{HashMap, HashSet};
@@ -42,6 +42,10 @@ pub struct Formula {
     /// Some byte of memory, by its space and address, and what it holds now.
     probe: [Name; 2],
     probed: Option<Name>,
+    /// For each read, and for each write: whether it has reached that byte.
+    touches: [Vec<Name>; 2],
+    /// How many unknown values this side has made. Each is its own, and stands for the other side's of the same number.
+    poisons: u32,
     signals: Vec<Name>,
 }
 
@@ -60,10 +64,13 @@ impl Query {
             poison: None,
             probe,
             probed: None,
+            touches: Default::default(),
+            poisons: 0,
             signals: Vec::new(),
         };
         let mut variables: Vec<Name> =
             inputs::widths(case.rule).into_iter().zip(0..).map(|(bits, index)| f.variable(index, bits)).collect();
+        f.probe = [("space", 32), ("address", 64)].map(|(name, bits)| f.function(name, &[], bits));
         if let Some((step, branch)) = case.rule.cases.zip(case.branch) {
             let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
             f.pin(term, branch);
@@ -76,7 +83,6 @@ impl Query {
             let any = f.function("subject", &[], term.bits);
             f.rename(term, any);
         }
-        f.probe = [("space", 32), ("address", 64)].map(|(name, bits)| f.function(name, &[], bits));
         let found = obligation(&mut f, case.rule, goal, assumed, &variables);
         let (yes, no) = (f.constant(1, 1), f.constant(0, 1));
         let _ = writeln!(f.text, "(assert (= {} {yes}))\n(assert (= {} {no}))", found.applies, found.holds);
@@ -225,8 +231,22 @@ impl Formula {
         self.function("memory", &[space, address], 8)
     }
 
+    /// Whether an access reaches the probed byte, and that byte's offset in it.
+    fn reaches(&mut self, space: Name, address: Name, bits: u8) -> [Name; 2] {
+        let (offset, size) = (self.binary(SUB, self.probe[1], address), self.constant(bits.div_ceil(8).into(), 64));
+        let [in_space, in_range] = [self.binary(EQ, space, self.probe[0]), self.binary(ULT, offset, size)];
+        [self.binary(AND, in_space, in_range), offset]
+    }
+
     fn read(&mut self, space: Name, address: Name, bits: u8) -> Name {
         let (address, wide) = (self.resize(address, 64), bits.next_multiple_of(8));
+        let [mut is_hit, _] = self.reaches(space, address, bits);
+        for unseen in LAUNCH_SPACES {
+            let unseen = self.constant(unseen as u128, 32);
+            let is_other = self.binary(NE, space, unseen);
+            is_hit = self.binary(AND, is_hit, is_other);
+        }
+        self.touches[0].extend(Some(is_hit).filter(|is_hit| is_hit.constant != Some(0)));
         let bytes = (0..wide / 8).map(|index| {
             let [offset, shift] =
                 [(index, 64), (8 * index, wide)].map(|(value, bits)| self.constant(value.into(), bits));
@@ -241,13 +261,10 @@ impl Formula {
 
     fn write(&mut self, space: Name, address: Name, value: Name) {
         let ([probe_space, probe_address], address) = (self.probe, self.resize(address, 64));
-        let (before, offset) = (
-            self.probed.unwrap_or_else(|| self.byte(probe_space, probe_address)),
-            self.binary(SUB, probe_address, address),
-        );
-        let [size, three] = [value.bits.div_ceil(8), 3].map(|number| self.constant(number.into(), 64));
-        let [in_space, in_range] = [self.binary(EQ, space, probe_space), self.binary(ULT, offset, size)];
-        let (is_hit, shift) = (self.binary(AND, in_space, in_range), self.binary(SHL, offset, three));
+        let before = self.probed.unwrap_or_else(|| self.byte(probe_space, probe_address));
+        let ([is_hit, offset], three) = (self.reaches(space, address, value.bits), self.constant(3, 64));
+        let shift = self.binary(SHL, offset, three);
+        self.touches[1].push(is_hit);
         let [value, shift] = [value, shift].map(|operand| self.resize(operand, 128));
         let shifted = self.binary(LSHR, value, shift);
         let byte = self.resize(shifted, 8);
@@ -274,7 +291,9 @@ impl Formula {
             (SELECT, &[c, a, b]) if c == a && b.constant == Some(1) => Some(b),
             (SELECT, &[c, a, b]) if a == b || c.constant.is_some() => Some(if c.constant == Some(0) { b } else { a }),
             (AND, &[a, b] | &[b, a]) if a.bits == 1 && a.constant == Some(1) => Some(b),
-            (OR, &[a, b] | &[b, a]) if a.constant == Some(0) => Some(b),
+            (AND, &[a, _] | &[_, a]) if a.constant == Some(0) => Some(a),
+            (OR | XOR, &[a, b] | &[b, a]) if a.constant == Some(0) => Some(b),
+            (AND | OR, &[a, b]) if a == b => Some(a),
             _ => None,
         }
     }
@@ -299,10 +318,21 @@ impl Domain for Formula {
         }
         match (op, &operands[..]) {
             (POISON, _) => {
+                self.poisons += 1;
+                let name = format!("poison_{bits}_{}", self.poisons);
                 return self
                     .poison
                     .filter(|poison| poison.bits == bits)
-                    .unwrap_or_else(|| self.function(&format!("poison_{bits}"), &[], bits));
+                    .unwrap_or_else(|| self.function(&name, &[], bits));
+            }
+            // What a lane hands to the others counts, even where it has no use for their answer.
+            (SHUFFLE | SEND | BALLOT, _) => {
+                // A lane's number is taken mod 64.
+                operands.iter_mut().skip(1).for_each(|lane| *lane = self.resize(*lane, 6));
+                let handed = &operands[..if op == SEND { 2 } else { 1 }];
+                let signal = self.function(&format!("handed_{}", op.0), handed, 64);
+                self.signals.extend(Some(signal).filter(|_| handed.iter().any(|own| own.constant.is_none())));
+                return self.opaque(op, widths, &operands);
             }
             (READ, &[space, address]) => return self.read(space, address, bits),
             (EXCHANGE, &[space, address, value]) => {
@@ -311,6 +341,9 @@ impl Domain for Formula {
             }
             (MUL | UMULH | UDIV | FADD | FMUL | FDIV | FMA | FPTOSI | FPTOUI, _) if self.theory == Theory::Abstract => {
                 return self.abstracted(op, widths, &operands);
+            }
+            (FMA_ROUNDED, &[a, b, c, rounding]) if rounding.constant == Some(Rounding::Nearest as u128) => {
+                return self.apply(FMA, widths, &[a, b, c]);
             }
             (BOTH, _) => {}
             (WRITE, &[space, address, value]) => self.write(space, address, value),
@@ -350,9 +383,13 @@ impl Logic for Formula {
         self.poison = value;
     }
 
-    fn take_effects(&mut self) -> Name {
+    fn take_effects(&mut self) -> Effects<Name> {
         let byte = self.probed.take().unwrap_or_else(|| self.byte(self.probe[0], self.probe[1]));
-        let memory = self.resize(byte, 64);
-        std::mem::take(&mut self.signals).into_iter().fold(memory, |all, signal| self.binary(OR, all, signal))
+        let (memory, no) = (self.resize(byte, 64), self.constant(0, 1));
+        let (signals, touches) = (std::mem::take(&mut self.signals), std::mem::take(&mut self.touches));
+        let mut any = |start: Name, all: Vec<Name>| all.into_iter().fold(start, |any, one| self.binary(OR, any, one));
+        let (state, [is_read, is_written]) = (any(memory, signals), touches.map(|touches| any(no, touches)));
+        self.poisons = 0;
+        Effects { state, is_read, is_written }
     }
 }

@@ -47,6 +47,7 @@ pub fn interesting(rng: &mut Rng, bits: u8, earlier: &[u128]) -> u128 {
         }
         (6, _) if bits == 32 => rng.u128(0x3a00_0000..0x4400_0000) ^ sign,
         (7, _) if bits == 32 => (rng.u128(..256) << 23).wrapping_add(nudge) ^ sign,
+        (5..=7, _) if bits == 16 => (rng.u128(..32) << 10).wrapping_add(nudge) ^ sign,
         (5, _) if bits == 64 => {
             u128::from(f64::from(f32::from_bits(interesting(rng, 32, &[]) as u32)).to_bits()).wrapping_add(nudge)
         }
@@ -94,7 +95,9 @@ pub struct Space(Vec<u8>);
 
 impl Space {
     pub fn of(rule: &Rule, goal: Goal) -> Space {
-        let (Goal::Lemma(lemma), true) = (goal, rule.guards.is_empty()) else { return Space(widths(rule)) };
+        let (Goal::Lemma(lemma), true) = (goal, rule.guards.is_empty() && rule.on_source.is_none()) else {
+            return Space(widths(rule));
+        };
         // A lemma need only hold where the left side is specified.
         let mut roots = vec![lemma];
         if let Term::Apply(op, _, operands) = rule.steps[rule.from as usize].term {

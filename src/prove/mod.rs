@@ -14,21 +14,24 @@ mod inputs;
 mod integers;
 mod mutate;
 mod name;
+mod poison;
+mod reals;
 mod solver;
 
 pub use cache::Cache;
 pub use inputs::interesting;
-#[cfg(test)]
 pub use inputs::{samples, widths};
 pub use mutate::mutants;
 pub use solver::Solver;
 
 use crate::error::Result;
-use crate::spec::{Chip, Claim, Rule, StepId, Term, Trait};
+use crate::meaning::Perturbation;
+use crate::spec::{Chip, Freedom, Rule, StepId, Term, Trait};
 use crate::tables::{CHIPS, feature};
 use claim::Goal;
-use concrete::Trial;
+use concrete::{Concrete, Trial};
 use formula::{Query, Theory};
+use poison::Spreading;
 use solver::Answer;
 
 /// Random inputs before the solver is asked, and after it has given up.
@@ -97,48 +100,41 @@ enum Attempt {
 
 impl Prover {
     pub fn prove(&self, rule: &Rule) -> Result<Finding> {
-        let mut modes: Vec<bool> = CHIPS
-            .iter()
-            .flat_map(in_each_mode)
-            .filter(|chip| rule.applies_to(chip))
-            .map(|chip| !chip.has(feature::DENORMALS))
-            .collect();
-        modes.sort_unstable();
-        modes.dedup();
-        let mut worst = None;
-        for flushes in modes {
-            let case = Case { rule, flushes, branch: None };
-            let key = self.key(case);
-            let finding = match self.cache.get(&key) {
+        let mut findings = Vec::new();
+        for case in cases(rule) {
+            let (statement, effort) = (statement(case), format!("{} {}", self.is_exhaustive, self.solver.seconds));
+            let key = format!("{effort} {statement}");
+            // A rule that is false or unknown is looked at again each time.
+            let finding = match self.cache.get(&key).filter(|(verdict, _)| *verdict < Verdict::Unknown) {
                 Some(finding) => finding,
-                None => self.decide(case).inspect(|finding| self.cache.put(&key, finding))?,
+                None => self.decide(case).inspect(|finding| {
+                    self.cache.put(if finding.0 == Verdict::False { &statement } else { &key }, finding);
+                })?,
             };
-            worst = worst.max(Some(finding));
+            findings.push(finding);
         }
+        match &mut findings[..] {
+            [(Verdict::False, _), (Verdict::False, _)] => {}
+            [(Verdict::False, detail), _] => *detail += "; only where denormals are kept",
+            [_, (Verdict::False, detail)] => *detail += "; only where denormals are flushed",
+            _ => {}
+        }
+        let worst = findings.into_iter().max();
         Ok(worst.unwrap_or((Verdict::False, "its guards can never hold: no chip has these features".to_owned())))
     }
 
-    /// All that a verdict depends on. The queries hold the meanings of the ops.
-    fn key(&self, case: Case) -> String {
-        let whole = Query::new(case, Goal::Claim, &[], Theory::BitVectors).text;
-        let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal::Claim]);
-        let queries: String = goals
-            .map(|goal| Query::new(Case { branch: Some(0), ..case }, goal, &[], Theory::BitVectors).text)
-            .collect();
-        let (Rule { claim, needs, .. }, version) = (case.rule, env!("CARGO_PKG_VERSION"));
-        format!("{version} {claim:?} {needs} {} {} {whole} {queries}", self.is_exhaustive, self.solver.seconds)
-    }
-
     fn decide(&self, case: Case) -> Result<Finding> {
-        if let Claim::Ulps(_) | Claim::Absolute(_) = case.rule.claim {
+        if case.rule.is_approximate() {
             return Ok(accuracy::measure(case, self.is_exhaustive));
         }
         let quick = Trial::run(case, Goal::Claim, inputs::samples(case.rule, QUICK_SAMPLES));
         if let Some(counterexample) = quick.counterexample {
-            return Ok((Verdict::False, counterexample));
+            let hint = if case.rule.needs(Freedom::Reassoc) { reals::LIMITS } else { "" };
+            return reals::judge(case, &self.solver).unwrap_or(Ok((Verdict::False, counterexample + hint)));
         }
         if quick.passed == 0
-            && self.solver.ask(&Query::new(case, Goal::NeverApplies, &[], Theory::BitVectors))? == Answer::Unsatisfiable
+            && self.solver.ask(&Query::new(case, Goal::NeverApplies, &[], Theory::BitVectors).text, 0)?
+                == Answer::Unsatisfiable
         {
             return Ok((Verdict::False, "its guards can never hold".to_owned()));
         }
@@ -148,6 +144,9 @@ impl Prover {
             worst =
                 worst.max((verdict, if detail.is_empty() { detail } else { format!("lemma {}: {detail}", index + 1) }));
         }
+        if let Some(finding @ Ok((Verdict::Proved, _))) = reals::judge(case, &self.solver) {
+            return finding;
+        }
         Ok(worst.max(self.establish(case, Goal::Claim, &case.rule.lemmas)?))
     }
 
@@ -156,7 +155,7 @@ impl Prover {
         let mut attempt = Attempt::Undecided;
         for index in 0..theories.len() {
             let query = Query::new(case, goal, assumed, theories[index]);
-            match if query.is_worth_asking { self.solver.ask(&query)? } else { Answer::Unknown } {
+            match if query.is_worth_asking { self.solver.ask(&query.text, query.variables)? } else { Answer::Unknown } {
                 Answer::Unsatisfiable => {
                     theories[..=index].rotate_right(1);
                     return Ok(Attempt::Proved);
@@ -189,7 +188,7 @@ impl Prover {
         };
 
         let free = inputs::Space::of(case.rule, goal);
-        let is_whole = free.bits() <= if self.is_exhaustive { 32 } else { SMALL_INPUTS };
+        let is_whole = claim::is_closed(case.rule) && free.bits() <= if self.is_exhaustive { 32 } else { SMALL_INPUTS };
         let trial = match is_whole {
             true => free.exhaust(|inputs| Trial::run(case, goal, inputs), Trial::join),
             false => {
@@ -213,14 +212,55 @@ impl Prover {
     }
 }
 
-fn in_each_mode(chip: &Chip) -> [Chip; 2] {
-    [*chip, Chip { features: chip.features & !feature::DENORMALS, ..*chip }]
+/// One for each denormal mode that the rule applies in.
+fn cases(rule: &Rule) -> impl Iterator<Item = Case<'_>> {
+    let applies = |&flushes: &bool| {
+        let in_mode =
+            |chip: &Chip| Chip { features: chip.features & !(if flushes { feature::DENORMALS } else { 0 }), ..*chip };
+        CHIPS.iter().map(in_mode).any(|chip| chip.has(feature::DENORMALS) != flushes && rule.applies_to(&chip))
+    };
+    [false, true].into_iter().filter(applies).map(move |flushes| Case { rule, flushes, branch: None })
+}
+
+/// All that the truth of a rule depends on. The queries hold the meanings of the ops.
+fn statement(case: Case) -> String {
+    let whole = Query::new(case, Goal::Claim, &[], Theory::BitVectors).text;
+    let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal::Claim]);
+    let queries: String =
+        goals.map(|goal| Query::new(Case { branch: Some(0), ..case }, goal, &[], Theory::BitVectors).text).collect();
+    let (Rule { claim, needs, steps, over, on_source, .. }, version) = (case.rule, env!("CARGO_PKG_VERSION"));
+    let measured =
+        (case.rule.is_approximate() || case.rule.needs(Freedom::Reassoc)).then_some((steps, over, on_source));
+    format!("{version} {claim:?} {needs} {} {measured:?} {whole} {queries}", case.flushes)
+}
+
+impl Cache {
+    /// Why the rule is false, if an earlier run has found that.
+    pub fn refutation(&self, rule: &Rule) -> Option<String> {
+        cases(rule).find_map(|case| self.get(&statement(case))).map(|(_, detail)| detail)
+    }
+}
+
+/// Whether the guards hold for these values, and the left side is specified.
+pub fn is_exercised_by(rule: &Rule, chip: &Chip, inputs: &[u128]) -> bool {
+    let concrete =
+        &mut Concrete::new(Case { rule, flushes: !chip.has(feature::DENORMALS), branch: None }, Perturbation::None, 0);
+    let found = claim::obligation(concrete, rule, Goal::NeverApplies, &[], inputs);
+    found.applies != 0
+        && found.sides[0].is_specified != 0
+        && Spreading::new(rule, inputs, None).outcome(concrete, rule.from).1 != 0
+}
+
+/// Whether the rule is false for these values.
+pub fn fails_on(rule: &Rule, chip: &Chip, inputs: &[u128]) -> bool {
+    let case = Case { rule, flushes: !chip.has(feature::DENORMALS), branch: None };
+    Trial::run(case, Goal::Claim, std::iter::once(inputs.into())).counterexample.is_some()
 }
 
 /// A counterexample that testing alone can find.
 pub fn refute(rule: &Rule, chip: &Chip) -> Option<String> {
     let case = Case { rule, flushes: !chip.has(feature::DENORMALS), branch: None };
-    let is_exact = matches!(rule.claim, Claim::Exact | Claim::Refines);
+    let is_exact = !rule.is_approximate() && !rule.needs(Freedom::Reassoc);
     is_exact.then(|| Trial::run(case, Goal::Claim, inputs::samples(rule, QUICK_SAMPLES)).counterexample).flatten()
 }
 

@@ -1,6 +1,5 @@
 //! Runs z3, or a program that takes its flags.
 
-use super::formula::Query;
 use crate::error::{Error, Result};
 use std::io::{Seek, Write};
 use std::path::PathBuf;
@@ -8,9 +7,14 @@ use std::process::Command;
 
 pub struct Solver {
     pub program: PathBuf,
-    /// For each query.
+    /// For each query. It is turned into a count of the solver's steps, so that no verdict depends on the machine's load.
     pub seconds: u32,
 }
+
+/// About what z3 counts in a second of one core.
+const STEPS_PER_SECOND: u64 = 3_000_000;
+/// Some of z3's loops count no steps. One that takes this many times as long as its steps should is given up.
+const PATIENCE: u64 = 20;
 
 #[derive(PartialEq)]
 pub enum Answer {
@@ -26,7 +30,10 @@ impl Solver {
             let mut input = tempfile::tempfile()?;
             input.write_all(script.as_bytes())?;
             input.rewind()?;
-            Command::new(&self.program).args(["-in", "-smt2", &format!("-T:{}", self.seconds)]).stdin(input).output()
+            let seconds = u64::from(self.seconds);
+            let steps = (seconds * STEPS_PER_SECOND).min(u32::MAX.into());
+            let limits = [format!("rlimit={steps}"), format!("-T:{}", (seconds * PATIENCE).min(1_000_000))];
+            Command::new(&self.program).args(["-in", "-smt2"]).args(limits).stdin(input).output()
         };
         let output = run().map_err(|error| {
             let program = self.program.display();
@@ -45,10 +52,9 @@ impl Solver {
         }
     }
 
-    pub(super) fn ask(&self, query: &Query) -> Result<Answer> {
-        let evaluations: String =
-            (0..query.variables).map(|index| format!("(eval v{index} :completion true)\n")).collect();
-        let reply = self.run(&format!("{}{evaluations}", query.text))?;
+    pub(super) fn ask(&self, query: &str, variables: usize) -> Result<Answer> {
+        let evaluations: String = (0..variables).map(|index| format!("(eval v{index} :completion true)\n")).collect();
+        let reply = self.run(&format!("{query}{evaluations}"))?;
         let number = |word: &str| match word.split_at_checked(2) {
             Some(("#x", digits)) => u128::from_str_radix(digits, 16).ok(),
             Some(("#b", digits)) => u128::from_str_radix(digits, 2).ok(),
@@ -59,9 +65,13 @@ impl Solver {
             Some("unsat") => Ok(Answer::Unsatisfiable),
             Some("sat") => {
                 let values: Vec<u128> = lines.map_while(number).collect();
-                Ok(if values.len() == query.variables { Answer::Satisfiable(values) } else { Answer::Unknown })
+                Ok(if values.len() == variables { Answer::Satisfiable(values) } else { Answer::Unknown })
             }
-            Some(complaint) if complaint.starts_with("(error") => {
+            Some(complaint)
+                if complaint.starts_with("(error")
+                    && !complaint.contains("limit")
+                    && !complaint.contains("canceled") =>
+            {
                 Err(Error::new(format!("the solver rejects a query: {complaint}")))
             }
             _ => Ok(Answer::Unknown),

@@ -2,7 +2,7 @@
 
 use crate::error::{Error, Loc, Result};
 use crate::spec::{Rule, Shared, TableFile, Text, Trie, build_trie, load_rules, unknown};
-use crate::tables::{FEATURES, OPS, RULE_SETS, RULES, TRIE};
+use crate::tables::{FEATURES, OPS, RULE_SETS, RULES, SOURCE_RULES, TRIE};
 
 /// The set of a rule that a user has added. Every rewrite pass uses it.
 pub(super) const ADDED: u8 = 63;
@@ -12,13 +12,20 @@ pub struct RuleBook {
     /// Of two rules that replace an op, the earlier one wins.
     pub rules: Shared<[Rule]>,
     pub(super) trie: Trie,
+    /// The indices of the rules that match before `legalize`.
+    pub(super) on_source: Vec<usize>,
     /// The files of the rules that are not built in, by rule name.
     files: Vec<(Text, Text)>,
 }
 
 impl Default for RuleBook {
     fn default() -> Self {
-        RuleBook { rules: Shared::BuiltIn(RULES), trie: TRIE.clone(), files: Vec::new() }
+        RuleBook {
+            rules: Shared::BuiltIn(RULES),
+            trie: TRIE.clone(),
+            on_source: SOURCE_RULES.to_vec(),
+            files: Vec::new(),
+        }
     }
 }
 
@@ -28,7 +35,8 @@ impl RuleBook {
     }
 
     fn with_rules(self, rules: Vec<Rule>) -> Self {
-        RuleBook { trie: build_trie(&rules, &OPS), rules: Shared::Loaded(rules.into()), files: self.files }
+        let on_source = (0..rules.len()).filter(|&index| rules[index].on_source.is_some()).collect();
+        RuleBook { trie: build_trie(&rules, &OPS), on_source, rules: Shared::Loaded(rules.into()), files: self.files }
     }
 
     /// A rule with a known name takes that rule's place. The others come first.
@@ -47,6 +55,11 @@ impl RuleBook {
                 .fail(format!("there can be at most {} rules, counting each instance", u16::MAX));
         }
         Ok(self.with_rules([loaded, rules].concat()))
+    }
+
+    /// The rules that came from a user's files.
+    pub fn added(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| self.files.iter().any(|(name, _)| *name == rule.name))
     }
 
     pub fn check_name(&self, name: &str) -> Result<()> {

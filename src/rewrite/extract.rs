@@ -257,8 +257,11 @@ impl Settings<'_> {
         let row = node.op.row();
         let names = [Some(node.op), row.twin].into_iter().flatten();
         let op = self.keep.iter().find_map(|&dialect| names.clone().find(|op| op.row().dialect == dialect));
-        // An intrinsic is its instruction from the start.
-        let op = op.or(Some(node.op).filter(|_| !row.instruction.row().intrinsic.is_empty()))?;
+        // An intrinsic is its instruction from the start, and a rule on the source may have chosen one too.
+        let is_given = || {
+            !row.instruction.row().intrinsic.is_empty() || row.dialect.is_machine() && !self.book.on_source.is_empty()
+        };
+        let op = op.or_else(|| is_given().then_some(node.op))?;
         let widths = row.operands.iter().chain(row.results.iter()).map(|port| port.width.resolve(node.widths));
         let is_legal =
             |bits: u8| self.chip.widths.contains(&bits) || bits <= 64 && self.keep.contains(&Dialect::Generic);

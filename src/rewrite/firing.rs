@@ -32,7 +32,7 @@ fn fires(book: &RuleBook, index: usize, chip: &Chip, values: &[u128], rng: &mut 
     };
     let sets = if is_machine(rule) || rng.bool() { u64::MAX } else { sets_without(&["r600", "gcn"]) };
     let mut graph = Graph::new(
-        Settings { book, chip, sets, keep, optimizes: rng.u8(..4) > 0, fuel: 100, rounds: 1 },
+        Settings { book, chip, sets, keep, optimizes: rng.u8(..4) > 0, fuel: 100, depth: 2, rounds: 1 },
         Some(&mut trace),
     );
     graph.tick();
@@ -59,7 +59,7 @@ fn every_rule_can_fire() {
     let (book, mut rng, mut dead) = (RuleBook::default(), Rng::with_seed(1), Vec::new());
     let flushing = CHIPS.iter().map(|chip| Chip { features: chip.features & !feature::DENORMALS, ..*chip });
     let chips = Vec::from_iter(CHIPS.iter().copied().chain(flushing));
-    for (index, rule) in book.rules.iter().enumerate() {
+    for (index, rule) in book.rules.iter().enumerate().filter(|(_, rule)| rule.on_source.is_none()) {
         let chips = Vec::from_iter(chips.iter().filter(|chip| rule.applies_to(chip)));
         let passes_guards = |values: &[u128]| {
             let facts = Vec::from_iter(values.iter().map(|&value| Fact::Constant(value)));

@@ -13,8 +13,6 @@ use egg::Id;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-/// How deep `Explore` rules apply to each other's results.
-const EXPLORE_DEPTH: u32 = 2;
 /// Past these, for one source op, some rule must be feeding itself.
 const MAX_DEPTH: u32 = 100;
 const MAX_FIRINGS: u32 = 100_000;
@@ -43,8 +41,8 @@ pub struct Graph<'g> {
     explore_depth: u32,
     /// Whether the term being built has had a part replaced by a refinement.
     is_refined: bool,
-    /// A rule that did not come to an end.
-    pub runaway: Option<&'g Rule>,
+    /// The rules that were firing when rewriting did not come to an end, the innermost first.
+    pub runaway: Vec<&'g Rule>,
 }
 
 impl Domain for Graph<'_> {
@@ -80,12 +78,16 @@ impl<'g> Graph<'g> {
             depth: 0,
             explore_depth: 0,
             is_refined: false,
-            runaway: None,
+            runaway: Vec::new(),
         }
     }
 
     pub fn time(&self) -> Time {
         self.time
+    }
+
+    pub fn is_at_depth_limit(&self) -> bool {
+        self.explore_depth == self.settings.depth
     }
 
     /// Moves on to the next source op, with fresh budgets.
@@ -237,9 +239,7 @@ impl<'g> Graph<'g> {
         }
         for found in &matches {
             let explores = self.rule(found).role == Role::Explore;
-            if explores && (self.fuel == 0 || self.explore_depth == EXPLORE_DEPTH)
-                || self.failing_guard(found).is_some()
-            {
+            if explores && (self.fuel == 0 || self.is_at_depth_limit()) || self.failing_guard(found).is_some() {
                 continue;
             }
             (self.fuel, self.explore_depth) =
@@ -273,8 +273,8 @@ impl<'g> Graph<'g> {
         class.data.is_divergent &= info.is_divergent;
         if !class.nodes.contains(&node) {
             class.nodes.push(node);
-            self.trace.iter_mut().for_each(|trace| trace.record_node(node));
         }
+        self.trace.iter_mut().for_each(|trace| trace.record_adoption(node));
         Operand::Class(id)
     }
 
@@ -308,15 +308,15 @@ impl<'g> Graph<'g> {
     /// Builds a rule's right side, which is to join `class` if there is one.
     fn fire(&mut self, found: &Match, root: &Node, class: Option<Id>) -> Option<Operand> {
         let rule = self.rule(found);
-        if self.depth == MAX_DEPTH || self.firings == MAX_FIRINGS || self.runaway.is_some() {
-            self.runaway.get_or_insert(rule);
+        if self.depth == MAX_DEPTH || self.firings == MAX_FIRINGS || !self.runaway.is_empty() {
+            self.runaway.extend(self.runaway.is_empty().then_some(rule));
             return None;
         }
         if let Some(trace) = &mut self.trace
             && !trace.begin_firing(found.rule, root, self.time)
             && matches!(rule.role, Role::Simplify | Role::Explore)
         {
-            trace.end_firing(None);
+            trace.end_firing(None, &self.egraph);
             return None;
         }
         let operand = |&id: &Id| {
@@ -338,9 +338,12 @@ impl<'g> Graph<'g> {
             _ => unfolding.value(self, rule.to),
         };
         self.depth -= 1;
+        if !self.runaway.is_empty() {
+            self.runaway.push(rule);
+        }
         self.is_refined |= rule.claim != Claim::Exact;
         if let Some(trace) = &mut self.trace {
-            trace.end_firing(Some(result));
+            trace.end_firing(Some(result), &self.egraph);
         }
         Some(result)
     }

@@ -11,9 +11,11 @@ mod graph;
 mod matcher;
 mod node;
 mod skeleton;
+mod source;
 mod trace;
 
 pub use book::RuleBook;
+pub use source::apply_to_source;
 pub use trace::Trace;
 
 use crate::error::Result;
@@ -34,6 +36,8 @@ pub struct Settings<'s> {
     pub optimizes: bool,
     /// How many `Explore` matches each source op may pay for.
     pub fuel: u32,
+    /// How deep `Explore` rules apply to each other's results.
+    pub depth: u32,
     /// Of extraction.
     pub rounds: u32,
 }

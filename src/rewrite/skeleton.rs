@@ -6,11 +6,11 @@ use crate::analysis::{Uniformity, uniformity};
 use crate::error::Result;
 use crate::ir::*;
 use crate::meaning::Known;
-use crate::spec::Dialect;
+use crate::spec::{Dialect, Rule};
 use crate::tables::generic;
 use egg::Id;
 use smallvec::SmallVec;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 /// An effect or a control op.
 pub struct Item {
@@ -114,11 +114,28 @@ impl Walker<'_, '_, '_> {
                         return Ok(false);
                     }
                 }
+                (generic::SURELY_WITHIN, &[value, Operand::Constant(low, _), Operand::Constant(high, _)], _) => {
+                    self.narrow(value, scope, low..=high);
+                    self.operands[op.result()] = value;
+                }
                 _ if op.code.row().is(crate::spec::Trait::Structural) => self.control(id, scope, &operands)?,
                 _ => self.computation(id, scope, &operands)?,
             }
         }
         Ok(false)
+    }
+
+    /// A promise becomes a fact about the whole class, so it must be made wherever the class can be computed.
+    fn narrow(&mut self, value: Operand, scope: usize, range: RangeInclusive<u128>) {
+        let Operand::Class(id) = value else { return };
+        let info = &mut self.graph.egraph[id].data;
+        let mut since = self.skeleton.scopes[scope].items.iter().rev().take_while(|item| item.end >= info.anchor);
+        let is_certain =
+            self.skeleton.timeline[info.anchor as usize].1 == scope && since.all(|item| item.regions.is_empty());
+        let known = info.known.both(Known::at_most(*range.end() as u64));
+        if is_certain && !range.is_empty() && known.ones & !known.maybe == 0 && known.value().is_none() {
+            info.known = known;
+        }
     }
 
     fn control(&mut self, id: OpId, scope: usize, operands: &[Operand]) -> Result<()> {
@@ -145,8 +162,12 @@ impl Walker<'_, '_, '_> {
         let (op, time) = (&self.f.ops[id], self.tick(id, scope));
         let flags = if op.flags.contains(Flags::AFN) { op.flags | Flags::INEXACT } else { op.flags };
         let result = self.graph.add(op.code.row().canonical, self.f.widths(op), operands, flags.freedoms());
-        if let Some(rule) = self.graph.runaway {
-            return op.loc.fail(format!("rewriting '{}' does not end: rule '{}' keeps firing", op.name(), rule.name));
+        if !self.graph.runaway.is_empty() {
+            return op.loc.fail(format!(
+                "rewriting '{}' does not end: {}",
+                op.name(),
+                blame_runaway(&self.graph.runaway)
+            ));
         }
         let class = if let Operand::Class(class) = result { Some(class) } else { None };
         self.skeleton.timeline[time as usize].2 = class;
@@ -167,5 +188,17 @@ impl Walker<'_, '_, '_> {
             None => op.results.iter().for_each(|value| self.operands[value] = result),
         }
         Ok(())
+    }
+}
+
+/// The rules that go round are those that were firing more than once at a time.
+fn blame_runaway(firing: &[&Rule]) -> String {
+    let repeats = |rule: &&&Rule| firing.iter().filter(|other| other.name == rule.name).count() > 1;
+    let names =
+        std::collections::BTreeSet::from_iter(firing.iter().filter(repeats).map(|rule| format!("'{}'", rule.name)));
+    match Vec::from_iter(names).split_last() {
+        Some((last, [])) => format!("rule {last} keeps firing"),
+        Some((last, others)) => format!("rules {} and {last} keep undoing or feeding each other", others.join(", ")),
+        None => format!("rule '{}' keeps firing", firing[0].name),
     }
 }

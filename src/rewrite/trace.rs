@@ -3,13 +3,13 @@
 use super::extract::Extraction;
 use super::graph::{Graph, Operand};
 use super::matcher::Matches;
-use super::node::{Kind, Node, Time};
+use super::node::{EGraph, Kind, Node, Time};
 use super::skeleton::Skeleton;
 use crate::error::Loc;
-use crate::ir::{Flags, Function};
+use crate::ir::{Flags, Function, Op};
 use crate::spec::{Rule, StepId, Term};
 use egg::{Id, Language};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
@@ -20,6 +20,8 @@ struct Firing {
     /// The firing whose right side held the root.
     parent: Option<usize>,
     result: Option<Operand>,
+    /// The ways to compute its result that it offered, whichever rule first made them.
+    offered: Vec<Node>,
 }
 
 #[derive(Default)]
@@ -56,9 +58,43 @@ impl Trace {
         self.creators.push((node, self.open.last().copied()));
     }
 
+    /// For an instruction that the open firing has put straight into its root's class.
+    pub(super) fn record_adoption(&mut self, node: Node) {
+        self.record_node(node);
+        self.open.last().into_iter().for_each(|&firing| self.firings[firing].offered = vec![node]);
+    }
+
+    /// For a rule on the source, whose result always stays. Returns whether the limit allows it.
+    pub(super) fn record_replacement(&mut self, rule: &Rule, op: &Op) -> bool {
+        self.history.push((rule.name.to_string(), op.loc));
+        let counts = self.counts.entry(rule.name.to_string()).or_default();
+        *counts = (counts.0 + 1, counts.1 + 1);
+        let _ = writeln!(self.chains, "{}: {} -> {}", op.loc, op.name(), rule.name);
+        if self.watches(rule) {
+            self.verdicts.push(format!(
+                "{}: '{}' fired on {}: its result replaced the op",
+                op.loc,
+                rule.name,
+                op.name()
+            ));
+        }
+        self.limit.is_none_or(|limit| self.history.len() <= limit)
+    }
+
+    pub(super) fn watches(&self, rule: &Rule) -> bool {
+        Some(&*rule.name) == self.watched.as_deref()
+    }
+
     /// Returns whether the limit allows an optional rule.
     pub(super) fn begin_firing(&mut self, rule: u16, root: &Node, time: Time) -> bool {
-        self.firings.push(Firing { rule, root: *root, time, parent: self.open.last().copied(), result: None });
+        self.firings.push(Firing {
+            rule,
+            root: *root,
+            time,
+            parent: self.open.last().copied(),
+            result: None,
+            offered: Vec::new(),
+        });
         self.open.push(self.firings.len() - 1);
         self.limit.is_none_or(|limit| self.history.len() + self.firings.len() <= limit)
     }
@@ -68,9 +104,11 @@ impl Trace {
         self.firings.iter().any(|firing| usize::from(firing.rule) == rule)
     }
 
-    pub(super) fn end_firing(&mut self, result: Option<Operand>) {
-        if let Some(firing) = self.open.pop() {
-            self.firings[firing].result = result;
+    pub(super) fn end_firing(&mut self, result: Option<Operand>, egraph: &EGraph) {
+        let Some(firing) = self.open.pop().map(|firing| &mut self.firings[firing]) else { return };
+        firing.result = result;
+        if let (Some(Operand::Class(id)), true) = (result, firing.offered.is_empty()) {
+            firing.offered.clone_from(&egraph[id].nodes);
         }
     }
 
@@ -82,7 +120,7 @@ impl Trace {
             .rules
             .iter()
             .enumerate()
-            .filter(|(_, rule)| Some(&*rule.name) == self.watched.as_deref());
+            .filter(|(_, rule)| Some(&*rule.name) == self.watched.as_deref() && rule.on_source.is_none());
         for (index, rule) in rules {
             if !matches!(rule.steps[rule.from as usize].term, Term::Apply(op, widths, _)
                 if op == node.op && widths.map(|width| width.resolve([0, 0])) == node.widths)
@@ -113,7 +151,10 @@ impl Trace {
                 (_, Some(winner)) if usize::from(winner.rule) != index => {
                     format!("'{}' replaced the op first", graph.rule(winner).name)
                 }
-                _ => "the fuel ran out".to_owned(),
+                _ if graph.is_at_depth_limit() => {
+                    format!("exploring has reached its depth limit of {}; --depth raises it", graph.settings.depth)
+                }
+                _ => "the fuel ran out; --fuel gives more".to_owned(),
             };
             self.obstacles.push((graph.time(), obstacle));
         }
@@ -143,7 +184,6 @@ impl Trace {
             let creator = creators.get(&node).copied().flatten();
             let mut chain = Vec::from_iter(std::iter::successors(creator, |&firing| self.firings[firing].parent));
             chain.reverse();
-            chain.iter().for_each(|&firing| is_extracted[firing] = true);
             if node.kind == Kind::Op {
                 let origin = source(chain.first().map_or(class.info.birth, |&firing| self.firings[firing].time));
                 let rules: String =
@@ -153,16 +193,50 @@ impl Trace {
         }
 
         let is_live = |id: Id| extraction.index(id).is_some_and(|index| extraction.classes[index].references > 0);
-        for (firing, mut is_extracted) in self.firings.drain(..).zip(is_extracted) {
+        let edges = HashSet::<Id>::from_iter(
+            chosen.values().filter(|node| node.kind == Kind::Edge).map(|edge| edge.children()[0]),
+        );
+        let has_won = |firing: &Firing| match firing.result {
+            Some(Operand::Class(id)) if rule(firing).role.replaces() => is_live(id),
+            Some(Operand::Class(id)) => {
+                let is_offered = |node: &Node| firing.offered.iter().any(|&offered| canonical(offered) == *node);
+                let (id, own) = (graph.egraph.find(id), graph.egraph.lookup(firing.root));
+                chosen.get(&id).is_some_and(is_offered)
+                    && own.is_none_or(|own| own == id || is_live(own) && edges.contains(&id))
+            }
+            Some(Operand::Constant(value, _)) => {
+                let is_it = |&id: &Id| graph.egraph[id].data.known.value() == Some(value as u64);
+                let own = graph.egraph.lookup(firing.root).and_then(|own| chosen.get(&own));
+                rule(firing).role.replaces()
+                    || own.is_some_and(|node| node.kind == Kind::Edge && is_it(&node.children()[0]))
+            }
+            None => false,
+        };
+        // A rule that has won owes that to those that made its root, and the ops of its pattern.
+        let mut winners = Vec::from_iter((0..self.firings.len()).filter(|&index| has_won(&self.firings[index])));
+        while let Some(index) = winners.pop() {
+            if !std::mem::replace(&mut is_extracted[index], true) {
+                let (firing, mut matched) = (&self.firings[index], Vec::new());
+                inner_nodes(graph, rule(firing), rule(firing).from, &firing.root, &mut matched);
+                winners.extend(matched.into_iter().filter_map(|node| *creators.get(&canonical(node))?));
+                winners.extend(firing.parent.filter(|_| !rule(firing).role.replaces()));
+            }
+        }
+        for (firing, is_extracted) in self.firings.drain(..).zip(is_extracted) {
             let (rule, loc) = (rule(&firing), source(firing.time).loc);
             self.history.push((rule.name.to_string(), loc));
-            let Some(result) = firing.result else { continue };
-            is_extracted |= rule.role.replaces() && !matches!(result, Operand::Class(id) if !is_live(id));
+            if firing.result.is_none() {
+                continue;
+            }
             let counts = self.counts.entry(rule.name.to_string()).or_default();
             *counts = (counts.0 + 1, counts.1 + u32::from(is_extracted));
             if Some(&*rule.name) == self.watched.as_deref() {
                 self.obstacles.retain(|(time, _)| *time != firing.time);
-                let outcome = if is_extracted { "its result was extracted" } else { "its result lost on cost" };
+                let outcome = match is_extracted {
+                    true => "its result was extracted",
+                    false if rule.role.replaces() => "it replaced the op, but the code has no use for either",
+                    false => "its result lost on cost",
+                };
                 self.verdicts.push(format!("{loc}: '{}' fired on {}: {outcome}", rule.name, firing.root.op.row().name));
             }
         }
@@ -173,6 +247,19 @@ impl Trace {
         }
         if self.draws {
             self.drawing += &draw(graph, f.name, |class, node| chosen.get(&class) == Some(&canonical(*node)));
+        }
+    }
+}
+
+/// The nodes below `node` that the pattern at `step` can have matched.
+fn inner_nodes(graph: &Graph, rule: &Rule, step: StepId, node: &Node, found: &mut Vec<Node>) {
+    let Term::Apply(_, _, operands) = rule.steps[step as usize].term else { return };
+    for &operand in operands.iter() {
+        let Term::Apply(op, ..) = rule.steps[operand as usize].term else { continue };
+        let mut nodes = node.children().iter().flat_map(|&child| &graph.egraph[child].nodes);
+        if let Some(inner) = nodes.find(|inner| inner.op == op && inner.kind == Kind::Op) {
+            found.push(*inner);
+            inner_nodes(graph, rule, operand, inner, found);
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::term::{Typer, parse_type};
 use super::*;
 use serde::Deserialize;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 #[derive(Deserialize)]
@@ -19,7 +20,7 @@ struct OpFile {
     ops: Vec<Row>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 struct Row {
     op: String,
@@ -29,6 +30,10 @@ struct Row {
     writes: Vec<Implicit>,
     means: Option<String>,
     defined: Option<String>,
+    /// In place of `means` and `clamped`: the earlier op that this one does on each half.
+    halves: Option<String>,
+    within: Claim,
+    over: Option<String>,
     native: Option<Vec<u8>>,
     cost: Option<u8>,
     needs: Vec<String>,
@@ -64,9 +69,21 @@ pub fn load_ops(file: TableFile, features: &[&str], ops: &mut Vec<Op>) -> Result
     let mut offset = 0;
     for row in &parsed.ops {
         offset = file.find_row(offset + 1, "op", &row.op);
-        load_row(row, &parsed, features, ops).map_err(|error| file.locate(offset, error))?;
+        load_row(&on_both_halves(row, ops), &parsed, features, ops).map_err(|error| file.locate(offset, error))?;
     }
     Ok(())
+}
+
+/// Writes out what a row's `halves` stands for.
+fn on_both_halves<'r>(row: &'r Row, ops: &[Op]) -> Cow<'r, Row> {
+    let Some(half) = &row.halves else { return Cow::Borrowed(row) };
+    let ports = row.ty.iter().flat_map(|ty| ty.split_whitespace()).filter_map(|port| Some(port.split_once(':')?.0));
+    let low = Vec::from_iter(ports);
+    let high = Vec::from_iter(low.iter().map(|name| format!("(lshr {name} 16)")));
+    let whole = |op: &str| format!("(amdil.halves ({op} {}) ({op} {}))", low.join(" "), high.join(" "));
+    let clamped = ops.iter().find(|op| op.mnemonic() == half).and_then(|op| op.clamped);
+    let clamped = clamped.map(|op| whole(ops[op.index()].mnemonic()));
+    Cow::Owned(Row { means: Some(whole(half)), clamped, ..row.clone() })
 }
 
 fn part_of(op: &Op, suffix: &str, means: Option<StepId>) -> Op {
@@ -174,6 +191,8 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         steps: List(&[]),
         means: None,
         defined: None,
+        within: row.within,
+        over: None,
         native: row.native.clone().unwrap_or(vec![32]).into_iter().collect(),
         cost: row.cost.unwrap_or(default_cost(form, &operands)),
         needs: parse_features(&row.needs, features)?,
@@ -207,6 +226,7 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         op.means = body(&mut typer, &row.means, op.result_width())?;
     }
     op.defined = body(&mut typer, &row.defined, Width::Bits(1))?;
+    op.over = body(&mut typer, &row.over, Width::Bits(1))?;
     op.means.into_iter().for_each(|result| typer.name("d", result));
     let flag = body(&mut typer, &row.flag, Width::Bits(1))?;
     let clamped =

@@ -93,7 +93,7 @@ pub enum Trait {
     SavesExec,
     /// With `SavesExec`: the destination receives the new EXEC instead.
     GivesNewExec,
-    /// A packed instruction whose meaning is that of whole registers.
+    /// A packed instruction whose last operand and result are not packed.
     Reduces,
     /// The base of this scalar access is a resource descriptor.
     TakesResource,
@@ -103,6 +103,10 @@ pub enum Trait {
     CrossesLanes,
     /// What it does depends on which lanes run it together, so it stays in its region.
     Convergent,
+    /// It does more than its meaning says, so no rule may use it.
+    Unstated,
+    /// Its meaning holds only if its operands are the same in all lanes.
+    NeedsUniform,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -139,9 +143,9 @@ pub enum Form {
     Smem,
     /// Numbered as in VOP3. The number says whether it has a VOP1, VOP2 or VOPC form too.
     Valu,
-    /// VOP3P. The meaning is that of each half.
+    /// VOP3P. The meaning is that of whole registers, as `op_sel` puts them together.
     Packed,
-    /// A packed instruction as the IR has it, with the meaning of both halves.
+    /// A packed instruction whose operands may each be one half, twice.
     Halves,
     Ds,
     /// MUBUF, FLAT or GLOBAL, as the address space and the chip require. The three share their opcodes.
@@ -248,6 +252,9 @@ pub struct Op {
     pub means: Option<StepId>,
     /// Where this is false, the result is unspecified.
     pub defined: Option<StepId>,
+    /// How far any lowering of an approximate op may err, and on which operands that is promised.
+    pub within: Claim,
+    pub over: Option<StepId>,
     /// The widths at which rules lower the op. At any other, `legalize` replaces it by its meaning.
     pub native: List<u8>,
     pub cost: u8,
@@ -297,6 +304,11 @@ impl Op {
     #[inline]
     pub fn is_wave_op(&self) -> bool {
         self.is(Trait::Convergent) && !self.is(Trait::Writes)
+    }
+
+    /// Whether its meaning is all that it does. It is not where an instruction keeps a part of its register, or changes EXEC.
+    pub fn is_stated(&self) -> bool {
+        ![Trait::Unstated, Trait::KeepsHigh, Trait::SavesExec].into_iter().any(|one| self.is(one))
     }
 
     pub fn mnemonic(&self) -> &'static str {

@@ -68,6 +68,9 @@ enum Run {
     Best(String),
 }
 
+/// How deep `Explore` rules apply to each other's results, unless the option `depth` says otherwise.
+const EXPLORE_DEPTH: u32 = 2;
+
 /// Appends the passes of one file. A sequence may name any pass before it, so none can recurse.
 pub fn load_passes(file: TableFile, rule_sets: &[&str], passes: &mut Vec<Pass>) -> Result<(), TableError> {
     let parsed: PassFile = file.parse()?;
@@ -90,7 +93,7 @@ fn load_row(row: &Row, rule_sets: &[&str], passes: &[Pass]) -> Result<Pass, RowE
         Run::Retry(text) => Action::Retry(parse_pipeline(text, passes)?),
         Run::Best(text) => Action::Best(parse_pipeline(text, passes)?),
         Run::Rewrite { rules, keep, fuel } => {
-            options.push(("fuel", *fuel));
+            options.extend([("fuel", *fuel), ("depth", EXPLORE_DEPTH)]);
             let sets = rules.iter().try_fold(0, |all, name| Ok(all | sets_named(name, rule_sets)?))?;
             Action::Rewrite { sets, keep: keep.iter().copied().collect() }
         }

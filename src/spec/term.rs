@@ -3,7 +3,7 @@
 //! A type here is a width: an `f32` and an `i32` are the same 32 bits, and an op decides how to read them.
 
 use super::sexp::Sexp;
-use super::{Class, Few, MAX_OPERANDS, Op, OpCode, RowError, Trait, unknown};
+use super::{Class, Few, Freedom, MAX_OPERANDS, Op, OpCode, RowError, Trait, unknown};
 
 /// An address space. Terms name one by its word, and it is a constant operand of each memory op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -120,6 +120,14 @@ pub(super) fn parse_type(word: &str) -> Option<(Class, u8)> {
     }
 }
 
+/// The f16 that is this number, if it is zero or normal.
+fn exact_half(value: f64) -> Option<u128> {
+    let bits = u128::from(value.to_bits());
+    let (sign, exponent, fraction) = (bits >> 63 << 15, bits >> 52 & 0x7ff, bits & mask(52));
+    let is_normal = (1009..=1038).contains(&exponent) && fraction.trailing_zeros() >= 42;
+    if value == 0.0 { Some(sign) } else { is_normal.then(|| sign | (exponent - 1008) << 10 | fraction >> 42) }
+}
+
 /// A type that is being inferred.
 type Unknown = usize;
 
@@ -143,6 +151,10 @@ pub(super) struct Typer<'a> {
     pub in_pattern: bool,
     pub expand_shorthand: bool,
     pub inputs: Vec<(String, StepId)>,
+    /// The flags that are written after an op's name, as in `add.nsw`, with each step of that op.
+    pub flags: Vec<(StepId, Freedom)>,
+    /// Whether a term has asked about the range of a value.
+    pub uses_ranges: bool,
     names: Vec<(String, StepId)>,
     drafts: Vec<(Draft, Unknown)>,
     unknowns: Vec<(Unknown, Option<Width>)>,
@@ -157,6 +169,8 @@ impl<'a> Typer<'a> {
             in_pattern: false,
             expand_shorthand: false,
             inputs: Vec::new(),
+            flags: Vec::new(),
+            uses_ranges: false,
             names: Vec::new(),
             drafts: Vec::new(),
             unknowns: Vec::new(),
@@ -273,7 +287,13 @@ impl<'a> Typer<'a> {
 
     fn leaf(&mut self, word: &str) -> Result<StepId, RowError> {
         if let Some(step) = self.named(word) {
-            return Ok(step);
+            return Ok(match self.drafts[step as usize] {
+                // Each use of it may see another value.
+                (Draft::Apply(code, variables, _), ty) if self.ops[code.index()].name == "generic.poison" => {
+                    self.push(Draft::Apply(code, variables, Vec::new()), ty)
+                }
+                _ => step,
+            });
         }
         if word.starts_with(['?', '#']) {
             return match self.in_pattern {
@@ -310,7 +330,15 @@ impl<'a> Typer<'a> {
     }
 
     fn application(&mut self, name: &str, class: Option<Class>, arguments: &[Sexp]) -> Result<StepId, RowError> {
+        let (mut name, mut flags) = (name, Vec::new());
+        while let Some((rest, flag)) =
+            name.rsplit_once('.').and_then(|(rest, last)| Some((rest, Freedom::named(last)?)))
+        {
+            name = rest;
+            flags.push(flag);
+        }
         let op = self.find_op(name)?;
+        self.uses_ranges |= ["generic.in_range", "generic.sign_bits"].contains(&op.name);
         if arguments.len() != op.operands.len() {
             let message = format!("'{name}' takes {} operands, not {}", op.operands.len(), arguments.len());
             return Err(RowError::new(name, message));
@@ -329,7 +357,17 @@ impl<'a> Typer<'a> {
             self.unify(self.type_of(step), expected, argument.head())?;
             operands.push(step);
         }
-        Ok(self.apply(op.canonical, variables, operands))
+        let (first, result) = (self.drafts.len(), self.apply(op.canonical, variables, operands));
+        for flag in flags {
+            let takes =
+                |step: &usize| matches!(self.drafts[*step].0, Draft::Apply(code, ..) if flag.fits(code, self.ops));
+            let steps = Vec::from_iter((first..self.drafts.len()).filter(takes));
+            if steps.is_empty() {
+                return Err(RowError::new(name, format!("'{name}' cannot have the flag '{}'", flag.name())));
+            }
+            self.flags.extend(steps.into_iter().map(|step| (step as StepId, flag)));
+        }
+        Ok(result)
     }
 
     fn instantiate(&mut self, width: Width, variables: [Unknown; 2]) -> Unknown {
@@ -341,7 +379,8 @@ impl<'a> Typer<'a> {
 
     fn apply(&mut self, code: OpCode, variables: [Unknown; 2], operands: Vec<StepId>) -> StepId {
         let op = &self.ops[code.index()];
-        let (Some(result), true) = (op.means, self.expand_shorthand && op.is(Trait::Shorthand)) else {
+        let expands = self.expand_shorthand && op.is(Trait::Shorthand) && op.name != "generic.freeze";
+        let (Some(result), true) = (op.means, expands) else {
             let ty = self.instantiate(op.result_width(), variables);
             return self.push(Draft::Apply(code, variables, operands), ty);
         };
@@ -379,7 +418,10 @@ impl<'a> Typer<'a> {
                 (Draft::Integer(value, _), _) => Term::Literal(*value as u128),
                 (Draft::Float(value, _), Width::Bits(32)) => Term::Literal((*value as f32).to_bits().into()),
                 (Draft::Float(value, _), Width::Bits(64)) => Term::Literal(value.to_bits().into()),
-                (Draft::Float(_, word), _) => return Err(RowError::new(word, format!("{word} is no f32 or f64 here"))),
+                (Draft::Float(value, _), Width::Bits(16)) if let Some(bits) = exact_half(*value) => Term::Literal(bits),
+                (Draft::Float(_, word), _) => {
+                    return Err(RowError::new(word, format!("{word} is no f32, f64 or exact f16 here")));
+                }
                 (Draft::BitCount, Width::Bits(bits)) => Term::Literal(bits.into()),
                 (Draft::SignBit, Width::Bits(bits)) => Term::Literal(sign_bit(bits)),
                 (Draft::BitCount, _) => Term::BitCount,

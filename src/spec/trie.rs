@@ -70,7 +70,7 @@ impl Trie {
 
 pub fn build_trie(rules: &[Rule], ops: &[Op]) -> Trie {
     let mut paths: Vec<Vec<Vec<Test>>> = vec![Vec::new(); ops.len()];
-    for (index, rule) in rules.iter().enumerate() {
+    for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.on_source.is_none()) {
         let Term::Apply(root, widths, _) = rule.steps[rule.from as usize].term else { continue };
         let walker = Walker { rule, ops, index: index as u16 };
         let start = Test::Root(widths.map(|width| width.resolve([0, 0])));

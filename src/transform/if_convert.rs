@@ -41,7 +41,13 @@ fn convert_block(b: &mut Builder, block: BlockId, limit: u32, renamed: &mut Subs
         let [then, otherwise] = [0, 1].map(|arm| {
             let yielded = b.f.ops[b.f.terminator(op.blocks[arm])].operands;
             let ops = std::mem::take(&mut b.f.blocks[op.blocks[arm]].ops);
-            ops[..ops.len() - 1].iter().for_each(|&inner| speculate(b, inner, op.operands[0], arm == 0));
+            for &inner in &ops[..ops.len() - 1] {
+                match b.f.ops[inner] {
+                    // Its promise was made for this arm alone.
+                    own if own.code == generic::SURELY_WITHIN => renamed.insert(own.result(), own.operands[0]),
+                    _ => speculate(b, inner, op.operands[0], arm == 0),
+                }
+            }
             yielded
         });
         for (index, result) in op.results.iter().enumerate() {

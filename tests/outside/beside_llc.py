@@ -17,6 +17,7 @@ import tempfile
 import tomllib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ def guesses(parameters: list[tuple[int, int, bool]], most: int) -> Iterator[Laun
 def are_close(ours: bytes, theirs: bytes) -> bool:
     def agree(letter: str) -> bool:
         pairs = zip(struct.iter_unpack(letter, ours), struct.iter_unpack(letter, theirs), strict=True)
-        return all(a == b or abs(a - b) <= TOLERANCE[letter] * max(abs(b), 1e-3) or (a != a and b != b) for (a,), (b,) in pairs)
+        return all(a == b or abs(a - b) <= TOLERANCE[letter] * max(abs(b), 1e-3) or (isnan(a) and isnan(b)) for (a,), (b,) in pairs)
 
     return ours == theirs or any(map(agree, TOLERANCE))
 

@@ -11,6 +11,12 @@ const WIDTHS: [u8; 16] = [1, 1, 4, 8, 8, 16, 24, 32, 32, 32, 32, 33, 64, 64, 96,
 
 /// Not for programs, or open to more than one result.
 const EXCLUDED: [OpCode; 7] = [POISON, PTRADD, ATOMIC_OLD, DENORMAL, CANONICAL, FITS_SIGNED, FITS_UNSIGNED];
+/// These make a promise, or say what a flag promises.
+#[rustfmt::skip]
+const PROMISES: [OpCode; 17] = [
+    WITHIN, SURELY_WITHIN, IN_RANGE, SIGN_BITS, ADD_NSW, ADD_NUW, SUB_NSW, SUB_NUW, MUL_NSW, MUL_NUW, SHL_NSW, SHL_NUW, LSHR_EXACT,
+    ASHR_EXACT, UDIV_EXACT, SDIV_EXACT, OR_DISJOINT,
+];
 
 static PURE_OPS: LazyLock<Vec<OpCode>> = LazyLock::new(|| {
     let is_pure = |op: &OpCode| {
@@ -20,6 +26,7 @@ static PURE_OPS: LazyLock<Vec<OpCode>> = LazyLock::new(|| {
             && !row.has_effect()
             && !row.is(Trait::Approximate)
             && !EXCLUDED.contains(op)
+            && !PROMISES.contains(op)
     };
     OpCode::all().filter(is_pure).collect()
 });

@@ -12,8 +12,17 @@ const GROUPS: u32 = 10;
 pub const OF_FUNCTION: u64 = 0xffff_ffff;
 
 /// Those with a number for a name that the reader of text looks at.
-const KEYS: [(u64, &str); 7] =
-    [(1, "align"), (3, "byval"), (9, "noalias"), (20, "readnone"), (21, "readonly"), (52, "writeonly"), (69, "byref")];
+const KEYS: [(u64, &str); 9] = [
+    (1, "align"),
+    (3, "byval"),
+    (9, "noalias"),
+    (20, "readnone"),
+    (21, "readonly"),
+    (52, "writeonly"),
+    (68, "noundef"),
+    (69, "byref"),
+    (92, "range"),
+];
 
 pub struct Attributes {
     /// For each group: its place, and what stands there in the text.
@@ -65,6 +74,11 @@ fn group(mut fields: &[u64], types: &Types) -> Option<String> {
             1 => format!(" {}", next(&mut fields)?),
             6 => format!("({})", types.name(next(&mut fields)?).ok()?),
             // One range of values, or several. A wide one says how many words its ends have.
+            7 if fields.first().is_some_and(|&bits| bits <= 64) => {
+                let bits = next(&mut fields)?;
+                let mut end = || next(&mut fields).map(super::constants::signed);
+                format!("(i{bits} {}, {})", end()?, end()?)
+            }
             7 | 8 => {
                 let (count, bits) = (if kind == 8 { next(&mut fields)? } else { 1 }, next(&mut fields)?);
                 for _ in 0..count {
@@ -72,7 +86,7 @@ fn group(mut fields: &[u64], types: &Types) -> Option<String> {
                         if bits > 64 { next(&mut fields).map(|both| (both >> 32) + (both & 0xffff_ffff))? } else { 2 };
                     fields.split_off(..length as usize)?;
                 }
-                String::new()
+                continue;
             }
             _ => return None,
         };

@@ -283,6 +283,7 @@ impl Operands<'_, '_> {
             arguments.push(format!("{} {own}{value}", self.module.types.name(ty)?));
         }
         let (result, own) = (self.module.types.name(signature[0])?, self.module.attributes.at(attributes, OF_FUNCTION));
-        Ok((format!("call {flags}{result} {callee}({}) {own}", arguments.join(", ")), signature[0]))
+        let of_result = self.module.attributes.at(attributes, 0);
+        Ok((format!("call {flags}{of_result}{result} {callee}({}) {own}", arguments.join(", ")), signature[0]))
     }
 }

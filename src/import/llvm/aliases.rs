@@ -9,7 +9,7 @@ use std::borrow::Cow;
 
 impl<'t> Reader<'t, '_> {
     /// From after a global's name. False if it is a variable.
-    pub fn note_alias(&mut self, name: &Cow<'t, str>, loc: Loc) -> Result<bool> {
+    pub fn note_alias(&mut self, name: Cow<'t, str>, loc: Loc) -> Result<bool> {
         let (mut s, mut is_exported) = (self.s, true);
         while !s.eat_word("alias") {
             if !s.on_same_line() || matches!(s.peek_word(), "global" | "constant") {
@@ -24,7 +24,7 @@ impl<'t> Reader<'t, '_> {
         if is_exported {
             self.warn(loc, format!("the alias '@{name}' gets no symbol in the object"));
         }
-        self.aliases.insert(name.clone(), s);
+        self.aliases.insert(name, s);
         Ok(true)
     }
 

@@ -150,6 +150,14 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         let (line, name) = (self.r.s.rest_of_line(), self.r.s.name(b'@')?);
         let intrinsic = name.strip_prefix("llvm.").map(without_types);
         let is_ignored = intrinsic.is_some_and(|name| IGNORED.iter().any(|hint| name.starts_with(hint)));
+        if intrinsic == Some("assume") {
+            let start = self.r.s;
+            self.arguments()?
+                .iter()
+                .flat_map(|argument| argument.parts.first())
+                .for_each(|&condition| self.assume(condition, 0));
+            self.r.s = start;
+        }
         let arguments = if is_ignored { self.r.s.skip_brackets().map(|()| Vec::new())? } else { self.arguments()? };
         flags.set(Flags::INEXACT, intrinsic == Some("sqrt") && self.r.is_inexact(self.r.s.rest_of_line()));
         self.skip_call_attributes()?;
@@ -302,6 +310,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         let is_float = |value: &Value| self.b.f.ty(*value).is_float;
         let value = match (name, &operands[..], result.as_type()) {
             ("frem", &[a, b], _) if is_float(&a) && self.b.f.ty(a) == self.b.f.ty(b) => self.remainder(a, b),
+            ("trunc", &[a], Some(ty)) if is_float(&a) => self.flagged(FTRUNC, &[a], ty, flags),
             ("fneg", &[a], Some(ty)) => self.b.value(FNEG, &[a], ty),
             ("fpext" | "fptrunc", &[a], Some(ty)) => self.converted(a, ty.bits),
             ("ptrtoint" | "inttoptr", &[a], Some(ty)) => self.b.resize(a, ty.bits, ZEXT),
@@ -384,6 +393,15 @@ impl<'a> FunctionReader<'_, '_, 'a> {
     /// `llvm.frexp`. Every f16 is a normal f32, with the same mantissa and exponent.
     fn split_float(&mut self, value: Value, result: Ty) -> Result<Parts> {
         let ty = self.b.f.ty(value);
+        if ty.is_vector() {
+            let lanes: Vec<Parts> =
+                self.lanes(value).into_iter().map(|lane| self.split_float(lane, result)).collect::<Result<_>>()?;
+            let whole = |part: usize| {
+                let own = Vec::from_iter(lanes.iter().map(|lane| lane[part]));
+                self.with_lanes(&own, ty.with_element(self.b.f.ty(own[0])))
+            };
+            return Ok((0..2).map(whole).collect());
+        }
         let wide = self.converted(value, ty.bits.max(32));
         let mut mantissa = self.b.value(amdil::MANTISSA, &[wide], self.b.f.ty(wide));
         let mut exponent = self.b.value(amdil::EXPONENT, &[wide], ty.with_element(Type::I32));

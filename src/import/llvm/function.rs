@@ -29,6 +29,8 @@ pub struct FunctionReader<'r, 't, 'a> {
     /// The number of the next unnamed value or block.
     unnamed: u32,
     forward: Substitution,
+    /// What stands for a value from here on, since something has been assumed of it.
+    pub narrowed: Substitution,
     addresses: HashMap<u32, Value>,
     /// What the phis of a block receive from each predecessor.
     incoming: HashMap<(BlockId, BlockId), Vec<Value>>,
@@ -47,10 +49,13 @@ pub struct FunctionReader<'r, 't, 'a> {
 pub struct Passing<'a> {
     pub align: Option<u32>,
     pub no_alias: bool,
+    pub no_undef: bool,
     /// What the function does at most with the memory, in the words of the metadata note.
     pub access: Option<&'static str>,
     pub by_value: Option<Ty<'a>>,
     pub by_reference: Option<Ty<'a>>,
+    /// What stands in the brackets of `range`.
+    pub range: Option<&'a str>,
 }
 
 pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
@@ -64,6 +69,7 @@ pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
         labels: HashMap::new(),
         unnamed: 0,
         forward: Substitution::default(),
+        narrowed: Substitution::default(),
         addresses: HashMap::new(),
         incoming: HashMap::new(),
         branches: Vec::new(),
@@ -115,6 +121,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             self.r.s = *s;
             match word {
                 "align" => passing.align = Some(self.r.s.number()?),
+                "noundef" => passing.no_undef = true,
                 "noalias" => passing.no_alias = true,
                 "readonly" | "readnone" => passing.access = Some("read_only"),
                 "writeonly" => passing.access = Some("write_only"),
@@ -123,6 +130,11 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                     *if word == "byval" { &mut passing.by_value } else { &mut passing.by_reference } =
                         Some(self.r.ty()?);
                     self.r.s.expect(b')')?;
+                }
+                "range" if !has_value => {
+                    passing.range =
+                        self.r.s.rest_of_line().split_once(')').map(|(ends, _)| &*self.r.arena.alloc_str(ends));
+                    self.r.s.skip_brackets()?;
                 }
                 _ if self.r.s.peek() == b'(' => self.r.s.skip_brackets()?,
                 _ => {}
@@ -193,6 +205,8 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             parts = self.load(ty, parts[0], Space::Constant, attrs.align(), Flags::empty())?;
         } else if let (Some(copied), Ty::Pointer(_, 5), true) = (copied, ty, is_kernel) {
             parts[0] = self.private_copy(parts[0], Space::Constant, copied, attrs.align());
+        } else if let ([value], Some(ends)) = (&mut parts[..], passing.range) {
+            *value = self.with_range(*value, ends, passing.no_undef);
         }
         self.define(name, parts, loc)
     }
@@ -341,7 +355,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 _ => self.r.leaves(ty)?.into_iter().map(|(ty, _)| ty).eq(parts.iter().map(|&part| self.b.f.ty(part))),
             };
             return if agrees {
-                Ok(parts.clone())
+                Ok(parts.iter().map(|&part| self.narrowed.resolve(part)).collect())
             } else {
                 loc.fail(format!("'%{name}' does not have the type given here"))
             };

@@ -106,6 +106,9 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             }
             _ => parts = self.computation(opcode)?,
         }
+        if let ([value], "load" | "call" | "tail") = (&mut parts[..], opcode) {
+            *value = self.with_stated_range(*value, start.rest_of_line());
+        }
         if name.is_some() || !parts.is_empty() {
             self.define(name, parts, start.loc())?;
         }
@@ -130,8 +133,16 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             return Ok(smallvec![self.rounded(value, ty)]);
         }
         let value = match opcode {
+            "select" if flags.freedoms() != 0 => {
+                let first = self.b.f.ops.len();
+                return self.on_any_type(opcode).inspect(|parts| self.grant(parts, first, flags));
+            }
+            "fcmp" => {
+                let first = self.b.f.ops.len();
+                self.comparison(true).inspect(|&value| self.grant(&[value], first, flags))?
+            }
             "phi" | "freeze" | "select" | "extractvalue" | "insertvalue" => return self.on_any_type(opcode),
-            "icmp" | "fcmp" => self.comparison(opcode == "fcmp")?,
+            "icmp" => self.comparison(false)?,
             "fneg" => match self.r.first_class_type().and_then(|(ty, _)| Ok((ty, self.value(ty)?)))? {
                 (Ty::Bfloat(_), a) => self.b.with_constant(XOR, a, 0x8000),
                 (_, a) => self.b.value(FNEG, &[a], self.b.f.ty(a)),
@@ -160,6 +171,19 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             _ => return self.b.loc.fail(format!("the instruction '{opcode}' is unknown or not supported")),
         };
         Ok(smallvec![value])
+    }
+
+    /// Gives fast-math flags to a comparison or a select, if it is an op from number `first` on.
+    fn grant(&mut self, values: &[Value], first: usize, flags: Flags) {
+        for &value in values {
+            if let Definition::Op(id) = self.b.f.values[value].definition
+                && id.index() >= first
+                && self.b.f.ops[id].operands.last().is_some_and(|&last| self.b.f.ty(last).is_float)
+                && !self.b.f.ops[id].code.row().is(crate::spec::Trait::Structural)
+            {
+                self.b.f.ops[id].flags = flags & (Flags::NNAN | Flags::NINF | Flags::NSZ);
+            }
+        }
     }
 
     /// A sum with a product in it may round once, if both ops say so. TeraScale gains nothing by that.

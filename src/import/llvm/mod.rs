@@ -19,6 +19,7 @@ mod limbs;
 mod math;
 mod memory;
 mod metadata;
+mod ranges;
 mod rounding;
 mod switch;
 mod types;
@@ -170,7 +171,7 @@ impl<'t> Reader<'t, '_> {
                     if matches!(&*name, "llvm.global_ctors" | "llvm.global_dtors") {
                         return start.loc().fail("global constructors and destructors are not supported");
                     }
-                    if self.note_alias(&name, start.loc())? {
+                    if self.note_alias(name.clone(), start.loc())? {
                         self.s = start;
                         self.skip_entity()?;
                         continue;

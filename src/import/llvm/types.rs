@@ -4,6 +4,9 @@ use super::{Lazy, Reader};
 use crate::error::Result;
 use crate::ir::{MAX_BITS, MAX_LANES, Type};
 
+/// The address spaces of GCN whose pointers hold a descriptor beside an offset.
+const FAT_POINTERS: [u32; 2] = [7, 9];
+
 const MAX_WIDE_BITS: u32 = 4096;
 /// The address space whose pointers are descriptors.
 pub const BUFFER_RESOURCE: u32 = 8;
@@ -147,7 +150,10 @@ impl<'a> Reader<'_, 'a> {
             return Ok(0);
         }
         self.s.expect(b'(')?;
-        let space = self.s.number()?;
+        let (loc, space) = (self.s.loc(), self.s.number()?);
+        if self.is_gcn && FAT_POINTERS.contains(&space) {
+            return loc.fail(format!("address space {space} is not supported: use 8, with the buffer intrinsics"));
+        }
         self.s.expect(b')')?;
         Ok(space)
     }

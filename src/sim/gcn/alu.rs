@@ -172,7 +172,7 @@ impl Wave {
         if let Some(result) = decoded.plain_result.filter(|_| self.mode.is_ieee() || !decoded.obeys_mode) {
             return self.plain_vector_alu(core, decoded, result);
         }
-        let (row, env, mut operands) = (instruction.row(), &mut self.env(core), [[0; 64]; 4]);
+        let (row, env) = (instruction.row(), &mut self.env(core));
         let (Some(result), port) = (instruction.result(), &row.results[0]) else { return };
         if result.dwords > 2 {
             return self.wide_vector_alu(env, decoded, result);
@@ -183,22 +183,20 @@ impl Wave {
             evaluate_wide_lanes(env, op, operands.each_ref().map(|lanes| &lanes[..]), &mut results);
             results
         };
-        let mut half = |is_high: bool| {
-            operands = self.operands(env, decoded, is_high);
-            if row.is(Trait::Reduces) {
-                for (low, high) in operands[..2].iter_mut().zip(self.operands(env, decoded, true)) {
-                    low.iter_mut().zip(high).for_each(|(low, high)| *low = *low & 0xffff | (high & 0xffff) << 16);
-                }
+        let mut operands = self.operands(env, decoded, false);
+        if instruction.is_packed() {
+            let packed = if row.is(Trait::Reduces) { 2 } else { 3 };
+            for (low, high) in operands[..packed].iter_mut().zip(self.operands(env, decoded, true)) {
+                low.iter_mut().zip(high).for_each(|(low, high)| *low = *low & 0xffff | (high & 0xffff) << 16);
             }
-            let mut values = run(env, op, &operands);
-            if instruction[Clamp] | instruction[Omod] != 0 && port.class != Class::Integer {
-                values = values.map(|value| self.modified(env, instruction, value, number_width(port)));
-            }
-            values
-        };
-        let mut values = half(false);
-        if instruction.is_packed() && !row.is(Trait::Reduces) {
-            values.iter_mut().zip(half(true)).for_each(|(low, high)| *low |= high << 16);
+        }
+        let mut values = run(env, op, &operands);
+        if instruction[Clamp] | instruction[Omod] != 0 && port.class != Class::Integer {
+            let mut modified = |value: u64| self.modified(env, instruction, value, number_width(port));
+            values = match instruction.is_packed() && !row.is(Trait::Reduces) {
+                true => values.map(|value| modified(value & 0xffff) | modified(value >> 16) << 16),
+                false => values.map(modified),
+            };
         }
         let is_faulty = instruction.op == gcn::V_DIV_SCALE_F64 && core.chip.has(feature::DIV_SCALE_BUG);
         let enabled = self.enabled_lanes(instruction);

@@ -51,7 +51,8 @@ impl Legalizer<'_, '_> {
         let ty = if is_float { Type::float } else { Type::int }(result.width.resolve(widths));
         let id = self.b.op(op, &operands, &[ty]);
         // The steps of a shorthand have its freedoms.
-        if op == self.source.0 || self.source.0.row().is(Trait::Shorthand) && self.source.0.row().type_variables == 0 {
+        let is_own = op == self.source.0 && result.class == Class::Float;
+        if is_own || self.source.0.row().is(Trait::Shorthand) && self.source.0.row().type_variables == 0 {
             self.b.f.ops[id].flags = self.source.1;
         }
         self.b.f.ops[id].result()
