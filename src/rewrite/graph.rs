@@ -9,6 +9,7 @@ use super::node::*;
 use super::{Settings, Trace};
 use crate::meaning::{Domain, Fact, Facts, Known, Unfolding};
 use crate::spec::{Claim, Dialect, MAX_OPERANDS, OpCode, Role, Rule, Term, Text, Trait, Widths};
+use crate::tables::generic;
 use egg::Id;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -53,7 +54,8 @@ impl Domain for Graph<'_> {
     }
 
     fn apply(&mut self, op: OpCode, widths: Widths, operands: &[Operand]) -> Operand {
-        self.add(op, widths, operands, 0)
+        // No poison spreads in the graph.
+        if op == generic::FREEZE { operands[0] } else { self.add(op, widths, operands, 0) }
     }
 
     fn as_condition(&self, value: Operand) -> Option<bool> {

@@ -189,6 +189,7 @@ impl Loader<'_> {
         let pattern = Vec::from_iter(rule.ops_of(rule.from).into_iter().map(|(_, code)| &self.ops[code.index()]));
         let Some((root, inner)) = pattern.split_first().filter(|(root, _)| !root.has_effect()) else { return false };
         let gives_float = |op: &Op| op.results.iter().any(|port| port.class == Class::Float);
+        let takes_float = |op: &Op| op.operands.iter().any(|port| port.class == Class::Float);
         let is_freeze =
             |step: &Step| matches!(step.term, Term::Apply(op, ..) if self.ops[op.index()].name == "generic.freeze");
         let is_narrow = |step: &Step| ![1, 32, 64].contains(&step.width.resolve([0, 0]));
@@ -198,11 +199,13 @@ impl Loader<'_> {
             rule.claim == Claim::Refines && inner.iter().any(|op| op.defined.is_some() && !op.operands.is_empty());
         let is_generic = pattern.iter().all(|op| op.dialect == Dialect::Generic);
         inner.iter().any(|op| op.has_effect())
-            || rule.steps.iter().any(is_freeze)
+            || rule.steps.iter().any(is_freeze) && pattern.iter().all(|op| !op.dialect.is_machine())
             || is_generic
                 && (rule.steps[..=rule.from as usize].iter().any(is_narrow)
                     || self.operand_count(rule, rule.from, MAX_PATTERN_OPERANDS) > MAX_PATTERN_OPERANDS
-                    || rule.needs != 0 && !gives_float(root)
+                    || rule.needs != 0
+                        && !gives_float(root)
+                        && pattern.iter().any(|op| takes_float(op) || op.name == "generic.select")
                     || joins_floats
                     || spreads)
     }
@@ -296,7 +299,6 @@ impl Loader<'_> {
                 "'cases' takes a number of at least 8 bits",
             ),
             (rule.needs != 0 && rule.claim == Claim::Exact, "needs", "a rule that needs a freedom is not exact"),
-            (rule.over.is_some() && !rule.is_approximate(), "over", "'over' belongs to a claim of Ulps or Absolute"),
         ];
         faults.into_iter().find(|(is_found, ..)| *is_found).map_or(Ok(()), |(_, word, message)| Err((word, message)))
     }

@@ -84,4 +84,16 @@ define amdgpu_kernel void @frozen(ptr addrspace(1) %p, i32 range(i32 0, 256) %n)
   ret void
 }
 
+; A pointer is still traced to its buffer, which nothing writes.
+; CHECK-LABEL: pointer:
+; CHECK-NOT: global_load
+; CHECK: s_endpgm
+define amdgpu_kernel void @pointer(ptr addrspace(1) noalias %p, ptr addrspace(1) noalias %in) {
+  %some = icmp ne ptr addrspace(1) %in, null
+  call void @llvm.assume(i1 %some)
+  %r = load i32, ptr addrspace(1) %in
+  store i32 %r, ptr addrspace(1) %p
+  ret void
+}
+
 !0 = !{i32 0, i32 10, i32 20, i32 300}

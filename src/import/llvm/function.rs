@@ -355,7 +355,9 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 _ => self.r.leaves(ty)?.into_iter().map(|(ty, _)| ty).eq(parts.iter().map(|&part| self.b.f.ty(part))),
             };
             return if agrees {
-                Ok(parts.iter().map(|&part| self.narrowed.resolve(part)).collect())
+                // A pointer stays what it is, so that it can be traced to its object.
+                let is_number = matches!(ty, Ty::Number(_));
+                Ok(parts.iter().map(|&part| if is_number { self.narrowed.resolve(part) } else { part }).collect())
             } else {
                 loc.fail(format!("'%{name}' does not have the type given here"))
             };
