@@ -145,9 +145,8 @@ fn counterexample(case: Case, bits: u8) -> Option<String> {
         let [left, right] = sides.map(|side| to_f64(side, bits));
         let loses_sign = left == 0.0 && right == 0.0 && sides[0] != sides[1] && !rule.needs(Freedom::Nsz);
         let differs = (left - right).abs() > 0.01 * left.abs().max(1.0) || left.is_finite() != right.is_finite();
-        let applies = !divides_by_zero
-            && !(left.is_nan() && rule.needs(Freedom::Nnan))
-            && rule.guards.iter().all(|&(guard, _)| terms.value(concrete, guard) != 0);
+        let is_ruled_out = divides_by_zero || left.is_nan() && rule.needs(Freedom::Nnan);
+        let applies = !is_ruled_out && rule.guards.iter().all(|&(guard, _)| terms.value(concrete, guard) != 0);
         let hint = if loses_sign { "; the sign of a zero needs 'nsz' too" } else { "" };
         (applies && (differs || loses_sign))
             .then(|| format!("at {}: left {:#x}, right {:#x}{hint}", describe(rule, &inputs), sides[0], sides[1]))
