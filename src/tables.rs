@@ -6,7 +6,7 @@ use crate::spec::{Chip, Op, OpCode, TargetSetting, unknown};
 mod generated {
     use crate::spec::{Action::*, Claim::*, Class::*, Form::*, Role::*, Storage::*, Term::*, Test::*, Unit::*};
     use crate::spec::{Branch, Chip, Few, Invocation, List, Op, OpCode, Pass, Port, Rule, Step, TargetSetting};
-    use crate::spec::{ByGeneration, Dialect::*, Generation, Implicit::*, Width::*};
+    use crate::spec::{ByGeneration, Dialect::*, Directions, Generation, Implicit::*, Lemma, Method::*, Width::*};
     #[allow(unused_imports, reason = "a built-in rule may be one on the source")]
     use crate::spec::{OnSource, Shared::BuiltIn, Siblings, Trie};
     include!(concat!(env!("OUT_DIR"), "/tables.rs"));

@@ -89,7 +89,7 @@ pub fn prove(options: ProveOptions) -> Result<ExitCode> {
         Some(Verdict::Unknown) => UNDECIDED,
         Some(Verdict::Tested | Verdict::Approximate) if !options.files.is_empty() && !options.accept_tested => {
             output::note(
-                "samples are no proof: try 'lemmas', 'cases', --timeout or --exhaustive, or pass --accept-tested",
+                "samples are no proof: try 'lemmas', 'cases', a 'proof', --timeout or --exhaustive, or pass --accept-tested",
             );
             UNDECIDED
         }

@@ -48,7 +48,7 @@ pub fn measure(case: Case, is_exhaustive: bool) -> Finding {
             format!("an approximation gives an f32, and needs 'afn', or 'inexact' with at most 2.5 ulp{own}"),
         );
     }
-    let space = Space::of(rule, Goal::Claim);
+    let space = Space::of(rule);
     let is_whole = is_exhaustive && space.bits() <= 32;
     let worst = match is_whole {
         true => space.exhaust(|inputs| worst_of(case, inputs), Worst::join),

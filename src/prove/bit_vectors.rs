@@ -7,7 +7,7 @@ use crate::spec::{OpCode, Trait, Widths, mask};
 use crate::tables::generic::*;
 
 /// The bits of the exponent, and of the significand with its hidden bit.
-fn format_of(bits: u8) -> (u8, u8) {
+pub fn format_of(bits: u8) -> (u8, u8) {
     match bits {
         16 => (5, 11),
         32 => (8, 24),

@@ -112,8 +112,7 @@ pub fn obligation<L: Logic>(
     // Guards take ops as total, as the engine does. Lemmas speak of the right side's own temporaries.
     let mut total = Unfolding::new(&rule.steps, [0, 0], inputs);
     let mut conditions: Vec<L::Value> = rule.guards.iter().map(|&(guard, _)| total.value(logic, guard)).collect();
-    conditions.extend(assumed.iter().map(|&lemma| value_of(logic, rule, inputs, lemma)));
-    let applies = all(logic, conditions);
+    let lemmas = Vec::from_iter(assumed.iter().map(|&lemma| value_of(logic, rule, inputs, lemma)));
     let lemma = if let Goal::Lemma(step) = goal { Some(value_of(logic, rule, inputs, step)) } else { None };
     logic.take_effects();
     let (mut left, operands) = side(logic, rule, inputs, rule.from);
@@ -122,6 +121,9 @@ pub fn obligation<L: Logic>(
         let is_kept = float_promises(logic, rule.needs.into(), op, widths, &operands, left.value);
         left.is_specified = all(logic, [left.is_specified, is_kept]);
     }
+    // A lemma is proved only where the left side is specified.
+    conditions.extend(lemmas.into_iter().map(|lemma| implies(logic, left.is_specified, lemma)));
+    let applies = all(logic, conditions);
     let (right, _) = side(logic, rule, inputs, rule.to);
     let has_same_effects = same_effects(logic, rule, left.effects, right.effects);
     let keeps = |(variable, name): (u8, &crate::spec::Text)| {

@@ -186,10 +186,6 @@ impl Trial {
     pub fn confirm(case: Case, goal: Goal, values: Vec<u128>) -> Option<String> {
         Trial::run(case, goal, std::iter::repeat_n(values.into(), 1024)).counterexample
     }
-
-    pub fn join(self, other: Trial) -> Trial {
-        Trial { passed: self.passed + other.passed, counterexample: self.counterexample.or(other.counterexample) }
-    }
 }
 
 fn explain(case: Case, goal: Goal, inputs: &[u128], found: &Obligation<u128>) -> String {

@@ -1,43 +1,27 @@
-//! Builds a query in SMT-LIB. Its names are all our own, so no text of a rule reaches the solver.
+//! Ops as terms of SMT-LIB, with memory and the wave.
 
-use super::claim::{Effects, Goal, LAUNCH_SPACES, Logic, obligation, value_of};
+use super::claim::{Effects, LAUNCH_SPACES, Logic};
+use super::integers::Integer;
 use super::name::Name;
-use super::{Case, inputs};
-use crate::meaning::{Domain, Env, GARBAGE, Perturbation, Unfolding, evaluate, unfold};
-use crate::spec::{Class, OpCode, Port, Rounding, Rule, StepId, Term, Trait, Widths};
+use super::rounding::Float;
+use super::script::Script;
+use crate::meaning::{Domain, Env, GARBAGE, Perturbation, evaluate, unfold};
+use crate::spec::{Class, Method, OpCode, Port, Rounding, Trait, Widths};
 use crate::tables::amdil::{BOTH, HI, LO, PAIR};
 use crate::tables::generic::*;
-use hashbrown::{HashMap, HashSet};
-use std::fmt::Write;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Theory {
-    /// Bit vectors, with any function in place of each product, quotient and float operation.
-    Abstract,
-    BitVectors,
-    /// Each value is an integer in its range, which suits products and quotients.
-    Integers,
-}
-
-pub struct Query {
-    /// Satisfiable if the goal fails for some input.
-    pub text: String,
-    pub variables: usize,
-    /// The goal holds by the form of its terms.
-    pub is_trivial: bool,
-    /// Nothing stands for "any function", so a model is a real counterexample.
-    pub is_precise: bool,
-    pub is_worth_asking: bool,
-}
+use hashbrown::HashMap;
 
 pub struct Formula {
-    theory: Theory,
+    pub method: Method,
     pub flushes: bool,
-    text: String,
-    terms: HashMap<String, Name>,
-    functions: HashSet<String>,
+    pub script: Script,
+    /// Nothing stands for "any function" or "any value".
+    pub is_precise: bool,
     halves: HashMap<Name, [Name; 2]>,
-    is_precise: bool,
+    pub integers: HashMap<Name, Integer>,
+    pub floats: HashMap<Name, Float>,
+    /// For a float that was converted from a narrower one, that one.
+    pub widened: HashMap<Name, Name>,
     poison: Option<Name>,
     /// Some byte of memory, by its space and address, and what it holds now.
     probe: [Name; 2],
@@ -49,145 +33,68 @@ pub struct Formula {
     signals: Vec<Name>,
 }
 
-impl Query {
-    pub fn new(case: Case, goal: Goal, assumed: &[StepId], theory: Theory) -> Query {
-        let (nothing, (terms, functions, halves)) = (Name { id: 0, bits: 0, constant: None }, Default::default());
-        let (text, probe) = (String::new(), [nothing; 2]);
+impl Formula {
+    pub fn new(method: Method, flushes: bool) -> Formula {
         let mut f = Formula {
-            theory,
-            flushes: case.flushes,
-            text,
-            terms,
-            functions,
-            halves,
+            method,
+            flushes,
+            script: Script::default(),
             is_precise: true,
+            halves: HashMap::new(),
+            integers: HashMap::new(),
+            floats: HashMap::new(),
+            widened: HashMap::new(),
             poison: None,
-            probe,
+            probe: [Name { id: 0, bits: 0, constant: None }; 2],
             probed: None,
             touches: Default::default(),
             poisons: 0,
             signals: Vec::new(),
         };
-        let mut variables: Vec<Name> =
-            inputs::widths(case.rule).into_iter().zip(0..).map(|(bits, index)| f.variable(index, bits)).collect();
         f.probe = [("space", 32), ("address", 64)].map(|(name, bits)| f.function(name, &[], bits));
-        if let Some((step, branch)) = case.rule.cases.zip(case.branch) {
-            let term = Unfolding::new(&case.rule.steps, [0, 0], &variables).value(&mut f, step);
-            f.pin(term, branch);
-            f.solve_guards(case.rule, &mut variables);
-        }
-        if let Some(step) =
-            assumed.last().and_then(|&lemma| subject_of(case.rule, lemma)).filter(|_| theory == Theory::Integers)
-        {
-            let term = value_of(&mut f, case.rule, &variables, step);
-            let any = f.function("subject", &[], term.bits);
-            f.rename(term, any);
-        }
-        let found = obligation(&mut f, case.rule, goal, assumed, &variables);
-        let (yes, no) = (f.constant(1, 1), f.constant(0, 1));
-        let _ = writeln!(f.text, "(assert (= {} {yes}))\n(assert (= {} {no}))", found.applies, found.holds);
-        // Multiplying out lets equal products meet.
-        f.text += if theory == Theory::Integers {
-            "(check-sat-using (then (using-params simplify :som true) smt))\n"
-        } else {
-            "(check-sat)\n"
-        };
-        let multiplies = case
-            .rule
-            .steps
-            .iter()
-            .any(|step| matches!(step.term, Term::Apply(MUL | UMULH | SMULH | UDIV | SDIV | UREM | SREM, ..)));
-        let approximates = super::concrete::perturbations(case.rule).len() > 1;
-        let is_worth_asking = match theory {
-            Theory::Abstract => !f.is_precise,
-            Theory::BitVectors => !(multiplies && approximates),
-            Theory::Integers => multiplies,
-        };
-        let is_precise = f.is_precise && theory != Theory::Integers;
-        Query { text: f.text, variables: variables.len(), is_trivial: found.holds == yes, is_precise, is_worth_asking }
+        f
     }
-}
 
-/// The last temporary of the right side that a lemma speaks of. What follows needs only the lemma, and not how it is made.
-fn subject_of(rule: &Rule, step: StepId) -> Option<StepId> {
-    match rule.steps[step as usize].term {
-        Term::Apply(..) if step <= rule.to => Some(step),
-        Term::Apply(_, _, operands) => operands.iter().filter_map(|&operand| subject_of(rule, operand)).max(),
-        _ => None,
-    }
-}
-
-impl Formula {
     fn sort(&self, bits: u8) -> String {
-        if self.theory == Theory::Integers { "Int".to_owned() } else { format!("(_ BitVec {bits})") }
+        if self.method == Method::Integers { "Int".to_owned() } else { format!("(_ BitVec {bits})") }
     }
 
-    /// Equal texts get one name.
     pub fn term(&mut self, text: String, bits: u8, constant: Option<u128>) -> Name {
-        let (name, sort) = (Name { id: self.terms.len(), bits, constant }, self.sort(bits));
-        *self.terms.entry(format!("{bits} {text}")).or_insert_with(|| {
-            let _ = writeln!(self.text, "(define-fun {name} () {sort} {text})");
-            name
-        })
+        self.script.define(&text, &self.sort(bits), bits, constant)
     }
 
     /// An application of a function about which nothing is known but the range of its results.
     pub fn function(&mut self, function: &str, operands: &[Name], bits: u8) -> Name {
-        if self.functions.insert(function.to_owned()) {
-            let sorts = Vec::from_iter(operands.iter().map(|operand| self.sort(operand.bits))).join(" ");
-            let _ = writeln!(self.text, "(declare-fun {function} ({sorts}) {})", self.sort(bits));
-        }
+        let sorts = Vec::from_iter(operands.iter().map(|operand| self.sort(operand.bits))).join(" ");
+        self.script.declare(function, &sorts, &self.sort(bits));
         let arguments: String = operands.iter().map(|operand| format!(" {operand}")).collect();
         let name = self.term(
             if operands.is_empty() { function.to_owned() } else { format!("({function}{arguments})") },
             bits,
             None,
         );
-        if self.theory == Theory::Integers {
-            let _ = writeln!(self.text, "(assert (<= 0 {name} {}))", crate::spec::mask(bits));
+        if self.method == Method::Integers {
+            self.script.state(name, &format!("(<= 0 {name} {})", crate::spec::mask(bits)));
         }
         name
     }
 
     /// In integers, a wide variable is two halves, so that a product of two is a polynomial in those.
-    fn variable(&mut self, index: usize, bits: u8) -> Name {
-        if self.theory != Theory::Integers || bits != 64 {
+    pub fn variable(&mut self, index: usize, bits: u8) -> Name {
+        if self.method != Method::Integers || bits != 64 {
             return self.function(&format!("v{index}"), &[], bits);
         }
         let halves = ["low", "high"].map(|half| self.function(&format!("{half}{index}"), &[], 32));
-        let whole = self.apply(PAIR, [0, 0], &halves);
-        let _ = writeln!(self.text, "(define-fun v{index} () Int {whole})");
-        whole
+        self.apply(PAIR, [0, 0], &halves)
     }
 
-    /// Makes a term the constant `branch` from here on. The last branch, past its width, is for all larger values.
-    fn pin(&mut self, term: Name, branch: u8) {
-        let (constant, is_last) = (self.constant(branch.into(), term.bits), branch > term.bits);
-        let (holds, yes) = (self.binary(if is_last { UGE } else { EQ }, term, constant), self.constant(1, 1));
-        let _ = writeln!(self.text, "(assert (= {holds} {yes}))");
-        if !is_last {
-            self.rename(term, constant);
-        }
-    }
-
-    fn rename(&mut self, old: Name, new: Name) {
-        self.terms.values_mut().filter(|name| **name == old).for_each(|name| *name = new);
-    }
-
-    /// Where a guard says that a variable equals what is now a constant, the variable becomes that constant.
-    fn solve_guards(&mut self, rule: &Rule, variables: &mut [Name]) {
-        for &(guard, _) in rule.guards.iter() {
-            if let Term::Apply(EQ, _, operands) = rule.steps[guard as usize].term
-                && let Term::Input(index) = rule.steps[operands[0] as usize].term
-                && let value = Unfolding::new(&rule.steps, [0, 0], variables).value(self, operands[1])
-                && value.constant.is_some()
-            {
-                let _ = writeln!(
-                    self.text,
-                    "(assert (= {} {value}))",
-                    std::mem::replace(&mut variables[index as usize], value)
-                );
-            }
+    /// From here on the term is any value. Its own is one of those, so what holds of all holds of it.
+    pub fn forget(&mut self, term: Name) {
+        if term.constant.is_none() {
+            let any = self.function(&format!("any{}", term.id), &[], term.bits);
+            self.integers.insert(any, Integer::of(any));
+            self.script.rename(term, any);
+            self.is_precise = false;
         }
     }
 
@@ -215,11 +122,11 @@ impl Formula {
         )
     }
 
-    fn binary(&mut self, op: OpCode, a: Name, b: Name) -> Name {
+    pub fn binary(&mut self, op: OpCode, a: Name, b: Name) -> Name {
         self.apply(op, [a.bits, 0], &[a, b])
     }
 
-    fn resize(&mut self, value: Name, bits: u8) -> Name {
+    pub fn resize(&mut self, value: Name, bits: u8) -> Name {
         if value.bits == bits {
             value
         } else {
@@ -303,7 +210,7 @@ impl Domain for Formula {
     type Value = Name;
 
     fn constant(&mut self, value: u128, bits: u8) -> Name {
-        let text = if self.theory == Theory::Integers { value.to_string() } else { format!("(_ bv{value} {bits})") };
+        let text = if self.method == Method::Integers { value.to_string() } else { format!("(_ bv{value} {bits})") };
         self.term(text, bits, Some(value))
     }
 
@@ -339,7 +246,7 @@ impl Domain for Formula {
                 self.write(space, address, value);
                 return self.read(space, address, bits);
             }
-            (MUL | UMULH | UDIV | FADD | FMUL | FDIV | FMA | FPTOSI | FPTOUI, _) if self.theory == Theory::Abstract => {
+            (MUL | UMULH | UDIV | FADD | FMUL | FDIV | FMA | FPTOSI | FPTOUI, _) if self.method == Method::Opaque => {
                 return self.abstracted(op, widths, &operands);
             }
             (FMA_ROUNDED, &[a, b, c, rounding]) if rounding.constant == Some(Rounding::Nearest as u128) => {
@@ -354,11 +261,12 @@ impl Domain for Formula {
                 self.signals.push(signal);
             }
             _ => {
-                let text = match self.theory {
-                    Theory::Abstract | Theory::BitVectors => self.in_bit_vectors(op, widths, &operands),
-                    Theory::Integers => super::integers::encode(op, widths, &operands),
+                let known = match self.method {
+                    Method::Integers => self.in_integers(op, widths, &operands),
+                    _ => self
+                        .in_significands(op, widths, &operands)
+                        .or_else(|| self.in_bit_vectors(op, widths, &operands).map(|text| self.term(text, bits, None))),
                 };
-                let known = text.map(|text| self.term(text, bits, None));
                 let value = known
                     .or_else(|| unfold(self, op, widths, &operands))
                     .unwrap_or_else(|| self.opaque(op, widths, &operands));

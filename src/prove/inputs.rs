@@ -1,7 +1,6 @@
 //! The inputs that rules are tried on: edges, random values, and whole small spaces.
 
-use super::claim::Goal;
-use crate::spec::{Rule, Step, StepId, Term, mask, sign_bit};
+use crate::spec::{Rule, Term, mask, sign_bit};
 use fastrand::Rng;
 use rayon::prelude::*;
 use smallvec::SmallVec;
@@ -77,47 +76,12 @@ pub fn samples(rule: &Rule, count: usize) -> impl Iterator<Item = Inputs> {
     })
 }
 
-fn inputs_below(steps: &[Step], mut work: Vec<StepId>) -> Vec<u8> {
-    let (mut is_seen, mut inputs) = (vec![false; steps.len()], Vec::new());
-    while let Some(step) = work.pop() {
-        match steps[step as usize].term {
-            _ if std::mem::replace(&mut is_seen[step as usize], true) => {}
-            Term::Input(index) => inputs.push(index),
-            Term::Apply(_, _, operands) => work.extend(operands.iter()),
-            _ => {}
-        }
-    }
-    inputs
-}
-
-/// The width of each variable that a goal depends on, and 0 for the others.
+/// The width of each variable.
 pub struct Space(Vec<u8>);
 
 impl Space {
-    pub fn of(rule: &Rule, goal: Goal) -> Space {
-        let (Goal::Lemma(lemma), true) = (goal, rule.guards.is_empty() && rule.on_source.is_none()) else {
-            return Space(widths(rule));
-        };
-        // A lemma need only hold where the left side is specified.
-        let mut roots = vec![lemma];
-        if let Term::Apply(op, _, operands) = rule.steps[rule.from as usize].term {
-            let deciding = inputs_below(&op.row().steps, op.row().defined.into_iter().collect());
-            roots.extend(
-                operands
-                    .iter()
-                    .zip(0..)
-                    .filter(|(_, index)| deciding.contains(index) || rule.needs != 0)
-                    .map(|(&step, _)| step),
-            );
-        }
-        let used = inputs_below(&rule.steps, roots);
-        Space(
-            widths(rule)
-                .into_iter()
-                .zip(0..)
-                .map(|(bits, index)| if used.contains(&index) { bits } else { 0 })
-                .collect(),
-        )
+    pub fn of(rule: &Rule) -> Space {
+        Space(widths(rule))
     }
 
     pub fn bits(&self) -> u32 {

@@ -1,22 +1,30 @@
 //! Proves rules from the meanings of their ops.
 //!
-//! Each instance is tried on edge and random inputs, then given to the solver in bit vectors and, if that does not
-//! finish, in integers. What neither can decide is tested further. A counterexample counts only once the
-//! interpreter's arithmetic has confirmed it.
+//! Each instance is tried on edge and random inputs. Then each lemma, and the claim, goes to the solver by one method
+//! after another, or by the one that the rule names. What none can decide is tested further. A counterexample counts
+//! only once the interpreter's arithmetic has confirmed it.
 
 mod accuracy;
 mod bit_vectors;
 mod cache;
 mod claim;
 mod concrete;
+mod exhaust;
 mod formula;
 mod inputs;
 mod integers;
 mod mutate;
 mod name;
 mod poison;
+mod query;
 mod reals;
+mod rounding;
+mod script;
+mod significands;
 mod solver;
+#[cfg(test)]
+mod tests;
+mod word;
 
 pub use cache::Cache;
 pub use inputs::interesting;
@@ -26,19 +34,25 @@ pub use solver::Solver;
 
 use crate::error::Result;
 use crate::meaning::Perturbation;
-use crate::spec::{Chip, Freedom, Rule, StepId, Term, Trait};
+use crate::spec::{Chip, Directions, Freedom, Method, Rule, StepId, Term, Trait};
 use crate::tables::{CHIPS, feature};
 use claim::Goal;
 use concrete::{Concrete, Trial};
-use formula::{Query, Theory};
+use exhaust::{Outcome, exhaust};
+use hashbrown::HashMap;
 use poison::Spreading;
+use query::Query;
 use solver::Answer;
 
 /// Random inputs before the solver is asked, and after it has given up.
 const QUICK_SAMPLES: usize = 2_000;
 const THOROUGH_SAMPLES: usize = 100_000;
-/// Inputs of this many bits in all are always tried in full. `--exhaustive` goes up to 32.
+/// A goal on this many bits is always tried in full, and one on the second number where its rule asks for that.
+/// `--exhaustive` goes up to 32.
 const SMALL_INPUTS: u32 = 16;
+const SIGNIFICAND_INPUTS: u32 = 26;
+/// A goal that names its method has only that one, and gets this many times the limit for it.
+const DIRECTED_EFFORT: u32 = 25;
 /// With fewer inputs that pass the guards, testing says nothing.
 const ENOUGH_SAMPLES: u64 = 1_000;
 
@@ -90,6 +104,9 @@ struct Case<'r> {
     branch: Option<u8>,
 }
 
+/// By the text of the query. Most are the same in both denormal modes.
+type Answers = HashMap<String, Answer>;
+
 enum Attempt {
     Proved,
     Refuted(String),
@@ -100,14 +117,14 @@ enum Attempt {
 
 impl Prover {
     pub fn prove(&self, rule: &Rule) -> Result<Finding> {
-        let mut findings = Vec::new();
+        let (mut findings, mut answers) = (Vec::new(), Answers::new());
         for case in cases(rule) {
             let (statement, effort) = (statement(case), format!("{} {}", self.is_exhaustive, self.solver.seconds));
             let key = format!("{effort} {statement}");
             // A rule that is false or unknown is looked at again each time.
             let finding = match self.cache.get(&key).filter(|(verdict, _)| *verdict < Verdict::Unknown) {
                 Some(finding) => finding,
-                None => self.decide(case).inspect(|finding| {
+                None => self.decide(case, &mut answers).inspect(|finding| {
                     self.cache.put(if finding.0 == Verdict::False { &statement } else { &key }, finding);
                 })?,
             };
@@ -123,7 +140,7 @@ impl Prover {
         Ok(worst.unwrap_or((Verdict::False, "its guards can never hold: no chip has these features".to_owned())))
     }
 
-    fn decide(&self, case: Case) -> Result<Finding> {
+    fn decide(&self, case: Case, answers: &mut Answers) -> Result<Finding> {
         if case.rule.is_approximate() {
             return Ok(accuracy::measure(case, self.is_exhaustive));
         }
@@ -133,74 +150,88 @@ impl Prover {
             return reals::judge(case, &self.solver).unwrap_or(Ok((Verdict::False, counterexample + hint)));
         }
         if quick.passed == 0
-            && self.solver.ask(&Query::new(case, Goal::NeverApplies, &[], Theory::BitVectors).text, 0)?
+            && self.solver.ask(&Query::new(case, Goal::NeverApplies, None, Method::BitVectors).text, 0, 1)?
                 == Answer::Unsatisfiable
         {
             return Ok((Verdict::False, "its guards can never hold".to_owned()));
         }
         let mut worst = (Verdict::Rename, String::new());
-        for (index, &lemma) in case.rule.lemmas.iter().enumerate() {
-            let (verdict, detail) = self.establish(case, Goal::Lemma(lemma), &case.rule.lemmas[..index])?;
-            worst =
-                worst.max((verdict, if detail.is_empty() { detail } else { format!("lemma {}: {detail}", index + 1) }));
+        for lemma in case.rule.lemmas.iter() {
+            let (verdict, detail) = self.establish(case, Goal::Lemma(lemma.shows), &lemma.directions, answers)?;
+            if verdict > worst.0 {
+                worst = (verdict, if detail.is_empty() { detail } else { format!("lemma {}: {detail}", lemma.name) });
+            }
         }
         if let Some(finding @ Ok((Verdict::Proved, _))) = reals::judge(case, &self.solver) {
             return finding;
         }
-        Ok(worst.max(self.establish(case, Goal::Claim, &case.rule.lemmas)?))
+        Ok(worst.max(self.establish(case, Goal::Claim, &case.rule.directions, answers)?))
     }
 
-    /// A theory that succeeds moves to the front, for the next branch.
-    fn solve(&self, case: Case, goal: Goal, assumed: &[StepId], theories: &mut [Theory]) -> Result<Attempt> {
-        let mut attempt = Attempt::Undecided;
-        for index in 0..theories.len() {
-            let query = Query::new(case, goal, assumed, theories[index]);
-            match if query.is_worth_asking { self.solver.ask(&query.text, query.variables)? } else { Answer::Unknown } {
-                Answer::Unsatisfiable => {
-                    theories[..=index].rotate_right(1);
+    /// A method that succeeds moves to the front, for the next branch.
+    fn solve(
+        &self,
+        (case, goal, directions): (Case, Goal, &Directions),
+        methods: &mut [Method],
+        answers: &mut Answers,
+    ) -> Result<Attempt> {
+        let (mut attempt, effort) = (Attempt::Undecided, if directions.by.is_some() { DIRECTED_EFFORT } else { 1 });
+        for index in 0..methods.len() {
+            let query = Query::new(case, goal, Some(directions), methods[index]);
+            if query.is_worth_asking && !answers.contains_key(&query.text) {
+                answers.insert(query.text.clone(), self.solver.ask(&query.text, query.variables, effort)?);
+            }
+            match answers.get(&query.text) {
+                Some(Answer::Unsatisfiable) => {
+                    methods[..=index].rotate_right(1);
                     return Ok(Attempt::Proved);
                 }
-                Answer::Satisfiable(values) => match Trial::confirm(case, goal, values) {
+                Some(Answer::Satisfiable(values)) => match Trial::confirm(case, goal, values.clone()) {
                     Some(counterexample) => return Ok(Attempt::Refuted(counterexample)),
                     None if query.is_precise => attempt = Attempt::Doubtful,
                     None => {}
                 },
-                Answer::Unknown => {}
+                _ => {}
             }
         }
         Ok(attempt)
     }
 
-    fn establish(&self, case: Case, goal: Goal, assumed: &[StepId]) -> Result<Finding> {
-        if Query::new(case, goal, assumed, Theory::BitVectors).is_trivial {
+    fn establish(&self, case: Case, goal: Goal, directions: &Directions, answers: &mut Answers) -> Result<Finding> {
+        if Query::new(case, goal, None, Method::BitVectors).is_trivial {
             return Ok((if is_rename(case.rule) { Verdict::Rename } else { Verdict::Proved }, String::new()));
         }
-        let branches = case.rule.cases.map_or(vec![None], |step| {
+        let branches = directions.cases.map_or(vec![None], |step| {
             (0..=case.rule.steps[step as usize].width.resolve([0, 0]) + 1).map(Some).collect()
         });
-        let mut theories = [Theory::Abstract, Theory::BitVectors, Theory::Integers];
-        let mut attempts =
-            branches.into_iter().map(|branch| self.solve(Case { branch, ..case }, goal, assumed, &mut theories));
-        let is_doubtful = match attempts.find(|attempt| !matches!(attempt, Ok(Attempt::Proved))).transpose()? {
+        let (mut methods, most_bits) = match directions.by {
+            None => (vec![Method::Opaque, Method::BitVectors, Method::Integers, Method::Significands], SMALL_INPUTS),
+            Some(Method::Exhaustion) => (Vec::new(), SIGNIFICAND_INPUTS),
+            Some(method) => (vec![method], SMALL_INPUTS),
+        };
+        let solve = |branch| self.solve((Case { branch, ..case }, goal, directions), &mut methods, answers);
+        let failure = branches.into_iter().map(solve).find(|attempt| !matches!(attempt, Ok(Attempt::Proved)));
+        let is_doubtful = match failure.transpose()? {
             None => return Ok((Verdict::Proved, String::new())),
             Some(Attempt::Refuted(counterexample)) => return Ok((Verdict::False, counterexample)),
             Some(attempt) => matches!(attempt, Attempt::Doubtful),
         };
 
-        let free = inputs::Space::of(case.rule, goal);
-        let is_whole = claim::is_closed(case.rule) && free.bits() <= if self.is_exhaustive { 32 } else { SMALL_INPUTS };
-        let trial = match is_whole {
-            true => free.exhaust(|inputs| Trial::run(case, goal, inputs), Trial::join),
-            false => {
-                Trial::run(case, goal, inputs::samples(case.rule, THOROUGH_SAMPLES).chain(free.narrowed(SMALL_INPUTS)))
+        match exhaust(case, goal, &directions.forgets, if self.is_exhaustive { 32 } else { most_bits }) {
+            Some(Outcome::Holds(count)) if !is_doubtful => return Ok((Verdict::Exhausted, format!("{count} inputs"))),
+            Some(Outcome::FailsAt(values)) if let Some(counterexample) = Trial::confirm(case, goal, values.clone()) => {
+                return Ok((Verdict::False, counterexample));
             }
-        };
+            _ => {}
+        }
+        let narrowed = inputs::Space::of(case.rule);
+        let trial =
+            Trial::run(case, goal, inputs::samples(case.rule, THOROUGH_SAMPLES).chain(narrowed.narrowed(SMALL_INPUTS)));
         Ok(match trial.counterexample {
             Some(counterexample) => (Verdict::False, counterexample),
             None if is_doubtful => {
                 (Verdict::Unknown, "the solver has a counterexample that the interpreter does not confirm".to_owned())
             }
-            None if is_whole => (Verdict::Exhausted, format!("{} inputs", trial.passed)),
             None if trial.passed < ENOUGH_SAMPLES => {
                 (Verdict::Unknown, format!("no proof, and only {} inputs pass the guards", trial.passed))
             }
@@ -224,14 +255,17 @@ fn cases(rule: &Rule) -> impl Iterator<Item = Case<'_>> {
 
 /// All that the truth of a rule depends on. The queries hold the meanings of the ops.
 fn statement(case: Case) -> String {
-    let whole = Query::new(case, Goal::Claim, &[], Theory::BitVectors).text;
-    let goals = case.rule.lemmas.iter().map(|&lemma| Goal::Lemma(lemma)).chain([Goal::Claim]);
-    let queries: String =
-        goals.map(|goal| Query::new(Case { branch: Some(0), ..case }, goal, &[], Theory::BitVectors).text).collect();
+    let whole = Query::new(case, Goal::Claim, None, Method::BitVectors).text;
+    let goals = case.rule.lemmas.iter().map(|lemma| Goal::Lemma(lemma.shows)).chain([Goal::Claim]);
+    let query = |(goal, directions): (Goal, &Directions)| {
+        let query = Query::new(Case { branch: Some(0), ..case }, goal, Some(directions), Method::BitVectors);
+        format!("{:?} {}", directions.by, query.text)
+    };
+    let queries: String = goals.zip(case.rule.proof()).map(query).collect();
     let (Rule { claim, needs, steps, over, on_source, .. }, version) = (case.rule, env!("CARGO_PKG_VERSION"));
     let measured =
         (case.rule.is_approximate() || case.rule.needs(Freedom::Reassoc)).then_some((steps, over, on_source));
-    format!("{version} {claim:?} {needs} {} {measured:?} {whole} {queries}", case.flushes)
+    format!("{version} {claim:?} {needs} {} {} {measured:?} {whole} {queries}", case.flushes, is_rename(case.rule))
 }
 
 impl Cache {

@@ -120,7 +120,7 @@ pub fn judge(case: Case, solver: &Solver) -> Option<Result<Finding>> {
         return false_because("the real numbers say nothing of the flags on its right side".to_owned());
     }
     let query = format!("{}{premises}(assert (distinct t{} t{}))\n(check-sat)\n", writer.text, rule.from, rule.to);
-    Some(solver.ask(&query, 0).map(|answer| match answer {
+    Some(solver.ask(&query, 0, 1).map(|answer| match answer {
         Answer::Unsatisfiable => (Verdict::Proved, "over the reals".to_owned()),
         Answer::Satisfiable(_) if !writer.radicands.is_empty() && !rule.needs(Freedom::Nnan) => {
             (Verdict::Unknown, "no proof over the reals, where a root needs 'nnan' too".to_owned())

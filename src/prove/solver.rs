@@ -16,7 +16,7 @@ const STEPS_PER_SECOND: u64 = 3_000_000;
 /// Some of z3's loops count no steps. One that takes this many times as long as its steps should is given up.
 const PATIENCE: u64 = 20;
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Answer {
     Unsatisfiable,
     /// With a value for each variable.
@@ -25,12 +25,12 @@ pub enum Answer {
 }
 
 impl Solver {
-    fn run(&self, script: &str) -> Result<String> {
+    fn run(&self, script: &str, effort: u32) -> Result<String> {
         let run = || {
             let mut input = tempfile::tempfile()?;
             input.write_all(script.as_bytes())?;
             input.rewind()?;
-            let seconds = u64::from(self.seconds);
+            let seconds = u64::from(self.seconds) * u64::from(effort);
             let steps = (seconds * STEPS_PER_SECOND).min(u32::MAX.into());
             let limits = [format!("rlimit={steps}"), format!("-T:{}", (seconds * PATIENCE).min(1_000_000))];
             Command::new(&self.program).args(["-in", "-smt2"]).args(limits).stdin(input).output()
@@ -46,15 +46,15 @@ impl Solver {
 
     /// Fails unless the solver can be run, and tells truth from falsehood.
     pub fn check(&self) -> Result<()> {
-        match self.run("(check-sat)(assert false)(check-sat)")?.split_whitespace().eq(["sat", "unsat"]) {
+        match self.run("(check-sat)(assert false)(check-sat)", 1)?.split_whitespace().eq(["sat", "unsat"]) {
             true => Ok(()),
             false => Err(Error::new(format!("{} does not answer as z3 does", self.program.display()))),
         }
     }
 
-    pub(super) fn ask(&self, query: &str, variables: usize) -> Result<Answer> {
-        let evaluations: String = (0..variables).map(|index| format!("(eval v{index} :completion true)\n")).collect();
-        let reply = self.run(&format!("{query}{evaluations}"))?;
+    /// The query ends by asking for the value of each variable. `effort` multiplies the limit.
+    pub(super) fn ask(&self, query: &str, variables: usize, effort: u32) -> Result<Answer> {
+        let reply = self.run(query, effort)?;
         let number = |word: &str| match word.split_at_checked(2) {
             Some(("#x", digits)) => u128::from_str_radix(digits, 16).ok(),
             Some(("#b", digits)) => u128::from_str_radix(digits, 2).ok(),
@@ -65,7 +65,7 @@ impl Solver {
             Some("unsat") => Ok(Answer::Unsatisfiable),
             Some("sat") => {
                 let values: Vec<u128> = lines.map_while(number).collect();
-                Ok(if values.len() == variables { Answer::Satisfiable(values) } else { Answer::Unknown })
+                Ok(if values.len() >= variables { Answer::Satisfiable(values) } else { Answer::Unknown })
             }
             Some(complaint)
                 if complaint.starts_with("(error")

@@ -40,6 +40,7 @@ struct Row {
     #[serde(default)]
     lemmas: Vec<String>,
     cases: Option<String>,
+    proof: Option<Vec<ProofRow>>,
     /// Matches before `legalize`, although nothing else in the rule calls for that.
     #[serde(default)]
     on_source: bool,
@@ -98,12 +99,6 @@ impl Loader<'_> {
         let to = typer.body(&right)?;
         typer.require_same(to, from, right.last().map_or("to", Sexp::head))?;
 
-        let condition = |typer: &mut Typer, text: &str| -> Result<StepId, RowError> {
-            let terms = sexp::parse(text, arguments)?;
-            let step = typer.body(&terms)?;
-            typer.require(step, Width::Bits(1), terms[0].head())?;
-            Ok(step)
-        };
         let (mut has, mut lacks, mut guards, mut once, mut uniform) = (0, 0, Vec::new(), Vec::new(), Vec::new());
         for guard in self.file.when.iter().chain(&row.when) {
             let words = sexp::parse(&guard.replace(['(', ')'], " "), arguments)?;
@@ -121,12 +116,15 @@ impl Loader<'_> {
                         return Err(RowError::new(kind, format!("'{kind}' takes a variable, or a name from 'from'")));
                     }
                 }
-                _ => guards.push((condition(&mut typer, guard)?, guard.as_str().into())),
+                _ => guards.push((typer.condition(guard, arguments)?, guard.as_str().into())),
             }
         }
-        let over = row.over.as_deref().map(|text| condition(&mut typer, text)).transpose()?;
-        let lemmas = row.lemmas.iter().map(|lemma| condition(&mut typer, lemma)).collect::<Result<_, _>>()?;
-        let cases = row.cases.as_deref().map(|text| typer.body(&sexp::parse(text, arguments)?)).transpose()?;
+        let over = row.over.as_deref().map(|text| typer.condition(text, arguments)).transpose()?;
+        if row.proof.is_some() && (!row.lemmas.is_empty() || row.cases.is_some()) {
+            return Err(RowError::new("proof", "a rule with a 'proof' has its lemmas and cases in that"));
+        }
+        let implied = implied_proof(&row.lemmas, &row.cases);
+        let (lemmas, directions) = load_proof(row.proof.as_ref().unwrap_or(&implied), &mut typer, arguments)?;
 
         let steps: Shared<[Step]> = typer.finish(Width::Bits(bits))?;
         let op_of =
@@ -159,7 +157,7 @@ impl Loader<'_> {
             guards: guards.into_iter().collect(),
             over,
             lemmas,
-            cases,
+            directions,
         };
         let is_asked_for = row.on_source
             || typer.uses_ranges
@@ -294,7 +292,9 @@ impl Loader<'_> {
                 "only one of amdil's loads can take the place of a load",
             ),
             (
-                rule.cases.is_some_and(|step| rule.steps[step as usize].width.resolve([0, 0]) < 8),
+                rule.proof()
+                    .filter_map(|goal| goal.cases)
+                    .any(|step| rule.steps[step as usize].width.resolve([0, 0]) < 8),
                 "cases",
                 "'cases' takes a number of at least 8 bits",
             ),

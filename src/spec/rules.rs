@@ -143,14 +143,19 @@ pub struct Rule {
     /// The inputs over which an approximation's bound is stated.
     pub over: Option<StepId>,
     /// Facts about named temporaries that the prover establishes in turn.
-    pub lemmas: Shared<[StepId]>,
-    /// A small number, such as a shift count, for each of whose values the prover asks apart.
-    pub cases: Option<StepId>,
+    pub lemmas: Shared<[Lemma]>,
+    /// For the claim.
+    pub directions: Directions,
 }
 
 impl Rule {
     pub fn needs(&self, freedom: Freedom) -> bool {
         u16::from(self.needs) & freedom.bit() != 0
+    }
+
+    /// The directions for each lemma, then those for the claim.
+    pub fn proof(&self) -> impl Iterator<Item = &Directions> {
+        self.lemmas.iter().map(|lemma| &lemma.directions).chain([&self.directions])
     }
 
     pub fn is_approximate(&self) -> bool {

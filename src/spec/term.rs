@@ -253,6 +253,14 @@ impl<'a> Typer<'a> {
         }
     }
 
+    /// An i1, where `$1` and so on stand for the `arguments`.
+    pub fn condition(&mut self, text: &str, arguments: &[Sexp]) -> Result<StepId, RowError> {
+        let terms = super::sexp::parse(text, arguments)?;
+        let step = self.body(&terms)?;
+        self.require(step, Width::Bits(1), terms[0].head())?;
+        Ok(step)
+    }
+
     pub fn name(&mut self, name: &str, step: StepId) {
         self.names.push((name.to_owned(), step));
     }

@@ -42,19 +42,18 @@ fn run_command(mut words: Vec<String>, mut input: Vec<u8>) -> Result<Vec<u8>, Fa
     if let Some(path) = take_operand(&mut words, "<") {
         input = std::fs::read(&path).map_err(|error| format!("{path}: {error}"))?;
     }
-    let program = match words[0].as_str() {
-        "FileCheck" => {
-            let input = String::from_utf8_lossy(&input).into_owned();
-            let outcome = filecheck::run(&words[1..], &input).map(|()| Vec::new());
-            return outcome.map_err(|reason| Failure { reason, unmatched: Some((filecheck::prefixes(&words), input)) });
-        }
-        "amdopt" => env!("CARGO_BIN_EXE_amdopt"),
-        other => other,
-    };
+    if words[0] == "FileCheck" {
+        let input = String::from_utf8_lossy(&input).into_owned();
+        let outcome = filecheck::run(&words[1..], &input).map(|()| Vec::new());
+        return outcome.map_err(|reason| Failure { reason, unmatched: Some((filecheck::prefixes(&words), input)) });
+    }
     let mut stdin = tempfile::tempfile().unwrap();
     stdin.write_all(&input).and_then(|()| stdin.rewind()).unwrap();
-    let mut output =
-        Command::new(program).args(&words[1..]).stdin(stdin).output().map_err(|error| format!("{program}: {error}"))?;
+    // So that a wrapper such as `env` finds the same command.
+    let (own, path) = (Path::new(env!("CARGO_BIN_EXE_amdopt")).parent(), std::env::var_os("PATH").unwrap_or_default());
+    let path = std::env::join_paths(own.map(Path::to_owned).into_iter().chain(std::env::split_paths(&path))).unwrap();
+    let output = Command::new(&words[0]).args(&words[1..]).env("PATH", path).stdin(stdin).output();
+    let mut output = output.map_err(|error| format!("{}: {error}", words[0]))?;
     // A panic exits with 101, and is never the failure that a test means.
     if !output.status.code().is_some_and(|code| (code != 0) == must_fail && code != 101) {
         let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
