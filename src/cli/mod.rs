@@ -82,7 +82,7 @@ fn status_of(error: &Error) -> u8 {
 }
 
 fn stats_note(stats: Option<Stats>, is_wanted: bool) -> String {
-    stats.filter(|_| is_wanted).map_or(String::new(), |stats| format!(" [{stats}]"))
+    stats.filter(|_| is_wanted).map_or(String::new(), |stats| format!(" {stats}"))
 }
 
 /// 77 for a skip is the convention of Automake and Meson.

@@ -21,6 +21,9 @@ pub struct Stats {
     /// Reads of memory other than LDS.
     pub fetches: u64,
     pub cycles: u64,
+    /// On GCN: each wave's share of a SIMD that holds as many as fit. Those take turns at the vector unit and at the
+    /// rest, and wait side by side, so the share is the largest of these three times.
+    pub shared_cycles: u64,
 }
 
 impl std::ops::AddAssign for Stats {
@@ -29,12 +32,14 @@ impl std::ops::AddAssign for Stats {
         self.lane_ops += other.lane_ops;
         self.fetches += other.fetches;
         self.cycles += other.cycles;
+        self.shared_cycles += other.shared_cycles;
     }
 }
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Stats { issued, lane_ops, fetches, cycles } = self;
-        write!(f, "issued={issued} lane_ops={lane_ops} fetches={fetches} cycles={cycles}")
+        let Stats { issued, lane_ops, fetches, cycles, shared_cycles } = self;
+        write!(f, "[issued={issued} lane_ops={lane_ops} fetches={fetches} cycles={cycles}]")?;
+        if *shared_cycles > 0 { write!(f, " [shared_cycles={shared_cycles}]") } else { Ok(()) }
     }
 }

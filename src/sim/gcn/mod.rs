@@ -129,6 +129,13 @@ impl Core<'_> {
         Ok(())
     }
 
+    /// How many waves of this dispatch one SIMD holds, by their registers and their local memory.
+    fn resident_waves(&self) -> u64 {
+        let in_group = self.packet.group_size.iter().product::<u32>().div_ceil(64);
+        let groups = 4 * self.chip.lds_dwords / self.packet.local_bytes.max(1);
+        self.descriptor.occupancy(self.chip).min((groups * in_group).div_ceil(4)).max(1).into()
+    }
+
     /// For each wave, in the units that the hardware allots.
     fn scratch_bytes(&self) -> u32 {
         (64 * self.private_bytes).next_multiple_of(1024)

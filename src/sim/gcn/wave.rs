@@ -53,6 +53,8 @@ pub struct Wave {
     /// One more than the highest SGPR written, and whether VCC and FLAT_SCRATCH have been.
     used: (u16, bool, bool),
     next: usize,
+    /// The cycles for which it has held the other units, and the vector unit.
+    busy: [u64; 2],
     pub actor: Actor,
     /// Its number in the dispatch.
     pub number: u64,
@@ -73,6 +75,7 @@ impl Wave {
             mode: Mode::of(&descriptor),
             is_indexing: false,
             counters: Counters::default(),
+            busy: [0; 2],
             is_vccz_stale: false,
             scratch: filled(core.scratch_bytes(), garbage),
             scratch_offset: SCRATCH_OFFSET + index * core.scratch_bytes(),
@@ -255,11 +258,15 @@ impl Wave {
         // A row's cost is 4 at full rate.
         let rate = if row.form.is_valu() { u64::from(row.cost / 4).max(1) } else { 1 };
         self.counters.now += rate * cycles::GCN_INSTRUCTION;
+        self.busy[usize::from(row.form.is_valu())] += rate * cycles::GCN_INSTRUCTION;
+        let has_ended = decoded.instruction.op == gcn::S_ENDPGM;
+        let share = || self.counters.now.div_ceil(core.resident_waves()).max(self.busy[0]).max(self.busy[1]);
         core.stats += Stats {
             issued: 1,
             lane_ops: if row.form.is_valu() { self.exec().count_ones().into() } else { 0 },
             fetches: (decoded.kind.is_some_and(|kind| kind != Kind::Lds) && row.is(Trait::Reads)).into(),
-            cycles: if decoded.instruction.op == gcn::S_ENDPGM { self.counters.now } else { 0 },
+            cycles: if has_ended { self.counters.now } else { 0 },
+            shared_cycles: if has_ended { share() } else { 0 },
         };
     }
 

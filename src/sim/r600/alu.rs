@@ -35,7 +35,7 @@ impl Wave {
             (clause.groups.len() as u64, clause.groups.iter().map(|group| group.ops.len() as u64).sum::<u64>());
         core.steps += issued;
         let lane_ops = ops * u64::from(self.active.count_ones());
-        core.stats += Stats { issued, lane_ops, fetches: 0, cycles: issued * cycles::ALU_GROUP };
+        core.stats += Stats { issued, lane_ops, cycles: issued * cycles::ALU_GROUP, ..Stats::default() };
         for (index, group) in clause.groups.iter().enumerate() {
             let mut masks = [0; 5];
             for (position, (slot, alu)) in group.slots(chip).enumerate() {
