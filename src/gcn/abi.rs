@@ -5,13 +5,13 @@ use super::globals::{self, Home};
 use super::hidden;
 use crate::abi::hsa::{self, Segment};
 use crate::abi::{check_pointers, pack};
-use crate::analysis::{BUFFERS, Origin, origins};
+use crate::analysis::{Clobber, Origin, Uniformity, origins, unclobbered_loads, uniformity};
 use crate::error::Result;
 use crate::ir::*;
-use crate::spec::{Chip, OpCode, Space, Trait};
+use crate::spec::{Chip, OpCode, Space};
 use crate::tables::{amdil, feature, generic};
 use crate::transform::dce;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 
 const MAX_ARGUMENT_BYTES: u32 = 1 << 20;
 
@@ -34,7 +34,7 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
             let read = hidden::arguments_read(f, version);
             wanted = read & hsa::DYNAMIC_LOCAL | if wanted & hsa::ONLY_IF_READ != 0 { wanted & read } else { wanted };
         }
-        let (segment, written) = (Segment::with_hidden(f, chip, version, wanted), written_objects(f, &ops, &origins));
+        let (segment, constant_loads) = (Segment::with_hidden(f, chip, version, wanted), constant_loads(f, &origins));
         if segment.size > MAX_ARGUMENT_BYTES {
             return f.loc.fail(format!("a kernel's arguments take at most {MAX_ARGUMENT_BYTES} bytes"));
         }
@@ -45,7 +45,7 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
             version,
             segment,
             origins,
-            written,
+            constant_loads,
             homes: &homes,
             renamed,
             in_segment,
@@ -75,16 +75,14 @@ fn needs_hidden_arguments(op: &Op, chip: &Chip, version: CodeObjectVersion) -> b
     }
 }
 
-/// The objects in global memory that may change while the kernel runs. `None` is any of them.
-fn written_objects(f: &Function, ops: &[Op], origins: &Table<Value, Origin>) -> HashSet<Option<u32>> {
-    let writes = ops
-        .iter()
-        .filter(|op| op.code.row().is(Trait::Writes) && matches!(f.space_of(op), Some(Space::Global | Space::Flat)));
-    // What the host or another kernel has released can be in any buffer that is not `noalias`.
-    let hears_others = ops.iter().map(Op::access).any(|access| access.acquires() && access.scope >= Scope::Agent);
-    let own = writes.filter_map(|op| Some(origins[op.operands[address_operand(op)?]].object()));
-    let unknown = ops.iter().any(|op| op.attrs.has(Key::WritesMemory)).then_some(None);
-    own.chain(hears_others.then_some(Some(BUFFERS))).chain(unknown).collect()
+/// The loads that the scalar cache may serve. One that must keep its place among the stores is of use only if it is uniform.
+fn constant_loads(f: &Function, origins: &Table<Value, Origin>) -> HashMap<OpId, Clobber> {
+    let (mut loads, mut levels) = (unclobbered_loads(f, origins), None);
+    loads.retain(|&load, &mut clobber| {
+        clobber == Clobber::Never
+            || levels.get_or_insert_with(|| uniformity(f))[f.ops[load].operands[0]] != Uniformity::Divergent
+    });
+    loads
 }
 
 struct Lowering<'l, 'a> {
@@ -93,7 +91,7 @@ struct Lowering<'l, 'a> {
     version: CodeObjectVersion,
     segment: Segment,
     origins: Table<Value, Origin>,
-    written: HashSet<Option<u32>>,
+    constant_loads: HashMap<OpId, Clobber>,
     homes: &'l [Home],
     renamed: Substitution,
     /// The pointers that lie at a known offset in the argument segment.
@@ -316,16 +314,15 @@ impl Lowering<'_, '_> {
         })
     }
 
-    /// Global memory that the kernel never writes is as good as constant, and the scalar cache may read it.
+    /// Global memory that the kernel has not written is as good as constant.
     fn classify(&mut self, id: OpId) {
         let (op, arena) = (self.b.f.ops[id], self.b.f.arena);
         let Some(index) = address_operand(&op) else { return };
         let object = self.origins.get(op.operands[index]).and_then(|origin| origin.object());
-        let is_unwritten = self.written.is_empty()
-            || object.is_some() && !self.written.contains(&object) && !self.written.contains(&None);
-        let attrs = &mut self.b.f.ops[id].attrs;
-        if op.code == generic::LOAD && attrs.space() == Some(Space::Global) && is_unwritten && !op.is_pinned() {
+        let Op { attrs, flags, .. } = &mut self.b.f.ops[id];
+        if let Some(&clobber) = self.constant_loads.get(&id) {
             *attrs = attrs.with(arena, Key::Space, Space::Constant as u32);
+            flags.set(Flags::OVERWRITABLE, clobber == Clobber::Later);
         }
         if let Some(object) = object {
             *attrs = attrs.with(arena, Key::Alias, object);

@@ -15,7 +15,7 @@ use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 /// After this many failures, copies are kept, so that each value is free to go anywhere.
-const COALESCING_ATTEMPTS: u32 = 4;
+const COALESCING_ATTEMPTS: u32 = super::spill::FINE_ATTEMPTS + 1;
 /// The content of a register that is reserved, or overwritten on the side.
 const NOTHING: u32 = u32::MAX;
 

@@ -119,6 +119,9 @@ pub fn copies(f: &Function, live: &Liveness) -> Vec<(u32, u32)> {
             _ => {}
         }
     }
-    pairs.sort_by_key(|&(op, ..)| std::cmp::Reverse(depths[op]));
+    // A `break` runs once, where the rest of its loop runs in each round.
+    pairs.sort_by_key(|&(op, ..)| {
+        std::cmp::Reverse(2 * depths[op] - u32::from(f.ops[op].code == crate::tables::generic::BREAK))
+    });
     pairs.into_iter().map(|(_, source, target)| (source, target)).collect()
 }

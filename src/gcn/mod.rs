@@ -18,6 +18,7 @@ mod launch;
 mod linear;
 mod liveness;
 mod modifiers;
+mod narrow;
 mod operands;
 mod pair;
 mod parts;

@@ -22,15 +22,21 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     {
         return f.ops[clamp].loc.fail("a clamp gives 0 for a NaN, which needs the mode 'dx10_clamp'");
     }
+    super::narrow::narrow_loads(f, chip);
     fold_modifiers(f);
     super::dots::find_dot_products(f, chip);
     super::parts::fold_parts(f, chip);
     let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);
     let with_flags = f.all_ops().into_iter().map(|op| &f.ops[op]).filter(is_flag).map(flagged).collect();
     let (entry, uniformity, uses) = (f.entry(), uniformity(f), f.use_counts());
-    let (computed, renamed) = Default::default();
-    let mut folder =
-        Folder { c: Copier::new(Builder::new(f, entry)), chip, uniformity, uses, with_flags, computed, renamed };
+    let (computed, renamed, mut handed_by_else) = <(_, _, HashMap<Value, u32>)>::default();
+    for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == generic::IF) {
+        if let [only] = f.blocks[op.blocks[1]].ops[..] {
+            f.ops[only].operands.iter().for_each(|&value| *handed_by_else.entry(value).or_default() += 1);
+        }
+    }
+    let c = Copier::new(Builder::new(f, entry));
+    let mut folder = Folder { c, chip, uniformity, uses, handed_by_else, with_flags, computed, renamed };
     folder.block(entry, false)?;
     super::dpp::fold_dpp(f, chip);
     sweep(f);
@@ -61,6 +67,8 @@ struct Folder<'f, 'a> {
     chip: &'f Chip,
     uniformity: Table<Value, Uniformity>,
     uses: Table<Value, u32>,
+    /// How many times each value is what an empty `else` gives.
+    handed_by_else: HashMap<Value, u32>,
     /// The instructions whose flag is used, and where each has been computed.
     with_flags: HashSet<Flagged>,
     computed: HashMap<Flagged, ((usize, BlockId), Results)>,
@@ -123,7 +131,8 @@ impl<'a> Folder<'_, 'a> {
         Ok(())
     }
 
-    /// An `else` that only gives constants or SGPRs needs no lanes of its own, if all lanes get those beforehand.
+    /// An `else` that only gives values needs no lanes of its own, if all lanes get those beforehand. A VGPR that several
+    /// `if`s hand on is copied too: in the `else`, that copy would wait for a load of the other arm.
     fn preset_results(&mut self, op: &Op) {
         const MOST: usize = 8;
         let [only] = self.f().blocks[op.blocks[1]].ops[..] else { return };
@@ -132,8 +141,13 @@ impl<'a> Folder<'_, 'a> {
         }
         let mut operands =
             Values::from_iter(self.f().ops[only].operands.iter().map(|&value| self.renamed.resolve(value)));
-        for operand in &mut operands {
-            if self.f().as_constant(*operand).is_some() || bank(self.f(), *operand) == Some(Bank::Scalar) {
+        let others = self.f().ops[self.f().terminator(op.blocks[0])].operands;
+        for (index, operand) in operands.iter_mut().enumerate() {
+            let other = others.get(index).and_then(|&value| self.f().defining_op(value));
+            let is_shared = bank(self.f(), *operand) == Some(Bank::Vector)
+                && self.handed_by_else.get(operand) > Some(&1)
+                && other.is_some_and(|load| matches!(load.code.row().form, Form::Vmem | Form::Ds));
+            if self.f().as_constant(*operand).is_some() || bank(self.f(), *operand) == Some(Bank::Scalar) || is_shared {
                 *operand = self.c.copy(*operand, Bank::Vector);
                 self.c.define(*operand, Some(Bank::Vector));
             }

@@ -76,7 +76,9 @@ pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
         for (index, &operand) in op.operands.iter().enumerate().filter(|_| op.code.row().form.is_valu()) {
             let Some((whole, part)) = whole_of(f, operand) else { continue };
             let fits = match part {
-                Part::LOW_TWICE | Part::HIGH_TWICE => op.code.row().form == Form::Halves,
+                Part::LOW_TWICE | Part::HIGH_TWICE => {
+                    op.code.row().form == Form::Halves || op.code.row().mnemonic().starts_with("v_pk_")
+                }
                 Part::LOW_AS_F32 | Part::HIGH_AS_F32 => {
                     mixed_form(op.code, chip).is_some() && f.as_constant(whole).is_none()
                 }

@@ -44,6 +44,8 @@ bitflags::bitflags! {
         const ACK = 1 << 23;
         /// An instruction of inline assembly, which may matter in ways that we cannot see.
         const VERBATIM = 1 << 30;
+        /// A load of `constant` memory that the kernel may write, but only after it.
+        const OVERWRITABLE = 1 << 31;
     }
 }
 
@@ -51,7 +53,7 @@ impl Flags {
     pub const MODIFIERS: Flags = Flags::from_bits_truncate(0x7f << 16);
     pub const ORDERINGS: Flags = Flags::ACQUIRE.union(Flags::RELEASE).union(Flags::SEQ_CST);
     /// All that describe an access.
-    pub const ACCESS: Flags = Flags::from_bits_truncate(0xf << 12 | 0x3f << 24);
+    pub const ACCESS: Flags = Flags::from_bits_truncate(0xf << 12 | 0x3f << 24).union(Flags::OVERWRITABLE);
 
     pub fn freedoms(self) -> u8 {
         self.bits() as u8
@@ -78,6 +80,9 @@ pub enum Key {
     Global,
     /// Accesses in different alias sets never overlap. One without a set may overlap any.
     Alias,
+    /// From type-based alias analysis: a hierarchy in the high half, and a type in the low one. Accesses of different types in
+    /// one hierarchy never overlap. 0 may overlap any.
+    AliasType,
     /// Nothing else reaches the memory that this parameter points to.
     NoAlias,
     /// The parameter points to a copy of this many bytes: in the argument buffer for a kernel, else in private memory.
@@ -172,13 +177,14 @@ pub enum Key {
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 74] = [
+    pub const NAMES: [(Key, &str); 75] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
         (Key::Callee, "callee"),
         (Key::Global, "global"),
         (Key::Alias, "alias"),
+        (Key::AliasType, "alias_type"),
         (Key::NoAlias, "noalias"),
         (Key::ByValue, "by_value"),
         (Key::Slot, "slot"),

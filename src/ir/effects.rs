@@ -12,7 +12,15 @@ pub fn address_operand(op: &Op) -> Option<usize> {
     }
 }
 
+pub fn types_may_alias(a: u32, b: u32) -> bool {
+    a == b || a >> 16 != b >> 16
+}
+
 impl Op<'_> {
+    pub fn alias_type(&self) -> u32 {
+        self.attrs.get(Key::AliasType).unwrap_or(0)
+    }
+
     /// For `inline_asm`: whether the result or operand with this number is in an SGPR. The results come first.
     pub fn is_scalar_at(&self, index: usize) -> bool {
         self.attrs.get(Key::Scalars).is_some_and(|bits| bits.checked_shr(index as u32).unwrap_or(0) & 1 != 0)
@@ -31,12 +39,20 @@ impl Function<'_> {
         }
     }
 
+    /// Like [`Self::must_keep_order`], but it also goes by types, so it speaks for these two accesses alone.
+    pub fn may_swap(&self, a: &Op, b: &Op) -> bool {
+        !self.must_keep_order(a, b)
+            || !a.is_pinned() && !b.is_pinned() && !types_may_alias(a.alias_type(), b.alias_type())
+    }
+
     /// For two ops with effects. One that is no access, such as a barrier or a region, keeps its place among all
     /// accesses to memory that can change. So does one that acquires or releases.
     pub fn must_keep_order(&self, a: &Op, b: &Op) -> bool {
         let writes = |op: &Op| op.code.row().is(Trait::Writes);
         let are_apart = a.attrs.get(Key::Alias).zip(b.attrs.get(Key::Alias)).is_some_and(|(a, b)| a != b);
-        match (self.space_of(a), self.space_of(b)) {
+        let space =
+            |op: &Op| if op.flags.contains(Flags::OVERWRITABLE) { Some(Space::Global) } else { self.space_of(op) };
+        match (space(a), space(b)) {
             _ if a.is_pinned() && b.is_pinned() || !a.blocks.is_empty() || !b.blocks.is_empty() => true,
             _ if a.code.row().is_wave_op() || b.code.row().is_wave_op() => false,
             (Some(Space::Constant | Space::Arguments), _) | (_, Some(Space::Constant | Space::Arguments)) => false,

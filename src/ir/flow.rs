@@ -49,6 +49,19 @@ impl Function<'_> {
         }
     }
 
+    /// How many loops each block is in.
+    pub fn loop_depths(&self) -> Table<BlockId, u32> {
+        let mut depths = self.blocks.parallel(0);
+        for block in self.all_blocks() {
+            for op in self.blocks[block].ops.iter().map(|&op| &self.ops[op]) {
+                op.regions()
+                    .iter()
+                    .for_each(|&region| depths[region] = depths[block] + u32::from(op.code == generic::LOOP));
+            }
+        }
+        depths
+    }
+
     /// Gives an op more results, and returns those.
     pub fn add_results(&mut self, op: OpId, types: &[Type], renamed: &mut Substitution) -> Vec<Value> {
         if types.is_empty() {
@@ -63,4 +76,9 @@ impl Function<'_> {
     pub fn add_operands(&mut self, op: OpId, operands: &[Value]) {
         self.set_operands(op, &[self.ops[op].operands, operands].concat());
     }
+}
+
+/// A guess at how often code runs, from the number of loops that it is in.
+pub fn frequency(loops: u32) -> u32 {
+    1 << (3 * loops.min(4))
 }

@@ -103,6 +103,11 @@ pub struct Results {
 }
 
 impl Results {
+    /// The first few.
+    pub fn take(self, count: usize) -> Results {
+        Results { count: self.count.min(count as u32), ..self }
+    }
+
     pub fn len(self) -> usize {
         self.count as usize
     }

@@ -27,6 +27,10 @@ impl Context<'_> {
         self.compiler.chip_for(&Module { cpu: self.cpu, ..Module::default() })
     }
 
+    fn is_gcn(&self) -> bool {
+        self.chip().is_ok_and(|chip| chip.is_gcn())
+    }
+
     pub fn r600(&self) -> Result<r600::Target<'static>> {
         let registers = self.compiler.max_registers.min(crate::isa::r600::MAX_REGISTERS);
         Ok(r600::Target { chip: self.chip()?, registers, attempt: self.attempt })
@@ -75,9 +79,13 @@ pub fn find(name: &str) -> Option<Native> {
         "promote-allocas" => {
             (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::promote_allocas(f))))
         }
-        "if-convert" => {
-            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::if_convert(f, c.option("cost")))))
-        }
+        "if-convert" => (
+            Structured..=Structured,
+            Structured,
+            Work::Function(|f, c| {
+                Ok(transform::if_convert(f, c.option("cost"), c.is_gcn().then(|| c.option("uniform_cost"))))
+            }),
+        ),
         "release-in-loops" => {
             (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::release_in_loops(f))))
         }
@@ -107,11 +115,21 @@ pub fn find(name: &str) -> Option<Native> {
         "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?))),
         "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?))),
         "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?))),
-        "fold-offsets" => (
-            Structured..=Structured,
-            Structured,
-            Work::Function(|f, c| Ok(transform::fold_offsets(f, c.chip().is_ok_and(|chip| chip.is_gcn())))),
-        ),
+        "fold-offsets" => {
+            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::fold_offsets(f, c.is_gcn()))))
+        }
+        "reduce-strength" => {
+            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::reduce_strength(f, c.is_gcn()))))
+        }
+        "reassociate" => {
+            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::reassociate(f, c.is_gcn()))))
+        }
+        "combine-atomics" => {
+            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::combine_atomics(f, c.is_gcn()))))
+        }
+        "shorten-divisions" => {
+            (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::shorten_divisions(f))))
+        }
         "merge-accesses" => {
             (Scalar..=Scalar, Scalar, Work::Function(|f, c| Ok(transform::merge_accesses(f, c.chip()?))))
         }

@@ -67,8 +67,8 @@ impl Formula {
     /// What is known of a result that is rounded from `exact`. `is_whole` says that this is an integer.
     fn rounds(&mut self, result: Name, exact: &str, is_whole: bool) -> String {
         let (Float { real, is_finite, .. }, precision) =
-            (self.unknown_float(result, is_whole), format_of(result.bits).1.into());
-        let is_near = format!("(<= (abs (- {real} {exact})) (* {} (abs {exact})))", power(-i32::from(precision)));
+            (self.unknown_float(result, is_whole), i32::from(format_of(result.bits).1));
+        let is_near = format!("(<= (abs (- {real} {exact})) (* {} (abs {exact})))", power(-precision));
         let near = format!("(=> (or (= {exact} 0.0) {}) (and {is_finite} {is_near}))", is_safe(exact));
         if !is_whole {
             return near;

@@ -1,10 +1,8 @@
-//! Places the extracted ops in the skeleton, and builds the new function.
-//!
-//! An op stays where its source was if that covers all of its users, and otherwise goes to the innermost region that
-//! does. From there it leaves every loop that it does not depend on.
+//! Builds the new function from the skeleton and the placed ops.
 
 use super::extract::Extraction;
 use super::node::{Kind, Time};
+use super::place::place;
 use super::skeleton::{Item, Skeleton};
 use crate::ir::*;
 use crate::spec::{Class, Trait};
@@ -21,53 +19,13 @@ pub fn emit<'a>(extraction: &Extraction, skeleton: &Skeleton, source: &Function<
     f
 }
 
-/// For each scope, its ops as their time and class, in order.
-fn place(extraction: &Extraction, skeleton: &Skeleton) -> Vec<Vec<(Time, usize)>> {
-    let scopes = &skeleton.scopes;
-    let common = |mut a: usize, mut b: usize| {
-        while a != b {
-            if scopes[a].depth > scopes[b].depth { a = scopes[a].parent } else { b = scopes[b].parent }
-        }
-        a
-    };
-    // The scope that holds all of a class's users, and the time of the first.
-    let mut needs: Vec<Option<(usize, Time)>> = vec![None; extraction.classes.len()];
-    let need = |need: &mut Option<(usize, Time)>, scope: usize, time: Time| {
-        *need = Some(need.map_or((scope, time), |(other, first)| (common(scope, other), time.min(first))));
-    };
-    for (index, scope) in scopes.iter().enumerate() {
-        for item in &scope.items {
-            item.roots
-                .iter()
-                .filter_map(|&root| extraction.index(root))
-                .for_each(|root| need(&mut needs[root], index, item.end));
-        }
-    }
-    let mut schedule = vec![Vec::new(); scopes.len()];
-    for (index, class) in extraction.classes.iter().enumerate().rev() {
-        let (Some((users, first_use)), node) = (needs[index], extraction.node(index)) else { continue };
-        let home = skeleton.timeline[class.info.birth as usize].1;
-        let mut scope = if common(home, users) == home { home } else { users };
-        while let Some(body) = scopes[scope].in_loop.filter(|&body| scopes[body].start > class.info.anchor) {
-            scope = scopes[body].parent;
-        }
-        let time = class.info.birth.min(first_use);
-        node.children().iter().for_each(|&child| need(&mut needs[usize::from(child)], scope, time));
-        if node.kind == Kind::Op {
-            schedule[scope].push((time, index));
-        }
-    }
-    schedule.iter_mut().for_each(|ops| ops.sort_unstable());
-    schedule
-}
-
 struct Emitter<'e, 'a> {
     b: Builder<'e, 'a>,
     extraction: &'e Extraction,
     skeleton: &'e Skeleton,
     source: &'e Function<'a>,
     schedule: &'e [Vec<(Time, usize)>],
-    /// The first result of each class's op.
+    /// The first result of each class's op, where it was last computed.
     values: Vec<Value>,
     leaves: Vec<Value>,
 }

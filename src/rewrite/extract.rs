@@ -14,7 +14,7 @@ use super::node::{Info, Kind, Node};
 use super::skeleton::Skeleton;
 use crate::analysis::Uniformity;
 use crate::error::{Error, Result};
-use crate::ir::Function;
+use crate::ir::{Function, frequency};
 use crate::spec::{Dialect, Form, OpCode, Unit};
 use crate::tables::amdil;
 use egg::{Id, Language};
@@ -209,8 +209,10 @@ impl Solver<'_, '_> {
             Kind::Relaxed => return Err(State::Impossible),
             Kind::Constant | Kind::Leaf | Kind::Edge => (node.op, 0),
         };
+        // A class is computed in the loops that its anchor is in.
+        let weight = frequency(self.skeleton.scopes[self.skeleton.timeline[info.anchor as usize].1].loops);
         let (mut candidate, mut total) =
-            (Candidate { node: *node, cost, depth: 0, home: Home::SCALAR }, u64::from(cost));
+            (Candidate { node: *node, cost: cost * weight, depth: 0, home: Home::SCALAR }, u64::from(cost * weight));
         candidate.node.op = op;
         for child in candidate.node.children_mut() {
             let index = match self.solve(self.graph.egraph.find(*child)) {
@@ -225,7 +227,8 @@ impl Solver<'_, '_> {
         candidate.depth += u32::from(cost > 1);
         if self.graph.settings.keep.contains(&Dialect::Gcn) {
             let (home, copies) = self.home(id, &candidate.node).ok_or(State::Impossible)?;
-            (candidate.home, candidate.cost, total) = (home, cost + copies, total.saturating_add(copies.into()));
+            (candidate.home, candidate.cost, total) =
+                (home, (cost + copies) * weight, total.saturating_add((copies * weight).into()));
         }
         Ok((candidate, total))
     }

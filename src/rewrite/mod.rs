@@ -10,6 +10,7 @@ mod firing;
 mod graph;
 mod matcher;
 mod node;
+mod place;
 mod skeleton;
 mod source;
 mod trace;

@@ -30,6 +30,8 @@ pub struct Scope {
     pub depth: u32,
     /// The body of the innermost loop that it is, or is in.
     pub in_loop: Option<usize>,
+    /// How many loops it is, or is in.
+    pub loops: u32,
     pub start: Time,
     pub params: Range<u32>,
     pub items: Vec<Item>,
@@ -50,7 +52,15 @@ impl Skeleton {
     pub fn build(f: &Function, graph: &mut Graph) -> Result<Skeleton> {
         let mut skeleton = Skeleton::default();
         skeleton.timeline.push((f.terminator(f.entry()), 0, None));
-        skeleton.scopes.push(Scope { parent: 0, depth: 0, in_loop: None, start: 0, params: 0..0, items: Vec::new() });
+        skeleton.scopes.push(Scope {
+            parent: 0,
+            depth: 0,
+            in_loop: None,
+            loops: 0,
+            start: 0,
+            params: 0..0,
+            items: Vec::new(),
+        });
         let uniformity = graph.settings.keep.contains(&Dialect::Gcn).then(|| uniformity(f));
         let mut walker =
             Walker { f, uniformity, graph, skeleton, operands: f.values.parallel(Operand::Constant(0, 0)) };
@@ -144,11 +154,13 @@ impl Walker<'_, '_, '_> {
         let roots = operands.iter().map(|&operand| self.graph.class(operand)).collect();
         let mut regions = SmallVec::new();
         for &region in op.blocks {
-            let (inner, Scope { depth, in_loop, .. }) = (self.skeleton.scopes.len(), &self.skeleton.scopes[scope]);
+            let (inner, Scope { depth, in_loop, loops, .. }) =
+                (self.skeleton.scopes.len(), &self.skeleton.scopes[scope]);
             let (depth, in_loop) = (depth + 1, if op.code == generic::LOOP { Some(inner) } else { *in_loop });
+            let loops = loops + u32::from(op.code == generic::LOOP);
             let start = self.tick(id, inner);
             let params = self.leaves(f.blocks[region].params.iter().copied(), None);
-            self.skeleton.scopes.push(Scope { parent: scope, depth, in_loop, start, params, items: Vec::new() });
+            self.skeleton.scopes.push(Scope { parent: scope, depth, in_loop, loops, start, params, items: Vec::new() });
             self.block(region, inner, None)?;
             regions.push(inner);
         }

@@ -78,10 +78,15 @@ pub fn load_ops(file: TableFile, features: &[&str], ops: &mut Vec<Op>) -> Result
 fn on_both_halves<'r>(row: &'r Row, ops: &[Op]) -> Cow<'r, Row> {
     let Some(half) = &row.halves else { return Cow::Borrowed(row) };
     let ports = row.ty.iter().flat_map(|ty| ty.split_whitespace()).filter_map(|port| Some(port.split_once(':')?.0));
-    let low = Vec::from_iter(ports);
+    let low = Vec::from_iter(ports.map(str::to_owned));
     let high = Vec::from_iter(low.iter().map(|name| format!("(lshr {name} 16)")));
-    let whole = |op: &str| format!("(amdil.halves ({op} {}) ({op} {}))", low.join(" "), high.join(" "));
-    let clamped = ops.iter().find(|op| op.mnemonic() == half).and_then(|op| op.clamped);
+    let found = ops.iter().find(|op| op.mnemonic() == half);
+    let apply = |op: &str, operands: &[String]| match found.is_some_and(|own| own.type_variables > 0) {
+        true => format!("(zext:i32 ({op} (trunc:i16 {})))", operands.join(") (trunc:i16 ")),
+        false => format!("({op} {})", operands.join(" ")),
+    };
+    let whole = |op: &str| format!("(amdil.halves {} {})", apply(op, &low), apply(op, &high));
+    let clamped = found.and_then(|op| op.clamped);
     let clamped = clamped.map(|op| whole(ops[op.index()].mnemonic()));
     Cow::Owned(Row { means: Some(whole(half)), clamped, ..row.clone() })
 }

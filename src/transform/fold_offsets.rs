@@ -31,7 +31,7 @@ struct Folder<'f, 'a> {
     /// The address arithmetic that is in scope, so that equal bases are one value.
     available: HashMap<Key, Value>,
     added: Vec<Key>,
-    expander: Expander,
+    expander: Expander<'f>,
     recent: Vec<Base>,
     uniformity: Option<Table<Value, Uniformity>>,
 }

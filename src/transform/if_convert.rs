@@ -1,13 +1,22 @@
 //! Computes both arms of a cheap `if` and selects, since a divergent wave runs both anyway.
 
 use super::discards::{discard_condition, is_discard};
+use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::spec::Trait;
 use crate::tables::generic;
 
-pub fn if_convert(f: &mut Function, limit: u32) {
-    let (entry, mut renamed) = (f.entry(), Substitution::default());
-    convert_block(&mut Builder::new(f, entry), entry, limit, &mut renamed);
+/// With a scalar unit, a wave runs only one arm of a uniform `if`, so that has a limit of its own.
+pub fn if_convert(f: &mut Function, limit: u32, uniform_limit: Option<u32>) {
+    let (entry, mut renamed, mut limits) = (f.entry(), Substitution::default(), f.ops.parallel(limit));
+    let branches = Vec::from_iter(f.all_ops().into_iter().filter(|&op| f.ops[op].code == generic::IF));
+    if let Some((lower, levels)) =
+        uniform_limit.filter(|_| !branches.is_empty()).map(|lower| (lower.min(limit), uniformity(f)))
+    {
+        let uniform = branches.into_iter().filter(|&op| levels[f.ops[op].operands[0]] != Uniformity::Divergent);
+        uniform.for_each(|op| limits[op] = lower);
+    }
+    convert_block(&mut Builder::new(f, entry), entry, &limits, &mut renamed);
     f.substitute(&renamed);
 }
 
@@ -28,13 +37,13 @@ fn speculation_cost(f: &Function, arm: BlockId) -> Option<u32> {
     f.blocks[arm].ops.iter().try_fold(0u32, |total, &op| Some(total.saturating_add(cost(&f.ops[op])?)))
 }
 
-fn convert_block(b: &mut Builder, block: BlockId, limit: u32, renamed: &mut Substitution) {
+fn convert_block(b: &mut Builder, block: BlockId, limits: &Table<OpId, u32>, renamed: &mut Substitution) {
     for id in b.refill(block) {
         let op = b.f.ops[id];
-        op.regions().iter().for_each(|&region| convert_block(b, region, limit, renamed));
+        op.regions().iter().for_each(|&region| convert_block(b, region, limits, renamed));
         (b.block, b.loc) = (block, op.loc);
         let costs = op.blocks.iter().map(|&arm| speculation_cost(b.f, arm).map(u64::from));
-        if op.code != generic::IF || costs.sum::<Option<u64>>().is_none_or(|cost| cost > limit.into()) {
+        if op.code != generic::IF || costs.sum::<Option<u64>>().is_none_or(|cost| cost > limits[id].into()) {
             b.append(id);
             continue;
         }

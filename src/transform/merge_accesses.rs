@@ -140,6 +140,8 @@ fn merge(
     if runs.len() >= group.members.len() {
         return;
     }
+    let is_mixed = group.members.iter().any(|&(id, _)| f.ops[id].alias_type() != first.alias_type());
+    let attrs = if is_mixed { first.attrs.with(f.arena, Key::AliasType, 0) } else { first.attrs };
     replacements.extend(group.members.iter().map(|&(id, _)| (id, Default::default())));
     for run in runs {
         let earliest = run.iter().map(|(_, values)| values[0].0).min().unwrap_or(0);
@@ -150,7 +152,7 @@ fn merge(
         let operands = Vec::from_iter([first.operands[0], f.ops[sum].result()].into_iter().chain(stored));
         let code = if space == Some(Space::Local) { ALIGNED } else { ACCESSES }[usize::from(is_store)][run.len() - 1];
         let access = f.new_op(code, &operands, &[Type::I32; 4][..code.row().results.len()], loc);
-        (f.ops[access].attrs, f.ops[access].flags) = (first.attrs, first.flags);
+        (f.ops[access].attrs, f.ops[access].flags) = (attrs, first.flags);
         for ((_, values), result) in run.iter().zip(f.ops[access].results.iter()) {
             values.iter().for_each(|&(_, value)| renamed.insert(value, result));
         }

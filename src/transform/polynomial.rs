@@ -7,7 +7,7 @@ use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, mask};
 use crate::tables::generic::*;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
 
 const MAX_DEPTH: u32 = 10;
@@ -61,9 +61,17 @@ impl Polynomial {
 }
 
 #[derive(Default)]
-pub struct Expander(HashMap<(Atom, u8), Polynomial>);
+pub struct Expander<'e> {
+    known: HashMap<(Atom, u8), Polynomial>,
+    /// If given, any other value is taken apart only to find its constants.
+    varying: Option<&'e HashSet<Value>>,
+}
 
-impl Expander {
+impl<'e> Expander<'e> {
+    pub fn within(varying: &'e HashSet<Value>) -> Self {
+        Expander { varying: Some(varying), ..Expander::default() }
+    }
+
     pub fn address(&mut self, f: &Function, address: Value) -> Polynomial {
         self.expand(f, (address, None), f.ty(address).bits, MAX_DEPTH)
     }
@@ -74,14 +82,14 @@ impl Expander {
                 if extension == Some(SEXT) { signed(constant, f.ty(value).bits) as u64 } else { constant as u64 };
             return Polynomial { constant: wide & mask(bits) as u64, ..Polynomial::default() };
         }
-        if let Some(known) = self.0.get(&(atom, bits)) {
+        if let Some(known) = self.known.get(&(atom, bits)) {
             return known.clone();
         }
         let expanded =
             f.defining_op(value).filter(|_| depth > 0).and_then(|op| self.expand_op(f, op, extension, bits, depth - 1));
         let expanded =
             expanded.filter(|found| found.terms.len() <= MAX_TERMS).unwrap_or_else(|| Polynomial::of((atom, None)));
-        self.0.insert((atom, bits), expanded.clone());
+        self.known.insert((atom, bits), expanded.clone());
         expanded
     }
 
@@ -95,6 +103,10 @@ impl Expander {
     ) -> Option<Polynomial> {
         let wraps =
             extension.is_some_and(|kind| !op.flags.contains(if kind == SEXT { Flags::NSW } else { Flags::NUW }));
+        let is_fixed = self.varying.is_some_and(|varying| !varying.contains(&op.result()));
+        if is_fixed && op.operands.get(1).is_some_and(|&second| f.as_constant(second).is_none()) {
+            return None;
+        }
         let mut operand = |index: usize| self.expand(f, (op.operands[index], extension), bits, depth);
         match op.code {
             OR if op.flags.contains(Flags::DISJOINT) => Some(operand(0).plus(1, &operand(1), bits)),

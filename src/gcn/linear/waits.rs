@@ -6,7 +6,7 @@ use super::flow::{Flow, follow};
 use crate::gcn::launch::follows_flat_pointers;
 use crate::ir::{Flags, Function, Line, Note};
 use crate::isa::gcn::*;
-use crate::spec::{Chip, CountedEvent, Form, Guarded};
+use crate::spec::{Chip, CountedEvent, Form, Guarded, Trait};
 use crate::tables::{EVENTS, gcn};
 
 /// How many instructions a wait may move up, to join another.
@@ -19,6 +19,8 @@ struct Event {
     registers: Operand,
     /// At least this many of its kind have been issued since.
     later: u8,
+    /// A scalar load that a store could overtake.
+    is_overwritable: bool,
 }
 
 impl Event {
@@ -41,6 +43,10 @@ struct Pending<'p> {
 pub fn insert_waits(f: &mut Function, chip: &Chip) {
     f.lines = follow(&f.lines, Pending { events: Vec::new(), chip, has_flat_pointers: follows_flat_pointers(f) });
     join_waits(&mut f.lines);
+}
+
+fn wait(counts: Counts, note: &Note) -> Line {
+    Line::at(Instruction::scalar(gcn::S_WAITCNT).with(Field::Offset, counts.encode()), note.loc)
 }
 
 /// Loads that were issued together arrive together, so a wait that soon follows another is worth less than its slot.
@@ -69,7 +75,8 @@ fn join_waits(lines: &mut Vec<Line>) {
 
 impl Pending<'_> {
     fn add(&mut self, event: Event) -> bool {
-        match self.events.iter_mut().find(|other| (other.kind, other.registers) == (event.kind, event.registers)) {
+        let key = |own: &Event| (own.kind, own.registers, own.is_overwritable);
+        match self.events.iter_mut().find(|other| key(other) == key(&event)) {
             Some(other) if other.later <= event.later => false,
             Some(other) => {
                 other.later = event.later;
@@ -82,12 +89,12 @@ impl Pending<'_> {
         }
     }
 
-    fn issue(&mut self, kind: usize, registers: Operand) {
+    fn issue(&mut self, kind: usize, registers: Operand, is_overwritable: bool) {
         self.events
             .iter_mut()
             .filter(|event| event.kind == kind)
             .for_each(|event| event.later = (event.later + 1).min(63));
-        self.add(Event { kind, registers, later: 0 });
+        self.add(Event { kind, registers, later: 0, is_overwritable });
     }
 
     /// The wait that an instruction needs, if any.
@@ -99,6 +106,8 @@ impl Pending<'_> {
             gcn::S_BARRIER => [0; 3],
             _ => most,
         };
+        let may_overwrite =
+            matches!(instruction.row().form, Form::Vmem | Form::Smem) && instruction.row().is(Trait::Writes);
         let mut counts = most;
         for event in &self.events {
             let (row, counter) = (event.row(), event.counter());
@@ -108,12 +117,12 @@ impl Pending<'_> {
                 Guarded::Data => touches(&writes),
                 Guarded::Result => touches(&reads) || touches(&writes) && !returns_later,
             };
-            if is_needed {
+            if is_needed || event.is_overwritable && may_overwrite {
                 let is_in_order = self.events.iter().all(|other| other.counter() != counter || other.row().in_order);
                 counts[counter] = counts[counter].min(if is_in_order { event.later.min(most[counter] - 1) } else { 0 });
             }
-            // Neither a scalar load nor the reading of a store's data is anything that another wave could see.
-            if row.guards == Guarded::Result && !row.encodings.contains(&Encoding::Smem) {
+            // Neither a scalar load of what never changes nor the reading of a store's data is anything that another wave could see.
+            if row.guards == Guarded::Result && (event.is_overwritable || !row.encodings.contains(&Encoding::Smem)) {
                 counts[counter] = counts[counter].min(demanded[counter]);
             }
         }
@@ -136,22 +145,38 @@ impl Flow for Pending<'_> {
         other.events.iter().fold(false, |changed, &event| self.add(event) | changed)
     }
 
+    /// A wait in the loop would be run in every round, and from the second on would wait for the loop's own stores.
+    fn enter_loop(&mut self, body: &[Line], out: &mut Vec<Line>) {
+        let code =
+            body.iter().filter_map(|line| if let Line::Code(code, note) = line { Some((code, note)) } else { None });
+        // Up to the loop's first load, nothing would overlap with the wait anyway.
+        for (instruction, note) in code.take_while(|(code, _)| code.row().form != Form::Vmem || code.result().is_none())
+        {
+            if self.events.is_empty() {
+                return;
+            }
+            let is_demand = matches!(instruction.op, gcn::S_WAITCNT | gcn::S_BARRIER);
+            out.extend((!is_demand).then(|| self.wait_for(instruction)).flatten().map(|counts| wait(counts, note)));
+        }
+    }
+
     fn step(&mut self, instruction: Instruction, note: Note, out: &mut Vec<Line>) {
         if !self.events.is_empty()
             && let Some(counts) = self.wait_for(&instruction)
         {
-            out.push(Line::at(Instruction::scalar(gcn::S_WAITCNT).with(Field::Offset, counts.encode()), note.loc));
+            out.push(wait(counts, &note));
         }
         let is_demand = instruction.op == gcn::S_WAITCNT && !note.flags.contains(Flags::VERBATIM);
         out.extend((!is_demand).then_some(Line::Code(instruction, note)));
+        let is_overwritable = note.flags.contains(Flags::OVERWRITABLE) && instruction.encoding == Encoding::Smem;
         for (kind, row) in EVENTS.iter().enumerate().filter(|_| instruction.is_memory()) {
             let applies = row.encodings.contains(&instruction.encoding)
                 && self.chip.has(row.needs)
                 && (self.has_flat_pointers || !row.only_for_flat_pointers);
             match row.guards {
                 _ if !applies => {}
-                Guarded::Result => self.issue(kind, instruction.result().unwrap_or_default()),
-                Guarded::Data => instruction.data().into_iter().take(1).for_each(|data| self.issue(kind, data)),
+                Guarded::Result => self.issue(kind, instruction.result().unwrap_or_default(), is_overwritable),
+                Guarded::Data => instruction.data().into_iter().take(1).for_each(|data| self.issue(kind, data, false)),
             }
         }
     }

@@ -40,17 +40,26 @@ impl FunctionReader<'_, '_, '_> {
                 let ty = self.r.ty()?;
                 self.r.s.expect(b',')?;
                 let (Region { pointer, space, align }, flags) = self.accessed(ty, flags)?;
-                self.load(ty, pointer, space, align, flags)
+                let is_invariant = self.r.is_gcn
+                    && flags.is_empty()
+                    && space == Space::Global
+                    && self.r.s.rest_of_line().contains("!invariant.load");
+                let first = self.b.f.ops.len();
+                let parts = self.load(ty, pointer, if is_invariant { Space::Constant } else { space }, align, flags)?;
+                self.note_alias_type(first, space);
+                Ok(parts)
             }
             "store" => {
                 let ty = self.r.ty()?;
                 let parts = self.parts(ty)?;
                 self.r.s.expect(b',')?;
                 let (region, flags) = self.accessed(ty, flags)?;
+                let first = self.b.f.ops.len();
                 for (&part, (_, offset)) in parts.iter().zip(self.r.leaves(ty)?) {
                     let place = self.advance(region, offset);
                     self.access(STORE, place, &[part], &[], flags);
                 }
+                self.note_alias_type(first, region.space);
                 Ok(Parts::new())
             }
             "fence" => {
@@ -59,6 +68,17 @@ impl FunctionReader<'_, '_, '_> {
                 Ok(Parts::new())
             }
             _ => self.read_modify_write(opcode == "cmpxchg", flags),
+        }
+    }
+
+    /// For the accesses among the ops from number `first` on. Only GCN's scalar loads and its scheduler ask.
+    fn note_alias_type(&mut self, first: usize, space: Space) {
+        let is_wanted = self.r.is_gcn && matches!(space, Space::Global | Space::Flat) && self.r.s.peek() == b',';
+        let (f, ty) = (&mut *self.b.f, if is_wanted { self.r.alias_type(self.r.s.rest_of_line()) } else { 0 });
+        for op in (first as u32..f.ops.len() as u32).map(OpId).filter(|_| ty != 0) {
+            if matches!(f.ops[op].code, LOAD | STORE) {
+                f.ops[op].attrs = f.ops[op].attrs.with(f.arena, Key::AliasType, ty);
+            }
         }
     }
 

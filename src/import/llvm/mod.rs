@@ -22,6 +22,7 @@ mod metadata;
 mod ranges;
 mod rounding;
 mod switch;
+mod type_aliasing;
 mod types;
 mod variables;
 mod vectors;
@@ -68,6 +69,7 @@ pub fn read<'a>(
         is_gcn: false,
         chip: None,
         aliases: HashMap::new(),
+        alias_types: Default::default(),
         refusals: Vec::new(),
         variables: Vec::new(),
     };
@@ -146,6 +148,7 @@ struct Reader<'t, 'a> {
     chip: Option<Chip>,
     /// Where each alias says what it stands for.
     aliases: HashMap<Cow<'t, str>, Scanner<'t>>,
+    alias_types: type_aliasing::AliasTypes<'t>,
     /// The instructions that could not be read. Reading goes on after each, so that one run reports them all.
     refusals: Vec<Error>,
     /// Each global, in the order of the text.

@@ -135,7 +135,9 @@ pub fn takes_second_dword(row: &Op) -> bool {
 /// The encoding in one dword that a VALU op has.
 pub fn short_encoding(row: &Op, chip: &Chip) -> Option<Encoding> {
     let first = opcode_bias(Encoding::Vop1, chip);
-    match row.code[chip.generation].filter(|_| row.form == Form::Valu)? {
+    match row.code[chip.generation]
+        .filter(|_| row.form == Form::Valu && row.instruction.row().clamped != Some(row.canonical))?
+    {
         0..0x100 => Some(Encoding::Vopc),
         0x100..0x140 => Some(Encoding::Vop2),
         code => (first..first + 0x80).contains(&code).then_some(Encoding::Vop1),

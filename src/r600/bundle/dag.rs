@@ -96,6 +96,17 @@ impl Dag {
         self.histories[memory as usize] = history;
     }
 
+    /// It need not follow the reads before it, so they can share a clause with those after it. Later writes still do.
+    fn await_writes(&mut self, memory: Memory) {
+        let history = std::mem::take(&mut self.histories[memory as usize]);
+        let mut any = Accesses { last_write: Some(self.nodes.len() as u32 - 1), ..Accesses::default() };
+        for accesses in history.sets.values().chain([&history.any]) {
+            self.follow(accesses, false, false);
+            any.reads_since.extend_from_slice(&accesses.reads_since);
+        }
+        self.histories[memory as usize].any = any;
+    }
+
     fn order_effect(&mut self, f: &Function, op: &Op) {
         let (row, set) = (op.code.row(), op.attrs.get(Key::Alias));
         let writes = row.is(Trait::Writes) || op.is_pinned();
@@ -110,7 +121,7 @@ impl Dag {
             // A group has one LDS op anyway, and a chain of them shows up in the heights.
             (_, Form::Lds) => self.access(Memory::Local, None, true),
             (r600::WAIT_ACK, _) => {
-                [Memory::Global, Memory::Scratch].into_iter().for_each(|memory| self.access(memory, None, true))
+                [Memory::Global, Memory::Scratch].into_iter().for_each(|memory| self.await_writes(memory))
             }
             _ => [Memory::Global, Memory::Local].into_iter().for_each(|memory| self.access(memory, None, true)),
         }

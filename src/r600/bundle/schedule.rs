@@ -22,8 +22,8 @@ const MAX_TRIES: usize = 16;
 /// Five slots and two pairs of literals.
 const MAX_GROUP_WORDS: usize = 7;
 /// How many more values than in the source's order may be live, and how many always may.
-const SLACK: i32 = 8;
-const FREE_VALUES: i32 = 32;
+const SLACK: i32 = 24;
+const FREE_VALUES: i32 = 64;
 /// If allocation has failed this often, one channel is the bottleneck, and ops keep the source's order.
 const ATTEMPTS_OUT_OF_ORDER: u32 = 8;
 

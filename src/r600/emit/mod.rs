@@ -1,6 +1,7 @@
 //! Lays allocated kernels out as control flow and clauses, and collects them in an object.
 
 mod alu;
+mod predication;
 mod transfers;
 
 use super::bundle::DWORDS_PER_LOCK;
@@ -14,6 +15,8 @@ use crate::isa::r600::*;
 use crate::object::r600::Object;
 use crate::spec::{Generation, OpCode, Space, Unit};
 use crate::tables::{feature, generic};
+
+const MAX_POPS: u8 = 7;
 
 /// With `checks`, each program must pass the rules of the hardware.
 pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object> {
@@ -46,7 +49,8 @@ fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
         scratch_dwords: f.frame.scratch_dwords.saturating_mul(4),
         ..Resources::default()
     };
-    let mut emitter = Emitter { f, chip, cf: Vec::new(), resources, loops: 0, pushes: 0, jumps: Vec::new() };
+    let mut emitter =
+        Emitter { f, chip, cf: Vec::new(), resources, loops: 0, pushes: 0, jumps: Vec::new(), landings: Vec::new() };
     emitter.cf.extend(fetches_vertices.then(|| flow(r600::CALL_FS, 0, 0)));
     emitter.block(f.entry(), true);
     let Emitter { mut cf, resources, .. } = emitter;
@@ -85,6 +89,8 @@ struct Emitter<'e, 'a> {
     pushes: u32,
     /// The breaks and continues of the open loops, which point at a LOOP_END that is still to come.
     jumps: Vec<usize>,
+    /// The jumps that land past the last pop, from the innermost.
+    landings: Vec<usize>,
 }
 
 impl Emitter<'_, '_> {
@@ -102,7 +108,11 @@ impl Emitter<'_, '_> {
         let f = self.f;
         for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
             let cf = match op.code {
-                r600::ALU_CLAUSE => Cf::Alu(self.alu_clause(op.blocks[0])),
+                r600::ALU_CLAUSE => {
+                    let clause = self.alu_clause(op.blocks[0]);
+                    self.append_clause(clause);
+                    continue;
+                }
                 r600::FETCH_CLAUSE => {
                     self.fetch_clauses(op.blocks[0]);
                     continue;
@@ -113,6 +123,7 @@ impl Emitter<'_, '_> {
                     self.jumps.push(self.cf.len());
                     flow(if op.code == generic::BREAK { r600::LOOP_BREAK } else { r600::LOOP_CONTINUE }, 0, 0)
                 }
+                generic::IF if self.predicate(op).is_some() => continue,
                 generic::IF => self.conditional(op),
                 generic::LOOP => self.repeat(op),
                 _ if engine(op) == Engine::ControlFlow => Cf::Write(self.write(op)),
@@ -150,11 +161,26 @@ impl Emitter<'_, '_> {
             self.block(op.blocks[1], false);
         }
         self.pushes -= 1;
-        let end = match self.cf.pop_if(|last| last.op() == r600::ALU) {
-            Some(Cf::Alu(clause)) => Cf::Alu(AluClause { op: r600::ALU_POP_AFTER, ..clause }),
-            _ => flow(r600::POP, self.cf.len() + 1, 1),
+        // An inner `if` that ends here too pops for both, and so do the jumps that land past it.
+        let (end, joins) = match self.cf.pop_if(|last| matches!(last.op(), r600::ALU | r600::ALU_POP_AFTER | r600::POP))
+        {
+            Some(Cf::Alu(clause)) if clause.op == r600::ALU => {
+                (Cf::Alu(AluClause { op: r600::ALU_POP_AFTER, ..clause }), false)
+            }
+            Some(Cf::Alu(clause)) => (Cf::Alu(AluClause { op: r600::ALU_POP2_AFTER, ..clause }), true),
+            Some(Cf::Flow(pop)) if pop.pop_count < MAX_POPS => {
+                (Cf::Flow(Flow { pop_count: pop.pop_count + 1, ..pop }), true)
+            }
+            other => {
+                self.cf.extend(other);
+                (flow(r600::POP, self.cf.len() + 1, 1), false)
+            }
         };
-        self.aim(last_jump, self.cf.len() + 1, 1);
+        self.landings.retain(|_| joins);
+        self.landings.push(last_jump);
+        for (jump, pops) in self.landings.clone().into_iter().rev().zip(1..) {
+            self.aim(jump, self.cf.len() + 1, pops);
+        }
         end
     }
 

@@ -27,6 +27,9 @@ impl Domain for Legalizer<'_, '_> {
         let is_float = |port: &Port| port.class == Class::Float && matches!(port.width, Width::Variable(_));
         match op {
             FREEZE if self.b.f.is_defined_by(operands[0].low, POISON) => self.constant(0, bits),
+            SADD_SAT | SSUB_SAT if (2..=32).contains(&bits) && self.has(feature::PACKED) => {
+                self.clamped(op, bits, operands).into()
+            }
             _ if row.is(Trait::Shorthand) || !is_native && !widens_well => {
                 unfold(self, op, widths, operands).expect("only primitives lack a meaning")
             }
@@ -90,6 +93,14 @@ impl Legalizer<'_, '_> {
             _ => self.b.f.constant(Type::I64, 0),
         };
         Lane { low, high }
+    }
+
+    /// A signed sum that saturates, in the high bits of a dword.
+    fn clamped(&mut self, op: OpCode, bits: u8, operands: &[Lane]) -> Value {
+        let [a, b] = [0, 1].map(|index| self.b.with_constant(SHL, operands[index].low, (32 - bits).into()));
+        let sum =
+            self.b.value(if op == SADD_SAT { amdil::SADD_CLAMPED } else { amdil::SSUB_CLAMPED }, &[a, b], Type::I32);
+        self.b.with_constant(ASHR, sum, (32 - bits).into())
     }
 
     /// An integer op in a container that is wider than its type.

@@ -76,7 +76,9 @@ impl<'a> Legalizer<'_, 'a> {
         let operands = [&[self.b.f.int32(access.space as u32), access.address], stored].concat();
         let op = self.b.op(code, &operands, &[Type::I32; 4][..code.row().results.len()]);
         self.b.f.ops[op].flags = access.source.flags & Flags::ACCESS;
-        self.b.attach(op, access.source.attrs.get(Key::Alias).map(|set| (Key::Alias, set)).as_slice());
+        let aliasing =
+            access.source.attrs.0.iter().copied().filter(|(key, _)| matches!(key, Key::Alias | Key::AliasType));
+        self.b.attach(op, &smallvec::SmallVec::<[_; 2]>::from_iter(aliasing));
         self.b.f.ops[op].results
     }
 

@@ -1,5 +1,6 @@
 //! Gives each cycle with several entries a single header, which dispatches on a label. No code is copied.
 
+use super::slots;
 use crate::ir::*;
 use crate::tables::generic;
 
@@ -39,10 +40,9 @@ fn entries(f: &Function, cfg: &Cfg, block: BlockId) -> Vec<BlockId> {
 fn add_header(f: &mut Function, cfg: &Cfg, entries: &[BlockId]) {
     let header = f.new_block();
     let label = f.add_param(header, Type::I32);
-    let mut copy_params = |&entry: &BlockId| -> Vec<Value> {
-        f.types_of(f.blocks[entry].params.clone()).into_iter().map(|ty| f.add_param(header, ty)).collect()
-    };
-    let params: Vec<Vec<Value>> = entries.iter().map(&mut copy_params).collect();
+    let mut types = Vec::new();
+    entries.iter().for_each(|&entry| slots::widen(&mut types, &slots::param_types(f, entry)));
+    let params = Vec::from_iter(types.iter().map(|&ty| f.add_param(header, ty)));
     let mut b = Builder::new(f, header);
 
     for &from in cfg.order.iter().filter(|&&from| entries.iter().any(|&entry| cfg.predecessors[entry].contains(&from)))
@@ -59,12 +59,7 @@ fn add_header(f: &mut Function, cfg: &Cfg, entries: &[BlockId]) {
                 continue;
             };
             operands.push(b.f.int32(taken as u32));
-            for (index, params) in params.iter().enumerate() {
-                match index == taken {
-                    true => operands.extend(&op.operands[arguments.clone()]),
-                    false => operands.extend(params.iter().map(|&param| b.poison(b.f.ty(param)))),
-                }
-            }
+            operands.extend(slots::pick(&mut b, &op.operands[arguments], &types));
             targets.push(header);
         }
         b.f.set_operands(branch, &operands);
@@ -73,7 +68,9 @@ fn add_header(f: &mut Function, cfg: &Cfg, entries: &[BlockId]) {
     }
 
     b.block = header;
-    for (index, (&entry, params)) in entries.iter().zip(&params).enumerate() {
+    for (index, &entry) in entries.iter().enumerate() {
+        let wanted = slots::param_types(b.f, entry);
+        let params = &slots::pick(&mut b, &params, &wanted);
         b.f.body.push(b.block);
         if index + 1 == entries.len() {
             b.branch(entry, params);

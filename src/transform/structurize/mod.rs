@@ -2,17 +2,24 @@
 //!
 //! The output follows the dominator tree. A block with one predecessor goes in that branch's arm. A merge follows its
 //! dominator, and a loop's exits follow the loop. Control that is on its way to such a block is *pending*: regions
-//! hand on the block's arguments and, where several blocks are pending, a label that says which one is meant.
+//! hand on the block's arguments, in [`slots`], and, where several blocks are pending, a label that says which one is meant.
 //!
 //! It is right because code is guarded so that it runs only while no block is pending, or its own is. In a reducible
 //! graph every edge but a loop's back edge leads to a block that comes later in this order, so pending control always meets
 //! its block, and a work-item runs the same blocks in the same order as before.
 
+mod detach;
+mod irreducible;
+mod plan;
+mod slots;
+
 use super::dce;
-use super::irreducible::make_reducible;
 use crate::error::Result;
 use crate::ir::*;
 use crate::tables::generic;
+use irreducible::make_reducible;
+use plan::Plan;
+use std::collections::BTreeSet;
 
 pub fn structurize(f: &mut Function) -> Result<()> {
     if f.stage >= Stage::Structured {
@@ -34,7 +41,8 @@ pub fn structurize(f: &mut Function) -> Result<()> {
         exit,
         current: Table::default(),
         labels,
-        label_owners: Vec::new(),
+        label_count: 0,
+        free_labels: BTreeSet::new(),
         loops: Vec::new(),
         depth: 0,
     };
@@ -46,120 +54,26 @@ pub fn structurize(f: &mut Function) -> Result<()> {
     Ok(())
 }
 
-/// Where each block goes.
-struct Plan<'c> {
-    cfg: &'c Cfg,
-    /// The header of the innermost loop around a block; a header's own.
-    loop_of: Table<BlockId, Option<BlockId>>,
-    outer_loop: Table<BlockId, Option<BlockId>>,
-    /// Goes in the arm of its only predecessor.
-    is_inline: Table<BlockId, bool>,
-    merges: Table<BlockId, Vec<BlockId>>,
-    exits: Table<BlockId, Vec<BlockId>>,
-    /// The values of a loop that are used after it, with their blocks.
-    escaping: Table<BlockId, Vec<(Value, BlockId)>>,
-}
-
-impl<'c> Plan<'c> {
-    fn new(f: &Function, cfg: &'c Cfg) -> Self {
-        let mut plan = Plan {
-            cfg,
-            loop_of: f.blocks.parallel(None),
-            outer_loop: f.blocks.parallel(None),
-            is_inline: f.blocks.parallel(false),
-            merges: f.blocks.parallel(Vec::new()),
-            exits: f.blocks.parallel(Vec::new()),
-            escaping: f.blocks.parallel(Vec::new()),
-        };
-        cfg.order.iter().rev().for_each(|&header| plan.find_loop(header));
-        // In reverse, so that popping gives a topological order.
-        for &block in cfg.order[1..].iter().rev() {
-            let forward_edges = cfg.predecessors[block].iter().filter(|&&from| !cfg.dominates(block, from)).count();
-            match plan.loops_left(cfg.idom[block], block).last() {
-                Some(header) => plan.exits[header].push(block),
-                None if forward_edges == 1 => plan.is_inline[block] = true,
-                None => plan.merges[cfg.idom[block]].push(block),
-            }
-        }
-        plan.find_escaping(f);
-        plan
-    }
-
-    /// Inner loops have been found already.
-    fn find_loop(&mut self, header: BlockId) {
-        let cfg = self.cfg;
-        let mut work: Vec<BlockId> =
-            cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominates(header, from)).collect();
-        if !work.is_empty() {
-            self.loop_of[header] = Some(header);
-        }
-        while let Some(block) = work.pop() {
-            match self.loops_around(block).last() {
-                Some(outermost) if outermost == header => {}
-                Some(inner) => {
-                    self.outer_loop[inner] = Some(header);
-                    work.extend(&cfg.predecessors[inner]);
-                }
-                None => {
-                    self.loop_of[block] = Some(header);
-                    work.extend(&cfg.predecessors[block]);
-                }
-            }
-        }
-    }
-
-    fn loops_around(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
-        std::iter::successors(self.loop_of[block], |&header| self.outer_loop[header])
-    }
-
-    fn contains(&self, header: BlockId, block: BlockId) -> bool {
-        self.loops_around(block).any(|other| other == header)
-    }
-
-    /// The loops around `from` that are not around `to`, innermost first.
-    fn loops_left(&self, from: BlockId, to: BlockId) -> impl Iterator<Item = BlockId> {
-        self.loops_around(from).take_while(move |&header| !self.contains(header, to))
-    }
-
-    fn find_escaping(&mut self, f: &Function) {
-        let mut homes = f.values.parallel(None);
-        let mut ops = Vec::new();
-        for &block in &self.cfg.order {
-            let home = self.loop_of[block].map(|_| block);
-            f.blocks[block].params.iter().for_each(|&param| homes[param] = home);
-            f.collect_ops(block, &mut ops);
-            for op in ops.drain(..).map(|op| &f.ops[op]) {
-                for (&value, from) in op.operands.iter().filter_map(|value| Some((value, homes[*value]?))) {
-                    Vec::from_iter(self.loops_left(from, block))
-                        .into_iter()
-                        .for_each(|left| self.escaping[left].push((value, from)));
-                }
-                op.results.iter().for_each(|result| homes[result] = home);
-            }
-        }
-        for &block in &self.cfg.order {
-            self.escaping[block].sort_unstable();
-            self.escaping[block].dedup();
-        }
-    }
-}
-
 /// The blocks that control may be on its way to, with their arguments. There are none after `unreachable`.
 #[derive(Default)]
 struct Pending {
-    targets: Vec<(BlockId, Vec<Value>)>,
+    targets: BTreeSet<BlockId>,
+    slots: Vec<Value>,
     /// Says which, if there are several.
     label: Option<Value>,
 }
 
 impl Pending {
     fn only(target: BlockId, arguments: Vec<Value>) -> Self {
-        Pending { targets: vec![(target, arguments)], label: None }
+        Pending { targets: [target].into(), slots: arguments, label: None }
     }
 
-    /// Splits off the targets that `is_taken` picks.
-    fn take(&mut self, is_taken: impl Fn(BlockId) -> bool) -> Pending {
-        Pending { targets: self.targets.extract_if(.., |(target, _)| is_taken(*target)).collect(), label: self.label }
+    fn with_targets(&self, targets: BTreeSet<BlockId>) -> Pending {
+        Pending { targets, slots: self.slots.clone(), label: self.label }
+    }
+
+    fn only_target(&self) -> Option<BlockId> {
+        self.targets.first().copied().filter(|_| self.targets.len() == 1)
     }
 }
 
@@ -175,7 +89,8 @@ struct Structurizer<'s, 'a> {
     current: Table<Value, Option<Value>>,
     labels: Table<BlockId, Option<u32>>,
     /// Numbers are used again, since rules know more about small ones.
-    label_owners: Vec<Option<BlockId>>,
+    free_labels: BTreeSet<u32>,
+    label_count: u32,
     /// The open loops, each with its breaks so far.
     loops: Vec<(BlockId, Vec<Ending>)>,
     depth: usize,
@@ -188,17 +103,17 @@ impl Structurizer<'_, '_> {
 
     fn label(&mut self, target: BlockId) -> Value {
         let number = *self.labels[target].get_or_insert_with(|| {
-            let free = self.label_owners.iter().position(Option::is_none).unwrap_or(self.label_owners.len());
-            self.label_owners.resize(self.label_owners.len().max(free + 1), None);
-            self.label_owners[free] = Some(target);
-            free as u32
+            self.free_labels.pop_first().unwrap_or_else(|| {
+                self.label_count += 1;
+                self.label_count - 1
+            })
         });
         self.b.f.int32(number)
     }
 
     fn is_bound_for(&mut self, pending: &Pending) -> Value {
         let label = pending.label.expect("several targets are pending");
-        let tests: Vec<Value> = pending.targets.iter().map(|&(target, _)| self.label(target)).collect();
+        let tests: Vec<Value> = pending.targets.iter().map(|&target| self.label(target)).collect();
         let tests: Vec<Value> = tests.into_iter().map(|number| self.b.compare(generic::EQ, label, number)).collect();
         tests.into_iter().reduce(|any, test| self.b.binary(generic::OR, any, test)).expect("some target was taken")
     }
@@ -210,13 +125,17 @@ impl Structurizer<'_, '_> {
             return self.b.loc.fail(format!("control flow nests at most {MAX_NESTING} deep"));
         }
         while let Some(block) = waiting.pop() {
-            let mut taken = pending.take(|target| target == block);
-            if taken.targets.is_empty() {
+            if !pending.targets.contains(&block) {
                 continue;
             }
-            pending = match pending.targets.is_empty() {
-                true => self.enter(block, &taken.targets.remove(0).1, &mut waiting)?,
-                false => {
+            pending = match pending.only_target() {
+                Some(_) => {
+                    let arguments = self.arguments_for(&pending, block);
+                    self.enter(block, &arguments, &mut waiting)?
+                }
+                None => {
+                    pending.targets.remove(&block);
+                    let taken = pending.with_targets([block].into());
                     let condition = self.is_bound_for(&taken);
                     self.branch(condition, [(taken, vec![block]), (pending, Vec::new())])?
                 }
@@ -227,9 +146,7 @@ impl Structurizer<'_, '_> {
     }
 
     fn enter(&mut self, block: BlockId, arguments: &[Value], waiting: &mut Vec<BlockId>) -> Result<Pending> {
-        if let Some(number) = self.labels[block].take() {
-            self.label_owners[number as usize] = None;
-        }
+        self.free_labels.extend(self.labels[block].take());
         if self.plan.loop_of[block] == Some(block) {
             waiting.extend(&self.plan.exits[block]);
             return self.emit_loop(block, arguments);
@@ -292,7 +209,7 @@ impl Structurizer<'_, '_> {
         }
         let op = self.b.op(generic::IF, &[condition], &[]);
         self.b.f.set_blocks(op, &regions);
-        Ok(self.join(op, generic::YIELD, &endings, &[]).0)
+        Ok(self.join(op, generic::YIELD, endings, &[]).0)
     }
 
     /// `from` is the block that branches or, after an inner loop, that loop's header.
@@ -328,10 +245,12 @@ impl Structurizer<'_, '_> {
         let breaks = self.loops.pop().map_or(Vec::new(), |(_, breaks)| breaks);
         let escaping: Vec<Value> = self.plan.escaping[header].iter().map(|&(value, _)| value).collect();
         let (mut pending, results) =
-            self.join(op, generic::BREAK, &breaks, &self.b.f.types_of(escaping.iter().copied()));
+            self.join(op, generic::BREAK, breaks, &self.b.f.types_of(escaping.iter().copied()));
         escaping.into_iter().zip(results).for_each(|(value, result)| *self.current.entry(value) = Some(result));
-        let leaving =
-            pending.take(|target| self.loops.last().is_some_and(|&(outer, _)| !self.plan.contains(outer, target)));
+        let leaves =
+            |&target: &BlockId| self.loops.last().is_some_and(|&(outer, _)| !self.plan.contains(outer, target));
+        let leaving = pending.targets.extract_if(.., leaves).collect();
+        let leaving = pending.with_targets(leaving);
         if !leaving.targets.is_empty() {
             let condition = self.is_bound_for(&leaving);
             self.break_if(condition, leaving, header);
@@ -340,15 +259,8 @@ impl Structurizer<'_, '_> {
     }
 
     fn arguments_for(&mut self, pending: &Pending, target: BlockId) -> Vec<Value> {
-        match pending.targets.iter().find(|(other, _)| *other == target) {
-            Some((_, arguments)) => arguments.clone(),
-            None => self.b.f.blocks[target]
-                .params
-                .clone()
-                .into_iter()
-                .map(|param| self.b.poison(self.b.f.ty(param)))
-                .collect(),
-        }
+        let types = slots::param_types(self.b.f, target);
+        slots::pick(&mut self.b, if pending.targets.contains(&target) { &pending.slots } else { &[] }, &types)
     }
 
     /// Ends each region with a terminator, and gives `op` the results that all of them hand on.
@@ -357,30 +269,40 @@ impl Structurizer<'_, '_> {
         &mut self,
         op: OpId,
         terminator: crate::spec::OpCode,
-        endings: &[Ending],
+        mut endings: Vec<Ending>,
         extra: &[Type],
     ) -> (Pending, Vec<Value>) {
-        let mut targets: Vec<BlockId> =
-            endings.iter().flat_map(|(_, pending, _)| &pending.targets).map(|(at, _)| *at).collect();
-        targets.sort_unstable();
-        targets.dedup();
-        let (outer, has_label) = (self.b.block, targets.len() > 1);
-        for (block, pending, extra) in endings {
-            self.b.block = *block;
-            let mut operands = Vec::from_iter(has_label.then(|| match pending.targets[..] {
-                [(only, _)] => self.label(only),
-                _ => pending.label.unwrap_or_else(|| self.b.poison(Type::I32)),
-            }));
-            targets.iter().for_each(|&target| operands.extend(self.arguments_for(pending, target)));
-            self.b.op(terminator, &[&operands[..], extra].concat(), &[]);
+        let (outer, mut targets, mut types, mut sole) = (self.b.block, BTreeSet::new(), Vec::new(), Vec::new());
+        for (block, pending, _) in &mut endings {
+            sole.push(pending.only_target());
+            if let Some(target) = pending.only_target() {
+                self.b.block = *block;
+                pending.slots = self.arguments_for(pending, target);
+            } else if pending.targets.is_empty() {
+                pending.slots.clear();
+            }
+            slots::widen(&mut types, &self.b.f.types_of(pending.slots.iter().copied()));
+            // The larger set takes in the smaller.
+            let mut own = std::mem::take(&mut pending.targets);
+            if own.len() > targets.len() {
+                std::mem::swap(&mut own, &mut targets);
+            }
+            targets.extend(own);
+        }
+        let has_label = targets.len() > 1;
+        for ((block, pending, extra), sole) in endings.into_iter().zip(sole) {
+            self.b.block = block;
+            let label = has_label.then(|| match sole {
+                Some(target) => self.label(target),
+                None => pending.label.unwrap_or_else(|| self.b.poison(Type::I32)),
+            });
+            let slots = slots::pick(&mut self.b, &pending.slots, &types);
+            self.b.op(terminator, &[label.as_slice(), &slots, &extra].concat(), &[]);
         }
         self.b.block = outer;
-        let f = &mut *self.b.f;
-        let params = f.types_of(targets.iter().flat_map(|&target| f.blocks[target].params.iter().copied()));
-        let mut results = f.renew_results(op, &[&[Type::I32][..has_label.into()], &params, extra].concat()).iter();
+        let mut results =
+            self.b.f.renew_results(op, &[&[Type::I32][..has_label.into()], &types, extra].concat()).iter();
         let label = if has_label { results.next() } else { None };
-        let targets =
-            targets.into_iter().map(|at| (at, results.by_ref().take(f.blocks[at].params.len()).collect())).collect();
-        (Pending { targets, label }, results.collect())
+        (Pending { targets, slots: results.by_ref().take(types.len()).collect(), label }, results.collect())
     }
 }

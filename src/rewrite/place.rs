@@ -1,0 +1,94 @@
+//! Chooses the regions in which the extracted ops are computed.
+//!
+//! An op stays where its source was if that covers all of its users, and otherwise goes to the innermost region that
+//! does. From there it leaves every loop that it does not depend on. A region that would lose much work that way may be
+//! one that seldom runs, so its ops are computed again in each region that needs them.
+
+use super::extract::Extraction;
+use super::node::{Kind, Time};
+use super::skeleton::Skeleton;
+use egg::Language;
+use smallvec::SmallVec;
+
+/// How many ops may leave a region because others have them too, and in how many regions one is computed at most.
+const MAX_SHARED: u32 = 32;
+const MAX_COPIES: usize = 8;
+
+/// For each scope, its ops as their time and class, in order.
+pub type Schedule = Vec<Vec<(Time, usize)>>;
+
+pub fn place(extraction: &Extraction, skeleton: &Skeleton) -> Schedule {
+    let (schedule, lost) = Placer::run(extraction, skeleton, &vec![0; skeleton.scopes.len()]);
+    if lost.iter().all(|&count| count <= MAX_SHARED) { schedule } else { Placer::run(extraction, skeleton, &lost).0 }
+}
+
+struct Placer<'p> {
+    extraction: &'p Extraction,
+    skeleton: &'p Skeleton,
+    /// How many ops each scope would lose if all were shared.
+    lost: &'p [u32],
+    /// For each class: the scopes that need it, of which none is in another, and the time of the first user in each.
+    needs: Vec<SmallVec<[(usize, Time); 1]>>,
+}
+
+impl Placer<'_> {
+    fn run(extraction: &Extraction, skeleton: &Skeleton, lost: &[u32]) -> (Schedule, Vec<u32>) {
+        let mut placer = Placer { extraction, skeleton, lost, needs: vec![SmallVec::new(); extraction.classes.len()] };
+        for (index, scope) in skeleton.scopes.iter().enumerate() {
+            for item in &scope.items {
+                item.roots
+                    .iter()
+                    .filter_map(|&root| extraction.index(root))
+                    .for_each(|root| placer.need(root, index, item.end));
+            }
+        }
+        let (mut schedule, mut lost) = (vec![Vec::new(); skeleton.scopes.len()], vec![0; skeleton.scopes.len()]);
+        for (index, class) in extraction.classes.iter().enumerate().rev() {
+            let node = extraction.node(index);
+            for (scope, first_use) in std::mem::take(&mut placer.needs[index]) {
+                let (time, home) = (class.info.birth.min(first_use), placer.home(index));
+                node.children().iter().for_each(|&child| placer.need(child.into(), scope, time));
+                if node.kind == Kind::Op {
+                    schedule[scope].push((time, index));
+                    lost[home] += u32::from(scope != home);
+                }
+            }
+        }
+        schedule.iter_mut().for_each(|ops| ops.sort_unstable());
+        (schedule, lost)
+    }
+
+    fn common(&self, mut a: usize, mut b: usize) -> usize {
+        let scopes = &self.skeleton.scopes;
+        while a != b {
+            if scopes[a].depth > scopes[b].depth { a = scopes[a].parent } else { b = scopes[b].parent }
+        }
+        a
+    }
+
+    fn outside_loops(&self, class: usize, mut scope: usize) -> usize {
+        let (scopes, anchor) = (&self.skeleton.scopes, self.extraction.classes[class].info.anchor);
+        while let Some(body) = scopes[scope].in_loop.filter(|&body| scopes[body].start > anchor) {
+            scope = scopes[body].parent;
+        }
+        scope
+    }
+
+    fn home(&self, class: usize) -> usize {
+        self.outside_loops(class, self.skeleton.timeline[self.extraction.classes[class].info.birth as usize].1)
+    }
+
+    fn need(&mut self, class: usize, scope: usize, mut time: Time) {
+        let (home, mut needs) = (self.home(class), std::mem::take(&mut self.needs[class]));
+        let mut scope = if self.common(home, scope) == home { home } else { self.outside_loops(class, scope) };
+        let is_shared = self.lost[home] <= MAX_SHARED || needs.len() == MAX_COPIES;
+        let owner = |scope: usize| self.skeleton.timeline[self.skeleton.scopes[scope].start as usize].0;
+        let joins = |a: usize, b: usize| is_shared || owner(a) == owner(b) || [a, b].contains(&self.common(a, b));
+        while let Some(at) = needs.iter().position(|&(other, _)| joins(other, scope)) {
+            let (other, first) = needs.swap_remove(at);
+            (scope, time) = (self.outside_loops(class, self.common(other, scope)), time.min(first));
+        }
+        needs.push((scope, time));
+        self.needs[class] = needs;
+    }
+}
