@@ -25,7 +25,7 @@ pub fn unclobbered_loads(f: &Function, origins: &Table<Value, Origin>) -> HashMa
         time += u32::from(!is_in_loop);
         let inner = op.regions().iter().flat_map(|&region| &f.blocks[region].ops);
         work.extend(inner.rev().map(|&own| (own, is_in_loop || op.code == generic::LOOP)));
-        if !op.code.row().has_effect() || op.code.row().is(Trait::Structural) && op.code != generic::INLINE_ASM {
+        if !op.code.row().has_effect() || !op.blocks.is_empty() || op.code.row().is(Trait::Terminator) {
             continue;
         }
         let (space, does_write) = (f.space_of(op), op.code.row().is(Trait::Writes));

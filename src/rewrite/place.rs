@@ -11,7 +11,7 @@ use egg::Language;
 use smallvec::SmallVec;
 
 /// How many ops may leave a region because others have them too, and in how many regions one is computed at most.
-const MAX_SHARED: u32 = 32;
+const MAX_SHARED: u32 = 20;
 const MAX_COPIES: usize = 8;
 
 /// For each scope, its ops as their time and class, in order.

@@ -6,7 +6,7 @@
 use super::dce;
 use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
-use crate::spec::{OpCode, Space};
+use crate::spec::{OpCode, Space, Trait};
 use crate::tables::{amdil, gcn, generic::*};
 
 /// The atomics whose turns have a closed form, with what each does.
@@ -51,12 +51,16 @@ impl<'a> Combiner<'_, 'a> {
     }
 
     /// As `if (id == 0)` does. That is only a guess, but a wrong one leaves right code.
-    fn picks_one_lane(&self, condition: Value) -> bool {
+    fn picks_one_lane(&self, condition: Value, depth: u32) -> bool {
         self.b.f.defining_op(condition).is_some_and(|op| match op.code {
             EQ => !self.is_uniform(condition),
-            AND | SELECT => {
-                op.operands[..2].iter().any(|&part| self.b.f.is_defined_by(part, EQ) && !self.is_uniform(part))
-            }
+            AND if depth > 0 => op.operands.iter().any(|&part| self.picks_one_lane(part, depth - 1)),
+            OR if depth > 0 => op.operands.iter().all(|&part| self.picks_one_lane(part, depth - 1)),
+            // How LLVM writes `&&` and `||`.
+            SELECT if depth > 0 => match self.b.f.as_constant(op.operands[2]) {
+                Some(0) => op.operands[..2].iter().any(|&part| self.picks_one_lane(part, depth - 1)),
+                _ => [op.operands[0], op.operands[2]].iter().all(|&part| self.picks_one_lane(part, depth - 1)),
+            },
             NOT => self.b.f.is_defined_by(op.operands[0], NE) && !self.is_uniform(condition),
             _ => false,
         })
@@ -65,7 +69,7 @@ impl<'a> Combiner<'_, 'a> {
     fn block(&mut self, block: BlockId) {
         for id in self.b.refill(block) {
             let op = self.b.f.ops[id];
-            let skipped = usize::from(op.code == IF && self.picks_one_lane(op.operands[0]));
+            let skipped = usize::from(op.code == IF && self.picks_one_lane(op.operands[0], 3));
             op.regions()[skipped..].iter().for_each(|&region| self.block(region));
             (self.b.block, self.b.loc) = (block, op.loc);
             match UPDATES.iter().find(|&&(atomic, _)| atomic == op.code) {
@@ -181,23 +185,32 @@ impl<'a> Combiner<'_, 'a> {
 
         let (attempts, [seen]) = self.open_loop([first], &[ty]);
         let attempt = self.b.block;
-        let (turns, [current, own, left]) = self.open_loop([seen, unknown, active], &[ty, ty]);
-        let turn = self.b.value(CTTZ, &[left], Type::I64);
+        // Where all lanes do the same, a turn is only a number. Otherwise it is the lowest bit of a mask.
+        let before = self.b.f.blocks[body].ops[..at].to_vec();
+        let is_own = |value: Value| value == guess || before.iter().any(|&op| self.b.f.ops[op].result() == value);
+        let inputs = before.iter().flat_map(|&op| self.b.f.ops[op].operands).chain(&exchange.operands[3..]);
+        let is_alike = inputs.copied().all(|value| is_own(value) || self.is_uniform(value))
+            && !before.iter().any(|&op| self.b.f.ops[op].code.row().is(Trait::Divergent));
+        let all = if is_alike { self.count(active) } else { active };
+        let (turns, [current, own, left]) = self.open_loop([seen, unknown, all], &[ty, ty]);
+        let turn = if is_alike { self.b.binary(SUB, all, left) } else { self.b.value(CTTZ, &[left], Type::I64) };
         let turn = self.b.resize(turn, 32, ZEXT);
-        let is_own = self.b.compare(EQ, lane, turn);
+        let is_own = self.b.compare(EQ, if is_alike { rank } else { lane }, turn);
         let own = self.b.select(is_own, current, own);
         let mut copies = Substitution::default();
         copies.insert(guess, current);
-        for index in 0..at {
-            let op = self.b.f.ops[self.b.f.blocks[body].ops[index]];
+        for &op in &before {
+            let op = self.b.f.ops[op];
             let operands = Vec::from_iter(op.operands.iter().map(|&operand| copies.resolve(operand)));
             let copy = self.b.op(op.code, &operands, &[self.b.f.ty(op.result())]);
             (self.b.f.ops[copy].flags, self.b.f.ops[copy].attrs) = (op.flags, op.attrs);
             copies.insert(op.result(), self.b.f.ops[copy].result());
         }
-        let updated = self.across(amdil::READ_LANE, copies.resolve(exchange.operands[3]), &[turn]);
-        let less = self.b.with_constant(SUB, left, 1);
-        let left = self.b.binary(AND, left, less);
+        let (updated, less) = (copies.resolve(exchange.operands[3]), self.b.with_constant(SUB, left, 1));
+        let (updated, left) = match is_alike {
+            true => (updated, less),
+            false => (self.across(amdil::READ_LANE, updated, &[turn]), self.b.binary(AND, left, less)),
+        };
         let is_last = self.b.compare_constant(EQ, left, 0);
         self.b.break_if(is_last, &[updated, own]);
         self.b.op(CONTINUE, &[updated, own, left], &[]);

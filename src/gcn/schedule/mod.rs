@@ -1,5 +1,6 @@
 //! Orders each block: first for few registers, where that gains a wave, and then to hide latency in those that are left.
 
+mod carried;
 mod latency;
 mod pressure;
 
@@ -62,6 +63,7 @@ pub fn schedule(f: &mut Function, target: Target) {
         }
     }
     best.into_iter().flat_map(|(_, orders)| orders).for_each(|(block, ops)| f.blocks[block].ops = ops);
+    carried::copy_overtaken(f);
 }
 
 /// More waves than this would not fit in a SIMD anyway, for their local memory or by the kernel's own wish.

@@ -231,6 +231,11 @@ impl FunctionReader<'_, '_, '_> {
         if let Some(length) = known.filter(|&length| length <= MAX_UNROLLED_BYTES) {
             return self.fill_unrolled(target, filling, length as u32, flags);
         }
+        if let Some(length) =
+            known.and_then(|length| u32::try_from(length).ok()).filter(|_| !matches!(filling, Filling::Move(_)))
+        {
+            return self.fill_in_chunks(target, filling, length, flags);
+        }
         let (source_align, is_backwards) = match filling {
             Filling::Move(source) if source.space == target.space => {
                 (source.align, Some(self.b.compare(ULT, source.pointer, target.pointer)))
@@ -260,17 +265,42 @@ impl FunctionReader<'_, '_, '_> {
             let from_end = self.b.binary(SUB, length, next);
             self.b.select(is_backwards, from_end, copied)
         });
+        self.fill_at(offset, target, filling, step, flags);
+        self.b.branch(test, &[next]);
+        self.start_block(done);
+    }
+
+    /// Each round has enough loads to share their wait.
+    fn fill_in_chunks(&mut self, target: Region, filling: Filling, length: u32, flags: Flags) {
+        let align = if let Filling::Copy(source) = filling { source.align.min(target.align) } else { target.align };
+        let chunk = align.min(4) * if self.r.is_gcn { 16 } else { 4 };
+        let ([body, done], zero, whole) =
+            ([(); 2].map(|()| self.b.f.new_block()), self.b.f.int32(0), length - length % chunk);
+        let offset = self.b.f.add_param(body, Type::I32);
+        self.b.branch(body, &[zero]);
+        self.start_block(body);
+        self.fill_at(offset, target, filling, chunk, flags);
+        let next = self.b.with_constant(ADD, offset, chunk.into());
+        let is_done = self.b.compare_constant(EQ, next, whole.into());
+        self.b.branch_if(is_done, (done, &[]), (body, &[next]));
+        self.start_block(done);
+        let rest =
+            if let Filling::Copy(source) = filling { Filling::Copy(self.advance(source, whole)) } else { filling };
+        let target = self.advance(target, whole);
+        self.fill_unrolled(target, rest, length - whole, flags);
+    }
+
+    /// `offset` is a multiple of `length`, which is a power of two.
+    fn fill_at(&mut self, offset: Value, target: Region, filling: Filling, length: u32, flags: Flags) {
         let mut at_offset = |region: Region| {
             let offset = self.b.resize(offset, self.b.f.ty(region.pointer).bits, ZEXT);
-            Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: step, ..region }
+            Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: region.align.min(length), ..region }
         };
         let (target, filling) = match filling {
             Filling::Copy(source) | Filling::Move(source) => (at_offset(target), Filling::Copy(at_offset(source))),
             byte => (at_offset(target), byte),
         };
-        self.fill_unrolled(target, filling, step, flags);
-        self.b.branch(test, &[next]);
-        self.start_block(done);
+        self.fill_unrolled(target, filling, length, flags);
     }
 
     /// Loads everything before it stores anything, so the regions may overlap.

@@ -3,7 +3,7 @@
 use super::function::FunctionReader;
 use crate::error::Result;
 use crate::ir::*;
-use crate::tables::generic::{EQ, OR, ULT};
+use crate::tables::generic::{ADD, EQ, OR, SUB, ULT, ZEXT};
 use hashbrown::HashMap;
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ const MAX_LIVE_CONDITIONS: usize = 16;
 enum Choice {
     /// One for each arm but the default.
     Conditions(Vec<Value>),
-    /// The arm's number, which costs a select for each case but holds one register.
+    /// The arm's number, which costs a select for each run of cases but holds one register.
     Number(Value),
 }
 
@@ -45,9 +45,28 @@ impl FunctionReader<'_, '_, '_> {
             }
             return Choice::Conditions(matches.iter().map(|matches| self.any(matches)).collect());
         }
-        let mut number = self.b.f.constant(Type::I32, default_arm as u128);
-        for &(case, arm) in cases {
-            let (is_it, arm) = (self.b.compare(EQ, value, case), self.b.f.constant(Type::I32, arm as u128));
+        let (mut number, bits) = (self.b.f.constant(Type::I32, default_arm as u128), self.b.f.ty(value).bits);
+        // Neighbouring values whose arms are neighbours too share one test.
+        let follows = |f: &Function, a: &(Value, usize), b: &(Value, usize), step: i128| {
+            let values = f.as_constant(a.0).zip(f.as_constant(b.0));
+            b.1 == a.1 + 1 && values.is_some_and(|(a, b)| a.checked_add_signed(step) == Some(b))
+        };
+        let mut rest = cases;
+        while let Some(&(first, arm)) = rest.first() {
+            let length =
+                |step: i128| 1 + rest.windows(2).take_while(|pair| follows(self.b.f, &pair[0], &pair[1], step)).count();
+            let (up, down) = (length(1), length(-1));
+            let (length, arm) = (up.max(down), self.b.f.int32(arm as u32));
+            let (is_it, arm) = if length == 1 || bits < 32 && length >> bits != 0 {
+                rest = &rest[1..];
+                (self.b.compare(EQ, value, first), arm)
+            } else {
+                rest = &rest[length..];
+                let distance =
+                    if up > down { self.b.binary(SUB, value, first) } else { self.b.binary(SUB, first, value) };
+                let index = self.b.resize(distance, 32, ZEXT);
+                (self.b.compare_constant(ULT, distance, length as u128), self.b.binary(ADD, index, arm))
+            };
             number = self.b.select(is_it, arm, number);
         }
         Choice::Number(number)
