@@ -178,8 +178,14 @@ impl<'a> Folder<'_, 'a> {
         {
             return op.loc.fail(format!("'{}' cannot stand here, on {}", op.name(), self.chip.name));
         }
+        // The lanes that DPP does not write may keep whatever they have.
+        let kept = (op.code == gcn::MOV_DPP && self.f().is_defined_by(operands[2], gcn::UNDEFINED))
+            .then(|| operands.remove(2));
         if !is_tuple(&op) {
             operands.iter_mut().for_each(|operand| *operand = self.defined(*operand));
+        }
+        if op.code == gcn::V_ADD3_U32 {
+            self.add_scalars_first(&mut op, &mut operands);
         }
         let home = match row.form {
             Form::Source => None,
@@ -223,6 +229,7 @@ impl<'a> Folder<'_, 'a> {
                 Some(if is_scc { Bank::Scc } else { Bank::Scalar })
             }
         };
+        operands.extend(kept);
         self.c.b.f.ops[id] = op;
         if operands[..] != *op.operands {
             self.c.b.f.set_operands(id, &operands);
@@ -241,6 +248,21 @@ impl<'a> Folder<'_, 'a> {
         }
         self.c.b.append(id);
         Ok(())
+    }
+
+    /// The constant bus carries one of them, so the other would need a copy in a VGPR.
+    fn add_scalars_first(&mut self, op: &mut Op, operands: &mut Values) {
+        let is_in_sgpr =
+            |value: &Value| bank(self.f(), *value) == Some(Bank::Scalar) && !self.c.has_copy(*value, Bank::Vector);
+        let (scalars, mut others): (Values, Values) = operands.iter().copied().partition(is_in_sgpr);
+        if let [a, b] = scalars[..]
+            && a != b
+        {
+            let sum = self.c.b.binary(gcn::S_ADD_U32, a, b);
+            self.c.define(sum, Some(Bank::Scalar));
+            others.insert(0, sum);
+            (op.code, *operands) = (gcn::V_ADD_U32, others);
+        }
     }
 
     /// An instruction has to read something, so an undefined operand becomes 0.

@@ -76,9 +76,11 @@ pub fn find(name: &str) -> Option<Native> {
     let (takes, gives, work) = match name {
         "structurize" => (Branching..=Branching, Structured, Work::Function(|f, _| transform::structurize(f))),
         "inline" => (Structured..=Structured, Structured, Work::Module(|module, _| transform::inline(module))),
-        "promote-allocas" => {
-            (Structured..=Structured, Structured, Work::Function(|f, _| Ok(transform::promote_allocas(f))))
-        }
+        "promote-allocas" => (
+            Structured..=Structured,
+            Structured,
+            Work::Function(|f, c| Ok(transform::promote_allocas(f, c.option("elements")))),
+        ),
         "if-convert" => (
             Structured..=Structured,
             Structured,

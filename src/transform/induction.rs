@@ -9,8 +9,8 @@ use super::dce;
 use super::polynomial::{Atom, Expander, Polynomial};
 use crate::analysis::{Uniformity, greatest, uniformity};
 use crate::ir::*;
-use crate::spec::OpCode;
-use crate::tables::generic::*;
+use crate::spec::{OpCode, Space};
+use crate::tables::{amdil, generic::*};
 use hashbrown::{HashMap, HashSet};
 
 /// Each takes registers through the whole loop. With more addresses than this, `fold-offsets` does better.
@@ -36,6 +36,7 @@ pub fn reduce_strength(f: &mut Function, has_scalar_unit: bool) {
         if latches.get(&id).is_some_and(|own| own[..] == [f.terminator(body)]) {
             let preheader = f.new_block();
             let mut reducer = Reducer::new(Builder::new(f, preheader), id, uniformity.as_ref());
+            reducer.make_counters_scalar();
             reducer.reduce_addresses();
             reducer.reduce_products(&mut renamed);
             reducer.count_last();
@@ -109,13 +110,51 @@ impl<'r, 'a> Reducer<'r, 'a> {
         self.uniformity.is_some_and(|levels| levels.get(value) == Some(&Uniformity::Scalar))
     }
 
+    /// A uniform counter that starts from the vector unit's result would stay there, and so would its tests.
+    fn make_counters_scalar(&mut self) {
+        let Some(levels) = self.uniformity else { return };
+        let is_stranded =
+            |f: &Function, value: Value| levels.get(value) == Some(&Uniformity::Uniform) && f.ty(value) == Type::I32;
+        let mut first = self.b.f.ops[self.id].operands.to_vec();
+        for (index, param) in self.b.f.blocks[self.body].params.clone().into_iter().enumerate() {
+            let Some(counter) = self.counters.get_mut(&param).filter(|_| is_stranded(self.b.f, param)) else {
+                continue;
+            };
+            if is_stranded(self.b.f, first[index]) {
+                first[index] = self.b.value(amdil::FIRST_LANE, &[first[index]], Type::I32);
+                counter.first = first[index];
+            }
+            let own = [param, self.b.f.ops[counter.sum].result()];
+            for &op in self
+                .ops
+                .iter()
+                .filter(|&&op| {
+                    op == counter.sum || self.b.f.ops[op].results.iter().any(|own| self.b.f.ty(own) == Type::I1)
+                })
+                .collect::<Vec<_>>()
+            {
+                let mut operands = self.b.f.ops[op].operands.to_vec();
+                if let [a, b] = &mut operands[..]
+                    && let Some(other) = if own.contains(a) { Some(b) } else { own.contains(b).then_some(a) }
+                    && is_stranded(self.b.f, *other)
+                    && !self.varying.contains(other)
+                {
+                    *other = self.b.value(amdil::FIRST_LANE, &[*other], Type::I32);
+                    self.b.f.set_operands(op, &operands);
+                }
+            }
+        }
+        self.b.f.set_operands(self.id, &first);
+    }
+
     /// Whether it moves, by a fixed stride, and is more work than one addition.
-    fn is_worth_reducing(&self, value: &Polynomial, bits: u8) -> bool {
+    fn is_worth_reducing(&self, value: &Polynomial, bits: u8, is_fetch: bool) -> bool {
         let counts = |(value, extension): Atom| {
             let promise = extension.map_or(Flags::empty(), |kind| if kind == SEXT { Flags::NSW } else { Flags::NUW });
             self.counters.get(&value).is_some_and(|counter| self.b.f.ops[counter.sum].flags.contains(promise))
         };
-        let mut is_costly = false;
+        // On TeraScale, any work before a round's first fetch is a clause more.
+        let (mut is_costly, needs_clause) = (false, is_fetch && self.uniformity.is_none());
         for &((a, b), coefficient) in &value.terms {
             let atom = match (self.varying.contains(&a.0), b.filter(|b| self.varying.contains(&b.0))) {
                 (false, None) => continue,
@@ -123,8 +162,10 @@ impl<'r, 'a> Reducer<'r, 'a> {
                 (false, Some(b)) if counts(b) => b,
                 _ => return false,
             };
-            is_costly |=
-                b.is_some() || !coefficient.is_power_of_two() || bits == 64 && (coefficient != 1 || atom.1.is_some());
+            is_costly |= needs_clause && (coefficient != 1 || value.terms.len() > 1)
+                || b.is_some()
+                || !coefficient.is_power_of_two()
+                || bits == 64 && (coefficient != 1 || atom.1.is_some());
         }
         is_costly
     }
@@ -135,10 +176,13 @@ impl<'r, 'a> Reducer<'r, 'a> {
         for &op in self.ops.iter().filter(|_| !self.counters.is_empty()) {
             let Some(index) = address_operand(&f.ops[op]) else { continue };
             let (address, ty) = (f.ops[op].operands[index], f.ty(f.ops[op].operands[index]));
+            let is_fetch = f.ops[op].code == LOAD
+                && matches!(f.space_of(&f.ops[op]), Some(Space::Global | Space::Constant | Space::Table));
             let [full, short] = expanders.each_mut().map(|expander| expander.address(f, address));
-            let splits = self.is_worth_reducing(&full, ty.bits) && !self.lane_offset(&full, ty).terms.is_empty();
+            let splits =
+                self.is_worth_reducing(&full, ty.bits, is_fetch) && !self.lane_offset(&full, ty).terms.is_empty();
             let value = if splits { full } else { short };
-            addresses.extend(self.is_worth_reducing(&value, ty.bits).then_some(Use { op, index, value }));
+            addresses.extend(self.is_worth_reducing(&value, ty.bits, is_fetch).then_some(Use { op, index, value }));
         }
         self.replace(addresses);
     }

@@ -14,6 +14,7 @@ mod polynomial;
 mod promote;
 mod reassociate;
 mod short_division;
+mod small_arrays;
 mod structurize;
 mod wave_atomics;
 

@@ -6,7 +6,17 @@ use crate::tables::generic;
 use hashbrown::{HashMap, HashSet};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub fn promote_allocas(f: &mut Function) {
+/// An array of up to `most_lanes` elements may have variable indices.
+pub fn promote_allocas(f: &mut Function, most_lanes: u32) {
+    if f.all_ops().into_iter().any(|op| f.ops[op].code == generic::ALLOCA) {
+        promote(f);
+        if super::small_arrays::vectorize_arrays(f, most_lanes) {
+            promote(f);
+        }
+    }
+}
+
+fn promote(f: &mut Function) {
     // A pointer that was kept in one variable can be followed once that variable is a value.
     while let (accesses, types) = find_variables(f)
         && !accesses.is_empty()

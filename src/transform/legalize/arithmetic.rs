@@ -22,8 +22,8 @@ impl Domain for Legalizer<'_, '_> {
         let (row, bits) = (op.row(), widths[0]);
         let op = row.canonical;
         let is_native = row.is(Trait::Primitive) || row.type_variables == 0 || row.native.contains(&bits);
-        let widens_well =
-            bits < 64 && matches!(op, SDIV | SREM | UREM) || bits < 32 && matches!(op, SMIN | SMAX | UMIN | UMAX);
+        let widens_well = bits < 64 && matches!(op, SDIV | SREM | UREM)
+            || bits < 32 && matches!(op, SMIN | SMAX | UMIN | UMAX | FMIN | FMAX);
         let is_float = |port: &Port| port.class == Class::Float && matches!(port.width, Width::Variable(_));
         match op {
             FREEZE if self.b.f.is_defined_by(operands[0].low, POISON) => self.constant(0, bits),

@@ -1,0 +1,49 @@
+//! Where a loop computes a parameter's next value before it is done with this one, the two cannot share a register. A copy
+//! of the old value costs no more than one of the new, but it leaves the loop's end with one branch, and both in one slot.
+
+use crate::gcn::{bank, is_part, value_in};
+use crate::ir::*;
+use crate::tables::{gcn, generic};
+use hashbrown::HashMap;
+
+pub fn copy_overtaken(f: &mut Function) {
+    for body in f.all_blocks() {
+        if body != f.entry() && f.ops[f.terminator(body)].code == generic::CONTINUE && !f.blocks[body].params.is_empty()
+        {
+            copy_in(f, body);
+        }
+    }
+}
+
+fn copy_in(f: &mut Function, body: BlockId) {
+    let pairs = f.ops[f.terminator(body)].operands.iter().copied().zip(f.blocks[body].params.iter().copied());
+    let replaced = HashMap::<Value, Value>::from_iter(pairs.filter(|&(next, param)| bank(f, next) == bank(f, param)));
+    // Each op of the body with those in its regions, and for each parameter the last of these that reads it.
+    let (mut trees, mut last_reads) =
+        (Vec::new(), HashMap::<Value, usize>::from_iter(replaced.values().map(|&param| (param, 0))));
+    for (index, &id) in f.blocks[body].ops.iter().enumerate() {
+        let mut tree = vec![id];
+        f.ops[id].blocks.iter().for_each(|&region| f.collect_ops(region, &mut tree));
+        for operand in tree.iter().flat_map(|&op| f.ops[op].operands) {
+            last_reads.get_mut(operand).into_iter().for_each(|last| *last = index);
+        }
+        trees.push(tree);
+    }
+    let (mut b, mut renamed) = (Builder::new(f, body), HashMap::new());
+    for (index, id) in b.refill(body).into_iter().enumerate() {
+        let op = b.f.ops[id];
+        for &inner in trees[index].iter().filter(|_| !renamed.is_empty()) {
+            b.f.map_operands(inner, |value| renamed.get(&value).copied().unwrap_or(value));
+        }
+        let params =
+            op.results.iter().filter_map(|result| replaced.get(&result)).filter(|&param| last_reads[param] > index);
+        for &param in params.filter(|_| op.blocks.is_empty() && !is_part(&op)) {
+            if let Some(own) = bank(b.f, param) {
+                let (code, ty) = (if own == Bank::Vector { gcn::V_MOV_B32 } else { gcn::S_MOV_B32 }, b.f.ty(param));
+                b.loc = op.loc;
+                renamed.insert(param, value_in(&mut b, own, code, &[param], ty));
+            }
+        }
+        b.append(id);
+    }
+}
