@@ -128,6 +128,7 @@ impl Copier<'_, '_> {
                 self.copy_operands(id);
             }
             match op.code {
+                generic::IF => self.preset_results(&op),
                 r600::TEX_SET_GRADIENTS_H | r600::TEX_SET_GRADIENTS_V => {
                     gradients[usize::from(op.code == r600::TEX_SET_GRADIENTS_V)] = Some(id);
                     continue;
@@ -149,6 +150,22 @@ impl Copier<'_, '_> {
             self.b.block = block;
         }
         Ok(())
+    }
+
+    /// An `else` that only gives constants needs no clause of its own, if all lanes get those before the test.
+    fn preset_results(&mut self, op: &Op) {
+        let [only] = self.b.f.blocks[op.blocks[1]].ops[..] else { return };
+        if self.b.f.ops[only].code != generic::YIELD {
+            return;
+        }
+        let (mut operands, test) = (self.b.f.ops[only].operands.to_vec(), self.b.f.blocks[self.b.block].ops.pop());
+        for operand in &mut operands {
+            if !matches!(location(self.b.f, *operand), Location::Register | Location::Undefined) {
+                *operand = self.b.value(r600::MOV, &[*operand], self.b.f.ty(*operand));
+            }
+        }
+        test.into_iter().for_each(|test| self.b.append(test));
+        self.b.f.set_operands(only, &operands);
     }
 
     fn copy_operands(&mut self, id: OpId) {

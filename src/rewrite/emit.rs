@@ -8,8 +8,8 @@ use crate::ir::*;
 use crate::spec::{Class, Trait};
 use egg::Language;
 
-pub fn emit<'a>(extraction: &Extraction, skeleton: &Skeleton, source: &Function<'a>) -> Function<'a> {
-    let schedule = place(extraction, skeleton);
+pub fn emit<'a>(extraction: &Extraction, skeleton: &Skeleton, source: &Function<'a>, sinks: bool) -> Function<'a> {
+    let schedule = place(extraction, skeleton, sinks);
     let mut f = source.empty_like(schedule.iter().map(Vec::len).sum::<usize>() + skeleton.leaf_types.len());
     let entry = f.entry();
     let values = vec![Value::default(); extraction.classes.len()];

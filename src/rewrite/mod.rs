@@ -51,7 +51,8 @@ pub fn rewrite(f: &mut Function, settings: Settings, trace: Option<&mut Trace>) 
         trace.record_extraction(&graph, &extraction, &skeleton, f);
     }
     let _span = debug_span!("pass", name = "place").entered();
-    *f = emit::emit(&extraction, &skeleton, f);
+    // A bundle has free slots, so on TeraScale work before a branch often costs nothing.
+    *f = emit::emit(&extraction, &skeleton, f, settings.chip.is_gcn());
     dce(f);
     Ok(())
 }

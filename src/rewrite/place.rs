@@ -17,14 +17,20 @@ const MAX_COPIES: usize = 8;
 /// For each scope, its ops as their time and class, in order.
 pub type Schedule = Vec<Vec<(Time, usize)>>;
 
-pub fn place(extraction: &Extraction, skeleton: &Skeleton) -> Schedule {
-    let (schedule, lost) = Placer::run(extraction, skeleton, &vec![0; skeleton.scopes.len()]);
-    if lost.iter().all(|&count| count <= MAX_SHARED) { schedule } else { Placer::run(extraction, skeleton, &lost).0 }
+/// If it `sinks`, an op goes into the one arm that needs it.
+pub fn place(extraction: &Extraction, skeleton: &Skeleton, sinks: bool) -> Schedule {
+    let (schedule, lost) = Placer::run(extraction, skeleton, sinks, &vec![0; skeleton.scopes.len()]);
+    if lost.iter().all(|&count| count <= MAX_SHARED) {
+        schedule
+    } else {
+        Placer::run(extraction, skeleton, sinks, &lost).0
+    }
 }
 
 struct Placer<'p> {
     extraction: &'p Extraction,
     skeleton: &'p Skeleton,
+    sinks: bool,
     /// How many ops each scope would lose if all were shared.
     lost: &'p [u32],
     /// For each class: the scopes that need it, of which none is in another, and the time of the first user in each.
@@ -32,8 +38,9 @@ struct Placer<'p> {
 }
 
 impl Placer<'_> {
-    fn run(extraction: &Extraction, skeleton: &Skeleton, lost: &[u32]) -> (Schedule, Vec<u32>) {
-        let mut placer = Placer { extraction, skeleton, lost, needs: vec![SmallVec::new(); extraction.classes.len()] };
+    fn run(extraction: &Extraction, skeleton: &Skeleton, sinks: bool, lost: &[u32]) -> (Schedule, Vec<u32>) {
+        let mut placer =
+            Placer { extraction, skeleton, sinks, lost, needs: vec![SmallVec::new(); extraction.classes.len()] };
         for (index, scope) in skeleton.scopes.iter().enumerate() {
             for item in &scope.items {
                 item.roots
@@ -50,7 +57,7 @@ impl Placer<'_> {
                 node.children().iter().for_each(|&child| placer.need(child.into(), scope, time));
                 if node.kind == Kind::Op {
                     schedule[scope].push((time, index));
-                    lost[home] += u32::from(scope != home);
+                    lost[home] += u32::from(placer.common(scope, home) != home);
                 }
             }
         }
@@ -80,10 +87,18 @@ impl Placer<'_> {
 
     fn need(&mut self, class: usize, scope: usize, mut time: Time) {
         let (home, mut needs) = (self.home(class), std::mem::take(&mut self.needs[class]));
-        let mut scope = if self.common(home, scope) == home { home } else { self.outside_loops(class, scope) };
+        let mut scope = self.outside_loops(class, scope);
+        if self.common(home, scope) == home
+            && (!self.sinks || self.skeleton.scopes[scope].loops > self.skeleton.scopes[home].loops)
+        {
+            scope = home;
+        }
         let is_shared = self.lost[home] <= MAX_SHARED || needs.len() == MAX_COPIES;
+        let is_at_home = |scope: usize| self.common(home, scope) == home;
         let owner = |scope: usize| self.skeleton.timeline[self.skeleton.scopes[scope].start as usize].0;
-        let joins = |a: usize, b: usize| is_shared || owner(a) == owner(b) || [a, b].contains(&self.common(a, b));
+        let joins = |a: usize, b: usize| {
+            is_shared || is_at_home(a) && is_at_home(b) || owner(a) == owner(b) || [a, b].contains(&self.common(a, b))
+        };
         while let Some(at) = needs.iter().position(|&(other, _)| joins(other, scope)) {
             let (other, first) = needs.swap_remove(at);
             (scope, time) = (self.outside_loops(class, self.common(other, scope)), time.min(first));

@@ -5,12 +5,12 @@ mod latency;
 mod pressure;
 
 use super::liveness::Liveness;
-use super::{Target, bank, dwords, launch};
+use super::{Target, bank, dwords, is_tuple, launch};
 use crate::abi::hsa::MAX_WAVES;
 use crate::ir::*;
 use crate::spec::{Form, Trait};
 use hashbrown::{HashMap, HashSet};
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// For the gaps between tuples, and for what an address needs on the way.
 const SLACK: u32 = 3;
@@ -128,9 +128,9 @@ struct Listing<'l, 'a> {
     ops: &'l [OpId],
     places: &'l Table<OpId, usize>,
     uses: &'l Table<Value, u32>,
-    /// For a loop's body: its parameters, and for each value that the next round gets, the one that it replaces.
+    /// For a loop's body: its parameters, and for each value that the next round gets, the one that it replaces, with the tuples that have that.
     params: HashSet<Value>,
-    replaced: HashMap<Value, Value>,
+    replaced: HashMap<Value, SmallVec<[Value; 2]>>,
 }
 
 impl<'l, 'a> Listing<'l, 'a> {
@@ -143,7 +143,16 @@ impl<'l, 'a> Listing<'l, 'a> {
         let ops = &f.blocks[block].ops;
         ops.iter().enumerate().for_each(|(index, &op)| places[op] = index);
         let (params, next) = (&f.blocks[block].params, f.ops[f.terminator(block)].operands);
-        let replaced = next.iter().copied().zip(params.iter().copied()).collect();
+        let mut names =
+            HashMap::<Value, SmallVec<[Value; 2]>>::from_iter(params.iter().map(|&param| (param, smallvec![param])));
+        for tuple in ops.iter().map(|&op| &f.ops[op]).filter(|op| !params.is_empty() && is_tuple(op)) {
+            tuple
+                .operands
+                .iter()
+                .for_each(|part| names.get_mut(part).into_iter().for_each(|own| own.push(tuple.result())));
+        }
+        let replaced =
+            next.iter().zip(params).filter_map(|(&next, param)| Some((next, names.remove(param)?))).collect();
         Listing { f, ops, places, uses, params: params.iter().copied().collect(), replaced }
     }
 
@@ -213,7 +222,7 @@ impl Reads {
 
     /// Whether an op computes the next round's value while this round's is still needed, which would cost a copy.
     fn overtakes(&self, listing: &Listing, index: usize) -> bool {
-        let mut params = listing.op(index).results.iter().filter_map(|result| listing.replaced.get(&result));
+        let mut params = listing.op(index).results.iter().filter_map(|result| listing.replaced.get(&result)).flatten();
         params.any(|&param| self.left_after(listing, index, param) > 0)
     }
 
