@@ -2,10 +2,12 @@
 """Run amdopt's and llc's code for a corpus on the simulator, on the same generated inputs, and compare the counts.
 
 The ratios are geometric means over the modules on which both run without a fault. `static` is the same ratio for
-those modules from the bytes alone: groups, or instructions. The run fails if `amdopt check` does on our code.
+those modules from the bytes alone: groups, or instructions. `cycles` has each wave run alone, and on GCN `shared_cycles`
+has all that fit a SIMD share it. The run fails if `amdopt check` does on our code, or a ratio passes its --at-most.
 """
 
 import argparse
+import math
 import os
 import re
 import statistics
@@ -23,12 +25,12 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 
 
 def counts(log: str, code: Path, cpu: str) -> Figures | None:
-    found = re.search(r" \[issued=(?P<issued>\d+) .* fetches=(?P<fetches>\d+) cycles=(?P<cycles>\d+)\]", log)
+    found = {name: int(count) for name, count in re.findall(r"\b(issued|fetches|cycles|shared_cycles)=(\d+)", log.partition("\n")[0])}
     try:
         static = terascale_figures(code)["groups"] if cpu in TERASCALE else gcn_figures(code, cpu)["issue"]
     except MalformedObject:
         return None
-    return {"static": static} | {name: int(count) for name, count in found.groupdict().items()} if found else None
+    return {"static": static} | found if found else None
 
 
 def compare(args: argparse.Namespace, module: Path) -> tuple[str, Figures | None, Figures | None]:
@@ -52,6 +54,8 @@ def main() -> None:
     parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("-O", dest="level", default="2", choices="0123")
     parser.add_argument("--only", default="", help="regex on module names")
+    parser.add_argument("--each", action="store_true", help="a line per module, on standard error")
+    parser.add_argument("--at-most", nargs="+", default=[], metavar="FIGURE=RATIO")
     args = parser.parse_args()
     modules = [module for module in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, module.stem)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -59,9 +63,15 @@ def main() -> None:
     failures = [line for line, _, _ in rows if line.startswith("FAIL")]
     pairs = [(ours, theirs) for _, ours, theirs in rows if ours and theirs]
     print(*failures, f"{sum(line.startswith('PASS') for line, _, _ in rows)} of {len(rows)} agree; both run {len(pairs)}", sep="\n")
-    for name in pairs[0][0] if pairs else ():
-        print(f"{name} {statistics.geometric_mean(max(a[name], 1) / max(b[name], 1) for a, b in pairs):.3f}")
-    sys.exit(1 if failures or not pairs else 0)
+    for module, (_, ours, theirs) in zip(modules, rows):
+        if args.each and ours and theirs:
+            print(module.stem, ours, "| llc", theirs, file=sys.stderr)
+    names = pairs[0][0] if pairs else {}
+    ratios = {name: statistics.geometric_mean(max(a[name], 1) / max(b[name], 1) for a, b in pairs) for name in names}
+    print(*(f"{name} {ratio:.3f}" for name, ratio in ratios.items()), sep="\n")
+    limits = dict(limit.split("=") for limit in args.at_most)
+    worse = [f"{name} is not at most {limit}" for name, limit in limits.items() if ratios.get(name, math.inf) > float(limit)]
+    sys.exit("; ".join(worse) or (1 if failures or not pairs else 0))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ use smallvec::SmallVec;
 /// How many ops may leave a region because others have them too, and in how many regions one is computed at most.
 const MAX_SHARED: u32 = 20;
 const MAX_COPIES: usize = 8;
+/// In ops of the source.
+const MAX_SINKING: Time = 100;
 
 /// For each scope, its ops as their time and class, in order.
 pub type Schedule = Vec<Vec<(Time, usize)>>;
@@ -85,12 +87,17 @@ impl Placer<'_> {
         self.outside_loops(class, self.skeleton.timeline[self.extraction.classes[class].info.birth as usize].1)
     }
 
+    /// Its operands stay live on the way, which is cheap only if that is short or they are uniform.
+    fn may_sink(&self, class: usize, home: usize, scope: usize) -> bool {
+        let (scopes, info) = (&self.skeleton.scopes, self.extraction.classes[class].info);
+        let is_near = scopes[scope].start <= info.birth + MAX_SINKING;
+        self.sinks && scopes[scope].loops == scopes[home].loops && (is_near || !info.is_divergent)
+    }
+
     fn need(&mut self, class: usize, scope: usize, mut time: Time) {
         let (home, mut needs) = (self.home(class), std::mem::take(&mut self.needs[class]));
         let mut scope = self.outside_loops(class, scope);
-        if self.common(home, scope) == home
-            && (!self.sinks || self.skeleton.scopes[scope].loops > self.skeleton.scopes[home].loops)
-        {
+        if self.common(home, scope) == home && !self.may_sink(class, home, scope) {
             scope = home;
         }
         let is_shared = self.lost[home] <= MAX_SHARED || needs.len() == MAX_COPIES;

@@ -11,7 +11,7 @@ impl Generator<'_, '_> {
     }
 
     /// Fills a region whose values go out of scope at its end.
-    fn region(&mut self, block: BlockId, fill: impl FnOnce(&mut Self)) {
+    pub(super) fn region(&mut self, block: BlockId, fill: impl FnOnce(&mut Self)) {
         let (outer, in_scope) = (std::mem::replace(&mut self.b.block, block), self.pool.len());
         self.depth += 1;
         self.pool.extend(self.b.f.blocks[block].params.clone());
@@ -70,7 +70,8 @@ impl Generator<'_, '_> {
     /// Blocks that jump to each other at random, which is most often irreducible. The last is the way out.
     pub(super) fn tangle(&mut self) {
         let (types, in_scope) = ([vec![Type::I32], self.types(3)].concat(), self.pool.len());
-        let blocks: Vec<BlockId> = (0..self.rng.usize(3..8)).map(|_| self.b.f.new_block()).collect();
+        let count = self.block_count();
+        let blocks: Vec<BlockId> = (0..count).map(|_| self.b.f.new_block()).collect();
         let mut fuel = self.b.f.int32(self.rng.u32(2..8));
         for (index, &block) in blocks.iter().enumerate() {
             let (condition, next, back) =
@@ -82,11 +83,52 @@ impl Generator<'_, '_> {
             self.b.branch_if(condition, (blocks[back], &taken), (block, &other));
 
             self.pool.truncate(in_scope);
-            self.b.f.body.push(block);
-            self.b.block = block;
+            self.start_block(block);
             self.pool.extend(types.iter().map(|&ty| self.b.f.add_param(block, ty)));
             fuel = self.pool[in_scope];
-            self.statements(3);
+            self.statements(if count < 8 { 3 } else { 1 });
         }
+    }
+
+    fn block_count(&mut self) -> usize {
+        if self.rng.u8(..6) == 0 { self.rng.usize(20..=80) } else { self.rng.usize(3..8) }
+    }
+
+    fn start_block(&mut self, block: BlockId) {
+        self.b.f.body.push(block);
+        self.b.block = block;
+    }
+
+    /// A chain of blocks, perhaps in a loop, each with a way out that uses the values so far.
+    pub(super) fn ladder(&mut self) {
+        let (types, in_scope, rounds) = (self.types(3), self.pool.len(), self.below(3));
+        let [top, end] = [(); 2].map(|()| self.b.f.new_block());
+        self.b.branch(top, &[rounds]);
+        self.start_block(top);
+        let left = self.b.f.add_param(top, Type::I32);
+        self.pool.push(left);
+        for _ in 0..self.block_count().div_ceil(2) {
+            self.statements(1);
+            // Most work-items get far.
+            let (number, [exit, next]) = (self.value(Type::I32), [(); 2].map(|()| self.b.f.new_block()));
+            let low = self.b.with_constant(AND, number, 31);
+            let leaves = self.b.compare_constant(EQ, low, self.rng.u128(..32));
+            self.b.branch_if(leaves, (exit, &[]), (next, &[]));
+            self.start_block(exit);
+            self.region(exit, |this| {
+                this.statements(1);
+                let results = this.values(&types);
+                this.b.branch(end, &results);
+            });
+            self.start_block(next);
+        }
+        let (results, less) = (self.values(&types), self.b.with_constant(SUB, left, 1));
+        match self.rng.bool().then(|| self.b.compare_constant(NE, left, 0)) {
+            Some(goes_on) => self.b.branch_if(goes_on, (top, &[less]), (end, &results)),
+            None => self.b.branch(end, &results),
+        }
+        self.pool.truncate(in_scope);
+        self.start_block(end);
+        self.pool.extend(types.iter().map(|&ty| self.b.f.add_param(end, ty)));
     }
 }

@@ -10,9 +10,9 @@ use crate::tables::{amdil, feature};
 /// Initialized memory, aligned to 16 bytes.
 #[derive(Clone, Copy)]
 pub struct Area {
-    pointer: Value,
-    space: Space,
-    bytes: u32,
+    pub pointer: Value,
+    pub space: Space,
+    pub bytes: u32,
 }
 
 /// Those whose final result does not depend on the order of the work-items.
@@ -27,14 +27,20 @@ impl Generator<'_, '_> {
         self.b.f.ops[op].result()
     }
 
-    fn element_of(&mut self, base: Value, index: Value, bytes: u32) -> Value {
+    pub(super) fn element_of(&mut self, base: Value, index: Value, bytes: u32) -> Value {
         let extension = if self.chip.is_gcn() { self.pick(&[ZEXT, SEXT]) } else { ZEXT };
         let index = self.b.resize(index, self.b.f.ty(base).bits, extension);
         let offset = self.b.with_constant(MUL, index, bytes.into());
         self.b.binary(PTRADD, base, offset)
     }
 
-    fn transfer(&mut self, pointer: Value, space: Space, align: u32, stored: Result<Value, Type>) -> Option<Value> {
+    pub(super) fn transfer(
+        &mut self,
+        pointer: Value,
+        space: Space,
+        align: u32,
+        stored: Result<Value, Type>,
+    ) -> Option<Value> {
         let op = match stored {
             Ok(value) => self.b.op(STORE, &[pointer, value], &[]),
             Err(ty) => self.b.op(LOAD, &[pointer], &[ty]),
@@ -55,6 +61,10 @@ impl Generator<'_, '_> {
         self.areas = slices
             .map(|(base, index, space, bytes)| Area { pointer: self.element_of(base, index, bytes), space, bytes })
             .into();
+        // The same slice once more, through a pointer whose origin no analysis can see.
+        let (own, zero) = (self.areas[0], self.b.with_constant(LSHR, local_id, 16));
+        let zero = self.b.resize(zero, self.b.f.ty(output).bits, ZEXT);
+        self.areas.push(Area { pointer: self.b.binary(XOR, own.pointer, zero), ..own });
         self.areas.push(Area { pointer: table, space: Space::Constant, bytes: TABLE_BYTES });
         for _ in 0..self.rng.u8(..3) {
             let bytes = QUAD * self.pick(&[1, 2, 4, 16]);
@@ -88,7 +98,7 @@ impl Generator<'_, '_> {
     }
 
     /// An area, or a choice between two of one space.
-    fn area(&mut self) -> Area {
+    pub(super) fn area(&mut self) -> Area {
         let [mut first, mut second] = [(); 2].map(|()| self.areas[self.rng.usize(..self.areas.len())]);
         if self.chip.has(feature::FLAT)
             && first.space != Space::Constant
@@ -162,6 +172,24 @@ impl Generator<'_, '_> {
         let value = self.transfer(pointer, Space::Local, 8, Err(Type::I64));
         self.pool.extend(value);
         self.b.op(BARRIER, &[], &[]);
+    }
+
+    /// All read their group's dword, at a uniform address. Between two barriers the first writes it, and all read it again.
+    pub(super) fn publish(&mut self, output: Value, [group, local_id]: [Value; 2]) {
+        let start = self.b.offset(output, WORK_ITEMS * SLICE_BYTES + QUAD);
+        let (pointer, value) = (self.element_of(start, group, 4), self.value(Type::I32));
+        let old = self.transfer(pointer, Space::Global, 4, Err(Type::I32));
+        self.b.op(BARRIER, &[], &[]);
+        let is_first = self.b.compare_constant(EQ, local_id, 0);
+        for (arm, stores) in self.b.empty_if(is_first, &[]).1.into_iter().zip([true, false]) {
+            self.region(arm, |this| {
+                _ = stores.then(|| this.transfer(pointer, Space::Global, 4, Ok(value)));
+                this.b.op(YIELD, &[], &[]);
+            });
+        }
+        self.b.op(BARRIER, &[], &[]);
+        let new = self.transfer(pointer, Space::Global, 4, Err(Type::I32));
+        self.pool.extend(old.into_iter().chain(new));
     }
 
     /// All work-items update one dword, past their slices.

@@ -4,6 +4,7 @@
 
 mod control;
 mod memory;
+mod strides;
 mod values;
 mod wave;
 
@@ -85,7 +86,9 @@ impl<'g, 'a> Generator<'g, 'a> {
 
     fn kernel(&mut self) {
         let pointer = pointer_type(Space::Global, self.chip.is_gcn());
-        let output = self.parameter(pointer, &[(Key::Space, Space::Global as u32), (Key::NoAlias, 1)]);
+        let attrs = [(Key::Space, Space::Global as u32), (Key::NoAlias, 1)];
+        let count = self.rng.usize(1..=2);
+        let output = self.parameter(pointer, &attrs[..count]);
         let input = self.parameter(pointer, &[(Key::Space, Space::Constant as u32)]);
         let scalar = self.ty();
         self.pool = vec![self.parameter(if scalar.bits.is_multiple_of(8) { scalar } else { Type::I8 }, &[])];
@@ -100,9 +103,12 @@ impl<'g, 'a> Generator<'g, 'a> {
         let length = self.rng.usize(2..16);
         self.statements(length);
         self.exchange(shared, [local_id, size]);
-        if self.rng.u8(..3) == 0 {
-            self.tangle();
+        match self.rng.u8(..6) {
+            0 | 1 => self.tangle(),
+            2 => self.ladder(),
+            _ => {}
         }
+        self.publish(output, [group, local_id]);
         self.statements(length);
         self.count(output);
         self.observe(self.pool.len().min(40));
@@ -117,6 +123,7 @@ impl<'g, 'a> Generator<'g, 'a> {
                 3 | 4 if !self.loops.is_empty() => self.early_exit(),
                 5 => self.call(),
                 6..=10 if !self.areas.is_empty() => self.access(),
+                13 if self.depth < 4 && !self.areas.is_empty() => self.stride(),
                 11 | 12 if self.chip.is_gcn() => self.gcn_op(),
                 _ => {
                     let ty = self.ty();

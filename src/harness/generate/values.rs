@@ -45,7 +45,8 @@ impl Generator<'_, '_> {
 
     pub(super) fn ty(&mut self) -> Type {
         let element = self.element(Class::Any);
-        if element.bits <= 64 && self.rng.u8(..6) == 0 { element.vector(self.pick(&[2, 3, 4, 5])) } else { element }
+        let odds = if element.bits == 16 { 2 } else { 6 };
+        if element.bits <= 64 && self.rng.u8(..odds) == 0 { element.vector(self.pick(&[2, 3, 4, 5])) } else { element }
     }
 
     pub(super) fn types(&mut self, most: usize) -> Vec<Type> {
