@@ -184,7 +184,7 @@ impl<'a> Folder<'_, 'a> {
         if !is_tuple(&op) {
             operands.iter_mut().for_each(|operand| *operand = self.defined(*operand));
         }
-        if op.code == gcn::V_ADD3_U32 {
+        if matches!(op.code, gcn::V_ADD3_U32 | gcn::V_ADD_U32 | gcn::V_ADD_CO_U32) && !gives_flag {
             self.add_scalars_first(&mut op, &mut operands);
         }
         let home = match row.form {
@@ -250,18 +250,26 @@ impl<'a> Folder<'_, 'a> {
         Ok(())
     }
 
-    /// The constant bus carries one of them, so the other would need a copy in a VGPR.
+    /// The constant bus carries one of them, so the other would need a copy in a VGPR, or a vector sum of its own.
     fn add_scalars_first(&mut self, op: &mut Op, operands: &mut Values) {
         let is_in_sgpr =
             |value: &Value| bank(self.f(), *value) == Some(Bank::Scalar) && !self.c.has_copy(*value, Bank::Vector);
-        let (scalars, mut others): (Values, Values) = operands.iter().copied().partition(is_in_sgpr);
+        let last = self.f().blocks[self.c.b.block].ops.last().map(|&last| &self.f().ops[last]);
+        let inner = last.filter(|last| last.code == op.code && last.operands.len() == 2 && last.results.len() == 1);
+        let inner = inner.filter(|inner| self.uses.get(inner.result()) == Some(&1) && !inner.attrs.has_parts());
+        let terms = operands.iter().flat_map(|operand| match inner {
+            Some(inner) if inner.result() == *operand => inner.operands,
+            _ => std::slice::from_ref(operand),
+        });
+        let (scalars, mut others): (Values, Values) = terms.copied().partition(is_in_sgpr);
         if let [a, b] = scalars[..]
             && a != b
+            && others.len() == 1
         {
             let sum = self.c.b.binary(gcn::S_ADD_U32, a, b);
             self.c.define(sum, Some(Bank::Scalar));
             others.insert(0, sum);
-            (op.code, *operands) = (gcn::V_ADD_U32, others);
+            (op.code, *operands) = (if op.code == gcn::V_ADD3_U32 { gcn::V_ADD_U32 } else { op.code }, others);
         }
     }
 

@@ -26,15 +26,16 @@ define amdgpu_kernel void @unwritten(ptr addrspace(1) noalias %out, ptr addrspac
   ret void
 }
 
-; Without `noalias` the store may be to what is loaded.
+; Without `noalias` the first store may be to what is loaded.
 ; CHECK-LABEL: {{^}}maybe_written:
 ; CHECK: s_load_dwordx4
 ; CHECK-NOT: s_load
 ; CHECK: {{buffer|flat|global}}_load_dword v
 define amdgpu_kernel void @maybe_written(ptr addrspace(1) %out, ptr addrspace(1) %in) #0 {
   %id = call i32 @llvm.amdgcn.workitem.id.x()
-  %a = load i32, ptr addrspace(1) %in
   %o = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %id, ptr addrspace(1) %o
+  %a = load i32, ptr addrspace(1) %in
   store i32 %a, ptr addrspace(1) %o
   ret void
 }

@@ -128,7 +128,7 @@ struct Listing<'l, 'a> {
     ops: &'l [OpId],
     places: &'l Table<OpId, usize>,
     uses: &'l Table<Value, u32>,
-    /// For a loop's body: its parameters, and for each value that the next round gets, the one that it replaces, with the tuples that have that.
+    /// For a loop's body: its parameters, and for each value that the next round gets, the one that it replaces, with the tuples and addresses that have that.
     params: HashSet<Value>,
     replaced: HashMap<Value, SmallVec<[Value; 2]>>,
 }
@@ -145,11 +145,15 @@ impl<'l, 'a> Listing<'l, 'a> {
         let (params, next) = (&f.blocks[block].params, f.ops[f.terminator(block)].operands);
         let mut names =
             HashMap::<Value, SmallVec<[Value; 2]>>::from_iter(params.iter().map(|&param| (param, smallvec![param])));
-        for tuple in ops.iter().map(|&op| &f.ops[op]).filter(|op| !params.is_empty() && is_tuple(op)) {
-            tuple
-                .operands
-                .iter()
-                .for_each(|part| names.get_mut(part).into_iter().for_each(|own| own.push(tuple.result())));
+        let mut named = names.clone();
+        for op in ops
+            .iter()
+            .map(|&op| &f.ops[op])
+            .filter(|op| !params.is_empty() && (is_tuple(op) || op.code.row().form == Form::Source))
+        {
+            let own = SmallVec::from_iter(op.operands.iter().filter_map(|part| named.get(part)).flatten().copied());
+            own.iter().for_each(|param| names.entry(*param).or_default().push(op.result()));
+            named.insert(op.result(), own);
         }
         let replaced =
             next.iter().zip(params).filter_map(|(&next, param)| Some((next, names.remove(param)?))).collect();
