@@ -273,7 +273,7 @@ pub struct ProveOptions {
     /// The work that the solver gets for each query; it is counted in steps, as many as take about this long
     #[arg(long, value_name = "SECONDS", default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,
-    /// Try all 2^32 inputs where the solver cannot finish; this takes up to hours for a rule
+    /// Try all 2^32 inputs where the solver cannot finish; this is slow
     #[arg(long)]
     pub exhaustive: bool,
     /// Exit with 0 although a rule of the files is only tested, or approximate

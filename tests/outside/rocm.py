@@ -56,8 +56,9 @@ def installed(program: str | Path, package: str) -> str:
 
 def run(*command: str | Path, environment: dict[str, str] | None = None) -> tuple[int, str]:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                              encoding="latin-1", env=environment, timeout=TIME_LIMIT_S, check=False)
+        with tempfile.TemporaryDirectory() as folder:  # some programs leave files where they run
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                  encoding="latin-1", env=environment, timeout=TIME_LIMIT_S, check=False, cwd=folder)
     except subprocess.TimeoutExpired:
         raise Failure(f"no result after {TIME_LIMIT_S} s") from None
     return done.returncode, done.stdout
