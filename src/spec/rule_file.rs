@@ -102,6 +102,8 @@ impl Loader<'_> {
         let (mut has, mut lacks, mut guards, mut once, mut uniform) = (0, 0, Vec::new(), Vec::new(), Vec::new());
         for guard in self.file.when.iter().chain(&row.when) {
             let words = sexp::parse(&guard.replace(['(', ')'], " "), arguments)?;
+            // An argument may be the whole guard.
+            let words = if let [Sexp::List(items)] = &words[..] { items } else { &words };
             let words = Vec::from_iter(words.iter().map(|word| word.head().to_owned()));
             match words.first().map(String::as_str) {
                 Some("has") => has |= parse_features(&words[1..], self.features)?,

@@ -15,7 +15,7 @@ const TRIPLE: &str = "target triple = \"amdgcn-amd-amdhsa\"\n";
 const KERNEL: &str = "
 @shared = addrspace(3) global [4 x i32] undef
 define amdgpu_kernel void @k(ptr addrspace(1) %p, i32 %n) {
-  %array = alloca [4 x i32], addrspace(5)
+  %array = alloca [16 x i32], addrspace(5)
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %own = getelementptr i32, ptr addrspace(1) %p, i32 %id
   %cell = getelementptr i32, ptr addrspace(3) @shared, i32 %id

@@ -1,6 +1,6 @@
 ; A quotient and its remainder share one test, and a wave with small operands runs few instructions.
 ; RUN: amdopt -mcpu=gfx906 -stop-after=shorten-divisions %s | FileCheck %s
-; RUN: amdopt run -mcpu=gfx906 --stats %s | FileCheck --check-prefix=RAN %s
+; RUN: amdopt run -mcpu=gfx906 --stats %s | FileCheck %s --check-prefix=RAN
 ; RUN: amdopt run -mcpu=cypress %s
 ; CHECK: generic.if
 ; CHECK: generic.udiv {{.*}} i32
