@@ -109,7 +109,8 @@ fn verify_op(f: &Function, op: &Op, chip: &Chip) -> Result<()> {
                 }
             }
             (_, Some(constant)) if takes_constants && (constant == 0 || op.code != gcn::PRIVATE_ADDRESS) => {}
-            _ if is_tuple(op) && f.is_defined_by(operand, gcn::UNDEFINED) => {}
+            _ if (is_tuple(op) || op.code == gcn::MOV_DPP && port.name == "old")
+                && f.is_defined_by(operand, gcn::UNDEFINED) => {}
             _ if bank(f, operand).is_some_and(|bank| banks.contains(&bank)) => {}
             _ => return fail(format!("needs '{}' in {}", port.name, bank_names(banks.iter().copied().map(Some)))),
         }

@@ -152,7 +152,12 @@ impl Spiller<'_, '_> {
                 let results = self.b.f.renew_results(id, &self.b.f.types_of(kept.iter().copied()));
                 kept.into_iter().zip(results.iter()).for_each(|(old, new)| self.renamed.insert(old, new));
             }
-            op.results.iter().for_each(|result| self.save(result));
+            // Where no edge leads to a region's end, its results are never defined.
+            for result in op.results.iter() {
+                if op.blocks.is_empty() || self.transfers.contains_key(&result) {
+                    self.save(result);
+                }
+            }
         }
     }
 
