@@ -2,6 +2,7 @@
 
 use super::Bundler;
 use crate::ir::*;
+use crate::isa::r600::MAX_FETCH_CLAUSE;
 use crate::r600::*;
 use crate::spec::Trait;
 use hashbrown::HashMap;
@@ -96,13 +97,15 @@ impl Dag {
         self.histories[memory as usize] = history;
     }
 
-    /// It need not follow the reads before it, so they can share a clause with those after it. Later writes still do.
+    /// It need not follow the reads before it, if they are few enough to share a clause with those after it. Later writes still do.
     fn await_writes(&mut self, memory: Memory) {
         let history = std::mem::take(&mut self.histories[memory as usize]);
         let mut any = Accesses { last_write: Some(self.nodes.len() as u32 - 1), ..Accesses::default() };
-        for accesses in history.sets.values().chain([&history.any]) {
-            self.follow(accesses, false, false);
-            any.reads_since.extend_from_slice(&accesses.reads_since);
+        let all = || history.sets.values().chain([&history.any]);
+        let has_room = all().map(|accesses| accesses.reads_since.len()).sum::<usize>() <= MAX_FETCH_CLAUSE;
+        for accesses in all() {
+            self.follow(accesses, !has_room, false);
+            any.reads_since.extend(accesses.reads_since.iter().copied().filter(|_| has_room));
         }
         self.histories[memory as usize].any = any;
     }
