@@ -63,6 +63,21 @@ impl<'t> Scanner<'t> {
         &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())]
     }
 
+    /// The rest of the line, up to its comment.
+    pub fn rest_of_code(&self) -> &'t str {
+        let (line, mut is_quoted) = (self.rest_of_line(), false);
+        let end = memchr::memchr2_iter(b'"', self.comment, line.as_bytes()).find(|&at| {
+            is_quoted ^= line.as_bytes()[at] == b'"';
+            !is_quoted && line.as_bytes()[at] == self.comment
+        });
+        &line[..end.unwrap_or(line.len())]
+    }
+
+    /// What is left of the statement that the last token was in. Nothing if the next token starts another.
+    pub fn rest_of_statement(&self) -> &'t str {
+        if self.on_same_line() || self.peek() == b',' { self.rest_of_code() } else { "" }
+    }
+
     pub fn skip_line(&mut self) {
         self.advance(self.rest_of_line().len());
     }

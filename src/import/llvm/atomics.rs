@@ -133,7 +133,8 @@ impl FunctionReader<'_, '_, '_> {
     }
 
     fn may_be_private(&self) -> bool {
-        let ranges = self.r.attachment(self.r.s.rest_of_line(), "!noalias.addrspace").map(integers).unwrap_or_default();
+        let ranges =
+            self.r.attachment(self.r.s.rest_of_statement(), "!noalias.addrspace").map(integers).unwrap_or_default();
         !ranges.as_chunks().0.iter().any(|&[first, end]| (first..end).contains(&5))
     }
 

@@ -159,7 +159,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             self.r.s = start;
         }
         let arguments = if is_ignored { self.r.s.skip_brackets().map(|()| Vec::new())? } else { self.arguments()? };
-        flags.set(Flags::INEXACT, intrinsic == Some("sqrt") && self.r.is_inexact(self.r.s.rest_of_line()));
+        flags.set(Flags::INEXACT, intrinsic == Some("sqrt") && self.r.is_inexact(self.r.s.rest_of_code()));
         self.skip_call_attributes()?;
         match intrinsic {
             _ if is_ignored => Ok(Parts::new()),

@@ -143,7 +143,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
     }
 
     fn header(&mut self) -> Result<()> {
-        let line = self.r.s.rest_of_line();
+        let line = self.r.s.rest_of_code();
         let prefix = line.split('@').next().unwrap_or(line);
         let is_kernel = prefix.split_whitespace().any(super::is_kernel_convention);
         self.b.f.kind = if is_kernel { FunctionKind::Kernel } else { FunctionKind::Helper };

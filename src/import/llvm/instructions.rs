@@ -107,7 +107,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             _ => parts = self.computation(opcode)?,
         }
         if let ([value], "load" | "call" | "tail") = (&mut parts[..], opcode) {
-            *value = self.with_stated_range(*value, start.rest_of_line());
+            *value = self.with_stated_range(*value, start.rest_of_code());
         }
         if name.is_some() || !parts.is_empty() {
             self.define(name, parts, start.loc())?;
@@ -122,7 +122,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
     fn computation(&mut self, opcode: &str) -> Result<Parts> {
         let mut flags = self.flags();
         if let Some(code) = binary_op(opcode) {
-            flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_line()));
+            flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_code()));
             let (ty, a, b) = self.operand_pair()?;
             if let Ty::Wide(bits) = ty {
                 return self.limb_arithmetic(code, &a, &b, bits);

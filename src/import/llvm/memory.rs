@@ -43,7 +43,7 @@ impl FunctionReader<'_, '_, '_> {
                 let is_invariant = self.r.is_gcn
                     && flags.is_empty()
                     && space == Space::Global
-                    && self.r.s.rest_of_line().contains("!invariant.load");
+                    && self.r.s.rest_of_statement().contains("!invariant.load");
                 let first = self.b.f.ops.len();
                 let parts = self.load(ty, pointer, if is_invariant { Space::Constant } else { space }, align, flags)?;
                 self.note_alias_type(first, space);
@@ -73,8 +73,8 @@ impl FunctionReader<'_, '_, '_> {
 
     /// For the accesses among the ops from number `first` on. Only GCN's scalar loads and its scheduler ask.
     fn note_alias_type(&mut self, first: usize, space: Space) {
-        let is_wanted = self.r.is_gcn && matches!(space, Space::Global | Space::Flat) && self.r.s.peek() == b',';
-        let (f, ty) = (&mut *self.b.f, if is_wanted { self.r.alias_type(self.r.s.rest_of_line()) } else { 0 });
+        let is_wanted = self.r.is_gcn && matches!(space, Space::Global | Space::Flat);
+        let (f, ty) = (&mut *self.b.f, if is_wanted { self.r.alias_type(self.r.s.rest_of_statement()) } else { 0 });
         for op in (first as u32..f.ops.len() as u32).map(OpId).filter(|_| ty != 0) {
             if matches!(f.ops[op].code, LOAD | STORE) {
                 f.ops[op].attrs = f.ops[op].attrs.with(f.arena, Key::AliasType, ty);
@@ -90,7 +90,7 @@ impl FunctionReader<'_, '_, '_> {
         if flags.contains(Flags::ATOMIC) {
             self.check_atomic(ty.size() as u32, region)?;
         }
-        if self.r.s.peek() == b',' && self.r.s.rest_of_line().contains("!nontemporal") {
+        if self.r.s.rest_of_statement().contains("!nontemporal") {
             flags |= Flags::NONTEMPORAL;
         }
         // No other work-item can see private memory.

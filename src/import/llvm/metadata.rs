@@ -91,7 +91,7 @@ impl<'t> Reader<'t, '_> {
     }
 
     fn debug_location(&self) -> Option<Loc> {
-        let innermost = self.attachment(self.s.rest_of_line(), "!dbg")?;
+        let innermost = self.attachment(self.s.rest_of_code(), "!dbg")?;
         // What a library or a header has put there belongs to the line that called it.
         let callers = std::iter::successors(Some(innermost), |node| self.attachment(node, "inlinedAt:"));
         let own = callers

@@ -148,7 +148,8 @@ impl<'t> Reader<'t, '_> {
             attrs.extend(
                 (prefix.is_declared && (space != Space::Local || ty.size() == 0)).then_some((Key::Declared, 1)),
             );
-            let address = self.attachment(self.s.rest_of_line(), "!absolute_symbol").map(super::metadata::integers);
+            let address =
+                self.attachment(self.s.rest_of_statement(), "!absolute_symbol").map(super::metadata::integers);
             attrs.extend(
                 address.and_then(|range| Some((Key::Offset, *range.first()?))).filter(|_| space == Space::Local),
             );
