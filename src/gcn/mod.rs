@@ -182,3 +182,8 @@ fn value_in(b: &mut Builder, bank: Bank, code: crate::spec::OpCode, operands: &[
     b.f.values[value].place.bank = Some(bank);
     value
 }
+
+/// A plain move into a new register.
+fn move_to(b: &mut Builder, bank: Bank, source: Value, ty: Type) -> Value {
+    value_in(b, bank, if bank == Bank::Vector { gcn::V_MOV_B32 } else { gcn::S_MOV_B32 }, &[source], ty)
+}

@@ -2,7 +2,7 @@
 //! the base, and one that lies a stride past an earlier one gets its base by one addition.
 
 use super::dce;
-use super::polynomial::{Expander, Monomial, Polynomial};
+use super::polynomial::{Expander, Monomial, Polynomial, no_wrap};
 use crate::analysis::{Uniformity, uniformity};
 use crate::ir::*;
 use crate::meaning::signed;
@@ -105,8 +105,7 @@ impl Folder<'_, '_> {
     }
 
     fn may_wrap(&self, index: Value, extension: OpCode) -> bool {
-        let is_sum =
-            |op: &Op| op.code == ADD && !op.flags.contains(if extension == SEXT { Flags::NSW } else { Flags::NUW });
+        let is_sum = |op: &Op| op.code == ADD && !op.flags.contains(no_wrap(extension));
         let has_product = |op: &Op| op.operands.iter().any(|&term| self.b.f.is_defined_by(term, MUL));
         self.b.f.ty(index) == Type::I32 && self.b.f.defining_op(index).is_some_and(|op| is_sum(op) && has_product(op))
     }
@@ -126,8 +125,7 @@ impl Folder<'_, '_> {
         let constant = |index: usize| self.b.f.as_constant(*op.operands.get(index)?);
         let (left, right) = (constant(0), constant(1));
         let is_sum = op.flags.contains(Flags::DISJOINT) && op.code == OR
-            || matches!(op.code, ADD | PTRADD)
-                && extension.is_none_or(|kind| op.flags.contains(if kind == SEXT { Flags::NSW } else { Flags::NUW }));
+            || matches!(op.code, ADD | PTRADD) && extension.is_none_or(|kind| op.flags.contains(no_wrap(kind)));
         let (rest, offset) = match (op.code, right.or(left)) {
             (_, Some(addend)) if is_sum => {
                 let (rest, offset) = self.split(op.operands[usize::from(right.is_none())], extension, depth - 1);

@@ -6,7 +6,7 @@
 //! promises not to wrap.
 
 use super::dce;
-use super::polynomial::{Atom, Expander, Polynomial};
+use super::polynomial::{Atom, Expander, Polynomial, no_wrap};
 use crate::analysis::{Uniformity, greatest, uniformity};
 use crate::ir::*;
 use crate::spec::{OpCode, Space};
@@ -150,7 +150,7 @@ impl<'r, 'a> Reducer<'r, 'a> {
     /// Whether it moves, by a fixed stride, and is more work than one addition.
     fn is_worth_reducing(&self, value: &Polynomial, bits: u8, is_fetch: bool) -> bool {
         let counts = |(value, extension): Atom| {
-            let promise = extension.map_or(Flags::empty(), |kind| if kind == SEXT { Flags::NSW } else { Flags::NUW });
+            let promise = extension.map_or(Flags::empty(), no_wrap);
             self.counters.get(&value).is_some_and(|counter| self.b.f.ops[counter.sum].flags.contains(promise))
         };
         // On TeraScale, any work before a round's first fetch is a clause more.

@@ -60,6 +60,11 @@ impl Polynomial {
     }
 }
 
+/// The promise under which an extension distributes over a sum.
+pub fn no_wrap(extension: OpCode) -> Flags {
+    if extension == SEXT { Flags::NSW } else { Flags::NUW }
+}
+
 #[derive(Default)]
 pub struct Expander<'e> {
     known: HashMap<(Atom, u8), Polynomial>,
@@ -101,8 +106,7 @@ impl<'e> Expander<'e> {
         bits: u8,
         depth: u32,
     ) -> Option<Polynomial> {
-        let wraps =
-            extension.is_some_and(|kind| !op.flags.contains(if kind == SEXT { Flags::NSW } else { Flags::NUW }));
+        let wraps = extension.is_some_and(|kind| !op.flags.contains(no_wrap(kind)));
         let is_fixed = self.varying.is_some_and(|varying| !varying.contains(&op.result()));
         if is_fixed && op.operands.get(1).is_some_and(|&second| f.as_constant(second).is_none()) {
             return None;

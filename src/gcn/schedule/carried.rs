@@ -1,9 +1,9 @@
 //! Where a loop computes a parameter's next value before it is done with this one, the two cannot share a register. A copy
 //! of the old value costs no more than one of the new, but it leaves the loop's end with one branch, and both in one slot.
 
-use crate::gcn::{bank, is_part, value_in};
+use crate::gcn::{bank, is_part, move_to};
 use crate::ir::*;
-use crate::tables::{gcn, generic};
+use crate::tables::generic;
 use hashbrown::HashMap;
 
 pub fn copy_overtaken(f: &mut Function) {
@@ -39,9 +39,9 @@ fn copy_in(f: &mut Function, body: BlockId) {
             op.results.iter().filter_map(|result| replaced.get(&result)).filter(|&param| last_reads[param] > index);
         for &param in params.filter(|_| op.blocks.is_empty() && !is_part(&op)) {
             if let Some(own) = bank(b.f, param) {
-                let (code, ty) = (if own == Bank::Vector { gcn::V_MOV_B32 } else { gcn::S_MOV_B32 }, b.f.ty(param));
+                let ty = b.f.ty(param);
                 b.loc = op.loc;
-                renamed.insert(param, value_in(&mut b, own, code, &[param], ty));
+                renamed.insert(param, move_to(&mut b, own, param, ty));
             }
         }
         b.append(id);

@@ -2,7 +2,7 @@
 
 use super::is_constant;
 use crate::gcn::liveness::Liveness;
-use crate::gcn::{address_mode, bank, dwords, is_part, tuple_of, value_in};
+use crate::gcn::{address_mode, bank, dwords, is_part, move_to, tuple_of, value_in};
 use crate::ir::*;
 use crate::spec::{Form, Space};
 use crate::tables::gcn;
@@ -94,8 +94,7 @@ impl Spiller<'_, '_> {
             let is_copied = bank(self.b.f, value) != wanted
                 && (to.is_some() || value != operands[index] && wanted == Some(Bank::Vector));
             operands[index] = match wanted.filter(|_| is_copied) {
-                Some(Bank::Vector) => value_in(&mut self.b, Bank::Vector, gcn::V_MOV_B32, &[value], Type::I32),
-                Some(bank) => value_in(&mut self.b, bank, gcn::S_MOV_B32, &[value], Type::I32),
+                Some(bank) => move_to(&mut self.b, bank, value, Type::I32),
                 None => value,
             };
             if let Some(slot) = to {
@@ -143,10 +142,7 @@ impl Spiller<'_, '_> {
         let (Some((owner, slot, index)), ty) = (self.home(value), self.b.f.ty(value)) else { return value };
         match self.b.f.defining_op(owner).copied().filter(|_| is_constant(self.b.f, owner)) {
             Some(op) if value == owner => value_in(&mut self.b, self.bank, op.code, op.operands, ty),
-            Some(op) => {
-                let code = if self.bank == Bank::Vector { gcn::V_MOV_B32 } else { gcn::S_MOV_B32 };
-                value_in(&mut self.b, self.bank, code, &op.operands[index as usize..][..1], ty)
-            }
+            Some(op) => move_to(&mut self.b, self.bank, op.operands[index as usize], ty),
             None => self.load(slot + index, ty),
         }
     }
@@ -155,7 +151,7 @@ impl Spiller<'_, '_> {
         let [space, mut base, offset] =
             [Space::Private as u32, (4 * slot) & !4095, (4 * slot) & 4095].map(|number| self.b.f.int32(number));
         if 4 * slot > 4095 {
-            base = value_in(&mut self.b, Bank::Vector, gcn::V_MOV_B32, &[base], Type::I32);
+            base = move_to(&mut self.b, Bank::Vector, base, Type::I32);
         }
         [space, self.b.value(gcn::PRIVATE_ADDRESS, &[base, offset], Type::I32)]
     }
