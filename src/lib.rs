@@ -7,6 +7,8 @@ mod analysis;
 mod api;
 #[cfg(feature = "cli")]
 mod cli;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod clover;
 mod error;
 #[cfg(all(feature = "cli", any(test, fuzzing)))]
 #[doc(hidden)]
@@ -20,6 +22,8 @@ mod isa;
 mod meaning;
 mod object;
 mod pipeline;
+#[cfg(all(feature = "cli", target_os = "linux"))]
+mod preload;
 #[cfg(feature = "cli")]
 mod prove;
 mod r600;

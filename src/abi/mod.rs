@@ -1,10 +1,11 @@
 //! Where a kernel finds its arguments and variables. The compiler and the launcher both follow this; see docs/abi.md.
 
+pub mod clover;
 pub mod hsa;
 pub mod shader;
 
 use crate::error::Result;
-use crate::ir::{Function, Global, Key, Type, address_operand};
+use crate::ir::{Attrs, Function, Global, Key, Type, address_operand};
 use crate::spec::{Chip, Space};
 use crate::tables::feature;
 
@@ -19,6 +20,10 @@ pub const MAX_TABLE_BYTES: u32 = 1 << 26;
 
 /// The fetch buffer, and the RAT, that hold what returning atomics found. These are Mesa's numbers.
 pub const RETURN_BUFFER: u8 = 160;
+
+/// A kernel must fit work-groups of this size, unless it names another. It is OpenCL's limit on these chips.
+pub const DEFAULT_GROUP_SIZE: u32 = 256;
+pub const MAX_GROUP_SIZE: u32 = 1024;
 
 /// A size and an alignment, in bytes.
 pub type Shape = (u32, u32);
@@ -49,6 +54,11 @@ pub fn parameter_shapes(f: &Function) -> Vec<Shape> {
         attrs.get(Key::ByValue).map_or((natural, align), |size| (size, attrs.align()))
     });
     shapes.collect()
+}
+
+/// What a `local` argument points to starts on a multiple of this. A cast may ask for more than its type does.
+pub fn local_alignment(parameter: Attrs) -> u32 {
+    parameter.align().clamp(16, 128)
 }
 
 /// A global's bytes, given the address of each global.

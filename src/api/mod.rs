@@ -6,8 +6,10 @@ mod object;
 pub use error::{Diagnostic, Error};
 pub use object::{Argument, Kernel, Object, Parameter};
 
-use crate::error::{FileNames, Loc};
+use crate::abi::shader::UniformMode;
+use crate::error::{Error as Failure, FileNames, Loc};
 use crate::import::{self, FrontEnds, Source, text_of};
+use crate::ir::Module;
 use crate::pipeline::{self, STACK_BYTES, catch_fault};
 use crate::spec::TableFile;
 use crate::tables::find_chip;
@@ -77,28 +79,75 @@ impl Compiler {
         Ok(Compiler(pipeline::Compiler { rules, ..self.0 }))
     }
 
+    /// Puts a shader's uniforms in blocks, as `--uniform-mode=blocks` does, even where they would fit in registers.
+    #[must_use]
+    pub fn with_uniform_blocks(mut self) -> Compiler {
+        self.0.driver.uniform_mode = Some(UniformMode::Blocks);
+        self
+    }
+
     /// Compiles every kernel of a module, or its shader.
     pub fn compile(&self, input: Input) -> Result<Object, Error> {
-        let source = match input {
+        in_arena(|arena| {
+            let mut module = self.read(arena, input)?;
+            let shapes = object::shapes(&module);
+            let binary = self.0.compile(&mut module, &mut ())?;
+            Object::new(&[module], binary, shapes).map_err(Failure::new)
+        })
+    }
+
+    /// Compiles kernels for TeraScale under Mesa's Clover. [`Object::clover`] then has the program binary.
+    pub fn compile_for_clover(&self, input: Input) -> Result<Object, Error> {
+        in_arena(|arena| {
+            let mut module = self.read(arena, input)?;
+            let shapes = object::shapes(&module);
+            let (binary, file) =
+                self.0.clover_binary(&mut module, &mut |compiler, module| compiler.compile(module, &mut ()))?;
+            let mut object = Object::new(&[module], binary, shapes).map_err(Failure::new)?;
+            object.clover = Some(file);
+            Ok(object)
+        })
+    }
+
+    /// Compiles and links a vertex shader and a fragment shader for `latte`, or one alone. [`Object::gsh`] then has the file.
+    pub fn compile_for_gx2(&self, shaders: &[Input]) -> Result<Object, Error> {
+        in_arena(|arena| {
+            let mut stages = Vec::new();
+            for shader in shaders {
+                stages.extend(import::read_stages(arena, &shader.source()?, self.0.chip, &FrontEnds::default())?);
+            }
+            let (binary, file) =
+                self.0.gsh_file(&mut stages, &mut |compiler, module| compiler.compile(module, &mut ()))?;
+            let mut object = Object::new(&stages, binary, Default::default()).map_err(Failure::new)?;
+            object.gsh = Some(file);
+            Ok(object)
+        })
+    }
+
+    fn read<'a>(&self, arena: &'a Bump, input: Input) -> Result<Module<'a>, Failure> {
+        let source = input.source()?;
+        let module = import::read(arena, &source, self.0.chip, &FrontEnds::default())?;
+        if module.exports_anything() {
+            Ok(module)
+        } else {
+            Loc::of_file(&source.path).fail("there is no kernel to compile")
+        }
+    }
+}
+
+impl Input<'_> {
+    fn source(self) -> Result<Source, Failure> {
+        Ok(match self {
             Input::Llvm(text) => Source::new("input.ll", text_of(text.as_bytes())),
             Input::Mlir(text) => Source::new("input.mlir", text_of(text.as_bytes())),
             Input::SpirV(bytes) => Source { binary: Some(bytes.to_vec()), ..Source::new("input.spv", "") },
-            Input::Bitcode(bytes) => {
-                guarded(|| Source::from_bitcode("input.bc", bytes)).map_err(|error| Error::of(&error, Error::Input))?
-            }
-        };
-        let compile = || {
-            let arena = Bump::with_capacity(source.text.len());
-            let mut module = import::read(&arena, &source, self.0.chip, &FrontEnds::default())?;
-            let shapes = object::shapes(&module);
-            if !module.exports_anything() {
-                return Loc::of_file(&source.path).fail("there is no kernel to compile");
-            }
-            let binary = self.0.compile(&mut module, &mut ())?;
-            Object::new(&module, binary, shapes).map_err(crate::error::Error::new)
-        };
-        guarded(compile).map_err(|error| Error::of(&error, Error::Input))
+            Input::Bitcode(bytes) => Source::from_bitcode("input.bc", bytes)?,
+        })
     }
+}
+
+fn in_arena(compile: impl FnOnce(&Bump) -> Result<Object, Failure>) -> Result<Object, Error> {
+    guarded(|| compile(&Bump::new())).map_err(|error| Error::of(&error, Error::Input))
 }
 
 impl fmt::Debug for Compiler {

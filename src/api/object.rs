@@ -54,6 +54,8 @@ pub struct Object {
     binary: Binary,
     elf: Vec<u8>,
     hsaco: Option<Vec<u8>>,
+    pub(super) clover: Option<Vec<u8>>,
+    pub(super) gsh: Option<Vec<u8>>,
     kernels: Vec<Kernel>,
     shapes: Shapes,
     reflection: Option<String>,
@@ -88,13 +90,19 @@ fn kernels(binary: &Binary, shapes: &Shapes) -> Result<Vec<Kernel>, String> {
 }
 
 impl Object {
-    pub(super) fn new(module: &Module, binary: Binary, shapes: Shapes) -> Result<Object, String> {
+    pub(super) fn new(modules: &[Module], binary: Binary, shapes: Shapes) -> Result<Object, String> {
         Ok(Object {
             elf: binary.to_relocatable()?,
             hsaco: binary.chip().is_gcn().then(|| binary.to_linked()).transpose()?,
             kernels: kernels(&binary, &shapes)?,
-            reflection: reflect(module, &binary),
-            warnings: warnings(module, &binary).iter().map(|each| Diagnostic::new(each.loc, &each.message)).collect(),
+            reflection: reflect(modules, &binary),
+            clover: None,
+            gsh: None,
+            warnings: modules
+                .iter()
+                .flat_map(|module| warnings(module, &binary))
+                .map(|each| Diagnostic::new(each.loc, &each.message))
+                .collect(),
             shapes,
             binary,
         })
@@ -109,13 +117,23 @@ impl Object {
             let is_linked = matches!(&binary, Binary::Gcn(object) if object.is_linked);
             let hsaco = if is_linked { Some(file.to_vec()) } else { binary.to_linked().ok() };
             let (kernels, elf) = (kernels(&binary, &shapes)?, file.to_vec());
-            Ok(Object { binary, elf, hsaco, kernels, shapes, reflection: None, warnings: Vec::new() })
+            Ok(Object {
+                binary,
+                elf,
+                hsaco,
+                clover: None,
+                gsh: None,
+                kernels,
+                shapes,
+                reflection: None,
+                warnings: Vec::new(),
+            })
         };
         guarded(|| load().map_err(|reason: String| crate::error::Error::new(reason)))
             .map_err(|error| Error::of(&error, Error::Input))
     }
 
-    /// The file of `--filetype=obj`, which a driver for TeraScale loads.
+    /// The file of `--filetype=obj`.
     pub fn elf(&self) -> &[u8] {
         &self.elf
     }
@@ -123,6 +141,16 @@ impl Object {
     /// The file of `--filetype=hsaco`, which a runtime for GCN loads. TeraScale has none.
     pub fn hsaco(&self) -> Option<&[u8]> {
         self.hsaco.as_deref()
+    }
+
+    /// The file of `--filetype=clover`, if [`compile_for_clover`](super::Compiler::compile_for_clover) has made the object.
+    pub fn clover(&self) -> Option<&[u8]> {
+        self.clover.as_deref()
+    }
+
+    /// The file of `--filetype=gsh`, if [`compile_for_gx2`](super::Compiler::compile_for_gx2) has made the object.
+    pub fn gsh(&self) -> Option<&[u8]> {
+        self.gsh.as_deref()
     }
 
     /// The text of `--filetype=asm`.

@@ -186,7 +186,7 @@ pub enum CodeGenerator {
 
 #[derive(Args)]
 pub struct DrawOptions {
-    /// A fragment shader, with or without a vertex shader
+    /// A fragment shader, with or without a vertex shader: as source, SPIR-V, IR or .gsh files
     #[arg(required = true, num_args = 1..=2, value_name = "SHADER")]
     pub shaders: Vec<PathBuf>,
     /// The PNG to write
@@ -207,6 +207,9 @@ pub struct DrawOptions {
     /// How textures are filtered, within and between their levels
     #[arg(long, value_enum, ignore_case = true, default_value = "linear")]
     pub filter: Filtering,
+    /// The same for one sampler
+    #[arg(long, value_name = "NAME=FILTER")]
+    pub sampler: Vec<String>,
     #[command(flatten)]
     pub code: CodeOptions,
 }

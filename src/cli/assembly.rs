@@ -73,5 +73,5 @@ fn read_raw(input: &Path, chip: &str) -> Result<(Loc, Binary)> {
     let program = Program::decode(&text, chip).map_err(|reason| loc.error(reason))?;
     check_clauses(&program, chip).iter().for_each(|violation| output::note(&format!("{loc}: warning: {violation}")));
     let kernels = vec![Kernel { name: "raw".to_owned(), code: 0..text.len(), resources: Default::default() }];
-    Ok((loc, Binary::TeraScale(Object { chip, text, kernels })))
+    Ok((loc, Binary::TeraScale(Object { kernels, ..Object::new(chip, text) })))
 }

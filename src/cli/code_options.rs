@@ -1,10 +1,12 @@
 //! The flags that decide the code, in every command that compiles.
 
 use super::output;
+use crate::abi::shader::UniformMode;
 use crate::error::{Error, Result};
-use crate::import::{Clang, FrontEnds, Glslang, Source};
+use crate::import::{Choices, Clang, FrontEnds, Glslang, Source};
 use crate::ir::{CodeObjectVersion, Module};
 use crate::pipeline::{Compiler, MAX_REGISTERS};
+use crate::r600::Driver;
 use crate::spec::{Dialect, Invocation, List, TableFile, TargetSetting, unknown};
 use crate::tables::{find_chip, find_setting};
 use clap::Args;
@@ -65,8 +67,20 @@ pub struct CodeOptions {
     passes: Vec<PathBuf>,
 
     /// The glslangValidator for GLSL
-    #[arg(long, value_name = "PROGRAM")]
+    #[arg(long, value_name = "PROGRAM", help_heading = "Shaders")]
     glslang: Option<PathBuf>,
+    /// The function to start in; give one for each stage
+    #[arg(long, value_name = "NAME", help_heading = "Shaders")]
+    entry: Vec<String>,
+    /// Set a specialization constant, by its name or its id
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_constant, help_heading = "Shaders")]
+    spec_constant: Vec<(String, String)>,
+    /// Whose GLSL it is [default: vulkan if the source has a word that only Vulkan has]
+    #[arg(long, value_name = "API", ignore_case = true, value_parser = ["opengl", "vulkan"], help_heading = "Shaders")]
+    target_env: Option<String>,
+    /// Where uniforms are, before Evergreen [default: blocks, or in a .gsh file registers if they fit]
+    #[arg(long, value_name = "MODE", ignore_case = true, value_parser = ["blocks", "registers"], help_heading = "Shaders")]
+    uniform_mode: Option<String>,
     /// The clang for OpenCL C; -cl-* flags pass through to it
     #[arg(long, value_name = "PROGRAM", help_heading = "OpenCL C")]
     clang: Option<PathBuf>,
@@ -76,10 +90,10 @@ pub struct CodeOptions {
     /// For GCN: link ROCm's device libraries from this folder, in place of libclc
     #[arg(long, value_name = "FOLDER", conflicts_with = "libclc", help_heading = "OpenCL C")]
     rocm_device_lib_path: Option<PathBuf>,
-    /// Define a macro
+    /// Define a macro, for GLSL too
     #[arg(short = 'D', value_name = "MACRO", help_heading = "OpenCL C")]
     defines: Vec<String>,
-    /// Look for headers in a folder
+    /// Look for headers in a folder, for GLSL too
     #[arg(short = 'I', value_name = "FOLDER", help_heading = "OpenCL C")]
     includes: Vec<String>,
     /// Pass a flag to clang, after our own
@@ -92,7 +106,11 @@ pub struct CodeOptions {
 impl CodeOptions {
     pub fn compiler(&self) -> Result<Compiler> {
         let chip = self.mcpu.as_deref().map(find_chip).transpose().map_err(Error::new)?;
+        let mode = |name: &String| {
+            if name.eq_ignore_ascii_case("blocks") { UniformMode::Blocks } else { UniformMode::Registers }
+        };
         let mut compiler = Compiler {
+            driver: Driver { uniform_mode: self.uniform_mode.as_ref().map(mode), ..Driver::default() },
             chip,
             settings: self.settings()?,
             code_object_version: self.amdhsa_code_object_version,
@@ -171,9 +189,25 @@ impl CodeOptions {
             version: self.amdhsa_code_object_version.unwrap_or_default(),
             options: options.collect(),
         };
-        let glslang = Glslang::default();
-        FrontEnds { clang, glslang: Glslang { program: self.glslang.clone().unwrap_or(glslang.program), ..glslang } }
+        let usual = Glslang::default();
+        let glslang = Glslang {
+            program: self.glslang.clone().unwrap_or(usual.program),
+            defines: self.defines.clone(),
+            include_folders: self.includes.iter().map(PathBuf::from).collect(),
+            is_for_vulkan: self.target_env.as_ref().map(|name| name.eq_ignore_ascii_case("vulkan")),
+            ..usual
+        };
+        FrontEnds {
+            clang,
+            glslang,
+            choices: Choices { entries: self.entry.clone(), constants: self.spec_constant.clone() },
+        }
     }
+}
+
+fn parse_constant(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("it takes NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
 
 fn parse_version(number: &str) -> Result<CodeObjectVersion, String> {

@@ -1,16 +1,19 @@
 //! `amdopt draw`.
 
 use super::arguments::{DrawOptions, Filtering};
-use super::output;
+use super::{message, output};
 use crate::error::{Error, Loc, Result};
 use crate::harness::graphics::picture::{self, MAX_SIDE};
-use crate::harness::graphics::{Frame, Mesh, Program, Stage, State, parse_scalar};
-use crate::import::{self, Source, read_bytes};
-use crate::ir::{GlslType, Key, Scalar, ShaderStage, Usage, Variable};
+use crate::harness::graphics::{Frame, Mesh, Program, Stage, State};
+use crate::import::{self, FrontEnds, Source, read_bytes};
+use crate::ir::{GlslType, Key, Scalar, ShaderStage, Usage, Variable, parse_scalar};
+use crate::object::r600::gsh;
 use crate::pipeline::Compiler;
-use crate::sim::texture::Filter;
+use crate::sim::texture::{Filter, Sampler};
 use crate::sim::{Conditions, Vector};
+use crate::spec::Invocation;
 use bumpalo::Bump;
+use clap::ValueEnum;
 use hashbrown::HashMap;
 use std::path::Path;
 use std::process::ExitCode;
@@ -56,22 +59,43 @@ pub fn draw(options: DrawOptions) -> Result<ExitCode> {
 fn build<'a>(arena: &'a Bump, options: &DrawOptions) -> Result<Program<'a>> {
     let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
     let pipeline = options.code.pipeline(&compiler)?;
-    let (mut vertex, mut fragment) = (None, None);
+    let mut stages = Vec::new();
     for path in &options.shaders {
-        let stage = Stage::build(
-            import::read(arena, &Source::read(path)?, compiler.chip, &front_ends)?,
-            &compiler,
-            pipeline.as_deref(),
-        )?;
-        match stage.shader.linkage.stage {
-            ShaderStage::Vertex => vertex = Some(stage),
-            ShaderStage::Fragment => fragment = Some(stage),
-        }
+        stages.extend(stages_in(arena, path, &compiler, pipeline.as_deref(), &front_ends)?);
     }
-    match fragment {
-        Some(fragment) if vertex.is_some() == (options.shaders.len() == 2) => Ok(Program::link(vertex, fragment)),
+    let (mut vertex, mut fragment): (Vec<_>, Vec<_>) =
+        stages.into_iter().partition(|stage| stage.shader.linkage.stage == ShaderStage::Vertex);
+    match (vertex.pop(), fragment.pop()) {
+        (first, Some(second)) if vertex.is_empty() && fragment.is_empty() => Program::link(first, second),
         _ => Err(Error::new("drawing takes one fragment shader, and at most one vertex shader")),
     }
+}
+
+fn stages_in<'a>(
+    arena: &'a Bump,
+    path: &Path,
+    compiler: &Compiler,
+    pipeline: Option<&[Invocation]>,
+    front_ends: &FrontEnds,
+) -> Result<Vec<Stage<'a>>> {
+    let (name, bytes) = read_bytes(path)?;
+    if !bytes.starts_with(gsh::MAGIC) {
+        let modules = import::read_stages(arena, &Source::from_bytes(name, bytes)?, compiler.chip, front_ends)?;
+        modules.iter().flat_map(|module| &module.warnings).for_each(|warning| output::note(&message::warning(warning)));
+        return modules.into_iter().map(|module| Stage::build(module, compiler, pipeline)).collect();
+    }
+    let stages = gsh::read(arena, &bytes).and_then(|(object, interfaces)| match compiler.chip {
+        Some(chip) if chip.name != object.chip.name => {
+            Err(format!("this is for {}, not for {}", object.chip.name, chip.name))
+        }
+        _ => object
+            .kernels
+            .iter()
+            .zip(interfaces)
+            .map(|(kernel, interface)| Stage::load(&object, kernel, interface))
+            .collect(),
+    });
+    stages.map_err(|reason| Loc::of_file(&name).error(reason))
 }
 
 fn assignment<'t>(text: &'t str, flag: &str) -> Result<(&'t str, &'t str)> {
@@ -84,9 +108,31 @@ fn list(values: &str) -> Vec<&str> {
     values.split([',', ' ']).filter(|value| !value.is_empty()).collect()
 }
 
+fn filters<'o>(program: &Program, options: &'o DrawOptions) -> Result<HashMap<&'o str, Filtering>> {
+    let filter = |text: &'o String| {
+        let (name, filter) = assignment(text, "--sampler")?;
+        if program.variables(Usage::Sampler).all(|sampler| sampler.name != name) {
+            return Err(Error::new(Program::unknown("sampler", name, program.variables(Usage::Sampler))));
+        }
+        let wrong = |_| Error::new(format!("a filter is nearest or linear, not '{filter}'"));
+        Ok((name, Filtering::from_str(filter.trim(), true).map_err(wrong)?))
+    };
+    options.sampler.iter().map(filter).collect()
+}
+
 fn bind_textures(program: &mut Program, options: &DrawOptions) -> Result<()> {
+    let filters = filters(program, options)?;
+    let filter_of =
+        |name: &str| match name.split('[').next().and_then(|name| filters.get(name)).unwrap_or(&options.filter) {
+            Filtering::Nearest => Filter::Nearest,
+            Filtering::Linear => Filter::Linear,
+        };
     let mut samplers = std::collections::BTreeMap::new();
-    for sampler in program.variables(Usage::Sampler) {
+    for sampler in Vec::from_iter(program.variables(Usage::Sampler).cloned()) {
+        if sampler.ty == GlslType::SamplerState {
+            program.bind_sampler(sampler.name, Sampler::filtering(filter_of(sampler.name)));
+            continue;
+        }
         let name = |index: u32| {
             if sampler.attrs.get(Key::Count).is_some() {
                 format!("{}[{index}]", sampler.name)
@@ -96,16 +142,17 @@ fn bind_textures(program: &mut Program, options: &DrawOptions) -> Result<()> {
         };
         samplers.extend((0..sampler.get(Key::Count)).map(|index| (name(index), (sampler.ty, None))));
     }
-    let filter = if options.filter == Filtering::Nearest { Filter::Nearest } else { Filter::Linear };
     let known = Vec::from_iter(samplers.keys().map(String::as_str)).join(", ");
     for text in &options.texture {
         let (name, path) = assignment(text, "--texture")?;
-        let Some((GlslType::Sampler(scalar, target), texture)) = samplers.get_mut(name) else {
+        let Some((GlslType::Sampler(scalar, target) | GlslType::Texture(scalar, target), texture)) =
+            samplers.get_mut(name)
+        else {
             return Err(Error::new(Program::unknown("sampler", name, program.variables(Usage::Sampler))));
         };
         let (path, bytes) = read_bytes(path.as_ref())?;
-        let mut read =
-            picture::read_texture(&bytes, target, filter).map_err(|reason| Loc::of_file(&path).error(reason))?;
+        let mut read = picture::read_texture(&bytes, target, filter_of(name))
+            .map_err(|reason| Loc::of_file(&path).error(reason))?;
         if *scalar != Scalar::Float {
             read.hold_bytes();
         }
@@ -160,6 +207,8 @@ fn default_attribute(program: &Program, vertex: u32, input: &Variable) -> [f32; 
     };
     match input.name {
         "gl_Color" => [1.0; 4],
+        // The picture is one large point.
+        "gl_PointCoord" => [(vertex & 1) as f32, 1.0 - (vertex >> 1) as f32, 0.0, 1.0],
         "gl_Normal" => [0.0, 0.0, 1.0, 1.0],
         name if name == "gl_Vertex" || program.vertex.as_ref().is_some_and(is_first) => corner(vertex),
         name if name.contains("TexCoord") && name.starts_with("gl_")

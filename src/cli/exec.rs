@@ -4,8 +4,8 @@ use super::arguments::{CodeGenerator, ExecOptions};
 use super::output;
 use crate::error::{Error, Loc, Result};
 use crate::import::Source;
+use crate::preload::{Mark, Settings, Simulation};
 use crate::rewrite::RuleBook;
-use crate::rocm::{Mark, Settings, Simulation};
 use crate::spec::{Chip, TableFile};
 use crate::tables::{TARGET_SETTINGS, feature, find_chip};
 use std::ffi::OsString;
@@ -14,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 const LIBRARY: &str = "libamdopt.so";
+/// Mesa's stand-in for the kernel's radeon driver.
+const SHIM: &str = "libradeon_noop_drm_shim.so";
 const RUNTIMES: &str = "on Debian 13: apt-get install rocm-opencl-icd libamdhip64-dev";
 
 /// Copies go through kernels, each allocation has pages of its own, and the GPU has no images. OpenCL then takes gfx8.
@@ -28,13 +30,29 @@ pub fn exec(options: ExecOptions) -> Result<ExitCode> {
     let folder = tempfile::Builder::new().prefix("amdopt-exec-").tempdir();
     let folder = folder.map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
     let settings = settings(&options, folder.path())?;
-    let mut preloaded = OsString::from(&settings.library);
-    preloaded.extend(std::env::var_os("LD_PRELOAD").into_iter().flat_map(|others| [":".into(), others]));
+    let simulated = settings.simulation.as_ref().and_then(|simulation| find_chip(&simulation.chip).ok());
+    let radeon = simulated.filter(|chip| !chip.is_gcn());
+    let with_ours = |variable: &str| {
+        let mut list = OsString::from(&settings.library);
+        list.extend(std::env::var_os(variable).into_iter().flat_map(|others| [":".into(), others]));
+        list
+    };
+    let mut preloaded = with_ours("LD_PRELOAD");
+    if radeon.is_some() && !preloaded.to_string_lossy().contains(SHIM) {
+        preloaded.push(format!(":{SHIM}"));
+    }
     let encoded = serde_json::to_string(&settings).map_err(|error| Error::new(error.to_string()))?;
     let (program, arguments) = (Path::new(&options.program[0]), &options.program[1..]);
     let mut command = Command::new(program);
     command.args(arguments).env("LD_PRELOAD", preloaded).env(Settings::VARIABLE, encoded);
-    command.envs(SIMULATED_ENVIRONMENT.into_iter().filter(|_| settings.simulation.is_some()));
+    match (simulated, radeon) {
+        (_, Some(chip)) => command.envs([("RADEON_GPU_ID", chip.name), ("MESA_LOADER_DRIVER_OVERRIDE", "r600")]),
+        (Some(_), _) => command.envs(SIMULATED_ENVIRONMENT),
+        _ => &mut command,
+    };
+    if simulated.is_none_or(|chip| !chip.is_gcn()) {
+        command.env("OPENCL_LAYERS", with_ours("OPENCL_LAYERS"));
+    }
     let status = match command.status() {
         // As a shell has them.
         Ok(status) => status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8,
@@ -45,12 +63,16 @@ pub fn exec(options: ExecOptions) -> Result<ExitCode> {
     };
     let advice = match (settings.has(Mark::RuntimeStarted), settings.has(Mark::RuntimeFailed)) {
         (true, _) => None,
+        _ if radeon.is_some() => Some(format!(
+            "{} has not started Mesa's Clover, so amdopt had no part in it. It needs Clover and {SHIM} (on Debian: apt-get install mesa-opencl-icd mesa-drm-shim)",
+            program.display()
+        )),
         (_, true) if settings.simulation.is_none() => {
             Some("AMD's runtime has found no GPU. To run without one, pass --simulate=gfx900".to_owned())
         }
         (_, true) => Some("AMD's runtime has refused the simulated GPU. HSA_ENABLE_DEBUG=1 may say why".to_owned()),
         _ => Some(format!(
-            "{} has not started AMD's HIP or OpenCL runtime, so amdopt had no part in it. If there is none, install it ({RUNTIMES})",
+            "{} has not started AMD's HIP or OpenCL runtime, nor built a program on Clover, so amdopt had no part in it. If there is none, install it ({RUNTIMES})",
             program.display()
         )),
     };
@@ -102,8 +124,11 @@ fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
 /// A card has each setting either on or off. Unless the name says, they are as the cards are sold.
 fn simulated_chip(name: &str) -> Result<&'static Chip, String> {
     let chip = find_chip(name)?;
-    if !chip.has(feature::FLAT) {
-        return Err(format!("AMD's runtimes drive chips from gfx7 on, and not {}", chip.name));
+    if chip.has(feature::DX10_ONLY) || chip.is_gcn() && !chip.has(feature::FLAT) {
+        return Err(format!(
+            "AMD's runtimes drive chips from gfx7 on, and Clover those from cedar to cayman, but not {}",
+            chip.name
+        ));
     }
     let mut open =
         TARGET_SETTINGS.iter().filter(|setting| setting.is_supported_by(chip) && setting.value(chip).is_none());

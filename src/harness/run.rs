@@ -2,7 +2,7 @@
 
 use super::execute::with_regions;
 use super::piglit::{Case, TestArgument, TestFile};
-use crate::abi::{Shape, parameter_shapes};
+use crate::abi::{DEFAULT_GROUP_SIZE, Shape, parameter_shapes};
 use crate::error::Result;
 use crate::import::{self, FrontEnds, Source};
 use crate::ir::{Function, Module, Stage, extent};
@@ -15,8 +15,6 @@ use crate::tables::feature;
 use bumpalo::Bump;
 use std::path::Path;
 
-/// OpenCL's default limit on these chips.
-const DEFAULT_GROUP_SIZE: u32 = 256;
 const MAX_ARGUMENTS: usize = 4096;
 /// How many wrong values a failure shows.
 const SHOWN: usize = 4;

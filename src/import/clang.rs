@@ -16,6 +16,20 @@ const HSA_PRELUDE: &str = include_str!("hsa_prelude.h");
 const COPIES_PRELUDE: &str = include_str!("copies_prelude.h");
 /// libclc's name for the library, and the one that it had until version 20.
 const HSA_LIBRARIES: [&str; 2] = ["amdgcn-amd-amdhsa.bc", "amdgcn--amdhsa.bc"];
+/// libclc has no functions of doubles for TeraScale. Those for this chip use nothing that only GCN has.
+const DOUBLE_LIBRARY: &str = "tahiti-amdgcn--.bc";
+/// clang takes TeraScale to have no doubles.
+pub const ENABLE_DOUBLES: &str = "-cl-ext=+cl_khr_fp64";
+
+/// Doubles are on where the source asks for them or needs them. Always having them would turn each `0.5` of a kernel that
+/// has only floats into one.
+pub fn with_doubles_if_needed<T, E>(chip: &Chip, source: &str, compile: impl Fn(bool) -> Result<T, E>) -> Result<T, E> {
+    match chip.has(feature::FP64) && !chip.is_gcn() {
+        true if source.contains("cl_khr_fp64") => compile(true),
+        true => compile(false).or_else(|_| compile(true)),
+        false => compile(false),
+    }
+}
 
 #[derive(Clone)]
 pub struct Clang {
@@ -65,7 +79,11 @@ impl Clang {
 
     /// The OpenCL extensions that clang offers for a chip.
     pub fn extensions(&self, chip: &Chip) -> Result<Vec<String>> {
-        let output = self.run(chip, |command| command.args(["-nogpulib", "-dM", "-E", "-"]))?;
+        let output = self.run(chip, |command| {
+            command
+                .args(["-nogpulib", "-dM", "-E", "-"])
+                .args(chip.has(feature::FP64).then_some(["-Xclang", ENABLE_DOUBLES]).into_iter().flatten())
+        })?;
         let macros = String::from_utf8_lossy(&output.stdout);
         Ok(macros.split_whitespace().filter(|word| word.starts_with("cl_")).map(str::to_owned).collect())
     }
@@ -103,7 +121,17 @@ impl Clang {
     }
 
     pub(super) fn compile(&self, source: &Source, chip: &Chip) -> Result<String> {
-        let (library, prelude) = self.library(chip)?;
+        with_doubles_if_needed(chip, &source.text, |adds_doubles| self.compile_with(source, chip, adds_doubles))
+    }
+
+    fn compile_with(&self, source: &Source, chip: &Chip, adds_doubles: bool) -> Result<String> {
+        let (mut library, prelude) = self.library(chip)?;
+        if adds_doubles {
+            library.extend(
+                ["-Xclang", ENABLE_DOUBLES, "-Xclang", "-mlink-builtin-bitcode", "-Xclang"].map(OsString::from),
+            );
+            library.push(self.libclc.join(DOUBLE_LIBRARY).into());
+        }
         // The text may be a part of a test file, or decoded, so clang gets a copy under the original's name.
         let name: String = source.path.bytes().map(|byte| format!("\\{byte:03o}")).collect();
         let copy = tempfile::NamedTempFile::new().and_then(|mut copy| {

@@ -6,14 +6,16 @@ mod glsl;
 mod llvm;
 mod spirv;
 
-pub use clang::Clang;
+pub use clang::{Clang, ENABLE_DOUBLES, with_doubles_if_needed};
 pub use glsl::Glslang;
+pub use spirv::Choices;
 
 use crate::error::{FileId, Loc, Result};
 use crate::ir::{Module, ShaderStage};
 use crate::spec::Chip;
 use crate::syntax;
 use bumpalo::Bump;
+use spirv::Reading;
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
@@ -32,6 +34,7 @@ pub enum Language {
 pub struct FrontEnds {
     pub clang: Clang,
     pub glslang: Glslang,
+    pub choices: Choices,
 }
 
 impl FrontEnds {
@@ -87,7 +90,10 @@ pub fn text_of(bytes: &[u8]) -> String {
 
 impl Source {
     pub fn read(path: &Path) -> Result<Source> {
-        let (path, bytes) = read_bytes(path)?;
+        read_bytes(path).and_then(|(path, bytes)| Source::from_bytes(path, bytes))
+    }
+
+    pub fn from_bytes(path: String, bytes: Vec<u8>) -> Result<Source> {
         if bytes.starts_with(bitcode::MAGIC) {
             return Source::from_bitcode(&path, &bytes);
         }
@@ -106,6 +112,10 @@ impl Source {
         Source { path: path.into(), text: text.into(), binary: None, is_derived: false }
     }
 
+    fn bytes(&self) -> &[u8] {
+        self.binary.as_deref().unwrap_or(self.text.as_bytes())
+    }
+
     /// By the file's extension or, as for standard input, by how its first line of code starts.
     pub fn language(&self) -> Language {
         let extension = Path::new(&self.path).extension().map(|extension| extension.to_ascii_lowercase());
@@ -115,8 +125,7 @@ impl Source {
             _ if self.is_derived => Language::Llvm,
             _ if self.binary.is_some() => Language::SpirV,
             Some("spv") => Language::SpirV,
-            Some("vert") => Language::Glsl(ShaderStage::Vertex),
-            Some("frag") => Language::Glsl(ShaderStage::Fragment),
+            _ if let Some(stage) = glsl_stage(Path::new(&self.path)) => Language::Glsl(stage),
             Some("cl" | "program_test" | "inc") => Language::OpenCl,
             Some("ll") => Language::Llvm,
             Some("mlir") => Language::Mlir,
@@ -126,13 +135,27 @@ impl Source {
     }
 }
 
+/// By the extension, or by the one before `.glsl`.
+fn glsl_stage(path: &Path) -> Option<ShaderStage> {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
+        "vert" | "vs" | "vsh" | "vp" | "glslv" => Some(ShaderStage::Vertex),
+        "frag" | "fs" | "fsh" | "fp" | "ps" | "psh" | "glslf" => Some(ShaderStage::Fragment),
+        "glsl" => glsl_stage(&path.with_extension("")),
+        _ => None,
+    }
+}
+
 /// OpenCL C needs `chip`. LLVM IR without a triple is laid out for it.
 pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_ends: &FrontEnds) -> Result<Module<'a>> {
     let _span = tracing::info_span!("pass", name = "read").entered();
     let file = FileId::new(&source.path);
     match source.language() {
-        Language::SpirV => spirv::read(arena, source.binary.as_deref().unwrap_or(source.text.as_bytes()), file, false),
-        Language::Glsl(stage) => read_glsl(arena, source, stage, &front_ends.glslang),
+        Language::SpirV => spirv::read(
+            arena,
+            source.bytes(),
+            &Reading { file, chip, choices: &front_ends.choices, stage: None, glsl: None },
+        ),
+        Language::Glsl(stage) => read_glsl(arena, source, stage, chip, front_ends),
         Language::Mlir => syntax::parse(arena, &source.text, file),
         Language::Llvm => {
             let locations = if source.is_derived { llvm::Locations::Debug } else { llvm::Locations::InText };
@@ -142,6 +165,33 @@ pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_end
     }
 }
 
-pub fn read_glsl<'a>(arena: &'a Bump, source: &Source, stage: ShaderStage, glslang: &Glslang) -> Result<Module<'a>> {
-    spirv::read(arena, &glslang.compile(source, stage)?, FileId::new(&source.path), true)
+pub fn read_glsl<'a>(
+    arena: &'a Bump,
+    source: &Source,
+    stage: ShaderStage,
+    chip: Option<&Chip>,
+    front_ends: &FrontEnds,
+) -> Result<Module<'a>> {
+    let choices = &front_ends.choices;
+    let (words, origin) = front_ends.glslang.compile(source, stage, &choices.entries)?;
+    spirv::read(arena, &words, &Reading { file: origin.files[0], chip, choices, stage: None, glsl: Some(&origin) })
+}
+
+/// A module for each stage, since SPIR-V may have both.
+pub fn read_stages<'a>(
+    arena: &'a Bump,
+    source: &Source,
+    chip: Option<&Chip>,
+    front_ends: &FrontEnds,
+) -> Result<Vec<Module<'a>>> {
+    if source.language() != Language::SpirV {
+        return Ok(vec![read(arena, source, chip, front_ends)?]);
+    }
+    let reading =
+        Reading { file: FileId::new(&source.path), chip, choices: &front_ends.choices, stage: None, glsl: None };
+    let stages = spirv::stages(source.bytes(), &reading)?;
+    stages
+        .into_iter()
+        .map(|stage| spirv::read(arena, source.bytes(), &Reading { stage: Some(stage), ..reading }))
+        .collect()
 }

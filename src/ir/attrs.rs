@@ -172,12 +172,23 @@ pub enum Key {
     Hint,
     /// Where its scalar operands differ between lanes, it runs once for each value.
     ForEachValue,
+    /// Where Clover passes a kernel the buffer that stands in for scratch memory.
+    CloverScratch,
+    /// The inputs that are a point's coordinates, as a mask of locations.
+    SpriteInputs,
+    /// The shader reads its uniforms from the constant registers, and has no buffers.
+    UniformRegisters,
+    /// What the source has given a block or a sampler.
+    BindingPoint,
+    DescriptorSet,
+    /// The source has given a varying its location.
+    FixedLocation,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 75] = [
+    pub const NAMES: [(Key, &str); 81] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -253,6 +264,12 @@ impl Key {
         (Key::WritesMemory, "writes_memory"),
         (Key::Hint, "hint"),
         (Key::ForEachValue, "for_each_value"),
+        (Key::CloverScratch, "clover_scratch"),
+        (Key::SpriteInputs, "sprite_inputs"),
+        (Key::UniformRegisters, "uniform_registers"),
+        (Key::BindingPoint, "binding_point"),
+        (Key::DescriptorSet, "set"),
+        (Key::FixedLocation, "fixed_location"),
     ];
     pub const GROUP_HINT: [Key; 3] = [Key::GroupHintX, Key::GroupHintY, Key::GroupHintZ];
     pub const MAX_GROUPS: [Key; 3] = [Key::MaxGroupsX, Key::MaxGroupsY, Key::MaxGroupsZ];

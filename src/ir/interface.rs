@@ -3,7 +3,7 @@
 use super::{Attrs, Key};
 use crate::error::Loc;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ShaderStage {
     Vertex,
     Fragment,
@@ -22,15 +22,19 @@ pub enum Usage {
     Input,
     Output,
     Uniform,
+    /// A texture, a sampler, or both in one.
     Sampler,
+    /// A buffer of uniforms.
+    Block,
 }
 
 impl Usage {
-    pub const KEYWORDS: [(Usage, &str); 4] = [
+    pub const KEYWORDS: [(Usage, &str); 5] = [
         (Usage::Input, "generic.input"),
         (Usage::Output, "generic.output"),
         (Usage::Uniform, "generic.uniform"),
         (Usage::Sampler, "generic.sampler"),
+        (Usage::Block, "generic.block"),
     ];
 }
 
@@ -53,8 +57,22 @@ impl Scalar {
     ];
 }
 
+/// Hex gives the bits, of a float too.
+pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u32, String> {
+    let bits = match (text.strip_prefix("0x"), scalar) {
+        (Some(hex), _) => u32::from_str_radix(hex, 16).ok(),
+        _ if let Some(hex) = text.strip_prefix("-0x") => u32::from_str_radix(hex, 16).ok().map(u32::wrapping_neg),
+        (_, Scalar::Float) => text.parse().ok().map(f32::to_bits),
+        (_, Scalar::Bool) => {
+            text.to_lowercase().parse().ok().or(text.parse().ok().map(|number: f32| number != 0.0)).map(u32::from)
+        }
+        _ => text.parse::<u32>().ok().or(text.parse::<i32>().ok().map(i32::cast_unsigned)),
+    };
+    bits.ok_or_else(|| format!("'{text}' is no {}", GlslType::Numbers { scalar, rows: 1, columns: 1 }.name()))
+}
+
 /// The kinds of texture. Their numbers are the `target` of the ops that sample.
-pub const TEXTURE_TARGETS: [(u32, &str); 13] = [
+pub const TEXTURE_TARGETS: [(u32, &str); 17] = [
     (1, "1D"),
     (2, "2D"),
     (3, "3D"),
@@ -68,14 +86,26 @@ pub const TEXTURE_TARGETS: [(u32, &str); 13] = [
     (11, "1DArrayShadow"),
     (12, "2DArrayShadow"),
     (13, "CubeShadow"),
+    (14, "2DMS"),
+    (15, "2DMSArray"),
+    (16, "CubeArray"),
+    (17, "CubeArrayShadow"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GlslType {
     /// A scalar, a vector or a matrix.
-    Numbers { scalar: Scalar, rows: u32, columns: u32 },
+    Numbers {
+        scalar: Scalar,
+        rows: u32,
+        columns: u32,
+    },
     /// With its name in [`TEXTURE_TARGETS`].
     Sampler(Scalar, &'static str),
+    /// A texture that is sampled through a [`GlslType::SamplerState`].
+    Texture(Scalar, &'static str),
+    SamplerState,
+    Block,
 }
 
 impl GlslType {
@@ -87,18 +117,19 @@ impl GlslType {
             GlslType::Numbers { rows, columns, .. } if rows == columns => format!("mat{rows}"),
             GlslType::Numbers { rows, columns, .. } => format!("mat{columns}x{rows}"),
             GlslType::Sampler(scalar, target) => format!("{}sampler{target}", names(scalar).2),
+            GlslType::Texture(scalar, target) => format!("{}texture{target}", names(scalar).2),
+            GlslType::SamplerState => "sampler".to_owned(),
+            GlslType::Block => "block".to_owned(),
         }
-    }
-
-    pub fn sampler(scalar: Scalar, target: u32) -> Option<GlslType> {
-        TEXTURE_TARGETS.iter().find(|(other, _)| *other == target).map(|(_, name)| GlslType::Sampler(scalar, name))
     }
 
     pub fn named(name: &str) -> Option<GlslType> {
         let of_scalar = |(scalar, ..): (Scalar, &str, &str)| {
             let shapes = (1..=4).flat_map(|columns| (1..=4).map(move |rows| (rows, columns)));
             let numbers = shapes.map(move |(rows, columns)| GlslType::Numbers { scalar, rows, columns });
-            numbers.chain(TEXTURE_TARGETS.map(|(_, target)| GlslType::Sampler(scalar, target)))
+            let images = TEXTURE_TARGETS
+                .map(|(_, target)| [GlslType::Sampler(scalar, target), GlslType::Texture(scalar, target)]);
+            numbers.chain(images.into_iter().flatten()).chain([GlslType::SamplerState, GlslType::Block])
         };
         let name = if matches!(name, "mat2x2" | "mat3x3" | "mat4x4") { &name[..4] } else { name };
         Scalar::NAMES.into_iter().flat_map(of_scalar).find(|ty| ty.name() == name)
@@ -118,13 +149,39 @@ pub struct Variable<'a> {
     pub loc: Loc,
 }
 
-impl Variable<'_> {
+impl<'a> Variable<'a> {
+    pub fn new(
+        arena: &'a bumpalo::Bump,
+        usage: Usage,
+        name: &str,
+        ty: GlslType,
+        attrs: &[(Key, u32)],
+        loc: Loc,
+    ) -> Self {
+        let (name, attrs) = (arena.alloc_str(name), Attrs(arena.alloc_slice_copy(attrs)));
+        Variable { usage, name, ty, attrs, initial: Vec::new(), loc }
+    }
+
+    pub fn locations(&self) -> std::ops::Range<u32> {
+        self.get(Key::Location)..self.get(Key::Location).saturating_add(self.location_count())
+    }
+
     pub fn get(&self, key: Key) -> u32 {
         self.attrs.get(key).unwrap_or(u32::from(key == Key::Count))
     }
 
     pub fn location_count(&self) -> u32 {
-        self.get(Key::Count) * if let GlslType::Numbers { columns, .. } = self.ty { columns } else { 1 }
+        self.get(Key::Count).saturating_mul(if let GlslType::Numbers { columns, .. } = self.ty { columns } else { 1 })
+    }
+
+    /// The first byte of its buffer after a uniform.
+    pub fn end(&self) -> u32 {
+        let before_last = self.get(Key::Count).saturating_sub(1).saturating_mul(self.get(Key::Stride));
+        let each = if let GlslType::Numbers { rows, columns, .. } = self.ty { rows * columns } else { 0 };
+        self.scalar_offsets()
+            .take(each as usize)
+            .max()
+            .map_or(0, |offset| offset.saturating_add(before_last).saturating_add(4))
     }
 
     /// The place in its buffer of each of a uniform's scalars: by element, then column, then row.
@@ -137,4 +194,46 @@ impl Variable<'_> {
             start + index / (rows * columns) * stride + index / rows % columns * across + index % rows * down
         })
     }
+}
+
+/// A buffer of uniforms.
+pub struct UniformBlock<'v> {
+    pub name: &'v str,
+    pub buffer: u32,
+    pub size: u32,
+    /// Nothing for the loose uniforms.
+    pub declared: Option<&'v Variable<'v>>,
+}
+
+/// In the order of their buffers. That of the loose uniforms is called `default`, which no block of GLSL can be.
+pub fn uniform_blocks<'v>(interface: &'v [Variable<'v>]) -> Vec<UniformBlock<'v>> {
+    let mut blocks = std::collections::BTreeMap::new();
+    for variable in interface.iter().filter(|variable| matches!(variable.usage, Usage::Uniform | Usage::Block)) {
+        let buffer = variable.get(Key::Buffer);
+        let block = blocks.entry(buffer).or_insert(UniformBlock { name: "default", buffer, size: 0, declared: None });
+        block.size = block.size.max(variable.get(Key::Size)).max(variable.end().div_ceil(16).saturating_mul(16));
+        if variable.usage == Usage::Block {
+            (block.name, block.declared) = (variable.name, Some(variable));
+        }
+    }
+    blocks.into_values().collect()
+}
+
+/// The input at a location, and how far into it that is.
+pub fn input_at<'v, 'a>(interface: &'v [Variable<'a>], location: u32) -> Option<(&'v Variable<'a>, u32)> {
+    let found = interface.iter().find(|input| input.usage == Usage::Input && input.locations().contains(&location))?;
+    Some((found, location - found.get(Key::Location)))
+}
+
+/// The output of a vertex shader that feeds an input of a fragment shader, as OpenGL matches them: by the locations that
+/// the source has given both, and otherwise by name.
+pub fn output_for<'v, 'a>(vertex: &'v [Variable<'a>], input: &Variable, is_front: bool) -> Option<&'v Variable<'a>> {
+    let outputs = || vertex.iter().filter(|output| output.usage == Usage::Output);
+    let is_fixed = |variable: &Variable| variable.attrs.has(Key::FixedLocation);
+    let placed = outputs().find(|output| is_fixed(output) && output.get(Key::Location) == input.get(Key::Location));
+    let named = |name: &str| outputs().find(|output| output.name == name && !name.is_empty());
+    let sided = |side: &str| named(&format!("gl_{side}{}", input.name.strip_prefix("gl_")?));
+    let by_name =
+        || named(input.name).or_else(|| sided(if is_front { "Front" } else { "Back" })).or_else(|| sided("Front"));
+    placed.filter(|_| is_fixed(input) || input.name.is_empty()).or_else(by_name)
 }

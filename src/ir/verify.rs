@@ -22,10 +22,12 @@ pub fn verify_module(module: &Module) -> Result<()> {
         }
     }
     for variable in &module.interface {
-        let is_sampler = matches!(variable.ty, GlslType::Sampler(..));
-        if is_sampler != (variable.usage == Usage::Sampler)
-            || variable.attrs.0.iter().any(|&(_, value)| value >= 1 << 16)
-        {
+        let fits = match variable.ty {
+            GlslType::Numbers { .. } => matches!(variable.usage, Usage::Input | Usage::Output | Usage::Uniform),
+            GlslType::Block => variable.usage == Usage::Block,
+            _ => variable.usage == Usage::Sampler,
+        };
+        if !fits || variable.attrs.0.iter().any(|&(key, value)| value >= (1 << 16) + u32::from(key == Key::Size)) {
             return variable.loc.fail("samplers alone have a sampler's type, and every attribute is below 65536");
         }
     }

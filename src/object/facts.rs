@@ -1,8 +1,10 @@
 //! What an object's bytes say about each of its kernels.
 
 use super::{Binary, hsa, r600};
+use crate::abi::MAX_GROUP_SIZE;
 use crate::isa;
 use crate::isa::r600::Cf;
+use crate::tables::feature;
 use serde::Serialize;
 
 /// What a kernel or a shader takes, counted from its machine code.
@@ -25,6 +27,9 @@ pub struct Facts {
     pub scratch_bytes: u32,
     /// Local memory for each work-group, without what its arguments point to.
     pub local_bytes: u32,
+    /// For a kernel from Evergreen to Cayman: the most work-items in a group whose waves one SIMD has registers for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub largest_group: Option<u32>,
 }
 
 impl Binary {
@@ -51,6 +56,7 @@ fn of_terascale(object: &r600::Object, kernel: &r600::Kernel) -> Result<(String,
             Cf::Write(_) | Cf::Export(_) => {}
         }
     }
+    let has_groups = resources.linkage.is_none() && !object.chip.has(feature::DX10_ONLY);
     let facts = Facts {
         registers: resources.registers,
         scalar_registers: None,
@@ -60,6 +66,8 @@ fn of_terascale(object: &r600::Object, kernel: &r600::Kernel) -> Result<(String,
         occupancy: resources.occupancy(object.chip),
         scratch_bytes: 4 * resources.scratch_dwords,
         local_bytes: 4 * resources.lds_dwords,
+        largest_group: has_groups
+            .then(|| (resources.occupancy(object.chip) * u32::from(object.chip.wave_size)).min(MAX_GROUP_SIZE)),
     };
     Ok((kernel.name.clone(), facts))
 }
@@ -79,6 +87,7 @@ fn of_gcn(object: &hsa::CodeObject, kernel: &hsa::Kernel) -> Result<(String, Fac
         occupancy: kernel.descriptor.occupancy(object.chip),
         scratch_bytes: metadata.private_segment_fixed_size,
         local_bytes: metadata.group_segment_fixed_size,
+        largest_group: None,
     };
     Ok((metadata.name.clone(), facts))
 }

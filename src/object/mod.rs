@@ -1,4 +1,4 @@
-//! The ELF files that hold machine code.
+//! The files that hold machine code.
 
 mod facts;
 pub mod hsa;
@@ -24,6 +24,12 @@ impl Binary {
             _ if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") => {
                 Err("this is a bundle of objects: take one out with `clang-offload-bundler --unbundle`".to_owned())
             }
+            _ if bytes.starts_with(r600::gsh::MAGIC) => {
+                r600::gsh::read(&bumpalo::Bump::new(), bytes).map(|(object, _)| Binary::TeraScale(object))
+            }
+            _ if let Some(container) = r600::clover::Container::read(bytes) => {
+                container.to_object().map(Binary::TeraScale)
+            }
             _ => r600::Object::read(bytes).map(Binary::TeraScale),
         }
     }
@@ -38,10 +44,9 @@ impl Binary {
     /// For two objects with different kernels of one module.
     pub fn joined(mut self, other: Binary) -> Binary {
         match (&mut self, other) {
-            (Binary::TeraScale(object), Binary::TeraScale(other)) => other
-                .kernels
-                .into_iter()
-                .for_each(|kernel| object.add(kernel.name, &other.text[kernel.code], kernel.resources)),
+            (Binary::TeraScale(object), Binary::TeraScale(other)) => {
+                other.kernels.iter().for_each(|kernel| object.adopt(&other, kernel))
+            }
             (Binary::Gcn(object), Binary::Gcn(other)) => {
                 let start = object.align_text();
                 object.text.extend(other.text);
@@ -78,9 +83,10 @@ impl Binary {
     /// The file that an HSA runtime loads.
     pub fn to_linked(&self) -> Result<Vec<u8>, String> {
         match self {
-            Binary::TeraScale(object) => {
-                Err(format!("an hsaco is for GCN; a driver for {} loads --filetype=obj", object.chip.name))
-            }
+            Binary::TeraScale(object) => Err(format!(
+                "an hsaco is for GCN; a driver for {} loads --filetype=obj, clover or gsh",
+                object.chip.name
+            )),
             Binary::Gcn(object) => object.to_linked(),
         }
     }

@@ -1,28 +1,53 @@
 //! What a driver needs to know about a shader, as JSON.
 
 use super::Binary;
-use crate::abi::shader::{Builtins, FIRST_TEXTURE_RESOURCE, Linkage, locations, mode};
-use crate::ir::{Key, Module, ShaderStage, Usage, Variable};
+use super::r600::Object;
+use crate::abi::shader::{Builtins, Linkage, TABLE_RESOURCE, first_resources, locations, mode};
+use crate::ir::{GlslType, Key, Module, ShaderStage, UniformBlock, Usage, Variable, uniform_blocks};
+use crate::isa::r600::Resources;
 use serde_json::{Map, Value, json};
 
-/// Nothing for a kernel.
-pub fn reflect(module: &Module, binary: &Binary) -> Option<String> {
-    let (Binary::TeraScale(object), [f]) = (binary, &module.functions[..]) else { return None };
-    let (resources, linkage) = (object.kernels[0].resources, Linkage::of(f)?);
+/// Nothing for a kernel, and a list for the two stages of one file.
+pub fn reflect(modules: &[Module], binary: &Binary) -> Option<String> {
+    let Binary::TeraScale(object) = binary else { return None };
+    let stages =
+        modules.iter().zip(&object.kernels).map(|(module, kernel)| describe_stage(module, object, kernel.resources));
+    match <[Value; 1]>::try_from(stages.collect::<Option<Vec<_>>>()?) {
+        Ok([only]) => Some(format!("{only:#}\n")),
+        Err(stages) => (!stages.is_empty()).then(|| format!("{:#}\n", Value::from(stages))),
+    }
+}
+
+fn describe_stage(module: &Module, object: &Object, resources: Resources) -> Option<Value> {
+    let [f] = &module.functions[..] else { return None };
+    let linkage = Linkage::of(f)?;
+    let (first_buffer, first_texture) = first_resources(object.chip);
+    let block = |UniformBlock { name, buffer, size, declared }| {
+        let mut fields = declared.map_or(Map::new(), attributes);
+        let own = [
+            ("name", name.into()),
+            ("buffer", buffer.into()),
+            ("size", size.into()),
+            ("resource", (u32::from(first_buffer) | buffer).into()),
+        ];
+        fields.extend(own.map(|(key, value): (&str, Value)| (key.to_owned(), value)));
+        fields
+    };
+    let tables = module.globals.first().map(|tables| json!({"resource": TABLE_RESOURCE, "size": tables.size}));
     let list = |usage: Usage| {
         Vec::from_iter(
             module
                 .interface
                 .iter()
                 .filter(|variable| variable.usage == usage)
-                .map(|variable| describe(variable, &linkage)),
+                .map(|variable| describe(variable, &linkage, first_texture)),
         )
     };
     let registers = resources
         .config(object.chip)
         .into_iter()
         .map(|(register, value)| (format!("{register:#x}"), Value::from(value)));
-    let whole = json!({
+    Some(json!({
         "version": 1,
         "chip": object.chip.name,
         "stage": linkage.stage.name(),
@@ -32,37 +57,49 @@ pub fn reflect(module: &Module, binary: &Binary) -> Option<String> {
         "inputs": list(Usage::Input),
         "outputs": list(Usage::Output),
         "uniforms": list(Usage::Uniform),
+        "blocks": Vec::from_iter(uniform_blocks(&module.interface).into_iter().map(block)),
+        "uniform_mode": if resources.uniform_registers { "registers" } else { "blocks" },
+        "tables": tables,
         "samplers": list(Usage::Sampler),
         "gprs": resources.registers,
         "stack_size": resources.stack_size,
         "scratch_dwords": resources.scratch_dwords,
         "kills": resources.kills,
         "registers": Map::from_iter(registers),
-    });
-    Some(format!("{whole:#}\n"))
+    }))
 }
 
-fn describe(variable: &Variable, linkage: &Linkage) -> Map<String, Value> {
-    let mut fields = Map::from_iter(variable.attrs.0.iter().map(|&(key, value)| (key.name().to_owned(), value.into())));
+fn attributes(variable: &Variable) -> Map<String, Value> {
+    let name = |key: Key| if key == Key::BindingPoint { "binding" } else { key.name() }.to_owned();
+    let shown = variable.attrs.0.iter().filter(|(key, _)| *key != Key::FixedLocation);
+    shown.map(|&(key, value)| (name(key), value.into())).collect()
+}
+
+fn describe(variable: &Variable, linkage: &Linkage, first_texture: u8) -> Map<String, Value> {
+    let mut fields = attributes(variable);
     let mut add = |name: &str, value: Value| drop(fields.insert(name.to_owned(), value));
     add("name", variable.name.into());
     add("type", variable.ty.name().into());
     let first = variable.get(Key::Location);
-    let used = |mask: u32| {
-        Vec::from_iter(locations(mask).filter(|location| (first..first + variable.location_count()).contains(location)))
-    };
+    let used = |mask: u32| Vec::from_iter(locations(mask).filter(|location| variable.locations().contains(location)));
     match (variable.usage, linkage.stage) {
         (Usage::Input, ShaderStage::Vertex) => add("active", (!used(linkage.inputs).is_empty()).into()),
         (Usage::Input, ShaderStage::Fragment) => {
             let how = used(linkage.inputs).first().map(|&location| linkage.mode(location));
             add("active", how.is_some().into());
             if let Some(how) = how {
-                add("interpolation", ["smooth", "noperspective", "flat", "flat"][(how / mode::LINEAR) as usize].into());
+                add(
+                    "interpolation",
+                    ["smooth", "noperspective", "flat", "flat"][(how / mode::LINEAR % 4) as usize].into(),
+                );
                 add("centroid", (how & mode::CENTROID != 0).into());
             }
         }
         (Usage::Output, _) => add("active", (!used(linkage.outputs).is_empty()).into()),
-        (Usage::Sampler, _) => add("resource", (first + u32::from(FIRST_TEXTURE_RESOURCE)).into()),
+        (Usage::Sampler, _) if variable.ty != GlslType::SamplerState => {
+            add("resource", first.saturating_add(first_texture.into()).into())
+        }
+        (Usage::Sampler | Usage::Block, _) => {}
         (Usage::Uniform, _) => {
             add("location", (variable.get(Key::Offset) / 16).into());
             if !variable.initial.is_empty() {

@@ -1,7 +1,8 @@
 //! What the pipeline asks of a family.
 
 use crate::error::{Result, Warning};
-use crate::ir::{Function, Module, Op, Stage};
+use crate::ir::{Function, Key, Module, Op, Stage};
+use crate::isa::r600::is_double;
 use crate::object::Binary;
 use crate::spec::{Chip, Dialect};
 use crate::{gcn, r600};
@@ -83,7 +84,12 @@ pub fn warnings(module: &Module, binary: &Binary) -> Vec<Warning> {
         (needed > most).then(|| Warning { loc: f.loc, message: message() })
     };
     let own = module.functions.iter().filter(|f| f.is_entry_point()).zip(&object.kernels).filter_map(warning);
-    module.warnings.iter().cloned().chain(own).collect()
+    let uses_doubles =
+        |f: &&Function| f.attrs.has(Key::CloverScratch) && f.all_ops().into_iter().any(|op| is_double(f.ops[op].code));
+    let flushed = module.functions.iter().find(uses_doubles);
+    let flushed =
+        flushed.map(|f| Warning { loc: f.loc, message: "under Clover the chip flushes f64 denormals".to_owned() });
+    module.warnings.iter().cloned().chain(own).chain(flushed).collect()
 }
 
 pub fn check_family(f: &Function, dialect: Dialect) -> Result<()> {

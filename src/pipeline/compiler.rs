@@ -3,6 +3,7 @@
 use super::backend::backend_of;
 use crate::error::{Error, Result, Warning};
 use crate::ir::{CodeObjectVersion, Module};
+use crate::r600::Driver;
 use crate::rewrite::RuleBook;
 use crate::spec::{
     Action, Chip, Dialect, Invocation, List, Pass, TableFile, TargetSetting, load_passes, parse_pipeline,
@@ -36,6 +37,7 @@ pub struct Compiler {
     pub by_level: bool,
     /// Runs the verifier after each pass, and the back end's checkers.
     pub verifies: bool,
+    pub driver: Driver,
 }
 
 impl Default for Compiler {
@@ -54,6 +56,7 @@ impl Default for Compiler {
             max_registers: MAX_REGISTERS,
             by_level: false,
             verifies: false,
+            driver: Driver::default(),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 mod backend;
 mod compiler;
+mod link;
+mod loaders;
 mod native;
 mod observer;
 mod parts;
@@ -12,6 +14,7 @@ mod threads;
 
 pub use backend::warnings;
 pub use compiler::{Compiler, MAX_REGISTERS};
+pub use link::{Unfed, link};
 pub use observer::Observer;
 pub use reproducer::{Reproducer, catch_fault};
 #[cfg(feature = "cli")]

@@ -109,14 +109,25 @@ pub fn find(name: &str) -> Option<Native> {
         "r600-abi" => (
             Structured..=Structured,
             Structured,
-            Work::Module(|module, c| r600::lower_abi(module, c.r600()?, c.option("indexed"))),
+            Work::Module(|module, c| r600::lower_abi(module, c.r600()?, c.option("indexed"), c.compiler.driver)),
         ),
         "r600-operands" => (Selected..=Selected, Folded, Work::Function(|f, c| r600::fold_operands(f, c.chip()?))),
-        "r600-spill" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::spill(f, c.r600()?, c.option("values")))),
+        "r600-spill" => (
+            Folded..=Folded,
+            Folded,
+            Work::Function(|f, c| r600::spill(f, c.r600()?.narrowed_to(f), c.option("values"))),
+        ),
+        "r600-clover" => (Folded..=Folded, Folded, Work::Function(|f, c| r600::adapt_to_clover(f, c.chip()?))),
         "r600-waits" => (Folded..=Folded, Folded, Work::Function(|f, c| Ok(r600::insert_waits(f, c.chip()?)))),
-        "r600-coalesce" => (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?))),
-        "r600-bundle" => (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?))),
-        "r600-allocate" => (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?))),
+        "r600-coalesce" => {
+            (Folded..=Folded, Coalesced, Work::Function(|f, c| r600::coalesce(f, c.r600()?.narrowed_to(f))))
+        }
+        "r600-bundle" => {
+            (Coalesced..=Coalesced, Bundled, Work::Function(|f, c| r600::bundle(f, c.r600()?.narrowed_to(f))))
+        }
+        "r600-allocate" => {
+            (Bundled..=Bundled, Allocated, Work::Function(|f, c| r600::allocate(f, c.r600()?.narrowed_to(f))))
+        }
         "fold-offsets" => {
             (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::fold_offsets(f, c.is_gcn()))))
         }

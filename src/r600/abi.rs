@@ -1,7 +1,7 @@
 //! Gives arguments, globals and private variables their addresses, and each access its real space and alias set.
 
 use super::memory_model::order_memory;
-use super::shader_abi::{check_ops, lower_interface};
+use super::shader_abi::{check_interface, check_ops, lower_interface, use_uniform_registers};
 use super::{Target, first_indexed};
 use crate::abi::*;
 use crate::analysis::{ARGUMENTS, BUFFERS, Origin, TABLES, origins};
@@ -17,16 +17,32 @@ const MAX_ARGUMENT_BYTES: u32 = 65536;
 /// All of the local data share. A chip's `lds_dwords` is the part that its driver can hand out.
 const LDS_BYTES: u32 = 32768;
 
-pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Result<()> {
+/// What the code must suit, besides the chip.
+#[derive(Clone, Copy, Default)]
+pub struct Driver {
+    /// Kernels get only what Mesa's Clover sets up.
+    pub is_clover: bool,
+    /// Blocks unless it is given.
+    pub uniform_mode: Option<shader::UniformMode>,
+}
+
+pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32, driver: Driver) -> Result<()> {
     if let Some(f) = module.functions.iter().find(|f| !f.is_entry_point()) {
         return f.loc.fail("'r600-abi' takes kernels alone: run 'inline' first");
+    }
+    if driver.uniform_mode == Some(shader::UniformMode::Registers) {
+        use_uniform_registers(module, target.chip)?;
     }
     for f in &mut module.functions {
         check_pointers(f, target.chip)?;
         check_ops(f, target.chip)?;
         lower_interface(f, target.chip)?;
         order_memory(f);
+        if driver.is_clover {
+            super::clover::prepare(f, target.chip)?;
+        }
     }
+    check_interface(&module.interface, target.chip)?;
     if let Some(global) = module.globals.iter().find(|global| global.space == Space::Global || global.is_declared()) {
         return global.loc.fail(format!("'@{}' is neither in local memory nor a constant with a value", global.name));
     }
@@ -46,7 +62,7 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32) -> Re
     }
     let addresses: Vec<u32> = offsets.iter().map(|offset| offset + if is_tagged { TABLE_TAG } else { 0 }).collect();
     for (f, origins) in module.functions.iter_mut().zip(all_origins) {
-        let entry = f.entry();
+        let (entry, target) = (f.entry(), target.narrowed_to(f));
         let mut lowering = Lowering {
             b: Builder::new(f, entry),
             origins,
@@ -173,18 +189,36 @@ impl Lowering<'_, '_> {
         let entry = self.b.f.entry();
         let (params, attrs) =
             (std::mem::take(&mut self.b.f.blocks[entry].params), std::mem::take(&mut self.b.f.param_attrs));
-        let ops = self.b.refill(entry);
+        let (ops, bias) = (self.b.refill(entry), self.local_bias(&attrs, &offsets));
         for ((param, attrs), offset) in params.into_iter().zip(attrs).zip(offsets) {
             if attrs.get(Key::ByValue).is_some() {
                 self.replace(param, offset + if self.is_tagged { ARGUMENT_TAG } else { 0 });
             } else {
                 let address = self.b.f.int32(offset);
                 let value = self.load(Space::Arguments, address, align_at(4, offset), self.b.f.ty(param));
-                self.renamed.insert(param, value);
+                let bias = bias.filter(|_| attrs.space() == Some(Space::Local));
+                self.renamed.insert(param, bias.map_or(value, |bias| self.b.binary(generic::PTRADD, value, bias)));
             }
         }
         self.b.f.blocks[entry].ops.extend(ops);
         Ok(implicit_offset)
+    }
+
+    /// What moves the `local` arguments past the static variables. Clover counts them from 0, so the first is 0 there. It is
+    /// at least the static size with a driver that has moved them itself.
+    fn local_bias(&mut self, params: &[Attrs], offsets: &[u32]) -> Option<Value> {
+        let locals = || params.iter().zip(offsets).filter(|(attrs, _)| attrs.space() == Some(Space::Local));
+        let (align, &first) = (locals().map(|(&attrs, _)| local_alignment(attrs)).max()?, locals().next()?.1);
+        let size = self.b.f.frame.local_bytes.next_multiple_of(align);
+        // Mesa rounds the arguments' share down to dwords.
+        let may_lose_bytes = self.b.f.attrs.has(Key::CloverScratch) && locals().any(|(attrs, _)| attrs.align() < 4);
+        self.b.f.frame.local_bytes = size + 4 * u32::from(may_lose_bytes);
+        (size > 0).then(|| {
+            let address = self.b.f.int32(first);
+            let given = self.load(Space::Arguments, address, 4, Type::I32);
+            let moved = self.b.with_constant(generic::UMAX, given, size.into());
+            self.b.binary(generic::SUB, moved, given)
+        })
     }
 
     fn load(&mut self, space: Space, address: Value, align: u32, ty: Type) -> Value {

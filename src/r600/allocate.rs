@@ -34,7 +34,8 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     let (cells, mut liveness) = (Cells::of(f, target.chip)?, Liveness::new(f));
     // A three-source op has no write mask, and a fetch no forwarding. One of several results can be masked.
     let is_optional = |op: &Op| match engine(op) {
-        Engine::Alu => alu_sources(op).len() < 3 || op.code.row().form == Form::Slots,
+        Engine::Alu if op.code.row().form == Form::Slots => op.code.row().instruction.row().operands.len() < 3,
+        Engine::Alu => alu_sources(op).len() < 3,
         engine => engine == Engine::Fetch && op.results.len() > 1,
     };
     let mut values = std::mem::take(&mut liveness.values);

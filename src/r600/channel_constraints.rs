@@ -64,7 +64,7 @@ fn birth_channel(f: &Function, value: Value, chip: &Chip) -> Option<u8> {
 pub fn first_result_channel(f: &Function, op: &Op, chip: &Chip) -> Option<u8> {
     match engine(op) {
         _ if op.code == r600::INTERP_LOAD_P0 => Some(f.immediate(op.operands[0]) as u8 % 4),
-        Engine::Alu if op.results.len() > 1 => Some(first_result_slot(op.code.row().instruction)),
+        Engine::Alu if op.results.len() > 1 || is_double(op.code) => Some(first_result_slot(op.code.row().instruction)),
         Engine::Fetch if op.results.len() > 1 || is_read_by_export(op, chip) => Some(0),
         _ => None,
     }
@@ -75,11 +75,16 @@ pub fn is_read_by_export(op: &Op, chip: &Chip) -> bool {
     chip.generation == Generation::R600 && matches!(op.code, r600::READ_SCRATCH | r600::READ_SCRATCH_AT)
 }
 
-/// The channel that an operand needs by itself. Those of an op that fills four slots go by their position, so that
+/// An f64 is in x and y, as its instructions leave it.
+pub fn channel_period(op: &Op) -> u8 {
+    if is_double(op.code) { 2 } else { 4 }
+}
+
+/// The channel that an operand needs by itself. Those of an op that fills several slots go by their position, so that
 /// there are always enough read ports.
 pub fn operand_channel(op: &Op, index: usize, chip: &Chip) -> Option<u8> {
     match op.code.row().form {
-        Form::Slots => Some(index as u8 % 4),
+        Form::Slots => Some(index as u8 % channel_period(op)),
         _ if register_address(op) != Some(index) => None,
         _ => (engine(op) == Engine::ControlFlow || is_read_by_export(op, chip)).then_some(0),
     }

@@ -8,7 +8,7 @@ use super::channel_constraints::{data_operands, first_result_channel, operand_ch
 use super::{Engine, INDEXED_CHANNEL, engine, indexed_registers, is_in_register, is_input, register_address};
 use crate::error::Result;
 use crate::ir::*;
-use crate::isa::r600::FIRST_TEMPORARY;
+use crate::isa::r600::{FIRST_TEMPORARY, is_double};
 use crate::spec::Chip;
 use crate::tables::{generic, r600};
 
@@ -65,7 +65,7 @@ impl<'c, 'a> Checker<'c, 'a> {
     fn read(&self, op: &Op) -> Result<()> {
         let Some(state) = &self.state else { return Ok(()) };
         let is_there = |value: Value| {
-            self.forwarded.contains(&value)
+            self.forwarded.contains(&value) && !is_double(op.code)
                 || self.index(value).is_some_and(|index| state[index] == Some(self.original(value)))
         };
         match op.operands.iter().position(|&value| is_in_register(self.f, value) && !is_there(value)) {
@@ -150,6 +150,7 @@ impl<'c, 'a> Checker<'c, 'a> {
                     ops.clone().try_for_each(|op| self.read(op).and_then(|()| self.check_result_channels(op)))?;
                     self.forwarded = ops.flat_map(|op| op.results.iter()).collect();
                     self.write(op, self.forwarded.clone())?;
+                    self.forwarded.retain(|&value| f.defining_op(value).is_some_and(|writer| !is_double(writer.code)));
                 }
                 r600::ALU_CLAUSE | r600::FETCH_CLAUSE => {
                     self.block(op.blocks[0], None)?;

@@ -176,7 +176,9 @@ impl Copier<'_, '_> {
             if self.needs_copy(&op, index) {
                 // A swizzle can repeat a channel, and so can the two sources of a slot.
                 let may_share = |earlier: usize| {
-                    swizzled_operands(&op).is_some() || op.code.row().form == Form::Slots && earlier % 4 == index % 4
+                    swizzled_operands(&op).is_some()
+                        || op.code.row().form == Form::Slots
+                            && ((index - earlier) as u8).is_multiple_of(channel_period(&op))
                 };
                 let is_same = |earlier: usize| {
                     op.operands[earlier] == op.operands[index] && operands[earlier] != op.operands[index]

@@ -3,7 +3,7 @@
 //! Writes are masked by lane, so this is the liveness of a single work-item: a value that only an `else` arm uses is
 //! dead in the other arm. Instruction `n` reads at point `2n` and writes at `2n + 1`; a bundle is one instruction.
 
-use super::{is_in_register, is_input};
+use super::{is_forwarded, is_in_register, is_input};
 use crate::ir::*;
 use crate::tables::{generic, r600};
 use smallvec::SmallVec;
@@ -68,7 +68,7 @@ impl Walker<'_, '_> {
     fn read(&mut self, op: &Op) {
         for &value in op.operands {
             let Some(&(born, _)) = self.result.spans[value].first() else { continue };
-            if born + 1 == self.point && born > self.clause_start {
+            if born + 1 == self.point && born > self.clause_start && is_forwarded(self.f, value, op) {
                 continue;
             }
             self.result.is_read[value] = true;

@@ -6,6 +6,7 @@ mod bundle;
 mod cells;
 mod channel_constraints;
 mod check_allocation;
+mod clover;
 mod coalesce;
 mod emit;
 mod liveness;
@@ -16,9 +17,10 @@ mod spill;
 mod verify;
 mod waits;
 
-pub use abi::lower_abi;
+pub use abi::{Driver, lower_abi};
 pub use allocate::allocate;
 pub use bundle::bundle;
+pub use clover::adapt_to_clover;
 pub use coalesce::coalesce;
 pub use emit::emit;
 pub use operands::fold_operands;
@@ -26,11 +28,13 @@ pub use spill::spill;
 pub use verify::verify;
 pub use waits::insert_waits;
 
+use crate::abi::clover::register_limit;
 use crate::abi::shader::Linkage;
-use crate::ir::{Definition, Function, Op, Value};
-use crate::isa::r600::select;
-use crate::spec::{Chip, Form, Storage};
-use crate::tables::r600;
+use crate::abi::{DEFAULT_GROUP_SIZE, MAX_GROUP_SIZE};
+use crate::ir::{Definition, Function, Key, Op, ShaderStage, Value, extent};
+use crate::isa::r600::{is_double, select, shared_registers};
+use crate::spec::{Chip, Form, OpCode, Storage};
+use crate::tables::{feature, r600};
 
 /// What a kernel has to fit into.
 #[derive(Clone, Copy)]
@@ -39,6 +43,29 @@ pub struct Target<'t> {
     pub registers: u32,
     /// How many times allocation has failed.
     pub attempt: u32,
+}
+
+impl Target<'_> {
+    /// The waves of a work-group may meet at a barrier, so one SIMD holds them all. Two stages share it too.
+    pub fn narrowed_to(self, f: &Function) -> Self {
+        let (chip, shared) = (self.chip, shared_registers(self.chip));
+        let budget = match f.shader_stage() {
+            Some(ShaderStage::Vertex) => chip.stage_gprs.0.into(),
+            Some(ShaderStage::Fragment) => chip.stage_gprs.1.into(),
+            None if chip.has(feature::DX10_ONLY) => shared,
+            None => {
+                let limit = register_limit(chip).filter(|_| f.attrs.has(Key::CloverScratch));
+                limit.unwrap_or(shared) / group_size(f).div_ceil(chip.wave_size.into())
+            }
+        };
+        Target { registers: self.registers.min(budget), ..self }
+    }
+}
+
+/// The largest that a kernel is launched with.
+fn group_size(f: &Function) -> u32 {
+    let required = extent(f.bounds.group_size).map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
+    required.or(f.bounds.max_group_size).unwrap_or(DEFAULT_GROUP_SIZE).clamp(1, MAX_GROUP_SIZE)
 }
 
 /// Indexed private memory takes this channel of the first registers. The launch leaves it free in T0 and T1.
@@ -56,6 +83,11 @@ fn indexed_registers(f: &Function, chip: &Chip) -> std::ops::Range<u32> {
 /// Whether an op stands for a register that the launch fills. Its operands are the register and the channel.
 fn is_input(op: &Op) -> bool {
     matches!(op.code, r600::INPUT | r600::PRELOADED)
+}
+
+/// Whether an op stands for one result of an op that fills several slots.
+fn is_part(code: OpCode) -> bool {
+    code == r600::INTERP_PART || code.row().form == Form::Source && code.row().instruction != code
 }
 
 /// Where an instruction finds an operand.
@@ -96,6 +128,11 @@ fn is_in_register(f: &Function, value: Value) -> bool {
     location(f, value) == Location::Register
 }
 
+/// Whether `reader` takes a result of the group before it from PV or PS.
+fn is_forwarded(f: &Function, value: Value, reader: &Op) -> bool {
+    !is_double(reader.code) && f.defining_op(value).is_none_or(|writer| !is_double(writer.code))
+}
+
 /// Which part of the hardware runs an op.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Engine {
@@ -120,7 +157,7 @@ fn engine(op: &Op) -> Engine {
 /// The operands that an ALU instruction has as sources.
 fn alu_sources<'a>(op: &Op<'a>) -> &'a [Value] {
     match op.code {
-        r600::INDEXED_READ | r600::INTERP_LOAD_P0 => &[],
+        r600::INDEXED_READ | r600::INTERP_LOAD_P0 | r600::CONSTANT_ROW => &[],
         r600::INDEXED_WRITE => &op.operands[2..],
         _ => op.operands,
     }

@@ -39,7 +39,7 @@ struct Folder<'f, 'a> {
     chip: &'f Chip,
     uses: Table<Value, u32>,
     /// The ops with several results that are in scope, by their operands.
-    wholes: HashMap<(OpCode, [Value; 3]), (OpId, BlockId)>,
+    wholes: HashMap<(OpCode, SmallVec<[Value; 6]>), (OpId, BlockId)>,
     renamed: Substitution,
     /// Each source once, at the start of the kernel.
     sources: HashMap<(OpCode, SmallVec<[u32; 2]>), Value>,
@@ -56,7 +56,8 @@ impl Folder<'_, '_> {
                 (code, _) if !code.row().exists_on(self.chip) => {
                     return op.loc.fail(format!("{} has no such instruction as '{}'", self.chip.name, op.name()));
                 }
-                (r600::CUBE_PART | r600::INTERP_PART, _) => self.part(&op),
+                (code, _) if is_part(code) => self.part(&op),
+                (r600::VTX_READ_ROW, _) if self.b.f.attrs.has(Key::UniformRegisters) => self.constant_row(id),
                 (_, Form::Slots) => self.slots(id),
                 (r600::NEG, _) => self.become_op(id, r600::XOR_INT, SIGN),
                 (r600::ABS, _) => self.become_op(id, r600::AND_INT, !SIGN),
@@ -108,20 +109,36 @@ impl Folder<'_, '_> {
     }
 
     fn part(&mut self, op: &Op) {
-        let (code, operands, index) = match (op.code, op.operands) {
-            (r600::CUBE_PART, &[part, x, y, z]) => (r600::CUBE_SLOTS, [x, y, z], self.b.f.immediate(part) % 4),
-            _ => {
-                let slot = self.b.f.immediate(op.operands[2]);
+        let (code, operands, index) = match op.operands {
+            &[i, j, slot] if op.code == r600::INTERP_PART => {
+                let slot = self.b.f.immediate(slot);
                 let code = if slot % 4 < 2 { r600::INTERP_XY_SLOTS } else { r600::INTERP_ZW_SLOTS };
-                (code, [op.operands[0], op.operands[1], self.b.f.int32(slot & !3)], slot % 2)
+                (code, SmallVec::from_slice(&[i, j, self.b.f.int32(slot & !3)]), slot % 2)
             }
+            _ => (op.code.row().instruction, op.operands[1..].into(), self.b.f.immediate(op.operands[0])),
         };
-        if !self.wholes.contains_key(&(code, operands)) {
-            let whole = self.b.f.new_op(code, &operands, &[Type::F32; 4][..code.row().results.len()], op.loc);
+        let (key, count) = ((code, operands), code.row().results.len());
+        if !self.wholes.contains_key(&key) {
+            let ty = if is_double(code) { Type::I32 } else { Type::F32 };
+            let whole = self.b.f.new_op(code, &key.1, &[ty; 4][..count], op.loc);
             self.slots(whole);
-            self.wholes.insert((code, operands), (whole, self.b.block));
+            self.wholes.insert(key.clone(), (whole, self.b.block));
         }
-        self.renamed.insert(op.result(), self.b.f.ops[self.wholes[&(code, operands)].0].results.at(index as usize));
+        self.renamed.insert(op.result(), self.b.f.ops[self.wholes[&key].0].results.at(index as usize % count));
+    }
+
+    /// With uniforms in registers, an index goes through AR.
+    fn constant_row(&mut self, id: OpId) {
+        let op = self.b.f.ops[id];
+        let address = self.address_register(op.operands[1]);
+        self.b.f.ops[id].code = r600::CONSTANT_ROW;
+        self.b.f.set_operands(id, &[address, op.operands[2]]);
+        self.b.append(id);
+    }
+
+    fn address_register(&mut self, index: Value) -> Value {
+        let code = if self.chip.has(feature::ADDRESS_BUG) { r600::MOVA_GPR_INT } else { r600::MOVA_INT };
+        self.b.value(code, &[index], Type::I32)
     }
 
     /// A group has four literals and two halves of constants. Any more go through registers.
@@ -228,10 +245,7 @@ impl Folder<'_, '_> {
                 let register = (index as u32).wrapping_add(self.b.f.immediate(operands[1])).min(last);
                 (operands[0], operands[1]) = (self.b.f.int32(0), self.b.f.int32(register));
             }
-            None => {
-                let code = if self.chip.has(feature::ADDRESS_BUG) { r600::MOVA_GPR_INT } else { r600::MOVA_INT };
-                operands[0] = self.b.value(code, &operands[..1], Type::I32);
-            }
+            None => operands[0] = self.address_register(operands[0]),
         }
         self.b.f.set_operands(id, &operands);
         self.b.append(id);

@@ -17,6 +17,33 @@ const EXPORTS: [OpCode; 6] = [
     generic::EXPORT_PARAMETER,
 ];
 
+pub(super) fn use_uniform_registers(module: &mut Module, chip: &Chip) -> Result<()> {
+    let fits = fits_uniform_registers(module);
+    for f in &mut module.functions {
+        if f.shader_stage().is_none() || !chip.has(feature::DX10_ONLY) {
+            return f.loc.fail("only a shader before Evergreen can have its uniforms in registers");
+        }
+        if !fits {
+            return f.loc.fail(format!(
+                "the constant registers hold no block, and at most {UNIFORM_REGISTERS} vectors of loose uniforms"
+            ));
+        }
+        f.set_attr(Key::UniformRegisters, 1);
+    }
+    Ok(())
+}
+
+/// Fails on a kind of texture that the chip lacks.
+pub(super) fn check_interface(interface: &[Variable], chip: &Chip) -> Result<()> {
+    let is_cube_array = |variable: &&Variable| matches!(variable.ty, GlslType::Sampler(_, target) | GlslType::Texture(_, target) if target.starts_with("CubeArray"));
+    match interface.iter().find(is_cube_array).filter(|_| chip.has(feature::DX10_ONLY)) {
+        Some(cubes) => {
+            cubes.loc.fail(format!("'{}' is an array of cubes, which only Evergreen and later have", cubes.name))
+        }
+        None => Ok(()),
+    }
+}
+
 /// Fails on an op that this kind of program, or this chip, has no instruction for.
 pub(super) fn check_ops(f: &Function, chip: &Chip) -> Result<()> {
     for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
@@ -29,7 +56,7 @@ pub(super) fn check_ops(f: &Function, chip: &Chip) -> Result<()> {
             _ if EXPORTS.contains(&code) => Some(Some(Vertex)),
             generic::LOCAL_ID | generic::GROUP_ID | generic::BARRIER | generic::IMPLICIT_ARGUMENTS => Some(None),
             generic::LOCAL_SIZE | generic::GLOBAL_SIZE | generic::NUM_GROUPS => Some(None),
-            _ => matches!(space, Some(Space::Global | Space::Constant | Space::Local)).then_some(None),
+            _ => matches!(space, Some(Space::Global | Space::Local)).then_some(None),
         };
         if let Some(stage) = needed.filter(|&stage| stage != f.shader_stage()) {
             let kind = stage.map_or("kernel".to_owned(), |stage| format!("{} shader", stage.name()));
@@ -39,6 +66,7 @@ pub(super) fn check_ops(f: &Function, chip: &Chip) -> Result<()> {
             _ if !chip.has(feature::DX10_ONLY) => continue,
             Some(Space::Global) if op.code.row().is(crate::spec::Trait::Writes) => "store to global memory",
             Some(Space::Local) => "reach local memory",
+            _ if code == generic::GATHER => "gather texels",
             _ if code == generic::BARRIER => "wait at a barrier",
             _ => continue,
         };
@@ -147,7 +175,7 @@ fn note_input(f: &Function, op: &Op, linkage: &mut Linkage) -> Result<()> {
     let immediates = Vec::from_iter(op.operands.iter().map(|&operand| f.immediate(operand)));
     match (op.code, &immediates[..]) {
         (generic::ATTRIBUTE, &[location @ 0..MAX_LOCATIONS, 0..4]) => linkage.add_input(location, 0),
-        (generic::VARYING, &[location @ 0..MAX_LOCATIONS, 0..4, how @ 0..=mode::FLAT]) => {
+        (generic::VARYING, &[location @ 0..MAX_LOCATIONS, 0..4, how @ (0..=mode::FLAT | mode::SPRITE)]) => {
             if linkage.inputs >> location & 1 != 0 && linkage.mode(location) != how {
                 return op.loc.fail("the channels of one location are all interpolated in one way");
             }
@@ -156,9 +184,9 @@ fn note_input(f: &Function, op: &Op, linkage: &mut Linkage) -> Result<()> {
         (generic::FRAG_COORD, [0..4]) => linkage.builtins |= Builtins::FRAG_COORD,
         (generic::FRONT_FACING, _) => linkage.builtins |= Builtins::FRONT_FACING,
         (generic::ATTRIBUTE | generic::VARYING | generic::FRAG_COORD, _) => {
-            return op
-                .loc
-                .fail(format!("an input has a location below {MAX_LOCATIONS}, a channel below 4 and a mode up to 4"));
+            return op.loc.fail(format!(
+                "an input has a location below {MAX_LOCATIONS}, a channel below 4 and a mode up to 4, or 8"
+            ));
         }
         _ => {}
     }

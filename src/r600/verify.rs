@@ -1,7 +1,7 @@
 //! What each of TeraScale's stages demands, beyond what all IR must hold.
 
 use super::check_allocation::check_allocation;
-use super::is_in_register;
+use super::{is_in_register, is_part};
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{Chip, Form, Trait};
@@ -36,10 +36,7 @@ fn allowed(op: &Op, parent: Option<&Op>, stage: Stage) -> Result<(), &'static st
         return Err("needs a function at the stage 'bundled'");
     }
     if stage >= Stage::Folded
-        && matches!(
-            op.code,
-            r600::NEG | r600::ABS | r600::CLAMP | r600::LOCAL_SIZE | r600::CUBE_PART | r600::INTERP_PART
-        )
+        && (matches!(op.code, r600::NEG | r600::ABS | r600::CLAMP | r600::LOCAL_SIZE) || is_part(op.code))
     {
         return Err("is not allowed here: run 'r600-operands' first");
     }

@@ -1,7 +1,7 @@
 //! What the GPU can reach of the program's memory. An address is the same for both.
 
 use super::ffi::HostMemory;
-use super::lock;
+use crate::preload::lock;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};

@@ -1,18 +1,16 @@
 //! amdopt in the place of comgr's code generator.
 
+use super::RUNTIME_KERNELS;
 use super::ffi::comgr::{Action, ActionInfo, Comgr, Data, DataSet, Kind, Status};
-use super::{RUNTIME_KERNELS, Settings, stop, warn};
 use crate::error::{Error, FileNames, Result};
 use crate::import::{self, FrontEnds, Source, text_of};
 use crate::ir::CodeObjectVersion;
 use crate::object::Binary;
 use crate::pipeline::{Compiler, STACK_BYTES, catch_fault, warnings};
-use crate::spec::TableFile;
+use crate::preload::Settings;
 use crate::tables::find_chip;
 use bumpalo::Bump;
 use std::fmt::Write;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::sync::OnceLock;
 
 /// One call of `amd_comgr_do_action`.
 pub struct Request<'r> {
@@ -69,22 +67,15 @@ impl Request<'_> {
             let bytes = match self.settings.compiles.then(|| self.compile(&source, &isa, &options, log)) {
                 Some(Ok(bytes)) => bytes,
                 Some(Err(error)) => {
-                    let line = source.text.lines().nth((error.loc().line as usize).wrapping_sub(1));
-                    let _ = writeln!(log, "{error}\n{}", line.unwrap_or_default());
-                    if !self.settings.falls_back {
-                        *log += "note: amdopt is the code generator; with `amdopt exec --fallback` the runtime's own takes over\n";
+                    if !self.settings.gives_way(&source, &error, log) {
                         return Err(Status::ERROR);
                     }
-                    warn(&format!(
-                        "the runtime's compiler takes over a module that amdopt refuses: {}",
-                        error.message()
-                    ));
                     self.by_runtime(module, &options, kind, log)?
                 }
                 None => self.by_runtime(module, &options, kind, log)?,
             };
             let name = format!("{}.{extension}", source.path.trim_end_matches(".ll"));
-            self.keep(&name, &bytes);
+            self.settings.keep(&name, &bytes);
             results.push(Data { kind, name: name.rsplit('/').take(1).collect(), bytes });
         }
         Ok(results)
@@ -110,19 +101,7 @@ impl Request<'_> {
             Kind::SOURCE,
             log,
         )?;
-        let text = text_of(&texts.pop().ok_or(Status::ERROR)?.bytes);
-        let name = format!("module-{:016x}.ll", BuildHasherDefault::<DefaultHasher>::new().hash_one(&text));
-        let path = self.settings.keep.as_ref().map_or(name.clone(), |folder| folder.join(&name).display().to_string());
-        self.keep(&path, text.as_bytes());
-        Ok(Source::new(path, text))
-    }
-
-    fn keep(&self, path: &str, bytes: &[u8]) {
-        let Some(folder) = &self.settings.keep else { return };
-        let draft = tempfile::Builder::new().make_in(folder, |draft| std::fs::write(draft, bytes));
-        if let Err(error) = draft.and_then(|draft| Ok(draft.persist(path)?)) {
-            stop(&format!("cannot write {path}: {error}"));
-        }
+        Ok(self.settings.kept_source(text_of(&texts.pop().ok_or(Status::ERROR)?.bytes)))
     }
 
     fn compile(&self, source: &Source, isa: &str, options: &[String], log: &mut String) -> Result<Vec<u8>> {
@@ -132,7 +111,7 @@ impl Request<'_> {
             let compiler = Compiler {
                 chip: Some(find_chip(isa.split_once("--").map_or(isa, |(_, id)| id)).map_err(Error::new)?),
                 code_object_version: version.map(CodeObjectVersion::new).transpose().map_err(Error::new)?,
-                ..self.compiler().clone()
+                ..self.settings.compiler().clone()
             };
             let arena = Bump::with_capacity(source.text.len());
             let mut module = import::read(&arena, source, compiler.chip, &FrontEnds::default())?;
@@ -144,21 +123,5 @@ impl Request<'_> {
             }
         };
         stacker::grow(STACK_BYTES, || catch_fault(compile))
-    }
-
-    fn compiler(&self) -> &'static Compiler {
-        static COMPILER: OnceLock<Compiler> = OnceLock::new();
-        COMPILER.get_or_init(|| {
-            let plain =
-                Compiler { level: self.settings.level, verifies: self.settings.verifies, ..Compiler::default() };
-            let rules = self.settings.rules.iter().try_fold(plain.rules.clone(), |rules, path| {
-                let Source { path, text, .. } = Source::read(path)?;
-                rules.add(TableFile { path: &path, text: &text })
-            });
-            Compiler {
-                rules: rules.unwrap_or_else(|error| stop(&format!("{}: {}", error.loc(), error.message()))),
-                ..plain
-            }
-        })
     }
 }

@@ -3,7 +3,7 @@
 use super::address_space::AddressSpace;
 use super::events::Events;
 use super::queues::Queues;
-use super::{Settings, Simulation, stop};
+use crate::preload::{Settings, Simulation, stop};
 use crate::spec::Chip;
 use crate::tables::find_chip;
 use std::sync::LazyLock;

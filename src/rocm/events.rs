@@ -1,7 +1,7 @@
 //! The driver's events, on which the runtime's threads sleep until a signal changes.
 
 use super::address_space::{AddressSpace, Region};
-use super::lock;
+use crate::preload::lock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;

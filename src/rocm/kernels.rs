@@ -1,10 +1,11 @@
 //! Runs a dispatch packet on the simulator, with the kernel as the runtime has loaded it.
 
+use super::RUNTIME_KERNELS;
 use super::address_space::Region;
 use super::device::Device;
 use super::view::View;
-use super::{RUNTIME_KERNELS, Simulation, warn};
 use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
+use crate::preload::{Simulation, warn};
 use crate::sim::{Code, Conditions, GlobalMemory, LoadedKernel, Packet, dispatch};
 use hashbrown::{HashMap, HashSet};
 use std::sync::{Arc, Weak};

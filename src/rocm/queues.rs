@@ -5,8 +5,8 @@
 
 use super::device::Device;
 use super::kernels::Kernels;
-use super::{lock, stop};
 use crate::pipeline::{STACK_BYTES, catch_fault};
+use crate::preload::{lock, stop};
 use crate::sim::Packet;
 use crate::tables::feature;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};

@@ -56,7 +56,7 @@ impl Conditions {
     };
 }
 
-pub const MAX_GROUP_SIZE: u64 = 1024;
+pub const MAX_GROUP_SIZE: u64 = crate::abi::MAX_GROUP_SIZE as u64;
 const MAX_WORK_ITEMS: u128 = 1 << 28;
 
 /// Every point of a box, with x changing fastest.

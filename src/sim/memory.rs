@@ -1,7 +1,7 @@
 //! The memory of a launch. Every access must lie within one object.
 
 use super::{Argument, Launch};
-use crate::abi::{self, ARGUMENT_TAG, Shape};
+use crate::abi::{self, ARGUMENT_TAG, Shape, clover};
 use crate::spec::Space;
 
 /// The distance between objects, so that an access past one does not land in the next.
@@ -50,7 +50,9 @@ pub struct Objects(Vec<(u64, Vec<u8>)>);
 
 /// Whole dwords, since a byte is stored through the dword around it.
 pub fn filled(bytes: u32, garbage: u128) -> Vec<u8> {
-    garbage.to_le_bytes().into_iter().cycle().take(bytes.next_multiple_of(4) as usize).collect()
+    let mut filled = garbage.to_le_bytes().repeat(bytes.div_ceil(16) as usize);
+    filled.truncate(bytes.next_multiple_of(4) as usize);
+    filled
 }
 
 impl Objects {
@@ -210,7 +212,7 @@ impl Memory {
             ));
         }
         let (argument_offsets, implicit_offset) = abi::argument_offsets(shapes);
-        let mut arguments = filled((implicit_offset as usize + 16).next_multiple_of(LINE) as u32, garbage);
+        let mut arguments = filled((implicit_offset as usize + 20).next_multiple_of(LINE) as u32, garbage);
         let dwords = |values: &[u32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
         let sizes = dwords([launch.group_counts(), launch.global_size, launch.local_size].as_flattened());
         let implicit = dwords(&[&[launch.dimensions][..], &launch.global_offset].concat());
@@ -221,6 +223,22 @@ impl Memory {
         }
         let (arguments, local) = (Objects::single(arguments), Objects::single(filled(memory.local_end, garbage)));
         Ok(Memory { arguments, local, argument_offsets, implicit_offset, ..memory })
+    }
+
+    /// A driver keeps all buffers in one pool, within which no access is out of bounds.
+    pub fn with_pool(pool: Vec<u8>, local_bytes: u32) -> Memory {
+        let buffers = Vec::from_iter(std::iter::once(0..pool.len() as u64));
+        Memory { global: Objects::single(pool), buffers, ..Memory::empty(local_bytes) }
+    }
+
+    /// Clover passes the buffer for this many dwords of each work-item after the implicit arguments.
+    pub fn add_clover_scratch(&mut self, dwords: u32, garbage: u128) -> Result<(), String> {
+        if dwords > clover::MAX_SCRATCH_DWORDS {
+            return Err("the kernel needs more scratch memory than one buffer holds".to_owned());
+        }
+        let address = self.add_buffer(&filled(4 * dwords * clover::SCRATCH_LANES, garbage), false, garbage);
+        let pointer = self.implicit_offset + clover::SCRATCH_POINTER;
+        access(self.arguments.bytes(pointer, 4), Space::Arguments, pointer, 4, Some(address.into())).map(drop)
     }
 
     /// The bytes of an access to a space that work-items share. Only buffers, variables and local memory can be written.

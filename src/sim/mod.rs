@@ -15,7 +15,7 @@ pub use gcn::{Code, LoadedKernel, Packet, dispatch};
 pub use interpret::{NO_ASSEMBLY, interpret, is_wave_op};
 pub use launch::{Argument, Conditions, Launch, MAX_GROUP_SIZE};
 pub use memory::{GRANULE, GlobalMemory};
-pub use r600::{Bindings, Exported, Pixel, Shader, Vector};
+pub use r600::{Bindings, Dispatch, Exported, Pixel, Shader, Vector};
 pub use runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
 pub use stats::Stats;
 

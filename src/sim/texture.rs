@@ -27,12 +27,43 @@ pub struct Texture {
     pub axes: usize,
     pub is_cube: bool,
     pub levels: Vec<Image>,
+    /// Its levels are the samples of its pixels.
+    pub is_multisampled: bool,
+    pub holds_integers: bool,
+    /// That of its own unit.
+    pub sampler: Sampler,
+}
+
+#[derive(Clone, Copy)]
+pub struct Sampler {
     pub magnify: Filter,
     pub minify: Filter,
     pub between_levels: Option<Filter>,
     pub wrap: [Wrap; 3],
     /// A comparison passes if this has bit 0, 1 or 2, as the reference is less than, equal to or above the texel.
     pub passes: u8,
+}
+
+impl Sampler {
+    /// The nearest texel of the first level, clamped edges and the comparison "less or equal".
+    pub const PLAIN: Sampler = Sampler {
+        magnify: Filter::Nearest,
+        minify: Filter::Nearest,
+        between_levels: None,
+        wrap: [Wrap::ClampToEdge; 3],
+        passes: 0b011,
+    };
+
+    /// Within and between levels, on a texture that repeats.
+    pub fn filtering(filter: Filter) -> Sampler {
+        Sampler {
+            magnify: filter,
+            minify: filter,
+            between_levels: Some(filter),
+            wrap: [Wrap::Repeat; 3],
+            ..Sampler::PLAIN
+        }
+    }
 }
 
 /// One pixel's sample.
@@ -42,6 +73,7 @@ pub struct Request {
     pub unnormalized: u32,
     pub offsets: [f32; 3],
     pub reference: Option<f32>,
+    pub sampler: Sampler,
 }
 
 impl Image {
@@ -59,18 +91,15 @@ fn mix(a: Color, b: Color, share: f32) -> Color {
 }
 
 impl Texture {
-    /// With one level, the nearest texel, clamped edges and the comparison "less or equal".
+    /// With one level.
     pub fn new(axes: usize, image: Image) -> Texture {
-        let (magnify, minify, wrap) = (Filter::Nearest, Filter::Nearest, [Wrap::ClampToEdge; 3]);
         Texture {
             axes,
             is_cube: false,
             levels: vec![image],
-            magnify,
-            minify,
-            between_levels: None,
-            wrap,
-            passes: 0b011,
+            is_multisampled: false,
+            holds_integers: false,
+            sampler: Sampler::PLAIN,
         }
     }
 
@@ -83,8 +112,13 @@ impl Texture {
             let next = Image::from_fn(size, |at| {
                 let centre =
                     |axis: usize| (at[axis] as f32 + 0.5) / if axis < self.axes { size[axis] as f32 } else { 1.0 };
-                let request =
-                    Request { at: [0, 1, 2].map(centre), unnormalized: 0, offsets: [0.0; 3], reference: None };
+                let request = Request {
+                    at: [0, 1, 2].map(centre),
+                    unnormalized: 0,
+                    offsets: [0.0; 3],
+                    reference: None,
+                    sampler: Sampler::PLAIN,
+                };
                 source.sample_level(&request, 0, Filter::Linear)
             });
             self.levels.push(next);
@@ -93,8 +127,9 @@ impl Texture {
 
     /// Makes it a texture of integers from 0 to 255, which cannot be filtered.
     pub fn hold_bytes(&mut self) {
-        (self.magnify, self.minify, self.between_levels) =
-            (Filter::Nearest, Filter::Nearest, self.between_levels.and(Some(Filter::Nearest)));
+        let (magnify, minify, between_levels) =
+            (Filter::Nearest, Filter::Nearest, self.sampler.between_levels.and(Some(Filter::Nearest)));
+        (self.sampler, self.holds_integers) = (Sampler { magnify, minify, between_levels, ..self.sampler }, true);
         let channels = self.levels.iter_mut().flat_map(|image| image.texels.as_flattened_mut());
         channels.for_each(|channel| *channel = f32::from_bits((*channel * 255.0).round() as u32));
     }
@@ -109,45 +144,68 @@ impl Texture {
 
     pub fn sample(&self, request: &Request, level: f32) -> Color {
         let clamped = level.min((self.levels.len() - 1) as f32);
-        let at = |index: f32| self.sample_level(request, index as usize, self.minify);
-        match self.between_levels {
-            _ if level <= 0.0 || level.is_nan() => self.sample_level(request, 0, self.magnify),
+        let at = |index: f32| self.sample_level(request, index as usize, request.sampler.minify);
+        match request.sampler.between_levels {
+            _ if level <= 0.0 || level.is_nan() => self.sample_level(request, 0, request.sampler.magnify),
             None => at(0.0),
             Some(Filter::Nearest) => at((clamped - 0.5).ceil()),
             Some(Filter::Linear) => mix(at(clamped.floor()), at(clamped.ceil()), clamped.fract()),
         }
     }
 
+    /// The four texels of the first level that a linear filter would blend, in GLSL's order. The chip places those of
+    /// integers as for the nearest texel.
+    pub fn gather(&self, request: &Request) -> [Color; 4] {
+        let [x, y, z] = self.in_texels(request, &self.levels[0]);
+        let back = if self.holds_integers && !self.is_cube { 0.0 } else { 0.5 };
+        let texel = |[right, up]: [f32; 2]| [(x - back).floor() + right, (y - back).floor() + up, z];
+        [[0.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 0.0]]
+            .map(|corner| self.filter(&self.levels[0], texel(corner), 0, request))
+    }
+
+    fn in_texels(&self, request: &Request, image: &Image) -> [f32; 3] {
+        [0, 1, 2].map(|axis| match request.at[axis] {
+            // A cube's faces are 8 layers from the next cube's, and run from 1 to 2.
+            layer if self.is_cube && axis == 2 => {
+                layer % 8.0 + 6.0 * (layer / 8.0).floor().min((image.size[2] / 6) as f32 - 1.0)
+            }
+            at => {
+                let is_whole = axis >= self.axes || request.unnormalized >> axis & 1 != 0;
+                (at - f32::from(self.is_cube)) * if is_whole { 1.0 } else { image.size[axis] as f32 }
+                    + request.offsets[axis]
+            }
+        })
+    }
+
     fn sample_level(&self, request: &Request, level: usize, filter: Filter) -> Color {
         let image = &self.levels[level];
-        let in_texels = [0, 1, 2].map(|axis| {
-            let is_whole = axis >= self.axes || request.unnormalized >> axis & 1 != 0;
-            // A face runs from 1 to 2.
-            let at = request.at[axis] - if self.is_cube && axis < 2 { 1.0 } else { 0.0 };
-            at * if is_whole { 1.0 } else { image.size[axis] as f32 } + request.offsets[axis]
-        });
-        self.filter(image, in_texels, if filter == Filter::Linear { self.axes } else { 0 }, request.reference)
+        self.filter(
+            image,
+            self.in_texels(request, image),
+            if filter == Filter::Linear { self.axes } else { 0 },
+            request,
+        )
     }
 
     /// Interpolates along the first `axes`.
-    fn filter(&self, image: &Image, mut at: [f32; 3], axes: usize, reference: Option<f32>) -> Color {
+    fn filter(&self, image: &Image, mut at: [f32; 3], axes: usize, request: &Request) -> Color {
         if let Some(axis) = axes.checked_sub(1) {
             let (centre, below) = (at[axis] - 0.5, (at[axis] - 0.5).floor());
             let [low, high] = [below, below + 1.0].map(|position| {
                 at[axis] = position;
-                self.filter(image, at, axis, reference)
+                self.filter(image, at, axis, request)
             });
             return mix(low, high, centre - below);
         }
         let texel = image.texel([0, 1, 2].map(|axis| match (at[axis].floor() as i64, i64::from(image.size[axis])) {
-            (index, size) if self.wrap[axis] == Wrap::Repeat && axis < self.axes && !self.is_cube => {
+            (index, size) if request.sampler.wrap[axis] == Wrap::Repeat && axis < self.axes && !self.is_cube => {
                 index.rem_euclid(size) as u32
             }
             (index, size) => index.clamp(0, size - 1) as u32,
         }));
-        let Some(reference) = reference else { return texel };
+        let Some(reference) = request.reference else { return texel };
         let order = reference.clamp(0.0, 1.0).partial_cmp(&texel[0]);
-        let result = order.map_or(0, |order| self.passes >> (order as i8 + 1) & 1).into();
+        let result = order.map_or(0, |order| request.sampler.passes >> (order as i8 + 1) & 1).into();
         [result, result, result, 1.0]
     }
 
@@ -178,9 +236,9 @@ const FACES: [[(f32, usize); 3]; 6] = [
 /// A place on a cube, as seen on the plane of another face.
 pub fn onto_face([s, t, from]: [f32; 3], to: f32) -> [f32; 3] {
     let mut direction = [0.0; 3];
-    for ((sign, axis), length) in FACES[from as usize % 6].into_iter().zip([s - 1.5, t - 1.5, 0.5]) {
+    for ((sign, axis), length) in FACES[from as usize % 8 % 6].into_iter().zip([s - 1.5, t - 1.5, 0.5]) {
         direction[axis] = sign * length;
     }
-    let [s, t, major] = FACES[to as usize % 6].map(|(sign, axis)| sign * direction[axis]);
+    let [s, t, major] = FACES[to as usize % 8 % 6].map(|(sign, axis)| sign * direction[axis]);
     [s / (2.0 * major) + 1.5, t / (2.0 * major) + 1.5, to]
 }

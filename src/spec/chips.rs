@@ -55,6 +55,8 @@ pub struct Chip {
     pub lds_dwords: u32,
     /// The vector registers of a lane, which the waves of a SIMD share.
     pub gprs: u16,
+    /// The most of those that a vertex shader, and a fragment shader, may have.
+    pub stage_gprs: (u16, u16),
     /// The scalar registers that code can name.
     pub sgprs: u8,
     /// Those of a SIMD, and how many it allots at a time.
@@ -133,6 +135,7 @@ struct Row {
     #[serde(default)]
     stack_row: u8,
     gprs: Option<u16>,
+    stage_gprs: Option<(u16, u16)>,
     has: Vec<String>,
 }
 
@@ -175,6 +178,7 @@ pub fn load_chips(file: TableFile) -> Result<ChipTable, TableError> {
                 stack_row: row.stack_row,
                 lds_dwords: family.lds_dwords,
                 gprs: row.gprs.unwrap_or(256),
+                stage_gprs: row.stage_gprs.unwrap_or((124, 124)),
                 sgprs: family.sgprs,
                 sgpr_file: family.sgpr_file.unwrap_or((512, 8)),
                 driver_family: family.driver_family,

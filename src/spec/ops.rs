@@ -125,7 +125,7 @@ pub enum Form {
     /// Folded into the instructions that use it.
     Source,
     Alu,
-    /// One ALU instruction in each vector slot, with sources of its own.
+    /// One ALU instruction in each of several vector slots, with sources of its own.
     Slots,
     Lds,
     Fetch,
@@ -190,7 +190,7 @@ pub enum Unit {
     /// Repeated in x, y and z, and in w if the result goes there.
     ThreeSlots,
     FourSlots,
-    /// In x, y, z and w, which work together.
+    /// In x and y, or in all four vector slots, which work together.
     Together,
 }
 
@@ -264,7 +264,7 @@ pub struct Op {
     pub code: ByGeneration<Option<u16>>,
     pub unit: ByGeneration<Unit>,
     /// For memory instructions: the channel of the data register that holds each operand after the index.
-    /// For the form `Slots`: the numbers of each slot's two operands.
+    /// For the form `Slots`: the numbers of each slot's operands.
     pub channels: ByGeneration<&'static str>,
     /// The form of a returning atomic that drops the old value.
     pub plain: Option<OpCode>,
@@ -333,10 +333,10 @@ impl Op {
         self.exists_in(chip.generation) && chip.has(self.needs)
     }
 
-    /// For the form `Slots`: the operands that are the sources of x, y, z and w.
-    pub fn slot_operands(&self, generation: Generation) -> impl Iterator<Item = [usize; 2]> {
-        let pairs = self.channels[generation].split(' ').map(str::as_bytes);
-        pairs.filter_map(|pair| Some(pair.first_chunk()?.map(|digit| usize::from(digit - b'0'))))
+    /// For the form `Slots`: the operands that are the sources of each slot, from x on.
+    pub fn slot_operands(&self, generation: Generation) -> impl Iterator<Item = impl Iterator<Item = usize>> {
+        let slots = self.channels[generation].split_whitespace();
+        slots.map(|digits| digits.bytes().map(|digit| usize::from(digit - b'0')))
     }
 
     pub fn spelling(&self, generation: Generation) -> &'static str {

@@ -4,7 +4,7 @@ use regex::Regex;
 use std::path::Path;
 
 /// From the bottom up. A module may import those of earlier rows alone.
-const LAYERS: [&[&str]; 14] = [
+const LAYERS: [&[&str]; 15] = [
     &["spec"],
     &["error", "tables", "isa"],
     &["meaning", "isa::gcn"],
@@ -17,7 +17,8 @@ const LAYERS: [&[&str]; 14] = [
     &["rewrite"],
     &["r600", "gcn"],
     &["pipeline"],
-    &["harness", "api", "rocm"],
+    &["harness", "api", "preload"],
+    &["rocm", "clover"],
     &["cli", "fuzz"],
 ];
 

@@ -3,6 +3,7 @@
 mod expectations;
 mod options;
 mod stats;
+mod tasks;
 mod timing;
 mod translate;
 mod watcher;
@@ -11,13 +12,13 @@ pub use options::CompileOptions;
 
 use super::{jobs, lists, message, output, status_of};
 use crate::error::{Cause, Error, Result};
-use crate::import::{Language, Source};
+use crate::import::Source;
 use crate::pipeline::{Compiler, catch_fault};
 use crate::spec::{Invocation, unknown};
 use options::FileType;
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
+use tasks::Task;
 use watcher::{Notes, Watcher};
 
 const SEPARATOR: &str = "// -----";
@@ -33,20 +34,20 @@ pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     let pipeline = options.code.pipeline(&compiler)?;
     let job = Job { options: &options, compiler: &compiler, pipeline: pipeline.as_deref() };
     job.check_flags()?;
-    let (mut status, outputs) = (0, job.outputs()?);
+    let (mut status, tasks) = (0, tasks::tasks(&options, job.prints_ir())?);
     let others = [&options.reflect, &options.report, &options.stats_file, &options.dump_egraph];
-    output::check_distinct(options.inputs.iter().chain(options.code.files()), outputs.iter().chain(others).flatten())?;
-    let files = Vec::from_iter(options.inputs.iter().zip(&outputs));
-    let work = |(input, output): &(&PathBuf, &Option<PathBuf>)| {
-        let mut notes = Notes::new(options.inputs.len() > 1);
-        (job.run(input, output.as_deref(), &mut notes), notes)
+    let inputs = options.inputs.iter().chain(&options.link_with).chain(options.code.files());
+    output::check_distinct(inputs, tasks.iter().map(|task| &task.output).chain(others).flatten())?;
+    let work = |task: &Task| {
+        let mut notes = Notes::new(tasks.len() > 1);
+        (job.run(task.input, task.partner, task.output.as_deref(), &mut notes), notes)
     };
     let finish = |_: &_, (own, notes): (u8, Notes)| {
         notes.flush();
         status = status.max(own);
         Ok(())
     };
-    jobs::in_order(&files, options.code.jobs, work, finish)?;
+    jobs::in_order(&tasks, options.code.jobs, work, finish)?;
     Ok(ExitCode::from(status))
 }
 
@@ -67,7 +68,7 @@ impl<'j> Job<'j> {
         if let Some(flag) = options.needs_code().filter(|_| self.prints_ir()) {
             return Err(Error::new(format!("{flag} needs finished code: add --filetype")));
         }
-        if options.split_input_file && matches!(options.filetype, Some(FileType::Obj | FileType::Hsaco)) {
+        if options.split_input_file && !matches!(options.filetype, None | Some(FileType::Asm | FileType::Null)) {
             return Err(Error::new("--split-input-file writes text, since objects cannot be joined"));
         }
         Ok(())
@@ -88,52 +89,17 @@ impl<'j> Job<'j> {
             && options.stop_after.is_none()
     }
 
-    /// Where each input's result goes.
-    fn outputs(&self) -> Result<Vec<Option<PathBuf>>> {
-        let CompileOptions { inputs, output, out_dir, filetype, .. } = self.options;
-        let Some(folder) = out_dir else {
-            return if inputs.len() == 1 {
-                Ok(vec![output.clone()])
-            } else {
-                Err(Error::new("several inputs need --out-dir"))
-            };
-        };
-        let extension = match filetype {
-            Some(FileType::Obj) => "o",
-            Some(FileType::Hsaco) => "hsaco",
-            None if self.prints_ir() => "mlir",
-            _ => "s",
-        };
-        let mut taken = HashMap::new();
-        let name = |input: &PathBuf| {
-            // Two stages of one program differ in their extensions alone.
-            let is_shader = matches!(Source::new(input.display().to_string(), "").language(), Language::Glsl(_));
-            let stem = if is_shader { input.file_name() } else { input.file_stem() };
-            let path = folder.join(stem.unwrap_or_default()).with_added_extension(extension);
-            match taken.insert(path.clone(), input.clone()) {
-                Some(other) => Err(Error::new(format!(
-                    "{} and {} would both go to {}",
-                    other.display(),
-                    input.display(),
-                    path.display()
-                ))),
-                None => Ok(Some(path)),
-            }
-        };
-        let outputs = inputs.iter().map(name).collect::<Result<_>>()?;
-        output::make_folder(folder).map(|()| outputs)
-    }
-
     /// Returns the exit status.
-    fn run(&self, input: &Path, output: Option<&'j Path>, notes: &mut Notes) -> u8 {
-        let source = match Source::read(input) {
-            Ok(source) => source,
-            Err(error) => return notes.error(&error, ""),
-        };
+    fn run(&self, input: &Path, partner: Option<&Path>, output: Option<&'j Path>, notes: &mut Notes) -> u8 {
+        let (source, partner) =
+            match Source::read(input).and_then(|source| Ok((source, partner.map(Source::read).transpose()?))) {
+                Ok(sources) => sources,
+                Err(error) => return notes.error(&error, ""),
+            };
         let pieces = if self.options.split_input_file { split(source) } else { vec![source] };
         let (mut status, mut files, mut results) = (0, Vec::new(), Vec::new());
         for piece in &pieces {
-            let (own, result) = self.run_piece(piece, &mut files, notes);
+            let (own, result) = self.run_piece(piece, partner.as_ref(), &mut files, notes);
             status = status.max(own);
             results.push(result);
         }
@@ -156,11 +122,12 @@ impl<'j> Job<'j> {
     fn run_piece(
         &self,
         source: &Source,
+        partner: Option<&Source>,
         files: &mut Vec<output::File<'j>>,
         notes: &mut Notes,
     ) -> (u8, Option<Vec<u8>>) {
         let mut watcher = Watcher::new(self.options, notes);
-        let outcome = catch_fault(|| self.translate(source, &mut watcher));
+        let outcome = catch_fault(|| self.translate(source, partner, &mut watcher));
         let warnings = watcher.finish(source, outcome.is_ok(), files);
         match outcome {
             Err(error) if error.cause() == Cause::Fault => {

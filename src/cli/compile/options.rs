@@ -13,6 +13,10 @@ pub enum FileType {
     Obj,
     /// For GCN: the linked object that a runtime loads
     Hsaco,
+    /// For TeraScale: the program binary that Mesa's Clover loads
+    Clover,
+    /// For the Wii U: a vertex and a fragment shader, in the file that wut loads
+    Gsh,
     Null,
 }
 
@@ -24,7 +28,7 @@ pub enum StatsFormat {
 
 #[derive(Args)]
 pub struct CompileOptions {
-    /// The input; `-` is standard input. Several need --out-dir
+    /// The input; `-` is standard input. Several need --out-dir, but for the two stages of a .gsh file
     #[arg(default_value = "-", value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
     /// Write each result to this folder, named after its input
@@ -48,6 +52,9 @@ pub struct CompileOptions {
     /// Write a shader's inputs, outputs, uniforms, samplers and register values as JSON
     #[arg(long, value_name = "FILE")]
     pub reflect: Option<PathBuf>,
+    /// Match a shader's varyings with those of this other stage
+    #[arg(long, value_name = "SHADER")]
+    pub link_with: Option<PathBuf>,
     /// Skip the passes up to and including this one
     #[arg(long, value_name = "PASS")]
     pub start_after: Option<String>,

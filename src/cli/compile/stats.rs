@@ -16,6 +16,7 @@ pub fn lines(kernels: &[(String, Facts)]) -> Vec<String> {
             ("occupancy", Some(facts.occupancy)),
             ("scratch bytes", Some(facts.scratch_bytes)),
             ("local bytes", Some(facts.local_bytes)),
+            ("largest group", facts.largest_group),
         ];
         let figures = figures.into_iter().filter_map(|(what, figure)| Some(format!("{what} {}", figure?)));
         format!("{}: {}", symbol(name), Vec::from_iter(figures).join(", "))

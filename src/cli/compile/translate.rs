@@ -5,21 +5,34 @@ use super::options::FileType;
 use super::watcher::Watcher;
 use crate::cli::{jobs, output};
 use crate::error::{Error, Loc, Result};
-use crate::import::{self, Language, Source};
-use crate::ir::Module;
-use crate::ir::{Binding, Global};
-use crate::pipeline::Reproducer;
+use crate::import::{self, FrontEnds, Language, Source};
+use crate::ir::{Binding, Global, Module, ShaderStage};
+use crate::object::Binary;
+use crate::pipeline::{Compiler, Reproducer, Unfed, link};
 use crate::spec::Invocation;
 use crate::syntax::print;
 use bumpalo::Bump;
 use std::path::PathBuf;
+use std::slice;
 
 impl Job<'_> {
-    pub(super) fn translate(&self, source: &Source, watcher: &mut Watcher) -> Result<Option<Vec<u8>>> {
+    pub(super) fn translate(
+        &self,
+        source: &Source,
+        partner: Option<&Source>,
+        watcher: &mut Watcher,
+    ) -> Result<Option<Vec<u8>>> {
         let Job { options, compiler, .. } = *self;
         let (arena, front_ends) = (Bump::with_capacity(source.text.len()), options.code.front_ends());
         let source = &*front_ends.prepare(source, compiler.chip)?;
+        if options.filetype == Some(FileType::Gsh) {
+            return self.gsh_file(source, partner, &front_ends, watcher).map(Some);
+        }
         let mut module = import::read(&arena, source, compiler.chip, &front_ends)?;
+        let unfed = match partner {
+            Some(partner) => link_either_way(&mut module, import::read(&arena, partner, compiler.chip, &front_ends)?)?,
+            None => Unfed::default(),
+        };
         compiler.choose_version(&mut module);
         watcher.after_reading(&module);
 
@@ -31,7 +44,7 @@ impl Job<'_> {
         if has_no_aim || self.prints_ir() {
             let passes = if has_no_aim { Vec::new() } else { self.passes(&module)? };
             compiler.run(&mut module, &passes, watcher)?;
-            watcher.describe(source, &module, None)?;
+            watcher.describe(source, slice::from_ref(&module), None)?;
             return Ok(Some(print(&module, watcher.printing).into_bytes()));
         }
         // A test's first part often holds its comments alone.
@@ -47,27 +60,56 @@ impl Job<'_> {
         if let Some(global) = module.globals.iter().find(is_missing).filter(|_| options.no_undefined) {
             return global.loc.fail(format!("'@{}' is used, but not defined", global.name));
         }
+        if options.filetype == Some(FileType::Clover) {
+            let (object, bytes) =
+                compiler.clover_binary(&mut module, &mut |compiler, module| self.compile(compiler, module, watcher))?;
+            return watcher.describe(source, &[module], Some(&object)).map(|()| Some(bytes));
+        }
         let is_plain = self.pipeline.is_none() && !self.is_sliced();
+        // Chosen passes may end anywhere, and with nothing to write there is no need to encode.
+        if !is_plain && options.filetype == Some(FileType::Null) && options.needs_code().is_none() {
+            let passes = self.passes(&module)?;
+            compiler.run(&mut module, &passes, watcher)?;
+            return watcher.describe(source, &[module], None).map(|()| None);
+        }
         let object = match is_plain && watcher.is_idle() {
             true => compiler.compile_in_parts(&mut module, || jobs::count(options.code.jobs))?,
-            false => {
-                let passes = self.passes(&module)?;
-                compiler.run(&mut module, &passes, watcher)?;
-                // Chosen passes may end anywhere, and with nothing to write there is no need to encode.
-                if !is_plain && options.filetype == Some(FileType::Null) && options.needs_code().is_none() {
-                    return watcher.describe(source, &module, None).map(|()| None);
-                }
-                compiler.emit(&module)?
-            }
+            false => self.compile(compiler, &mut module, watcher)?,
         };
-        watcher.describe(source, &module, Some(&object))?;
+        unfed.check(&module)?;
+        watcher.describe(source, slice::from_ref(&module), Some(&object))?;
         let bytes = match options.filetype.unwrap_or(FileType::Asm) {
             FileType::Asm => object.disassemble(options.show_mc_encoding).map(String::into_bytes),
             FileType::Obj => object.to_relocatable(),
             FileType::Hsaco => object.to_linked(),
             FileType::Null => return Ok(None),
+            FileType::Clover | FileType::Gsh => unreachable!("those have been written"),
         };
         bytes.map(Some).map_err(Error::new)
+    }
+
+    fn gsh_file(
+        &self,
+        source: &Source,
+        partner: Option<&Source>,
+        front_ends: &FrontEnds,
+        watcher: &mut Watcher,
+    ) -> Result<Vec<u8>> {
+        let (arena, mut stages) = (Bump::new(), Vec::new());
+        for source in [source].into_iter().chain(partner) {
+            stages.extend(import::read_stages(&arena, source, self.compiler.chip, front_ends)?);
+        }
+        let (object, bytes) = self.compiler.gsh_file(&mut stages, &mut |compiler, module| {
+            watcher.after_reading(module);
+            self.compile(compiler, module, watcher)
+        })?;
+        watcher.describe(source, &stages, Some(&object)).map(|()| bytes)
+    }
+
+    fn compile(&self, compiler: &Compiler, module: &mut Module, watcher: &mut Watcher) -> Result<Binary> {
+        let passes = self.passes(module)?;
+        compiler.run(module, &passes, watcher)?;
+        compiler.emit(module)
     }
 
     fn is_sliced(&self) -> bool {
@@ -97,5 +139,13 @@ impl Job<'_> {
         let file = tempfile::Builder::new().prefix("amdopt-fault-").suffix(".mlir").disable_cleanup(true).tempfile();
         let path = file.map_err(|error| Error::new(error.to_string()))?.path().to_owned();
         output::write(Some(&path), text.as_bytes()).map(|()| path)
+    }
+}
+
+fn link_either_way<'a>(module: &mut Module<'a>, mut other: Module<'a>) -> Result<Unfed> {
+    match (module.shader_stage(), other.shader_stage()) {
+        (Some(ShaderStage::Vertex), Some(ShaderStage::Fragment)) => link(module, &mut other),
+        (Some(ShaderStage::Fragment), Some(ShaderStage::Vertex)) => link(&mut other, module),
+        _ => Err(Error::new("--link-with joins a vertex shader and a fragment shader")),
     }
 }

@@ -116,17 +116,20 @@ impl<'o, 'n> Watcher<'o, 'n> {
     }
 
     /// Takes in the result.
-    pub fn describe(&mut self, source: &Source, module: &Module, object: Option<&Binary>) -> Result<()> {
+    pub fn describe(&mut self, source: &Source, modules: &[Module], object: Option<&Binary>) -> Result<()> {
         let options = self.options;
         let counts = options.stats.is_some() || options.stats_file.is_some() || self.report.is_some();
         let facts = object.filter(|_| counts).map_or(Ok(Vec::new()), Binary::facts).map_err(Error::new)?;
-        self.report.iter_mut().for_each(|report| report.add_result(module, stats::lines(&facts)));
+        self.report
+            .iter_mut()
+            .zip(modules.last())
+            .for_each(|(report, module)| report.add_result(module, stats::lines(&facts)));
         let Some(object) = object else { return Ok(()) };
-        self.warnings = warnings(module, object);
+        self.warnings = modules.iter().flat_map(|module| warnings(module, object)).collect();
         if let Some(path) = options.reflect.as_deref() {
             let not_a_shader =
                 || Loc::of_file(&source.path).error("--reflect describes a shader, and this is a kernel");
-            self.files.push((Some(path), reflect(module, object).ok_or_else(not_a_shader)?.into_bytes()));
+            self.files.push((Some(path), reflect(modules, object).ok_or_else(not_a_shader)?.into_bytes()));
         }
         let json = || stats::json(object.chip(), &facts);
         self.files.extend(options.stats_file.as_deref().map(|path| (Some(path), (json() + "\n").into_bytes())));

@@ -1,15 +1,15 @@
 //! The commands of a `.shader_test` file's `[test]` section.
 
-use super::{Frame, Mesh, Program, State, parse_scalar};
-use crate::ir::{GlslType, Key, Scalar, Usage, Variable};
-use crate::sim::texture::{Color, Filter, Image, Texture, Wrap};
+use super::{Frame, Mesh, Program, State};
+use crate::ir::{GlslType, Key, Scalar, Usage, Variable, parse_scalar};
+use crate::sim::texture::{Color, Filter, Image, Sampler, Texture, Wrap};
 use crate::sim::{Conditions, Vector};
 use hashbrown::HashMap;
 use std::sync::Arc;
 
 const BLACK: Color = [0.0, 0.0, 0.0, 1.0];
 const RGBW: [Color; 4] = [[1.0, 0.0, 0.0, 1.0], [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0], [1.0; 4]];
-/// Each at the index that is its [`Texture::passes`].
+/// Each at the index that is its [`Sampler::passes`].
 const COMPARISONS: [&str; 8] = ["never", "less", "equal", "lequal", "greater", "notequal", "gequal", "always"];
 const MAX_TEXELS: f32 = (1 << 24) as f32;
 
@@ -271,7 +271,7 @@ impl<'t> Context<'t> {
             Image::from_fn(size, |[x, y, _]| colors[usize::from(x >= size[0] / 2) + 2 * usize::from(y >= size[1] / 2)])
         };
         let ramp = |axes: usize, size: [u32; 3]| Texture {
-            passes: 0b100,
+            sampler: Sampler { passes: 0b100, ..Sampler::PLAIN },
             ..Texture::new(axes, Image::from_fn(size, |[x, ..]| [x as f32 / (size[0] - 1) as f32; 4]))
         };
         let [kind, unit, rest @ ..] = words else { return Err(Stop::Lacks) };
@@ -288,7 +288,7 @@ impl<'t> Context<'t> {
                     [8, 4, 2, 1].into_iter().zip(RGBW).map(|(side, color)| Image::from_fn([side, side, 1], |_| color)),
                 );
                 Texture {
-                    between_levels: Some(Filter::Nearest),
+                    sampler: Sampler { between_levels: Some(Filter::Nearest), ..Sampler::PLAIN },
                     levels: levels.clone(),
                     ..Texture::new(2, levels[0].clone())
                 }
@@ -305,7 +305,7 @@ impl<'t> Context<'t> {
     }
 
     fn set_parameter(&mut self, name: &str, value: &str) -> Result<(), Stop> {
-        let texture = Arc::make_mut(self.textures.get_mut(&self.active_texture).ok_or(Stop::Lacks)?);
+        let sampler = &mut Arc::make_mut(self.textures.get_mut(&self.active_texture).ok_or(Stop::Lacks)?).sampler;
         let filter = |name: &str| {
             [("nearest", Filter::Nearest), ("linear", Filter::Linear)]
                 .into_iter()
@@ -316,16 +316,16 @@ impl<'t> Context<'t> {
         match (name, value) {
             ("depth_mode", "luminance") => {}
             ("compare_func", _) => {
-                texture.passes = COMPARISONS.iter().position(|name| *name == value).ok_or(Stop::Lacks)? as u8
+                sampler.passes = COMPARISONS.iter().position(|name| *name == value).ok_or(Stop::Lacks)? as u8
             }
-            ("mag", _) => texture.magnify = filter(value)?,
+            ("mag", _) => sampler.magnify = filter(value)?,
             ("min", _) => {
                 let (within, between) =
                     value.split_once("_mipmap_").map_or((value, None), |(within, between)| (within, Some(between)));
-                (texture.minify, texture.between_levels) = (filter(within)?, between.map(filter).transpose()?);
+                (sampler.minify, sampler.between_levels) = (filter(within)?, between.map(filter).transpose()?);
             }
             ("wrap_s" | "wrap_t" | "wrap_r", "repeat" | "clamp_to_edge") => {
-                texture.wrap["str".find(&name[5..]).unwrap_or(0)] =
+                sampler.wrap["str".find(&name[5..]).unwrap_or(0)] =
                     if value == "repeat" { Wrap::Repeat } else { Wrap::ClampToEdge };
             }
             _ => return Err(Stop::Lacks),

@@ -6,6 +6,6 @@ mod program;
 mod raster;
 mod shader_test;
 
-pub use program::{Program, Stage, parse_scalar};
+pub use program::{Program, Stage};
 pub use raster::{Frame, Mesh, State};
 pub use shader_test::run_shader_test;

@@ -1,7 +1,7 @@
 //! PNG files, as textures and as results.
 
 use super::Frame;
-use crate::sim::texture::{Filter, Image, Texture, Wrap};
+use crate::sim::texture::{Filter, Image, Sampler, Texture};
 
 /// The longest side of a picture.
 pub const MAX_SIDE: u32 = 8192;
@@ -31,7 +31,7 @@ pub fn read_texture(bytes: &[u8], target: &str, filter: Filter) -> Result<Textur
     let (axes, size) = match target.trim_end_matches("Shadow") {
         "1D" | "1DArray" => (1, [width, 1, height]),
         "2D" | "2DRect" => (2, [width, height, 1]),
-        "Cube" if height != 6 * width => {
+        kind if kind == "Cube" && height != 6 * width || kind == "CubeArray" && !height.is_multiple_of(6 * width) => {
             return Err("a cube is six squares below each other: +X, -X, +Y, -Y, +Z, -Z".to_owned());
         }
         _ if !height.is_multiple_of(width) => return Err("slices and layers are squares below each other".to_owned()),
@@ -42,12 +42,29 @@ pub fn read_texture(bytes: &[u8], target: &str, filter: Filter) -> Result<Textur
     let image = Image::from_fn(size, |[x, y, z]| {
         picture.texel([x, z * size[1] + if is_cube { y } else { size[1] - 1 - y }, 0])
     });
-    let mut texture = Texture { is_cube, magnify: filter, minify: filter, ..Texture::new(axes, image) };
+    let mut texture = Texture { is_cube, ..Texture::new(axes, image) };
+    if target.contains("MS") {
+        return samples_of(&texture.levels[0], target);
+    }
+    texture.sampler = Sampler { magnify: filter, minify: filter, ..Sampler::PLAIN };
     if !target.contains("Rect") && !target.contains("Shadow") {
-        (texture.wrap, texture.between_levels) = ([Wrap::Repeat; 3], Some(filter));
+        texture.sampler = Sampler::filtering(filter);
         texture.generate_mipmaps();
     }
     Ok(texture)
+}
+
+/// Each slice is a sample. An array has four of them for each layer.
+fn samples_of(slices: &Image, target: &str) -> Result<Texture, String> {
+    let [width, height, count] = slices.size;
+    let samples = if target.ends_with("Array") { 4 } else { count };
+    if !count.is_multiple_of(samples) {
+        return Err("each layer is four squares below each other, one for each sample".to_owned());
+    }
+    let sample = |index: u32| {
+        Image::from_fn([width, height, count / samples], |[x, y, layer]| slices.texel([x, y, layer * samples + index]))
+    };
+    Ok(Texture { levels: (0..samples).map(sample).collect(), is_multisampled: true, ..Texture::new(2, sample(0)) })
 }
 
 pub fn encode(frame: &Frame) -> Result<Vec<u8>, png::EncodingError> {

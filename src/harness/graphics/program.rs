@@ -2,10 +2,11 @@
 
 use crate::abi::shader::MAX_SAMPLERS;
 use crate::error::{Error, Result};
-use crate::ir::{GlslType, Key, Module, Scalar, Usage, Variable};
+use crate::ir::{GlslType, Key, Module, Scalar, Usage, Variable, input_at, output_for, parse_scalar};
 use crate::object::Binary;
+use crate::object::r600::{Kernel, Object, gsh};
 use crate::pipeline::Compiler;
-use crate::sim::texture::Texture;
+use crate::sim::texture::{Sampler, Texture};
 use crate::sim::{Bindings, Shader};
 use crate::spec::{Invocation, unknown};
 use std::sync::Arc;
@@ -33,21 +34,33 @@ impl<'a> Stage<'a> {
         let (loc, counts_rows_down) = (shader.loc, shader.attrs.get(Key::OriginUpperLeft).is_some());
         let own = compiler.default_pipeline(&module)?;
         compiler.run(&mut module, pipeline.unwrap_or(&own), &mut ())?;
-        let shader = compiler.emit(&module)?.to_relocatable().and_then(|bytes| match Binary::read(&bytes)? {
-            Binary::TeraScale(object) => Shader::load(&object),
+        let stage = compiler.emit(&module)?.to_relocatable().and_then(|bytes| match Binary::read(&bytes)? {
+            Binary::TeraScale(object) => Stage::load(&object, &object.kernels[0], module.interface),
             Binary::Gcn(_) => Err("this is no shader".to_owned()),
         });
-        let shader = shader.map_err(|reason| loc.error(reason))?;
-        let mut stage = Stage {
-            shader,
-            interface: module.interface,
-            counts_rows_down,
-            bindings: Bindings::default(),
-            sources: Default::default(),
-        };
-        let uniforms = Vec::from_iter(stage.variables(Usage::Uniform).cloned());
-        uniforms.iter().for_each(|uniform| stage.initialize(uniform, &uniform.initial));
+        Ok(Stage { counts_rows_down, ..stage.map_err(|reason| loc.error(reason))? })
+    }
+
+    pub fn load(object: &Object, kernel: &Kernel, interface: Vec<Variable<'a>>) -> Result<Stage<'a>, String> {
+        let (shader, bindings, sources) = (Shader::load(object, kernel)?, Bindings::default(), Default::default());
+        let mut stage = Stage { shader, interface, counts_rows_down: false, bindings, sources };
+        for variable in stage.interface.clone() {
+            match (variable.usage, variable.attrs.get(Key::BindingPoint)) {
+                (Usage::Uniform, _) => stage.initialize(&variable, &variable.initial),
+                (Usage::Sampler, Some(binding)) => stage.read_units(
+                    &variable,
+                    0,
+                    (0..variable.get(Key::Count)).map(|index| binding.saturating_add(index)),
+                ),
+                _ => {}
+            }
+        }
         Ok(stage)
+    }
+
+    fn read_units(&mut self, texture: &Variable, skipped: u32, units: impl Iterator<Item = u32>) {
+        let sources = self.sources.iter_mut().skip(texture.get(Key::Location).saturating_add(skipped) as usize);
+        sources.zip(units).filter(|_| texture.ty != GlslType::SamplerState).for_each(|(source, unit)| *source = unit);
     }
 
     /// OpenGL's own matrices start as the identity.
@@ -65,12 +78,6 @@ impl<'a> Stage<'a> {
 
     pub fn variables(&self, usage: Usage) -> impl Iterator<Item = &Variable<'a>> {
         self.interface.iter().filter(move |variable| variable.usage == usage)
-    }
-
-    /// The input at a location, and how far into it that is.
-    pub fn input_at(&self, location: u32) -> Option<(&Variable<'a>, u32)> {
-        let before = self.variables(Usage::Input).filter(|input| input.get(Key::Location) <= location);
-        before.max_by_key(|input| input.get(Key::Location)).map(|input| (input, location - input.get(Key::Location)))
     }
 
     fn write(&mut self, uniform: &Variable, skipped: usize, dwords: impl Iterator<Item = u32>) {
@@ -112,30 +119,11 @@ impl<'a> Stage<'a> {
         }
         let dwords = texts.iter().map(|text| parse_scalar(text, scalar)).collect::<Result<Vec<_>, _>>()?;
         match uniform.usage {
-            Usage::Sampler => self
-                .sources
-                .iter_mut()
-                .skip((uniform.get(Key::Location) + element) as usize)
-                .zip(dwords)
-                .for_each(|(source, unit)| *source = unit),
+            Usage::Sampler => self.read_units(&uniform, element, dwords.into_iter()),
             _ => self.write(&uniform, (element * each) as usize, dwords.into_iter()),
         }
         Ok(true)
     }
-}
-
-/// Hex gives the bits, of a float too.
-pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u32, String> {
-    let bits = match (text.strip_prefix("0x"), scalar) {
-        (Some(hex), _) => u32::from_str_radix(hex, 16).ok(),
-        _ if let Some(hex) = text.strip_prefix("-0x") => u32::from_str_radix(hex, 16).ok().map(u32::wrapping_neg),
-        (_, Scalar::Float) => text.parse().ok().map(f32::to_bits),
-        (_, Scalar::Bool) => {
-            text.to_lowercase().parse().ok().or(text.parse().ok().map(|number: f32| number != 0.0)).map(u32::from)
-        }
-        _ => text.parse::<u32>().ok().or(text.parse::<i32>().ok().map(i32::cast_unsigned)),
-    };
-    bits.ok_or_else(|| format!("'{text}' is no {}", GlslType::Numbers { scalar, rows: 1, columns: 1 }.name()))
 }
 
 pub struct Program<'a> {
@@ -146,7 +134,8 @@ pub struct Program<'a> {
 
 impl<'a> Program<'a> {
     /// A uniform's initial value holds for both stages.
-    pub fn link(vertex: Option<Stage<'a>>, fragment: Stage<'a>) -> Program<'a> {
+    pub fn link(vertex: Option<Stage<'a>>, fragment: Stage<'a>) -> Result<Program<'a>> {
+        fragment.shader.check_beside(vertex.as_ref().map(|vertex| &vertex.shader)).map_err(Error::new)?;
         let mut program = Program { vertex, fragment };
         let given = Vec::from_iter(program.variables(Usage::Uniform).filter(|own| !own.initial.is_empty()).cloned());
         for stage in program.stages() {
@@ -155,7 +144,7 @@ impl<'a> Program<'a> {
                 twin.into_iter().for_each(|twin| stage.initialize(&uniform, &twin.initial));
             }
         }
-        program
+        Ok(program)
     }
 
     fn stages(&mut self) -> impl Iterator<Item = &mut Stage<'a>> {
@@ -175,6 +164,16 @@ impl<'a> Program<'a> {
         self.stages().for_each(|stage| stage.bindings.textures = stage.sources.map(&texture).into());
     }
 
+    /// For a sampler that is apart from its textures.
+    pub fn bind_sampler(&mut self, name: &str, sampler: Sampler) {
+        for stage in self.stages() {
+            let is_it = |variable: &&Variable| variable.ty == GlslType::SamplerState && variable.name == name;
+            for unit in stage.interface.iter().filter(is_it).flat_map(Variable::locations) {
+                stage.bindings.samplers.get_mut(unit as usize).into_iter().for_each(|own| *own = Some(sampler));
+            }
+        }
+    }
+
     /// The complaint about a name that the program lacks.
     pub fn unknown<'v>(kind: &str, name: &str, known: impl Iterator<Item = &'v Variable<'v>>) -> String {
         let known = std::collections::BTreeSet::from_iter(known.map(|variable| variable.name));
@@ -182,28 +181,24 @@ impl<'a> Program<'a> {
         format!("{} (the shaders have: {list})", unknown(kind, name, known.iter().copied()))
     }
 
-    /// The location of the vertex shader's output that feeds a location of the fragment shader. Where there are names,
-    /// they decide.
+    /// The location of the vertex shader's output that feeds a location of the fragment shader. An input that no output
+    /// matches takes a spare one of its type and location.
     pub(super) fn source_of(&self, vertex: &Stage, location: u32, is_front: bool) -> Option<u32> {
-        let is_named = |(input, within): &(&Variable, u32)| {
-            let columns = if let GlslType::Numbers { columns, .. } = input.ty { columns } else { 1 };
-            !input.name.is_empty() && *within < columns * input.get(Key::Count)
-        };
-        let Some((input, within)) = self.fragment.input_at(location).filter(is_named) else {
+        let Some((input, within)) =
+            input_at(&self.fragment.interface, location).filter(|(input, _)| !input.name.is_empty())
+        else {
             return Some(location);
         };
-        let output = |name: &str| vertex.variables(Usage::Output).find(|output| output.name == name);
-        let sided = |side: &str| output(&format!("gl_{side}{}", input.name.strip_prefix("gl_")?));
-        let named =
-            output(input.name).or_else(|| sided(if is_front { "Front" } else { "Back" })).or_else(|| sided("Front"));
         let is_taken = |output: &Variable| self.fragment.variables(Usage::Input).any(|other| other.name == output.name);
-        let placed = || {
-            vertex.variables(Usage::Output).find(|output| {
-                output.get(Key::Location) == input.get(Key::Location) && output.ty == input.ty && !is_taken(output)
-            })
+        let is_spare = |output: &&Variable| {
+            output.get(Key::Location) == input.get(Key::Location) && output.ty == input.ty && !is_taken(output)
         };
-        named
-            .or_else(|| placed().filter(|_| !input.name.starts_with("gl_")))
-            .map(|output| output.get(Key::Location) + within)
+        let spare = || {
+            vertex
+                .variables(Usage::Output)
+                .find(is_spare)
+                .filter(|_| !input.name.starts_with("gl_") && !input.name.starts_with(gsh::VARYING))
+        };
+        output_for(&vertex.interface, input, is_front).or_else(spare).map(|output| output.get(Key::Location) + within)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Program;
 use crate::abi::shader::{export, locations, rank};
-use crate::ir::Variable;
+use crate::ir::{Variable, input_at};
 use crate::sim::{Conditions, Exported, Pixel, Vector};
 
 const ORIGIN: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
@@ -109,8 +109,7 @@ impl Frame {
     pub fn draw(&mut self, program: &Program, mesh: &Mesh, state: State) -> Result<(), String> {
         let count = mesh.triangles.as_flattened().iter().max().map_or(0, |last| last + 1);
         let attribute = |stage: &super::Stage, vertex: u32, location: u32| {
-            stage
-                .input_at(location)
+            input_at(&stage.interface, location)
                 .map_or(ORIGIN.map(f32::to_bits), |(input, within)| (mesh.attribute)(vertex, input, within))
         };
         let vertices = match &program.vertex {
@@ -131,7 +130,9 @@ impl Frame {
             };
             let Some(triangle) = Triangle::new(ids.map(position), self.size) else { continue };
             let varying = |location: u32, id: u32| {
-                let Some(stage) = &program.vertex else { return attribute(&program.fragment, id, location) };
+                let Some(stage) = program.vertex.as_ref().filter(|_| linkage.sprite >> location & 1 == 0) else {
+                    return attribute(&program.fragment, id, location);
+                };
                 let outputs = stage.shader.linkage.outputs;
                 let source = program
                     .source_of(stage, location, triangle.is_front)

@@ -6,7 +6,7 @@ use super::{Program, Stage};
 use crate::abi::shader::UNIFORM_BUFFER_BYTES;
 use crate::error::{FileId, Loc, Result};
 use crate::harness::{Backend, Outcome, TestRunner};
-use crate::import::{self, Glslang, Source};
+use crate::import::{self, FrontEnds, Glslang, Source};
 use crate::ir::ShaderStage;
 use bumpalo::Bump;
 
@@ -14,7 +14,11 @@ use bumpalo::Bump;
 const FIXED_VERTEX: &str = "#version 110\nvoid main() { gl_Position = ftransform(); gl_FrontColor = gl_Color; gl_TexCoord[0] = gl_MultiTexCoord0; }";
 const FIXED_FRAGMENT: &str = "#version 110\nvoid main() { gl_FragColor = gl_Color; }";
 const PASSTHROUGH: &str = "#version 110\nattribute vec4 piglit_vertex; void main() { gl_Position = piglit_vertex; }";
-const EXTENSIONS: [&str; 6] = [
+const EXTENSIONS: [&str; 10] = [
+    "ARB_texture_gather",
+    "ARB_shading_language_packing",
+    "ARB_shading_language_420pack",
+    "ARB_texture_cube_map_array",
     "ARB_texture_rectangle",
     "EXT_texture_array",
     "ARB_shader_texture_lod",
@@ -136,8 +140,8 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     if commands().any(|(_, words)| words == ["link", "error"]) {
         return Ok(Outcome::Skip("needs the command 'link error'".to_owned()));
     }
-    let (arena, glslang) =
-        (Bump::new(), Glslang { default_version: requirements.version, ..runner.front_ends.glslang.clone() });
+    let glslang = Glslang { default_version: requirements.version, ..runner.front_ends.glslang.clone() };
+    let (arena, front_ends) = (Bump::new(), FrontEnds { glslang, ..runner.front_ends.clone() });
     let build = |stage: ShaderStage, fixed: &str| {
         let module = match (find(&format!("{} shader ir", stage.name())), find(&format!("{} shader", stage.name()))) {
             (Some(section), _) => crate::syntax::parse(&arena, &section.text(), FileId::new(&source.path)),
@@ -145,7 +149,8 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
                 &arena,
                 &Source::new(&source.path, section.map_or(fixed.to_owned(), Section::text)),
                 stage,
-                &glslang,
+                runner.compiler.chip,
+                &front_ends,
             ),
         };
         Stage::build(module?, runner.compiler, runner.pipeline)
@@ -155,7 +160,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     let has_vertex = find("fragment shader ir").is_none()
         || sections.iter().any(|section| section.name.starts_with("vertex shader"));
     let vertex = has_vertex.then(|| build(ShaderStage::Vertex, fixed_vertex)).transpose()?;
-    let program = Program::link(vertex, build(ShaderStage::Fragment, FIXED_FRAGMENT)?);
+    let program = Program::link(vertex, build(ShaderStage::Fragment, FIXED_FRAGMENT)?)?;
     let vertex_data =
         Vec::from_iter(find("vertex data").into_iter().flat_map(Section::commands).map(|(_, words)| words));
     let mut context = Context::new(program, requirements.size, vertex_data, runner.conditions);

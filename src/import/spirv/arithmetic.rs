@@ -10,7 +10,7 @@ use crate::tables::generic::*;
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
 
-fn by_component(op: Op) -> Option<OpCode> {
+pub fn by_component(op: Op) -> Option<OpCode> {
     Some(match op {
         Op::SNegate => NEG,
         Op::FNegate => FNEG,
@@ -35,6 +35,9 @@ fn by_component(op: Op) -> Option<OpCode> {
         Op::BitwiseOr | Op::LogicalOr => OR,
         Op::BitwiseXor | Op::LogicalNotEqual => XOR,
         Op::Not | Op::LogicalNot => NOT,
+        Op::BitFieldInsert => INSERT_FIELD,
+        Op::BitFieldUExtract => UNSIGNED_FIELD,
+        Op::BitFieldSExtract => SIGNED_FIELD,
         Op::BitCount => CTPOP,
         Op::BitReverse => BITREVERSE,
         Op::IEqual | Op::LogicalEqual => EQ,
@@ -72,7 +75,7 @@ fn by_component(op: Op) -> Option<OpCode> {
 }
 
 /// The scalars of a part of a composite.
-fn part_range(whole: &DataType, indices: &[Word]) -> Option<std::ops::Range<usize>> {
+pub fn part_range(whole: &DataType, indices: &[Word]) -> Option<std::ops::Range<usize>> {
     let (part, first) = indices.iter().try_fold((whole, 0), |(ty, before), &index| {
         ty.part(index).map(|(part, first, _)| (&**part, before + first))
     })?;
@@ -89,7 +92,9 @@ impl Body<'_, '_> {
     pub fn apply(&mut self, code: OpCode, operands: &[Value], ty: Type) -> Value {
         let op = self.b().op(code, operands, &[ty]);
         let is_formula = code.row().is(Trait::Shorthand) && code.row().type_variables == 0;
-        if ty.is_float && (is_formula || matches!(code, FDIV | SQRT | EXP | FMIN | FMAX)) {
+        if code == POWR {
+            self.f.ops[op].flags = Flags::AFN;
+        } else if ty.is_float && (is_formula || matches!(code, FDIV | SQRT | EXP | FMIN | FMAX)) {
             self.f.ops[op].flags = if self.is_precise { Flags::INEXACT } else { Flags::AFN | Flags::NSZ };
         }
         self.f.ops[op].result()
@@ -150,12 +155,17 @@ impl Body<'_, '_> {
         std::array::from_fn(|index| values.get(index).copied().unwrap_or(zero))
     }
 
+    /// A tree of selects on the bits of the index. One that is out of range may give any of the values.
     pub fn pick(&mut self, values: &[Value], index: Value) -> Value {
-        let choose = |chosen: Value, (&value, number): (&Value, u128)| {
-            let is_it = self.b().compare_constant(EQ, index, number);
-            self.b().select(is_it, value, chosen)
-        };
-        values[1..].iter().zip(1..).fold(values[0], choose)
+        if let [only] = values {
+            return *only;
+        }
+        let half = values.len().next_power_of_two() / 2;
+        let [lower, upper] = [&values[..half], &values[half..]].map(|part| self.pick(part, index));
+        let mut b = self.b();
+        let bit = b.with_constant(AND, index, half as u128);
+        let is_lower = b.compare_constant(EQ, bit, 0);
+        b.select(is_lower, lower, upper)
     }
 
     /// Each row of `rows` times each column of `columns`, both of length `inner`.

@@ -1,14 +1,15 @@
 //! What a module declares outside its functions: decorations, types, constants and variables.
 
+use super::load::EntryPoint;
 use super::types::*;
-use super::{malformed, unsupported, words};
+use super::{Reading, malformed, unsupported, words};
 use crate::abi::shader::mode;
-use crate::error::{FileId, Loc, Result};
+use crate::error::{FileId, Loc, Result, Warning};
 use crate::import::glsl::ESCAPE;
 use crate::ir::{Scalar, ShaderStage};
 use hashbrown::HashMap;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{Capability, Decoration, Dim, ExecutionMode, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, Op, StorageClass, Word};
 use std::rc::Rc;
 
 pub struct Global {
@@ -26,6 +27,8 @@ impl Global {
 
 pub struct Declarations<'s> {
     pub source: &'s dr::Module,
+    pub reading: &'s Reading<'s>,
+    entry: Word,
     pub stage: ShaderStage,
     pub loc: Loc,
     files: HashMap<Word, FileId>,
@@ -37,38 +40,55 @@ pub struct Declarations<'s> {
     pub constants: HashMap<Word, (Rc<DataType>, Vec<u32>)>,
     pub globals: Vec<Global>,
     pub uniforms: HashMap<Word, (Rc<DataType>, Layout)>,
+    pub draw_parameters: HashMap<BuiltIn, Layout>,
+    /// The variables that only ever hold one constant, and that constant.
+    pub tables: HashMap<Word, Word>,
+    pub warnings: Vec<Warning>,
 }
 
 impl<'s> Declarations<'s> {
-    pub fn read(source: &'s dr::Module, stage: ShaderStage, loc: Loc, is_generated: bool) -> Result<Self> {
-        let file = |string: &Instruction| match &string.operands[..] {
-            [Operand::LiteralString(path)] if !is_generated => Some((string.result_id?, FileId::new(path))),
+    pub fn read(source: &'s dr::Module, entry: &EntryPoint, reading: &'s Reading) -> Result<Self> {
+        let file = |string: &Instruction| match (&string.operands[..], reading.glsl) {
+            ([Operand::LiteralString(path)], None) => Some((string.result_id?, FileId::new(path))),
+            ([Operand::LiteralString(index)], Some(origin)) => {
+                Some((string.result_id?, *origin.files.get(index.parse::<usize>().ok()?)?))
+            }
             _ => None,
         };
-        let files = source.debug_string_source.iter().filter_map(file).collect();
-        let (decorations, types, constants, globals, uniforms) = Default::default();
+        let (decorations, types, constants, globals, uniforms, draw_parameters, tables, warnings) = Default::default();
         let mut all = Declarations {
             source,
-            stage,
-            loc,
-            files,
+            reading,
+            entry: entry.id,
+            stage: entry.stage,
+            loc: reading.loc(),
+            files: source.debug_string_source.iter().filter_map(file).collect(),
             decorations,
             is_invariant: false,
             types,
             constants,
             globals,
             uniforms,
+            draw_parameters,
+            tables,
+            warnings,
         };
         source.debug_names.iter().chain(&source.annotations).try_for_each(|instruction| all.decorate(instruction))?;
         source.types_global_values.iter().try_for_each(|instruction| all.declare(instruction))?;
+        let lists_all = source.header.as_ref().is_some_and(|header| header.version() >= (1, 4));
+        let is_listed =
+            |global: &Global| lists_all || matches!(global.class, StorageClass::Input | StorageClass::Output);
+        all.globals.retain(|global| {
+            source.entry_points.len() == 1 || !is_listed(global) || entry.variables.contains(&global.id)
+        });
+        all.warn_of_unknown_constants();
+        all.find_tables();
         Ok(all)
     }
 
     pub fn has_mode(&self, mode: ExecutionMode) -> bool {
-        self.source
-            .execution_modes
-            .iter()
-            .any(|instruction| instruction.operands.contains(&Operand::ExecutionMode(mode)))
+        let start = [Operand::IdRef(self.entry), Operand::ExecutionMode(mode)];
+        self.source.execution_modes.iter().any(|instruction| instruction.operands.starts_with(&start))
     }
 
     pub fn has_capability(&self, capability: Capability) -> bool {
@@ -104,7 +124,8 @@ impl<'s> Declarations<'s> {
             (Op::DecorateString | Op::MemberDecorateString, _) => return Ok(()),
             _ => return Err(unsupported(self.loc, instruction)),
         };
-        let entry = self.decorations.entry(key).or_default();
+        let (entry, shift) =
+            (self.decorations.entry(key).or_default(), self.reading.glsl.map_or(0, |origin| origin.binding_shift));
         match rest {
             [Operand::LiteralString(name)] => entry.name = name.strip_prefix(ESCAPE).unwrap_or(name).to_owned(),
             [_, Operand::BuiltIn(builtin)] => entry.builtin = Some(*builtin),
@@ -125,9 +146,11 @@ impl<'s> Declarations<'s> {
                     Decoration::Invariant => self.is_invariant = true,
                     Decoration::Index if number == Some(0) => {}
                     Decoration::Block => entry.is_block = true,
-                    Decoration::ColMajor | Decoration::Binding | Decoration::DescriptorSet => {}
-                    Decoration::RelaxedPrecision
-                    | Decoration::SpecId
+                    Decoration::Binding => entry.binding = number.and_then(|number| number.checked_sub(shift)),
+                    Decoration::DescriptorSet => entry.set = number.unwrap_or(0),
+                    Decoration::SpecId => entry.spec_id = words(instruction).last().copied(),
+                    Decoration::ColMajor
+                    | Decoration::RelaxedPrecision
                     | Decoration::GLSLShared
                     | Decoration::GLSLPacked => {}
                     Decoration::NoSignedWrap
@@ -142,7 +165,6 @@ impl<'s> Declarations<'s> {
         Ok(())
     }
 
-    /// A specialization constant keeps its default.
     fn declare(&mut self, instruction: &Instruction) -> Result<()> {
         let Some(id) = instruction.result_id else { return Ok(()) };
         if instruction.result_type.is_none() {
@@ -161,6 +183,12 @@ impl<'s> Declarations<'s> {
                 self.globals.push(Global { id, ty: target.clone(), class, initializer: words.first().copied() });
                 return Ok(());
             }
+            (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, ..)
+                if let Some(bits) = self.specialized(id, &ty)? =>
+            {
+                vec![bits]
+            }
+            (Op::SpecConstantOp, _, Some(&Operand::LiteralSpecConstantOpInteger(op))) => self.fold(op, &words, &ty)?,
             (Op::Constant | Op::SpecConstant, ..) => words,
             (Op::ConstantTrue | Op::SpecConstantTrue, ..) => vec![1],
             (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull | Op::Undef, ..) => {
@@ -183,7 +211,8 @@ impl<'s> Declarations<'s> {
         let is_list =
             |element: Word, fits: fn(&Shape) -> bool| self.ty(element).is_ok_and(|element| fits(&element.shape));
         let shape = match (instruction.class.opcode, &words(instruction)[..]) {
-            (Op::TypeVoid | Op::TypeFunction | Op::TypeSampler, _) => Shape::Empty,
+            (Op::TypeVoid | Op::TypeFunction, _) => Shape::Empty,
+            (Op::TypeSampler, _) => Shape::Sampler,
             (Op::TypeBool, _) => Shape::Scalar(Scalar::Bool),
             (Op::TypeInt, &[32, is_signed]) => Shape::Scalar(if is_signed != 0 { Scalar::Int } else { Scalar::Uint }),
             (Op::TypeFloat, [32]) => Shape::Scalar(Scalar::Float),
@@ -217,33 +246,25 @@ impl<'s> Declarations<'s> {
                     members.iter().zip(0..).map(member).collect::<Result<_>>()?,
                 ));
             }
-            (Op::TypeSampledImage, &[image]) if let Shape::Image(image) = self.ty(image)?.shape => Shape::Image(image),
-            (Op::TypeImage, &[texel, depth, is_array, 0, 0 | 1])
+            (Op::TypeSampledImage, &[image]) if let Shape::Image(image) = self.ty(image)?.shape => {
+                Shape::Image(Image { has_sampler: true, ..image })
+            }
+            (Op::TypeImage, &[texel, depth, is_array, is_multisampled, 0 | 1])
                 if let Shape::Scalar(scalar) = self.ty(texel)?.shape =>
             {
-                let plain = match (&instruction.operands[1], is_array != 0) {
-                    (Operand::Dim(Dim::Dim1D), is_array) => {
-                        if is_array {
-                            9
-                        } else {
-                            1
-                        }
-                    }
-                    (Operand::Dim(Dim::Dim2D), is_array) => {
-                        if is_array {
-                            10
-                        } else {
-                            2
-                        }
-                    }
-                    (Operand::Dim(Dim::Dim3D), false) => 3,
-                    (Operand::Dim(Dim::DimCube), false) => 4,
-                    (Operand::Dim(Dim::DimRect), false) => 5,
-                    _ => return self.loc.fail("buffer textures and arrays of cubes are not supported"),
+                let [alone, in_array] = match (&instruction.operands[1], is_multisampled != 0) {
+                    (Operand::Dim(Dim::Dim1D), false) => [1, 9],
+                    (Operand::Dim(Dim::Dim2D), false) => [2, 10],
+                    (Operand::Dim(Dim::Dim2D), true) => [14, 15],
+                    (Operand::Dim(Dim::Dim3D), false) => [3; 2],
+                    (Operand::Dim(Dim::DimCube), false) => [4, 16],
+                    (Operand::Dim(Dim::DimRect), false) => [5; 2],
+                    _ => return self.loc.fail("buffer textures are not supported"),
                 };
-                Shape::Image(Image { scalar, target: super::targets::with_comparison(plain, depth == 1) })
+                let target = super::targets::with_comparison(if is_array != 0 { in_array } else { alone }, depth == 1);
+                Shape::Image(Image { scalar, target, has_sampler: false })
             }
-            (Op::TypeImage, _) => return self.loc.fail("multisampled textures and storage images are not supported"),
+            (Op::TypeImage, _) => return self.loc.fail("storage images and subpass inputs are not supported"),
             _ => return Err(unsupported(self.loc, instruction)),
         };
         Ok(DataType::simple(shape))

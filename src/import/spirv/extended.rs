@@ -5,6 +5,7 @@ use super::malformed;
 use crate::error::Result;
 use crate::ir::{Type, Value};
 use crate::spec::OpCode;
+use crate::tables::amdil;
 use crate::tables::generic::*;
 use rspirv::dr::Operand;
 use rspirv::spirv::{GlslStd450Op as Std, Word};
@@ -56,6 +57,9 @@ fn by_component(op: Std) -> Option<OpCode> {
         Std::SmoothStep => SMOOTHSTEP,
         Std::Fma => FMULADD,
         Std::Ldexp => LDEXP,
+        Std::FindILsb => LOWEST_BIT,
+        Std::FindUMsb => HIGHEST_BIT,
+        Std::FindSMsb => HIGHEST_SIGNED_BIT,
         _ => return None,
     })
 }
@@ -79,17 +83,23 @@ impl Body<'_, '_> {
         if let Some(code) = by_component(op) {
             return self.map_ids(code, arguments, types);
         }
-        let count = if op == Std::Modf { 1 } else { 3 };
+        let count = if matches!(op, Std::Modf | Std::Frexp) { 1 } else { 3 };
         let operands = arguments.iter().take(count).map(|&id| self.data(id)).collect::<Result<Vec<_>>>()?;
         Ok(match (op, &operands[..]) {
-            (Std::Modf | Std::ModfStruct, [x]) => {
-                let whole = self.map_floats(FTRUNC, &[x]);
-                let rest = self.map_floats(FSUB, &[x, &whole]);
+            (Std::Modf | Std::ModfStruct | Std::Frexp | Std::FrexpStruct, [x]) => {
+                let [result, other] = match op {
+                    Std::Modf | Std::ModfStruct => {
+                        let whole = self.map_floats(FTRUNC, &[x]);
+                        [self.map_floats(FSUB, &[x, &whole]), whole]
+                    }
+                    _ => [self.map_floats(amdil::MANTISSA, &[x]), self.map(amdil::EXPONENT, &[x], Type::I32)],
+                };
                 match arguments.get(1) {
-                    Some(&pointer) => self.store(pointer, &whole).map(|()| rest)?,
-                    None => [rest, whole].concat(),
+                    Some(&pointer) => self.store(pointer, &other).map(|()| result)?,
+                    None => [result, other].concat(),
                 }
             }
+            (_, [x]) if let Some(values) = self.packing(op, x) => values,
             (Std::Length, [x]) => vec![self.length(x)],
             (Std::Distance, [a, b]) => {
                 let difference = self.map_floats(FSUB, &[a, b]);

@@ -2,6 +2,7 @@
 
 use super::declarations::Declarations;
 use super::memory::{Indexing, Place};
+use super::tables::TablePlace;
 use super::types::{DataType, Layout, Shape};
 use super::{kills, malformed, words};
 use crate::error::{Loc, Result};
@@ -21,6 +22,8 @@ pub type Instance = (Word, Vec<Option<Layout>>);
 pub struct Instances {
     pub list: Vec<Instance>,
     indices: HashMap<Instance, u32>,
+    /// The constants that are in memory, each as a global.
+    pub tables: Vec<Word>,
 }
 
 #[derive(Clone)]
@@ -28,6 +31,8 @@ pub enum Item {
     Data(Rc<DataType>, Vec<Value>),
     /// A pointer, with the type that it points to. An image is the place of its uniform.
     Place(Rc<DataType>, Place),
+    /// An image, and the unit of the sampler that it is joined with.
+    Sampled(Rc<DataType>, Place, u32),
 }
 
 pub struct Body<'s, 'a> {
@@ -35,7 +40,7 @@ pub struct Body<'s, 'a> {
     pub block: BlockId,
     pub loc: Loc,
     pub declarations: &'s Declarations<'s>,
-    instances: &'s mut Instances,
+    pub instances: &'s mut Instances,
     pub items: HashMap<Word, Item>,
     /// The addresses of the module's variables, which every function is handed.
     pub globals: Vec<Value>,
@@ -132,6 +137,12 @@ impl<'s, 'a> Body<'s, 'a> {
                 ty.scalar_types().into_iter().zip(bits).map(|(ty, &bits)| self.f.constant(ty, bits.into())).collect();
             return Ok(Item::Data(ty.clone(), values));
         }
+        if let Some(&constant) = self.declarations.tables.get(&id) {
+            return Ok(Item::Place(
+                self.declarations.constants[&constant].0.clone(),
+                Place::Table(TablePlace { constant, first: 0, index: None }),
+            ));
+        }
         let uniform = self
             .declarations
             .uniforms
@@ -143,7 +154,7 @@ impl<'s, 'a> Body<'s, 'a> {
     pub fn typed(&mut self, id: Word) -> Result<(Rc<DataType>, Vec<Value>)> {
         match self.item(id)? {
             Item::Data(ty, values) => Ok((ty, values)),
-            Item::Place(..) => self.loc.fail("a pointer, or a structure with a sampler, cannot be used as a value"),
+            _ => self.loc.fail("a pointer, or a structure with a sampler, cannot be used as a value"),
         }
     }
 
@@ -224,6 +235,7 @@ impl<'s, 'a> Body<'s, 'a> {
         let values = match (instruction.class.opcode, words) {
             (Op::FunctionCall, [callee, arguments @ ..]) => self.call(*callee, arguments, &types)?,
             (Op::ExtInst, [set, number, arguments @ ..]) => self.extended(*set, *number, arguments, &types)?,
+            (opcode, _) if let Some(values) = self.with_high_part(opcode, words, &types)? => values,
             _ if instruction.class.opname.starts_with("Image") => self.image(instruction, words, &types)?,
             _ => self.arithmetic(instruction, words, &types)?,
         };
@@ -244,13 +256,13 @@ impl<'s, 'a> Body<'s, 'a> {
                 Item::Place(_, Place::Uniform(layout, indexing)) if indexing == Indexing::default() => {
                     uniform = Some(layout)
                 }
-                Item::Place(..) => {
+                _ => {
                     return self.loc.fail("a sampler that is handed to a function needs a constant index");
                 }
             }
             uniforms.push(uniform);
         }
-        let Instances { list, indices } = &mut *self.instances;
+        let Instances { list, indices, .. } = &mut *self.instances;
         let index = *indices.entry((callee, uniforms)).or_insert_with_key(|instance| {
             list.push(instance.clone());
             list.len() as u32

@@ -1,4 +1,4 @@
-//! A shader's inputs, outputs and uniforms: their places, and the wrapper that moves them.
+//! A shader's inputs and outputs: their places, and the wrapper that moves them.
 
 use super::declarations::{Declarations, Global};
 use super::function::{Body, Instances};
@@ -16,73 +16,10 @@ use std::collections::BTreeMap;
 const CLAMPED: [&str; 4] = ["gl_FrontColor", "gl_BackColor", "gl_FrontSecondaryColor", "gl_BackSecondaryColor"];
 
 impl Declarations<'_> {
-    /// Loose uniforms share buffer 0, and each block gets the next one.
-    pub fn place_uniforms<'a>(&mut self, arena: &'a Bump) -> Result<Vec<Variable<'a>>> {
-        let (mut variables, mut loose_end, mut buffers, mut units) = (Vec::new(), 0u32, 1, 0);
-        for Global { id, ty, class, initializer } in self.globals.iter().filter(|global| global.is_uniform()) {
-            let name = self.decorations(*id).name;
-            let (layout, name) = match (class, &ty.shape) {
-                (StorageClass::UniformConstant, _) => {
-                    let offset = loose_end.next_multiple_of(ty.align);
-                    loose_end = offset + ty.size;
-                    (Layout::new(0, offset, units), name)
-                }
-                (StorageClass::Uniform | StorageClass::PushConstant, Shape::Struct { block: Some(block), .. }) => {
-                    buffers += 1;
-                    (Layout::new(buffers - 1, 0, units), if name.is_empty() { name } else { block.clone() })
-                }
-                _ => {
-                    return self.loc.fail(format!(
-                        "'{name}' is no uniform, block, input or output that TeraScale's shaders can have"
-                    ));
-                }
-            };
-            units += ty.samplers;
-            if layout.offset + ty.size > UNIFORM_BUFFER_BYTES || buffers > MAX_UNIFORM_BUFFERS || units > MAX_SAMPLERS {
-                return self.loc.fail(format!(
-                    "a shader has at most {MAX_SAMPLERS} samplers, and {MAX_UNIFORM_BUFFERS} buffers of {UNIFORM_BUFFER_BYTES} bytes for its uniforms"
-                ));
-            }
-            let initial = initializer.map_or(Ok(&[][..]), |constant| self.constant(constant))?;
-            self.describe_uniform(arena, &name, (ty, layout), initial, &mut variables);
-            self.uniforms.insert(*id, (ty.clone(), layout));
-        }
-        Ok(variables)
-    }
-
-    fn describe_uniform<'a>(
-        &self,
-        arena: &'a Bump,
-        name: &str,
-        (whole, layout): (&DataType, Layout),
-        initial: &[u32],
-        variables: &mut Vec<Variable<'a>>,
-    ) {
-        let Some((ty, array)) = whole.as_variable() else {
-            for index in (0..whole.len()).filter(|_| whole.scalars + whole.samplers > 0) {
-                let (Some((part, place)), Some((_, first, _))) = (layout.part(whole, index), whole.part(index)) else {
-                    break;
-                };
-                let initial = initial.get(first as usize..(first + part.scalars) as usize).unwrap_or_default();
-                self.describe_uniform(arena, &whole.part_name(name, index), (part, place), initial, variables);
-            }
-            return;
-        };
-        let (usage, mut attrs) = match ty {
-            GlslType::Sampler(..) => (Usage::Sampler, vec![(Key::Location, layout.unit)]),
-            GlslType::Numbers { .. } => {
-                (Usage::Uniform, vec![(Key::Buffer, layout.buffer), (Key::Offset, layout.offset)])
-            }
-        };
-        attrs.extend(array.map(|(count, _)| (Key::Count, count)));
-        attrs.extend(array.filter(|_| usage == Usage::Uniform).map(|(_, stride)| (Key::Stride, stride)));
-        if let GlslType::Numbers { columns: 2.., .. } = ty {
-            attrs.push((Key::MatrixStride, layout.matrix_stride));
-            attrs.extend(layout.is_row_major.then_some((Key::RowMajor, 1)));
-        }
-        let (name, attrs) = (arena.alloc_str(name), Attrs(arena.alloc_slice_copy(&attrs)));
-        let initial = initial.iter().flat_map(|dword| dword.to_le_bytes()).collect();
-        variables.push(Variable { usage, name, ty, attrs, initial, loc: self.loc });
+    /// The first after those of the inputs.
+    fn spare_location(&self) -> u32 {
+        let end = |global: &Global| Some(self.decorations(global.id).location? + global.ty.locations());
+        self.globals.iter().filter(|global| global.class == StorageClass::Input).filter_map(end).max().unwrap_or(0)
     }
 }
 
@@ -98,6 +35,8 @@ struct Seater<'s, 'a> {
     arena: &'a Bump,
     usage: Usage,
     location: u32,
+    /// The source has given the variable its location.
+    is_fixed: bool,
     seats: Vec<Seat>,
     variables: &'s mut Vec<Variable<'a>>,
 }
@@ -127,16 +66,12 @@ impl Seater<'_, '_> {
         };
         let mut attrs = vec![(Key::Location, self.location)];
         attrs.extend(array.map(|(count, _)| (Key::Count, count)));
-        let (name, attrs) = (&*self.arena.alloc_str(name), Attrs(self.arena.alloc_slice_copy(&attrs)));
-        self.variables.push(Variable {
-            usage: self.usage,
-            name,
-            ty,
-            attrs,
-            initial: Vec::new(),
-            loc: Default::default(),
-        });
-        let (mode, is_clamped) = (decorations.mode.min(mode::FLAT), CLAMPED.contains(&name));
+        attrs.extend(self.is_fixed.then_some((Key::FixedLocation, 1)));
+        self.variables.push(Variable::new(self.arena, self.usage, name, ty, &attrs, Default::default()));
+        let (mode, is_clamped) = (
+            if decorations.mode == mode::SPRITE { mode::SPRITE } else { decorations.mode.min(mode::FLAT) },
+            CLAMPED.contains(&name),
+        );
         let seat = |index: u32| Seat::User {
             location: self.location + index / rows,
             channel: decorations.component + index % rows,
@@ -170,15 +105,24 @@ impl<'s, 'a> Body<'s, 'a> {
                 StorageClass::Output => Usage::Output,
                 _ => continue,
             };
-            let (mut seater, decorations) = (
-                Seater { arena, usage, location: 0, seats: Vec::new(), variables: &mut variables },
-                declarations.decorations(global.id),
-            );
+            let mut decorations = declarations.decorations(global.id);
+            if decorations.builtin == Some(BuiltIn::PointCoord) {
+                let (name, location) = ("gl_PointCoord".to_owned(), Some(declarations.spare_location()));
+                decorations = Decorations { name, location, mode: mode::SPRITE, ..Decorations::default() };
+            }
             // The two stages match a block by its own name, and a structure by its variable's.
             let name = match &global.ty.shape {
                 Shape::Struct { block: Some(name), .. } => name,
                 _ => &decorations.name,
             };
+            // Other SPIR-V is for Vulkan, which goes by locations alone, if its origin says so.
+            let is_fixed = match declarations.reading.glsl {
+                Some(origin) => origin.located.contains(name),
+                None => usage == Usage::Output || declarations.has_mode(ExecutionMode::OriginUpperLeft),
+            };
+            let is_fixed = is_fixed && (usage == Usage::Output) == (declarations.stage == ShaderStage::Vertex);
+            let mut seater =
+                Seater { arena, usage, location: 0, is_fixed, seats: Vec::new(), variables: &mut variables };
             seater.seat(name, &global.ty, &decorations);
             if usage == Usage::Output {
                 outputs.push((address, &global.ty, seater.seats));
@@ -223,8 +167,9 @@ impl<'s, 'a> Body<'s, 'a> {
             (Seat::Builtin(BuiltIn::FragCoord, channel), _) => (generic::FRAG_COORD, vec![channel], Type::F32),
             (Seat::Builtin(BuiltIn::FrontFacing, _), _) => (generic::FRONT_FACING, vec![], Type::I1),
             (Seat::Builtin(BuiltIn::VertexId | BuiltIn::VertexIndex, _), _) => (generic::VERTEX_ID, vec![], Type::I32),
-            (Seat::Builtin(BuiltIn::InstanceId | BuiltIn::InstanceIndex, _), _) => {
-                (generic::INSTANCE_ID, vec![], Type::I32)
+            (Seat::Builtin(BuiltIn::InstanceId, _), _) => (generic::INSTANCE_ID, vec![], Type::I32),
+            (Seat::Builtin(builtin, _), _) if let Some(layout) = self.declarations.draw_parameters.get(&builtin) => {
+                (generic::UNIFORM, vec![layout.buffer, layout.offset], Type::F32)
             }
             (Seat::Builtin(builtin, _), _) => {
                 return self.loc.fail(format!("the built-in input {builtin:?} is not supported"));
@@ -236,6 +181,11 @@ impl<'s, 'a> Body<'s, 'a> {
             && self.declarations.has_mode(ExecutionMode::PixelCenterInteger)
         {
             value = self.b().value(generic::FLOOR, &[value], Type::F32);
+        }
+        if let Seat::Builtin(BuiltIn::InstanceIndex, _) = seat {
+            let (base, own) =
+                (self.b().bitcast(value, Type::I32), self.b().value(generic::INSTANCE_ID, &[], Type::I32));
+            value = self.b().binary(generic::ADD, base, own);
         }
         Ok(self.b().bitcast(value, ty))
     }

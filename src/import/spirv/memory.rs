@@ -2,6 +2,7 @@
 
 use super::function::{Body, Item};
 use super::malformed;
+use super::tables::TablePlace;
 use super::types::{DataType, Layout, Shape};
 use crate::error::Result;
 use crate::ir::{Key, PRIVATE_DWORD, Type, Value};
@@ -25,6 +26,7 @@ pub enum Place {
     /// Each scalar has a dword.
     Private(Value),
     Uniform(Layout, Indexing),
+    Table(TablePlace),
 }
 
 impl Body<'_, '_> {
@@ -43,7 +45,14 @@ impl Body<'_, '_> {
                 return self.store(to, &values).map(|()| true);
             }
             (Op::Load, &[pointer, ..]) => self.load(pointer)?,
-            (Op::CopyObject | Op::Image | Op::SampledImage, &[object, ..]) => self.item(object)?,
+            (Op::CopyObject | Op::Image, &[object, ..]) => self.item(object)?,
+            (Op::SampledImage, &[image, sampler]) => match (self.item(image)?, self.place(sampler)?) {
+                (
+                    Item::Place(ty, place) | Item::Sampled(ty, place, _),
+                    (_, Place::Uniform(layout, Indexing { units: None, .. })),
+                ) => Item::Sampled(ty, place, layout.unit),
+                _ => return self.loc.fail("a sampler without a texture needs a constant index"),
+            },
             (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
                 let base = self.place(*base)?;
                 let (ty, place) = indices.iter().try_fold(base, |(ty, place), &index| {
@@ -90,6 +99,12 @@ impl Body<'_, '_> {
             Some(base.map_or(distance, |base| self.b().binary(code, base, distance)))
         };
         let place = match place {
+            Place::Table(table) => {
+                let inner = index
+                    .filter(|_| ty.scalars > 0)
+                    .map(|index| self.index_table(table.index, index, ty.scalars, last + 1));
+                Place::Table(TablePlace { first: table.first + first, index: inner.or(table.index), ..table })
+            }
             Place::Private(address) => {
                 let address = advanced(Some(address), generic::PTRADD, 4 * ty.scalars).unwrap_or(address);
                 Place::Private(self.b().offset(address, 4 * first))
@@ -113,13 +128,14 @@ impl Body<'_, '_> {
         let (ty, place) = self.place(pointer)?;
         let values = match place {
             Place::Private(address) => self.load_private(address, &ty.scalar_types()),
+            Place::Table(table) => self.load_table(&ty, table)?,
             Place::Uniform(..) if ty.samplers > 0 => return Ok(Item::Place(ty, place)),
             Place::Uniform(layout, indexing) => self.load_uniform(&ty, layout, indexing),
         };
         Ok(Item::Data(ty, values))
     }
 
-    fn of_dword(&mut self, dword: Value, ty: Type) -> Value {
+    pub fn of_dword(&mut self, dword: Value, ty: Type) -> Value {
         let mut b = self.b();
         if ty != Type::I1 {
             return b.bitcast(dword, ty);
@@ -142,6 +158,7 @@ impl Body<'_, '_> {
     pub fn store(&mut self, pointer: Word, values: &[Value]) -> Result<()> {
         match self.place(pointer)? {
             (ty, Place::Private(address)) if ty.scalars as usize == values.len() => self.store_private(address, values),
+            (_, Place::Table(_)) => {}
             _ => return Err(malformed(self.loc)),
         }
         Ok(())

@@ -4,51 +4,92 @@
 //! that fills the inputs, calls the entry point and exports the outputs, so the usual passes do the rest.
 
 mod arithmetic;
+mod constants;
 mod declarations;
 mod extended;
 mod function;
 mod images;
 mod interface;
 mod kills;
+mod load;
 mod memory;
+mod packing;
+mod tables;
 mod targets;
 mod types;
+mod uniforms;
 
+use super::glsl;
 use crate::error::{FileId, Loc, Result};
 use crate::ir::{Module, ShaderStage, verify_module};
+use crate::spec::{Chip, Features};
 use bumpalo::Bump;
 use declarations::Declarations;
 use function::{Body, Instances};
 use rspirv::dr::{Instruction, Operand};
-use rspirv::spirv::{ExecutionModel, Op, Word};
+use rspirv::spirv::Word;
 
 pub const MAGIC: [u8; 4] = rspirv::spirv::MAGIC_NUMBER.to_le_bytes();
 
 /// The most functions that specializing for their samplers may give.
 const MAX_INSTANCES: usize = 10_000;
 
-/// With `is_generated`, line numbers refer to `file`, whatever the module calls its source.
-pub fn read<'a>(arena: &'a Bump, bytes: &[u8], file: FileId, is_generated: bool) -> Result<Module<'a>> {
-    let loc = Loc { file, line: 0, column: 0 };
-    screen(bytes, loc)?;
-    let source =
-        rspirv::dr::load_bytes(bytes).map_err(|error| loc.error(format!("this is no valid SPIR-V: {error}")))?;
-    let (stage, entry, name) = match source.entry_points.iter().map(|entry| &entry.operands[..]).collect::<Vec<_>>()[..]
-    {
-        [[Operand::ExecutionModel(model), Operand::IdRef(entry), Operand::LiteralString(name), ..]] => match model {
-            ExecutionModel::Vertex => (ShaderStage::Vertex, *entry, name),
-            ExecutionModel::Fragment => (ShaderStage::Fragment, *entry, name),
-            _ => {
-                return loc
-                    .fail(format!("only vertex and fragment shaders are supported, and this is a {model:?} shader"));
-            }
-        },
-        _ => return loc.fail("a SPIR-V module must have exactly one entry point"),
+/// What the user has chosen among all that a module offers.
+#[derive(Clone, Default)]
+pub struct Choices {
+    /// The names that the entry point may have. Any will do if there are none.
+    pub entries: Vec<String>,
+    /// Specialization constants, by name or number, with their values.
+    pub constants: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Reading<'r> {
+    pub file: FileId,
+    pub chip: Option<&'r Chip>,
+    pub choices: &'r Choices,
+    /// That of the entry point, if it matters.
+    pub stage: Option<ShaderStage>,
+    pub glsl: Option<&'r glsl::Origin>,
+}
+
+impl Reading<'_> {
+    fn loc(&self) -> Loc {
+        Loc { file: self.file, line: 0, column: 0 }
+    }
+
+    fn has(&self, features: Features) -> bool {
+        self.chip.is_some_and(|chip| chip.has(features))
+    }
+}
+
+/// Those of the entry points that may be chosen.
+pub fn stages(bytes: &[u8], reading: &Reading) -> Result<Vec<ShaderStage>> {
+    let source = load::parse(bytes, reading.loc())?;
+    let entries = load::entry_points(&source, reading)?;
+    Ok(ShaderStage::NAMES
+        .map(|(stage, _)| stage)
+        .into_iter()
+        .filter(|&stage| entries.iter().any(|entry| entry.stage == stage))
+        .collect())
+}
+
+pub fn read<'a>(arena: &'a Bump, bytes: &[u8], reading: &Reading) -> Result<Module<'a>> {
+    let loc = reading.loc();
+    let source = load::parse(bytes, loc)?;
+    let entry = match &load::entry_points(&source, reading)?[..] {
+        [only] => only.clone(),
+        several => {
+            let names = Vec::from_iter(several.iter().map(|entry| entry.name)).join(", ");
+            return loc.fail(format!("this module has several entry points: choose one with --entry ({names})"));
+        }
     };
-    let mut declarations = Declarations::read(&source, stage, loc, is_generated)?;
-    let mut module = Module { interface: declarations.place_uniforms(arena)?, ..Module::default() };
+    let mut declarations = Declarations::read(&source, &entry, reading)?;
+    let interface = declarations.place_uniforms(arena)?;
+    let mut module = Module { interface, warnings: std::mem::take(&mut declarations.warnings), ..Module::default() };
     let mut instances = Instances::default();
-    let (shader, variables) = Body::wrapper(arena, &declarations, &mut instances, arena.alloc_str(name), entry)?;
+    let (shader, variables) =
+        Body::wrapper(arena, &declarations, &mut instances, arena.alloc_str(entry.name), entry.id)?;
     module.interface.splice(0..0, variables);
     module.functions.push(shader);
     while let Some(instance) = instances.list.get(module.functions.len() - 1).cloned() {
@@ -58,22 +99,14 @@ pub fn read<'a>(arena: &'a Bump, bytes: &[u8], file: FileId, is_generated: bool)
         let f = Body::function(arena, &declarations, &mut instances, &instance, module.functions.len())?;
         module.functions.push(f);
     }
+    module.globals = instances
+        .tables
+        .into_iter()
+        .enumerate()
+        .map(|(index, id)| declarations.table(arena, index, id))
+        .collect::<Result<_>>()?;
     verify_module(&module)?;
     Ok(module)
-}
-
-/// Refuses what rspirv would panic on: it trusts lengths, and the opcode inside an OpSpecConstantOp.
-fn screen(bytes: &[u8], loc: Loc) -> Result<()> {
-    const HEADER_BYTES: usize = 20;
-    let mut rest = bytes.get(HEADER_BYTES..).unwrap_or_default();
-    while let [opcode_low, opcode_high, low, high, ..] = *rest {
-        if u16::from_le_bytes([opcode_low, opcode_high]) == Op::SpecConstantOp as u16 {
-            return loc.fail("SPIR-V's OpSpecConstantOp is not supported");
-        }
-        let length = 4 * usize::from(u16::from_le_bytes([low, high])).max(1);
-        rest = rest.get(length..).ok_or_else(|| loc.error("this SPIR-V ends inside an instruction"))?;
-    }
-    Ok(())
 }
 
 /// An instruction's ids and numbers, in order. Its other operands are left out.

@@ -1,6 +1,6 @@
 //! SPIR-V's types and decorations, and where the parts of a uniform lie.
 
-use crate::ir::{GlslType, Scalar, Type};
+use crate::ir::{GlslType, Scalar, TEXTURE_TARGETS, Type};
 use rspirv::spirv::BuiltIn;
 use std::rc::Rc;
 
@@ -23,6 +23,9 @@ pub struct Decorations {
     pub is_row_major: bool,
     pub is_precise: bool,
     pub is_block: bool,
+    pub binding: Option<u32>,
+    pub set: u32,
+    pub spec_id: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,6 +41,7 @@ pub struct Image {
     pub scalar: Scalar,
     /// As the ops that sample have it.
     pub target: u32,
+    pub has_sampler: bool,
 }
 
 pub struct Member {
@@ -47,8 +51,10 @@ pub struct Member {
 }
 
 pub enum Shape {
-    /// Void, a function, or a sampler without an image.
+    /// Void, or a function.
     Empty,
+    /// Without an image.
+    Sampler,
     Scalar(Scalar),
     Image(Image),
     Pointer(Rc<DataType>),
@@ -85,7 +91,8 @@ pub fn ir_type(scalar: Scalar) -> Type {
 
 impl DataType {
     pub fn simple(shape: Shape) -> DataType {
-        let (scalars, samplers) = (matches!(shape, Shape::Scalar(_)).into(), matches!(shape, Shape::Image(_)).into());
+        let (scalars, samplers) =
+            (matches!(shape, Shape::Scalar(_)).into(), matches!(shape, Shape::Image(_) | Shape::Sampler).into());
         let depth = if let Shape::Pointer(target) = &shape { target.depth + 1 } else { 0 };
         DataType { shape, scalars, samplers, size: 4 * scalars, align: 4, depth }
     }
@@ -134,6 +141,22 @@ impl DataType {
         }
     }
 
+    /// What is left without its arrays.
+    pub fn element(&self) -> &DataType {
+        if let Shape::List { kind: ListKind::Array, element, .. } = &self.shape { element.element() } else { self }
+    }
+
+    /// How many it takes as an input.
+    pub fn locations(&self) -> u32 {
+        match &self.shape {
+            Shape::List { kind: ListKind::Matrix | ListKind::Array, element, length, .. } => {
+                element.locations().saturating_mul(*length)
+            }
+            Shape::Struct { members, .. } => members.iter().map(|member| member.ty.locations()).sum(),
+            _ => self.scalars.min(1),
+        }
+    }
+
     /// A part's type, and how many scalars and samplers come before it.
     pub fn part(&self, index: u32) -> Option<(&Rc<DataType>, u32, u32)> {
         match &self.shape {
@@ -164,7 +187,11 @@ impl DataType {
     pub fn basic(&self) -> Option<GlslType> {
         match &self.shape {
             &Shape::Scalar(scalar) => Some(GlslType::Numbers { scalar, rows: 1, columns: 1 }),
-            Shape::Image(image) => GlslType::sampler(image.scalar, image.target),
+            Shape::Image(Image { scalar, target, has_sampler }) => {
+                let (_, name) = TEXTURE_TARGETS.into_iter().find(|(other, _)| other == target)?;
+                Some(if *has_sampler { GlslType::Sampler(*scalar, name) } else { GlslType::Texture(*scalar, name) })
+            }
+            Shape::Sampler => Some(GlslType::SamplerState),
             Shape::List { kind, element, length, .. } => match (kind, element.basic()?) {
                 (ListKind::Vector, GlslType::Numbers { scalar, .. }) => {
                     Some(GlslType::Numbers { scalar, rows: *length, columns: 1 })

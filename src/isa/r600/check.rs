@@ -29,6 +29,7 @@ impl AluClause {
 pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violation> {
     let (mut c, mut violations) = (Checker { chip, resources, broken: Vec::new(), index: 0 }, Vec::new());
     c.require(resources.registers <= MAX_REGISTERS, "register-count", "a kernel has at most 123 registers");
+    c.require(resources.occupancy(chip) > 0, "register-count", "the chip has fewer registers");
     check_stage(&mut c, program);
     let (mut loops, mut next) = (Vec::new(), 0);
     for (at, cf) in program.cf.iter().enumerate() {
@@ -74,8 +75,12 @@ pub fn check(program: &Program, resources: Resources, chip: &Chip) -> Vec<Violat
 /// For code that comes without its register values: all the rules but the one that holds its exports against those.
 pub fn check_clauses(program: &Program, chip: &Chip) -> Vec<Violation> {
     let linkage = Some(Linkage::empty(ShaderStage::Fragment));
-    let mut violations =
-        check(program, Resources { registers: MAX_REGISTERS, kills: true, linkage, ..Resources::default() }, chip);
+    let clauses = program.cf.iter().filter_map(|cf| if let Cf::Alu(clause) = cf { Some(&clause.groups) } else { None });
+    let mut sources = clauses.flatten().flat_map(|group| &group.ops).flat_map(Alu::operands);
+    let uniform_registers = sources.any(|source| source.constant_register().is_some());
+    let registers = MAX_REGISTERS.min(shared_registers(chip));
+    let resources = Resources { registers, kills: true, uniform_registers, linkage, ..Resources::default() };
+    let mut violations = check(program, resources, chip);
     violations.retain(|violation| violation.rule != "export-set");
     violations
 }
@@ -170,6 +175,11 @@ fn check_fetches(c: &mut Checker, clause: &Flow) {
             check_sample(c, &clause.fetches, index);
             continue;
         }
+        c.require(
+            !c.resources.uniform_registers || fetch.op != r600::VTX_READ_ROW,
+            "uniform-mode",
+            "with uniforms in registers there are no buffers",
+        );
         let format = if fetch.op == r600::VTX_READ_ROW { (2, true) } else { (1, false) };
         let is_plain = match fetch.op.row().form {
             Form::Scratch => fetch.uncached && fetch.element_size == 3,

@@ -93,7 +93,10 @@ impl Alu {
         for (source, (dword, low)) in
             self.sources.iter_mut().zip([(0, 0), (0, 13), (1, 0)]).take(2 + usize::from(has_third))
         {
-            c.field(dword, low, 9, &mut source.select);
+            let moved = select::CONSTANT_FILE / 2;
+            let mut select = source.constant_register().map_or(source.select, |register| moved + register);
+            c.field(dword, low, 9, &mut select);
+            source.select = select + if chip.generation < Generation::EVERGREEN { select & moved } else { 0 };
             c.field(dword, low + 9, 1, &mut source.relative);
             c.field(dword, low + 10, 2, &mut source.channel);
             if row.form != Form::Lds {
@@ -350,7 +353,17 @@ impl Flow {
 }
 
 impl Program {
+    /// `bytes` are those of one program.
     pub fn decode(bytes: &[u8], chip: &Chip) -> Result<Program, String> {
+        Program::decode_from(bytes, chip, true)
+    }
+
+    /// Anything may follow the program.
+    pub fn decode_first(bytes: &[u8], chip: &Chip) -> Result<Program, String> {
+        Program::decode_from(bytes, chip, false)
+    }
+
+    fn decode_from(bytes: &[u8], chip: &Chip, is_alone: bool) -> Result<Program, String> {
         let code: Vec<u64> = bytes.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)).collect();
         let mut program = Program::default();
         let mut first_clause = code.len();
@@ -358,7 +371,7 @@ impl Program {
         let has_more = |program: &Program, first_clause: usize| {
             code[program.cf.len()..first_clause.max(program.cf.len())].iter().any(|&word| word != 0)
         };
-        while !program.cf.last().is_some_and(Cf::ends_program) || has_more(&program, first_clause) {
+        while !program.cf.last().is_some_and(Cf::ends_program) || is_alone && has_more(&program, first_clause) {
             let at = program.cf.len();
             let &word = code.get(at).ok_or("the program has no end")?;
             let cf = match (

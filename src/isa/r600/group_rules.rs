@@ -41,7 +41,7 @@ pub(super) fn check_group(c: &mut Checker, clause: &AluClause, index: usize) {
     let sources = group.ops.iter().flat_map(Alu::operands);
     let (width, most) = if chip.generation == Generation::R600 { (1, 4) } else { (2, 2) };
     let mut constants = Vec::from_iter(
-        sources.filter(|source| source.is_kcache()).map(|source| (source.select, source.channel / width)),
+        sources.filter(|source| source.is_uniform()).map(|source| (source.select, source.channel / width)),
     );
     constants.sort_unstable();
     constants.dedup();
@@ -89,8 +89,13 @@ fn check_slot(c: &mut Checker, slots: &[(usize, &Alu)], at: usize) {
         }
         Unit::FourSlots => c.require(fills(4), "replicated", "this op is repeated in x, y, z and w"),
         Unit::Together => {
-            let count = slots.iter().filter(|(slot, other)| *slot != TRANS && other.op == alu.op).count();
-            c.require(count == 4 && slot != TRANS, "four-slots", "this op fills x, y, z and w");
+            let wanted = whole_of(alu.op).row().slot_operands(c.chip.generation).count();
+            let count = slots.iter().filter(|(slot, other)| *slot < wanted && other.op == alu.op).count();
+            let (rule, reason) = match wanted {
+                2 => ("two-slots", "this op fills x and y"),
+                _ => ("four-slots", "this op fills x, y, z and w"),
+            };
+            c.require(count == wanted && slot < wanted, rule, reason);
         }
         Unit::AnySlot | Unit::Trans | Unit::Absent => {}
     }
@@ -107,8 +112,9 @@ fn check_ports(c: &mut Checker, alu: &Alu, slot: usize, ports: &mut [[Option<(u1
     let Some(cycles) = table.get(alu.swizzle as usize) else {
         return c.require(false, "bank-swizzle", "there is no such bank swizzle");
     };
-    let is_constant =
-        |source: &&Source| source.is_kcache() || source.select == select::LITERAL || source.inline_constant().is_some();
+    let is_constant = |source: &&Source| {
+        source.is_uniform() || source.select == select::LITERAL || source.inline_constant().is_some()
+    };
     let constants = if slot == TRANS { alu.operands().iter().filter(is_constant).count() } else { 0 };
     c.require(constants <= 2, "trans-constants", "slot t takes at most two constants");
     for (index, (source, &cycle)) in alu.operands().iter().zip(cycles).enumerate() {
@@ -150,12 +156,25 @@ fn check_source(c: &mut Checker, source: Source, clause: &AluClause, alu: &Alu, 
             "kcache-lock",
             "the clause has not locked this line of constants; a kernel has buffer 0 alone",
         );
+        c.require(!c.resources.uniform_registers, "uniform-mode", "with uniforms in registers there are no buffers");
+    } else if source.constant_register().is_some() {
+        c.require(
+            c.resources.uniform_registers,
+            "uniform-mode",
+            "with uniforms in buffers there are no constant registers",
+        );
     } else if source.is_forwarded() {
+        c.require(!is_double(alu.op), "forwarding", "nothing is forwarded to an f64 instruction");
         let slot = if source.select == select::PREVIOUS_SCALAR { TRANS } else { source.channel.into() };
         let forwards = |&(other, from): &(usize, &Alu)| {
             let gives_value = from.op.row().storage == Storage::Register && !from.op.row().results.is_empty();
             let is_sum = matches!(from.op, r600::DOT4 | r600::DOT4_IEEE);
-            other == slot && gives_value && (!is_sum || slot == 0) && !from.relative && from.predicate == alu.predicate
+            other == slot
+                && gives_value
+                && (!is_sum || slot == 0)
+                && !from.relative
+                && !is_double(from.op)
+                && from.predicate == alu.predicate
         };
         c.require(
             previous.iter().any(forwards),

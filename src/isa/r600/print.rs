@@ -97,6 +97,9 @@ impl Source {
                 let lock = clause.locks[set as usize];
                 format!("KC{}[{}].{channel}", lock.buffer, 16 * u16::from(lock.first_line) + index)
             }
+            _ if let Some(register) = self.constant_register() => {
+                format!("C[{register}{}].{channel}", if self.relative { "+AR" } else { "" })
+            }
             _ if let Some(parameter) = self.parameter() => format!("PARAM{parameter}.{channel}"),
             select::LITERAL => literal(group.literals.get(self.channel as usize).copied().unwrap_or(0), class),
             select::PREVIOUS_VECTOR => format!("PV.{channel}"),

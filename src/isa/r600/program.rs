@@ -1,8 +1,10 @@
 //! A decoded program. Each instruction keeps all of its fields, so that it encodes back to the same bytes.
 
-use crate::spec::{Chip, Generation, OpCode, Unit};
+use crate::abi::shader::units_of;
+use crate::spec::{Chip, Form, Generation, OpCode, Unit};
 use crate::tables::{feature, r600};
 use smallvec::SmallVec;
+use std::sync::LazyLock;
 
 /// Source selectors. Those below `KCACHE` are registers.
 pub mod select {
@@ -17,6 +19,8 @@ pub mod select {
     pub const PREVIOUS_SCALAR: u16 = 255;
     /// The 32 parameters that INTERP reads follow.
     pub const PARAMETER: u16 = 448;
+    /// The 256 constant registers follow. Their selectors are encoded 256 lower, and only before Evergreen.
+    pub const CONSTANT_FILE: u16 = 512;
     /// The inline constants: selector, bits and name.
     pub const INLINE: [(u16, u32, &str); 5] =
         [(248, 0, "0"), (249, 0x3f80_0000, "1.0"), (250, 1, "1"), (251, u32::MAX, "-1"), (252, 0x3f00_0000, "0.5")];
@@ -61,6 +65,22 @@ pub fn first_result_slot(op: OpCode) -> u8 {
     if op == r600::INTERP_ZW { 2 } else { 0 }
 }
 
+/// The op of the form `Slots` that an instruction is one slot of, if the chip's unit for it is `Together`.
+pub fn whole_of(instruction: OpCode) -> OpCode {
+    static WHOLES: LazyLock<Vec<OpCode>> =
+        LazyLock::new(|| OpCode::all().filter(|op| op.row().form == Form::Slots).collect());
+    WHOLES.iter().copied().find(|op| op.row().instruction == instruction).unwrap_or_default()
+}
+
+/// PV and PS neither feed such an instruction nor hold its results.
+pub fn is_double(op: OpCode) -> bool {
+    op.row().needs & feature::FP64 != 0
+}
+
+pub fn is_gather(op: OpCode) -> bool {
+    matches!(op, r600::TEX_GATHER4 | r600::TEX_GATHER4_C)
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Source {
     pub select: u16,
@@ -77,6 +97,15 @@ impl Source {
 
     pub fn is_kcache(self) -> bool {
         (select::KCACHE..select::KCACHE_END).contains(&self.select)
+    }
+
+    pub fn constant_register(self) -> Option<u16> {
+        self.select.checked_sub(select::CONSTANT_FILE)
+    }
+
+    /// From a buffer, or from a constant register.
+    pub fn is_uniform(self) -> bool {
+        self.is_kcache() || self.constant_register().is_some()
     }
 
     pub fn parameter(self) -> Option<u16> {
@@ -177,19 +206,21 @@ pub struct Sampling {
     pub offsets: u16,
     /// The coordinates that run from 0 to 1, a bit each.
     pub normalized: u8,
-    /// From Evergreen on, 1 asks for a derivative of each pixel's own row or column.
+    /// From Evergreen on: the channel that a gather takes, or 1 for a load of a pixel's map of samples.
     pub modifier: u8,
 }
 
 impl Sampling {
     /// From the operand `how` of the texture ops.
     pub fn from_mode(how: u32) -> Sampling {
-        let (sampler, offsets, normalized) = (how as u8 & 31, (how >> 8) as u16 & 0x7fff, !(how >> 24) as u8 & 15);
-        Sampling { sampler, offsets, normalized, ..Sampling::default() }
+        let (offsets, normalized, modifier) =
+            ((how >> 8) as u16 & 0x7fff, !(how >> 24) as u8 & 15, (how >> 28) as u8 & 3);
+        Sampling { sampler: units_of(how).1, offsets, normalized, modifier, ..Sampling::default() }
     }
 
+    /// That operand, without the texture and the sampler.
     pub fn mode(self) -> u32 {
-        u32::from(self.sampler) | u32::from(self.offsets) << 8 | u32::from(!self.normalized & 15) << 24
+        u32::from(self.offsets) << 8 | u32::from(!self.normalized & 15) << 24 | u32::from(self.modifier) << 28
     }
 
     pub fn half_texels(self) -> [i32; 3] {

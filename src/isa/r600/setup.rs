@@ -23,14 +23,22 @@ pub struct Resources {
     pub lds_dwords: u32,
     /// For each work-item.
     pub scratch_dwords: u32,
+    /// Uniforms are in the constant registers: SQ_CONFIG has DX9_CONSTS.
+    pub uniform_registers: bool,
+    /// The f64 instructions keep denormals.
+    pub double_denormals: bool,
     /// Nothing for a kernel.
     pub linkage: Option<Linkage>,
 }
 
+/// The registers that the waves of a SIMD share. Two run at a time, and each of those has four clause temporaries.
+pub fn shared_registers(chip: &Chip) -> u32 {
+    u32::from(chip.gprs) - 2 * 4
+}
+
 impl Resources {
-    /// Two waves run at a time, and each has four clause temporaries.
     pub fn occupancy(&self, chip: &Chip) -> u32 {
-        (u32::from(chip.gprs) - 2 * 4) / self.registers.max(1)
+        shared_registers(chip) / self.registers.max(1)
     }
 
     fn last_scratch_element(&self) -> u16 {

@@ -26,7 +26,7 @@ impl Object {
             None if s.peek_word() != ".amdgcn_target" => return loc.fail("start with '.chip NAME', or pass --mcpu"),
             _ => return loc.fail("this assembler is for TeraScale; llvm-mc reads our assembly for GCN"),
         };
-        let mut object = Object { chip, text: Vec::new(), kernels: Vec::new() };
+        let mut object = Object::new(chip, Vec::new());
         while !s.at_end() {
             loc = s.loc();
             match s.word() {
@@ -93,9 +93,20 @@ fn settings(s: &mut Scanner, stage: Option<ShaderStage>) -> Result<Resources> {
             "scratch_dwords" => resources.scratch_dwords = value(1 << 32)?,
             "dx10_clamp" => resources.dx10_clamp = true,
             "kills" => resources.kills = true,
+            "uniform_registers" => resources.uniform_registers = true,
+            "double_denormals" => resources.double_denormals = true,
             _ if let Some(index) = mask_names.iter().position(|name| *name == key) => masks[index] = value(1 << 32)?,
             _ => {
-                let own = ["registers", "stack", "lds_dwords", "scratch_dwords", "dx10_clamp", "kills"];
+                let own = [
+                    "registers",
+                    "stack",
+                    "lds_dwords",
+                    "scratch_dwords",
+                    "dx10_clamp",
+                    "kills",
+                    "uniform_registers",
+                    "double_denormals",
+                ];
                 return loc.fail(unknown("setting", key, own.iter().chain(mask_names).copied()));
             }
         }

@@ -6,23 +6,32 @@ use crate::ir::ShaderStage::{self, Fragment, Vertex};
 use crate::spec::Chip;
 use crate::tables::feature;
 
-const DB_SHADER_CONTROL: u32 = 0x2880c;
+pub(super) const DB_SHADER_CONTROL: u32 = 0x2880c;
 const SQ_LDS_ALLOC: u32 = 0x288e8;
-const SQ_VTX_SEMANTIC_0: u32 = 0x28380;
-const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
-const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
-const SPI_PS_INPUT_CNTL_0: u32 = 0x28644;
-const SPI_PS_IN_CONTROL_0: u32 = 0x286cc;
-const SPI_PS_IN_CONTROL_1: u32 = 0x286d0;
-const SPI_INPUT_Z: u32 = 0x286d8;
+pub(super) const SQ_VTX_SEMANTIC_0: u32 = 0x28380;
+pub(super) const SPI_VS_OUT_CONFIG: u32 = 0x286c4;
+pub(super) const PA_CL_VS_OUT_CNTL: u32 = 0x2881c;
+pub(super) const SPI_PS_INPUT_CNTL_0: u32 = 0x28644;
+pub(super) const SPI_PS_IN_CONTROL_0: u32 = 0x286cc;
+pub(super) const SPI_PS_IN_CONTROL_1: u32 = 0x286d0;
+pub(super) const SPI_INPUT_Z: u32 = 0x286d8;
+pub(super) const SPI_VS_OUT_ID_0: u32 = 0x28614;
+pub(super) const SQ_PGM_RESOURCES_VS: u32 = 0x28868;
+pub(super) const SQ_PGM_RESOURCES_PS: u32 = 0x28850;
+pub(super) const SQ_PGM_EXPORTS_PS: u32 = 0x28854;
 const SPI_BARYC_CNTL: u32 = 0x286e0;
-const CB_SHADER_MASK: u32 = 0x2823c;
+pub(super) const CB_SHADER_MASK: u32 = 0x2823c;
 
+pub(super) const SQ_CONFIG: u32 = 0x8c00;
+/// ALLOW_DOUBLE_DENORM_IN and _OUT, in the register after SQ_PGM_RESOURCES.
+const DOUBLE_DENORMALS: u32 = 3 << 6;
+/// BARYC_SAMPLE_CNTL, in SPI_PS_IN_CONTROL_0.
+const CENTER_SAMPLES: u32 = 1 << 26;
 const DX10_CLAMP: u32 = 21;
 const UNCACHED_FIRST_INST: u32 = 28;
 const KILL_ENABLE: u32 = 6;
 /// In SPI_PS_INPUT_CNTL.
-const MODE_BITS: [(u32, u32); 3] = [(mode::FLAT, 10), (mode::CENTROID, 11), (mode::LINEAR, 12)];
+const MODE_BITS: [(u32, u32); 4] = [(mode::FLAT, 10), (mode::CENTROID, 11), (mode::LINEAR, 12), (mode::SPRITE, 17)];
 /// In SPI_BARYC_CNTL, by mode.
 const BARYCENTRIC_BITS: [u32; 4] = [0, 4, 16, 20];
 /// In PA_CL_VS_OUT_CNTL. The point size needs the vector that holds it, too.
@@ -39,14 +48,14 @@ fn moved(chip: &Chip, before: u32, after: u32) -> u32 {
 /// SQ_PGM_RESOURCES, and the ring's SQ_TMP_RING_ITEMSIZE. Before Evergreen, a kernel runs as a vertex shader.
 fn stage_registers(stage: Option<ShaderStage>, chip: &Chip) -> (u32, u32) {
     match stage {
-        Some(Fragment) => (moved(chip, 0x28850, 0x28844), moved(chip, 0x288bc, 0x28914)),
-        Some(Vertex) => (moved(chip, 0x28868, 0x28860), moved(chip, 0x288b8, 0x28910)),
-        None => (moved(chip, 0x28868, 0x288d4), moved(chip, 0x288b8, 0x28830)),
+        Some(Fragment) => (moved(chip, SQ_PGM_RESOURCES_PS, 0x28844), moved(chip, 0x288bc, 0x28914)),
+        Some(Vertex) => (moved(chip, SQ_PGM_RESOURCES_VS, 0x28860), moved(chip, 0x288b8, 0x28910)),
+        None => (moved(chip, SQ_PGM_RESOURCES_VS, 0x288d4), moved(chip, 0x288b8, 0x28830)),
     }
 }
 
 fn vs_out_id_0(chip: &Chip) -> u32 {
-    moved(chip, 0x28614, 0x2861c)
+    moved(chip, SPI_VS_OUT_ID_0, 0x2861c)
 }
 
 /// A varying's semantic. Mesa keeps 0 for what is no parameter.
@@ -55,10 +64,16 @@ fn semantic(location: u32) -> u32 {
 }
 
 impl Resources {
-    /// Pairs of a register and its value. The one for scratch memory is left out where llc would have none.
+    /// Pairs of a register and its value.
     pub fn config(&self, chip: &Chip) -> Vec<(u32, u32)> {
+        self.config_among(&[*self], chip)
+    }
+
+    /// A pair that llc never writes is there for all programs of an object or for none, since Mesa takes all their records
+    /// to be equally long.
+    pub(super) fn config_among(&self, all: &[Resources], chip: &Chip) -> Vec<(u32, u32)> {
         let stage = self.linkage.map(|linkage| linkage.stage);
-        let (program, scratch) = stage_registers(stage, chip);
+        let program = stage_registers(stage, chip).0;
         let is_uncached = stage == Some(Fragment) && chip.has(feature::FIRST_FETCH_BUG);
         let flags = u32::from(self.dx10_clamp) << DX10_CLAMP | u32::from(is_uncached) << UNCACHED_FIRST_INST;
         let mut config = vec![(program, self.registers | self.stack_size << 8 | flags)];
@@ -72,8 +87,19 @@ impl Resources {
                 pixel_config(&linkage, chip, &mut config);
             }
         }
-        config.extend((self.scratch_dwords != 0).then_some((scratch, self.scratch_dwords)));
+        let is_needed = |index: usize| all.iter().any(|other| other.optional_pairs(chip)[index].1 != 0);
         config
+            .extend((0..).zip(self.optional_pairs(chip)).filter(|&(index, _)| is_needed(index)).map(|(_, pair)| pair));
+        config
+    }
+
+    fn optional_pairs(&self, chip: &Chip) -> [(u32, u32); 3] {
+        let (program, scratch) = stage_registers(self.linkage.map(|linkage| linkage.stage), chip);
+        [
+            (scratch, self.scratch_dwords),
+            (program + 4, u32::from(self.double_denormals && chip.has(feature::FP64)) * DOUBLE_DENORMALS),
+            (SQ_CONFIG, u32::from(self.uniform_registers && chip.has(feature::DX10_ONLY))),
+        ]
     }
 
     /// Each program's values start with its SQ_PGM_RESOURCES.
@@ -92,6 +118,8 @@ impl Resources {
                 kills: get(DB_SHADER_CONTROL) >> KILL_ENABLE & 1 != 0,
                 lds_dwords: get(SQ_LDS_ALLOC) & 0x3fff,
                 scratch_dwords: get(stage_registers(linkage.map(|linkage| linkage.stage), chip).1) & 0x7fff,
+                uniform_registers: get(SQ_CONFIG) & 1 != 0,
+                double_denormals: chip.has(feature::FP64) && get(own[0].0 + 4) & DOUBLE_DENORMALS == DOUBLE_DENORMALS,
                 linkage,
             }
         };
@@ -138,15 +166,17 @@ fn pixel_config(linkage: &Linkage, chip: &Chip, config: &mut Vec<(u32, u32)>) {
     config.extend((SPI_PS_INPUT_CNTL_0..).step_by(4).zip(controls.iter().copied()));
     let interpolators = linkage.interpolators();
     let gradients = u32::from(interpolators & 3 != 0) << 28 | u32::from(interpolators & 12 != 0) << 29;
-    let position = has(Builtins::FRAG_COORD) * (ENABLE | linkage.frag_coord_register(chip) << 10);
-    let colors = moved(chip, MAX_LOCATIONS - linkage.outputs.leading_zeros(), linkage.outputs.count_ones());
+    let position =
+        has(Builtins::FRAG_COORD) * (ENABLE | linkage.frag_coord_register(chip) << 10 | moved(chip, CENTER_SAMPLES, 0));
+    let colors = MAX_LOCATIONS - linkage.outputs.leading_zeros();
+    // A target with no channel below one that is used can hang the chip, so Mesa gives it one.
+    let channels = |target: u32| if linkage.outputs >> target & 1 != 0 { 15 } else { 1 } << (4 * target);
     config.extend([
         (SPI_PS_IN_CONTROL_0, (controls.len() as u32).max(moved(chip, 0, 1)) | position | gradients),
         (SPI_PS_IN_CONTROL_1, has(Builtins::FRONT_FACING) * (ENABLE | linkage.face_register(chip) << 12)),
         (SPI_INPUT_Z, has(Builtins::FRAG_COORD)),
-        // SQ_PGM_EXPORTS_PS.
-        (moved(chip, 0x28854, 0x2884c), colors << 1 | has(Builtins::DEPTH)),
-        (CB_SHADER_MASK, locations(linkage.outputs % (1 << MAX_COLOR_TARGETS)).map(|target| 15 << (4 * target)).sum()),
+        (moved(chip, SQ_PGM_EXPORTS_PS, 0x2884c), colors << 1 | has(Builtins::DEPTH)),
+        (CB_SHADER_MASK, (0..colors.min(MAX_COLOR_TARGETS)).map(channels).sum()),
     ]);
     if !chip.has(feature::DX10_ONLY) {
         config.push((SPI_BARYC_CNTL, locations(interpolators).map(|mode| 1 << BARYCENTRIC_BITS[mode as usize]).sum()));
@@ -161,7 +191,8 @@ fn pixel_linkage(find: Find) -> Linkage {
         let how = MODE_BITS.iter().map(|&(mode, bit)| (control >> bit & 1) * mode).sum();
         linkage.add_input((control - 1) % MAX_LOCATIONS, how);
     }
-    linkage.outputs = (0..MAX_COLOR_TARGETS).map(|target| (get(CB_SHADER_MASK) >> (4 * target) & 1) << target).sum();
+    linkage.outputs =
+        (0..MAX_COLOR_TARGETS).map(|target| u32::from(get(CB_SHADER_MASK) >> (4 * target) & 14 != 0) << target).sum();
     linkage.builtins.set(Builtins::FRAG_COORD, get(SPI_PS_IN_CONTROL_0) & ENABLE != 0);
     linkage.builtins.set(Builtins::FRONT_FACING, get(SPI_PS_IN_CONTROL_1) & ENABLE != 0);
     linkage.builtins.set(Builtins::DEPTH, get(DB_SHADER_CONTROL) & 1 != 0);

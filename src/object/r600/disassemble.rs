@@ -11,7 +11,7 @@ const TABLE_ROW: usize = 32;
 impl Object {
     pub fn disassemble(&self, shows_encoding: bool) -> Result<String, String> {
         let mut lines = vec![format!(".chip {}", self.chip.name)];
-        let tables = &self.text[..self.kernels.first().map_or(0, |kernel| kernel.code.start)];
+        let tables = self.tables();
         for (offset, row) in (0..).step_by(TABLE_ROW).zip(tables.chunks(TABLE_ROW)) {
             // The last row says where the tables end.
             if row.iter().any(|&byte| byte != 0) || offset + TABLE_ROW >= tables.len() {
@@ -33,12 +33,28 @@ impl Object {
 }
 
 fn directive(name: &str, resources: Resources) -> String {
-    let Resources { registers, stack_size, lds_dwords, scratch_dwords, dx10_clamp, kills, linkage } = resources;
+    let Resources {
+        registers,
+        stack_size,
+        lds_dwords,
+        scratch_dwords,
+        dx10_clamp,
+        kills,
+        uniform_registers,
+        double_denormals,
+        linkage,
+    } = resources;
     let kind = linkage.map_or("kernel", |linkage| linkage.stage.name());
     let mut text = format!(
         "\n.{kind} {name} registers={registers} stack={stack_size} lds_dwords={lds_dwords} scratch_dwords={scratch_dwords}"
     );
     text.extend(linkage.iter().flat_map(Linkage::masks).map(|(key, mask)| format!(" {}={mask:#x}", key.name())));
-    text.extend(dx10_clamp.then_some(" dx10_clamp").into_iter().chain(kills.then_some(" kills")));
+    let flags = [
+        (dx10_clamp, " dx10_clamp"),
+        (kills, " kills"),
+        (uniform_registers, " uniform_registers"),
+        (double_denormals, " double_denormals"),
+    ];
+    text.extend(flags.into_iter().filter_map(|(is_set, name)| is_set.then_some(name)));
     text
 }

@@ -45,6 +45,6 @@ impl Object {
             code: symbol.address() as usize..(symbol.address() + symbol.size()) as usize,
             resources,
         });
-        Ok(Object { chip, kernels: kernels.collect(), text })
+        Ok(Object { kernels: kernels.collect(), ..Object::new(chip, text) })
     }
 }

@@ -117,7 +117,7 @@ impl Dag {
             (r600::INDEXED_READ | r600::INDEXED_WRITE, _) => self.access(Memory::Indexed, set, writes),
             // The next atomic may use the same slot of the return buffer.
             (r600::VTX_READ_RETURN, _) => self.access(Memory::Global, None, false),
-            (r600::VTX_READ_ROW, _) | (_, Form::Texture) => {}
+            (r600::VTX_READ_ROW | r600::CONSTANT_ROW, _) | (_, Form::Texture) => {}
             (_, Form::Fetch) if f.immediate(op.operands[0]) != 1 => {}
             (_, Form::Fetch | Form::Rat) => self.access(Memory::Global, set, writes),
             (_, Form::Scratch) => self.access(Memory::Scratch, set, writes),

@@ -43,10 +43,13 @@ pub struct Demand {
     /// The channel that its result must have.
     pub channel: Option<u8>,
     pub reads: [Read; 3],
-    /// The reads of an op that fills four slots.
+    /// The slots and the reads of an op that fills several.
+    pub together: u8,
     pub reserved: Ports,
     pub literals: Few<4>,
     pub kcache_dwords: Few<4>,
+    /// It reads both halves of a constant register that AR picks.
+    pub reads_row: bool,
     /// What a group has one of, a bit each: the LDS, AR, the predicate and a leader.
     pub exclusive: u8,
 }
@@ -55,7 +58,8 @@ impl Demand {
     /// The vector slots that it takes if it does not go to t. None means any one.
     fn fixed_slots(&self) -> u8 {
         match (self.unit, self.channel) {
-            (Unit::FourSlots | Unit::Together, _) | (Unit::ThreeSlots, Some(3)) => 0b1111,
+            (Unit::Together, _) => self.together,
+            (Unit::FourSlots, _) | (Unit::ThreeSlots, Some(3)) => 0b1111,
             (Unit::ThreeSlots, _) => 0b0111,
             (Unit::SlotX, _) => 0b0001,
             (_, channel) => channel.map_or(0, |channel| 1 << channel),
@@ -123,8 +127,12 @@ impl Group {
         match demand.unit {
             _ if !self.trans_is_free() => None,
             Unit::Trans | Unit::AnySlot => Some((true, None)),
-            Unit::Together if used > 1 => None,
-            Unit::Together => Some((false, Some(self.demands().position(|other| other.unit == Unit::AnySlot)?))),
+            Unit::Together if used + wanted.count_ones() > 5 => None,
+            Unit::Together => {
+                let frees_all =
+                    |other: &Demand| other.unit == Unit::AnySlot && fixed & wanted & !other.fixed_slots() == 0;
+                Some((false, Some(self.demands().position(frees_all)?)))
+            }
             _ => Some((false, Some(self.demands().position(makes_room)?))),
         }
     }
@@ -133,6 +141,7 @@ impl Group {
         let (is_trans, moved) = self.find_slot(demand).filter(|_| self.exclusive & demand.exclusive == 0)?;
         let (mut literals, mut halves, mut locks) = (self.literals, self.halves, self.locks);
         demand.literals.as_slice().iter().try_for_each(|&literal| literals.insert(literal))?;
+        [u32::MAX, u32::MAX - 1].into_iter().filter(|_| demand.reads_row).try_for_each(|half| halves.insert(half))?;
         for &dword in demand.kcache_dwords.as_slice() {
             halves.insert(dword / DWORDS_PER_HALF)?;
             locks.insert(dword / DWORDS_PER_LOCK)?;

@@ -232,7 +232,11 @@ impl Bundler<'_, '_> {
     fn read(&self, source: Value, demand: &mut Demand) -> Read {
         let f = &*self.b.f;
         match location(f, source) {
-            Location::Register if self.forwarded_in[source] == self.groups => Read::Forwarded,
+            Location::Register
+                if self.forwarded_in[source] == self.groups && is_forwarded(f, source, &f.ops[demand.op]) =>
+            {
+                Read::Forwarded
+            }
             Location::Register => {
                 Read::Register(self.cells.find(source).0 + 1, f.values[source].place.channel.unwrap_or(0))
             }
@@ -266,6 +270,8 @@ impl Bundler<'_, '_> {
             unit: row.unit[self.target.chip.generation],
             channel,
             reads,
+            together: 0,
+            reads_row: false,
             reserved: Ports::default(),
             literals,
             kcache_dwords,
@@ -274,12 +280,17 @@ impl Bundler<'_, '_> {
         if row.form == Form::Slots {
             demand.unit = Unit::Together;
             demand.channel = channel.filter(|_| op.results.len() == 1);
-            for [a, b] in row.slot_operands(self.target.chip.generation) {
-                let [a, b] = [a, b].map(|at| {
-                    if row.operands[at].immediate { Read::Nothing } else { self.read(op.operands[at], &mut demand) }
-                });
-                let reader =
-                    Reader { reads: [a, b, Read::Nothing], is_trans: false, swizzle: fixed_swizzle(row.instruction) };
+            demand.together = (1 << row.slot_operands(self.target.chip.generation).count()) - 1;
+            if op.code == r600::CONSTANT_ROW {
+                demand.exclusive = USES_ADDRESS_REGISTER;
+                demand.reads_row = true;
+                return demand;
+            }
+            for operands in row.slot_operands(self.target.chip.generation) {
+                let mut reader = Reader { swizzle: fixed_swizzle(row.instruction), ..Reader::default() };
+                for (read, at) in reader.reads.iter_mut().zip(operands).filter(|(_, at)| !row.operands[*at].immediate) {
+                    *read = self.read(op.operands[at], &mut demand);
+                }
                 demand.reserved = demand.reserved.reserve(&reader).unwrap_or(demand.reserved);
             }
             return demand;

@@ -17,6 +17,11 @@ impl Emitter<'_, '_> {
             for op in f.blocks[bundle.blocks[0]].ops.iter().map(|&op| &f.ops[op]) {
                 let slot = op.attrs.get(Key::Slot).unwrap_or(0) as usize;
                 if op.code.row().form == Form::Slots {
+                    if is_double(op.code) {
+                        self.resources.double_denormals = !f.attrs.has(Key::CloverScratch);
+                        self.slots(op, &[None; 5], &mut group, &mut clause.locks);
+                        continue;
+                    }
                     self.slots(op, &previous, &mut group, &mut clause.locks);
                     // A sum is forwarded from x, wherever it is written.
                     let first = first_result_channel(f, op, self.chip).unwrap_or(0).into();
@@ -63,7 +68,9 @@ impl Emitter<'_, '_> {
                 ..Alu::default()
             };
             for (source, index) in alu.sources.iter_mut().zip(operands) {
+                source.relative = op.code == r600::CONSTANT_ROW;
                 (source.select, source.channel) = match row.operands[index].immediate {
+                    true if source.relative => (constant_register(f.immediate(op.operands[index]) / 4), channel),
                     true => (select::PARAMETER + f.immediate(op.operands[index]) as u16 / 4 % 32, channel),
                     false => self.source(op.operands[index], previous, group, locks),
                 };
@@ -131,6 +138,9 @@ impl Emitter<'_, '_> {
                 group.literals.resize(group.literals.len().max(index + 1), bits);
                 (select::LITERAL, index as u8)
             }
+            (Location::Kcache(dword), _) if self.resources.uniform_registers => {
+                (constant_register(dword), (dword % 4) as u8)
+            }
             (Location::Kcache(dword), _) => {
                 let (buffer, dword) = ((4 * dword / UNIFORM_BUFFER_BYTES) as u8, dword % (UNIFORM_BUFFER_BYTES / 4));
                 let (first_line, within) = ((dword / DWORDS_PER_LOCK * 2) as u8, dword % DWORDS_PER_LOCK);
@@ -144,4 +154,8 @@ impl Emitter<'_, '_> {
             }
         }
     }
+}
+
+fn constant_register(dword: u32) -> u16 {
+    select::CONSTANT_FILE + (dword / 4 % UNIFORM_REGISTERS) as u16
 }

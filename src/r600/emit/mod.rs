@@ -8,7 +8,7 @@ use super::bundle::DWORDS_PER_LOCK;
 use super::channel_constraints::*;
 use super::*;
 use crate::abi::RETURN_BUFFER;
-use crate::abi::shader::{FIRST_TEXTURE_RESOURCE, UNIFORM_BUFFER_BYTES};
+use crate::abi::shader::{TABLE_RESOURCE, UNIFORM_BUFFER_BYTES, UNIFORM_REGISTERS, first_resources, units_of};
 use crate::error::Result;
 use crate::ir::{BlockId, Flags, Key, Module, Place, ShaderStage};
 use crate::isa::r600::*;
@@ -21,8 +21,7 @@ const MAX_POPS: u8 = 7;
 /// With `checks`, each program must pass the rules of the hardware.
 pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object> {
     let tables = module.globals.iter().find(|global| global.space == Space::Table);
-    let mut object =
-        Object { chip, text: tables.map_or(Vec::new(), |tables| tables.data.clone()), kernels: Vec::new() };
+    let mut object = Object::new(chip, tables.map_or(Vec::new(), |tables| tables.data.clone()));
     for f in &module.functions {
         let (program, resources) = emit_kernel(f, chip)?;
         let code = program.encode(chip);
@@ -38,6 +37,9 @@ pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object
 }
 
 fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
+    if f.frame.scratch_dwords > 0 && chip.has(feature::GX2) {
+        return f.loc.fail("this needs scratch memory for its arrays or its values, and GX2 sets up none");
+    }
     let linkage = Linkage::of(f);
     let fetches_vertices = f.shader_stage() == Some(ShaderStage::Vertex);
     let resources = Resources {
@@ -46,7 +48,9 @@ fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
         stack_size: fetches_vertices.into(),
         linkage,
         lds_dwords: f.frame.local_bytes.div_ceil(4),
-        scratch_dwords: f.frame.scratch_dwords.saturating_mul(4),
+        // An element of the ring has four dwords.
+        scratch_dwords: f.frame.scratch_dwords.saturating_mul(if f.attrs.has(Key::CloverScratch) { 1 } else { 4 }),
+        uniform_registers: f.attrs.has(Key::UniformRegisters),
         ..Resources::default()
     };
     let mut emitter =

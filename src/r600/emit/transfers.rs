@@ -46,6 +46,9 @@ impl Emitter<'_, '_> {
         let immediate = |index: usize| f.immediate(op.operands[index]);
         let (source, source_channel) = register_address(op).map_or((0, 0), |index| self.place(op.operands[index]));
         let from = |code: OpCode, buffer: u8| Fetch { source, source_channel, ..Fetch::new(code, buffer, &resources) };
+        let (first_buffer, first_texture) = first_resources(self.chip);
+        // Evergreen leaves the texels of a gather in another order.
+        let is_rotated = is_gather(op.code) && self.chip.generation < Generation::CAYMAN;
         let mut fetch = match op.code {
             r600::READ_SCRATCH => from(op.code, 0),
             r600::READ_SCRATCH_AT => Fetch { offset: immediate(0) as u16, ..from(op.code, 0) },
@@ -53,12 +56,20 @@ impl Emitter<'_, '_> {
             _ if op.code.row().form == Form::Texture => {
                 let (source, selects) = self.swizzle(op);
                 let sampling = Sampling { selects, ..Sampling::from_mode(immediate(0)) };
-                Fetch { source, sampling, ..from(op.code, FIRST_TEXTURE_RESOURCE + sampling.sampler) }
+                Fetch { source, sampling, ..from(op.code, first_texture + units_of(immediate(0)).0) }
             }
+            r600::VTX_READ_ROW => {
+                Fetch { offset: immediate(2) as u16, ..from(op.code, first_buffer | immediate(0) as u8) }
+            }
+            // All that a shader loads by address is its tables.
+            _ if resources.linkage.is_some() => Fetch { offset: immediate(2) as u16, ..from(op.code, TABLE_RESOURCE) },
             _ => Fetch { offset: immediate(2) as u16, ..from(op.code, immediate(0) as u8) },
         };
-        for (result, dword) in
-            op.results.iter().zip(0..).filter(|&(result, _)| f.values[result].place.register.is_some())
+        for (result, dword) in op
+            .results
+            .iter()
+            .zip(if is_rotated { [1, 2, 0, 3] } else { [0, 1, 2, 3] })
+            .filter(|&(result, _)| f.values[result].place.register.is_some())
         {
             let (register, channel) = self.place(result);
             (fetch.register, fetch.selects[channel as usize]) = (register, dword);

@@ -1,9 +1,9 @@
 //! AMD's code object manager, version 2, as `amd_comgr.h` declares it. Its handles are pointers that we never follow.
 
-use super::library::{Library, call_hidden};
+use crate::preload::ffi::library::{Library, call_hidden};
+use crate::preload::{Settings, stop};
 use crate::rocm::codegen::Request;
 use crate::rocm::shim::shim;
-use crate::rocm::{Settings, stop};
 use std::ffi::{CString, c_char};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -214,7 +214,7 @@ pub fn come_first(settings: &Settings, rocr: &Path) {
     if own.exists() && std::fs::write(&path, shim(SONAME, &needed)).is_ok() && Library::open(&path).is_some() {
         Library::open(&own).into_iter().for_each(|library| _ = COMGR.set(Comgr(library)));
     } else {
-        crate::rocm::warn(&format!(
+        crate::preload::warn(&format!(
             "cannot stand in front of {}: it compiles what is built at run time",
             own.display()
         ));

@@ -1,9 +1,9 @@
 //! The two functions of ROCr that we watch.
 
 use super::comgr;
-use super::library::{Library, call_hidden};
+use crate::preload::ffi::library::{Library, call_hidden};
+use crate::preload::{Mark, Settings, stop};
 use crate::rocm::device::Device;
-use crate::rocm::{Mark, Settings, stop};
 use std::sync::atomic::Ordering::Relaxed;
 
 const ROCR: &str = "libhsa-runtime64.so.1";

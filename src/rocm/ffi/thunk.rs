@@ -4,11 +4,11 @@
 #![allow(non_snake_case, reason = "AMD's names")]
 
 use super::HostMemory;
-use super::library::call_hidden;
+use crate::preload::ffi::library::call_hidden;
+use crate::preload::{Mark, Settings};
 use crate::rocm::device::Device;
 use crate::rocm::queues::Queues;
 use crate::rocm::topology::{self, Cache, GPU, Link, MEMORY_BYTES, MemoryBank, Node};
-use crate::rocm::{Mark, Settings};
 use crate::tables::find_setting;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;

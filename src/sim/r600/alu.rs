@@ -1,7 +1,7 @@
 //! The simulator's ALU clauses. Each op runs across the lanes; a group reads all its sources before it writes.
 
 use super::wave::{Core, Row, Wave};
-use crate::abi::shader::UNIFORM_BUFFER_BYTES;
+use crate::abi::shader::{UNIFORM_BUFFER_BYTES, UNIFORM_REGISTERS};
 use crate::isa::r600::*;
 use crate::meaning::{Env, evaluate, evaluate_lanes};
 use crate::sim::lanes_of;
@@ -12,15 +12,19 @@ use crate::spec::{Form, MAX_OPERANDS, OpCode, Space, Storage, Trait, Unit};
 use crate::tables::r600;
 use std::collections::VecDeque;
 
-static WHOLES: std::sync::LazyLock<Vec<OpCode>> =
-    std::sync::LazyLock::new(|| OpCode::all().filter(|op| op.row().form == Form::Slots).collect());
-
 /// What lives as long as one clause.
 struct ClauseState {
     /// PV.x to PV.w, and PS.
     previous: [Row; 5],
     address: Row,
     queue: VecDeque<Row>,
+}
+
+impl Core<'_> {
+    fn uniform(&mut self, address: u32) -> Result<u32, Fault> {
+        let value = access(self.memory.arguments.bytes(address, 4), Space::Arguments, address, 4, None);
+        value.map(|value| value as u32).map_err(|reason| ("out-of-bounds", reason))
+    }
 }
 
 impl Wave {
@@ -90,8 +94,15 @@ impl Wave {
                     + 256 * u32::from(lock.first_line)
                     + 16 * u32::from(source.select % 32)
                     + 4 * u32::from(source.channel);
-                let value = access(core.memory.arguments.bytes(address, 4), Space::Arguments, address, 4, None);
-                row[..lanes].fill(value.map_err(|reason| ("out-of-bounds", reason))? as u32);
+                row[..lanes].fill(core.uniform(address)?);
+            }
+            _ if let Some(register) = source.constant_register() => {
+                for lane in lanes_of(instruction.mask) {
+                    let register =
+                        u32::from(register).wrapping_add(if source.relative { state.address[lane] } else { 0 });
+                    require(register < UNIFORM_REGISTERS, "out-of-bounds", "there is no such constant register")?;
+                    row[lane] = core.uniform(16 * register + 4 * u32::from(source.channel))?;
+                }
             }
             _ if let Some(parameter) = source.parameter() => {
                 row[..lanes].fill(4 * u32::from(parameter) + u32::from(source.channel))
@@ -102,8 +113,8 @@ impl Wave {
             select::LDS_QUEUE_POP => {
                 *row = state.queue.pop_front().ok_or(("lds-queue", "the queue is empty".to_owned()))?
             }
-            select::WAVE_ID => row[..lanes].fill(self.index),
-            select::ENGINE_ID => row[..lanes].fill(1),
+            select::WAVE_ID => row[..lanes].fill(self.slot % 256),
+            select::ENGINE_ID => row[..lanes].fill(1 - self.slot / 256 % 2),
             _ => row[..lanes].fill(source.inline_constant().map_or(0, |(bits, _)| bits)),
         }
         if source.abs || source.neg {
@@ -171,7 +182,7 @@ impl Wave {
         self.deferred.take().map_or(Ok(()), Err)
     }
 
-    /// Runs the four vector slots as the op of the form `Slots` that they make up.
+    /// Runs vector slots as the op of the form `Slots` that they make up.
     fn compute_together(
         &mut self,
         core: &mut Core,
@@ -179,7 +190,7 @@ impl Wave {
         first: Instruction,
         results: &mut [Row; 5],
     ) -> Result<(), Fault> {
-        let whole = WHOLES.iter().copied().find(|op| op.row().instruction == first.alu.op).unwrap_or_default();
+        let whole = whole_of(first.alu.op);
         let (mut operands, mut sources) = ([[0; 64]; MAX_OPERANDS], [None; MAX_OPERANDS]);
         for (alu, indices) in first.group.ops.iter().zip(whole.row().slot_operands(core.chip.generation)) {
             for (&source, index) in alu.sources.iter().zip(indices) {
@@ -191,11 +202,20 @@ impl Wave {
         }
         let (count, first_slot) = (whole.row().results.len(), usize::from(first_result_slot(first.alu.op)));
         let (env, garbage) = (Env::new(core.chip), core.conditions.garbage);
+        let slots = whole.row().slot_operands(core.chip.generation).count();
+        let flushes = is_double(whole) && !core.resources.double_denormals;
         for lane in lanes_of(first.mask) {
-            let value =
-                self.perform(core, lane, whole, &operands.each_ref().map(|row| row[lane].into()), None, false)?;
-            for (slot, alu) in first.group.ops[..4].iter().enumerate() {
-                let index = if count == 1 { 0 } else { slot.wrapping_sub(first_slot) };
+            let mut dwords = operands.each_ref().map(|row| u128::from(row[lane]));
+            if flushes && whole != r600::FLT32_TO_FLT64_SLOTS {
+                for [low, high] in dwords.as_chunks_mut().0 {
+                    let flushed = flush_double(*high << 32 | *low);
+                    (*low, *high) = (flushed & 0xffff_ffff, flushed >> 32);
+                }
+            }
+            let value = self.perform(core, lane, whole, &dwords, None, false)?;
+            let value = if flushes && count > 1 { flush_double(value) } else { value };
+            for (slot, alu) in first.group.ops.iter().take(slots).enumerate() {
+                let index = if count == 1 && !is_double(whole) { 0 } else { slot.wrapping_sub(first_slot) };
                 let bits = if index < count { value >> (32 * index) } else { garbage } as u32;
                 let is_modified = alu.clamp || alu.output_modifier != 0;
                 results[slot][lane] =
@@ -247,6 +267,11 @@ struct Instruction<'i> {
     group: &'i Group,
     alu: &'i Alu,
     mask: u64,
+}
+
+/// The f64 is in the low 64 bits.
+fn flush_double(bits: u128) -> u128 {
+    if f64::from_bits(bits as u64).is_subnormal() { bits >> 52 << 52 } else { bits }
 }
 
 fn modify_output(env: &Env, alu: &Alu, bits: u32, dx10_clamp: bool) -> u32 {

@@ -2,13 +2,14 @@
 
 use super::exported::Vector;
 use super::wave::{Core, Wave};
-use crate::abi::shader::FIRST_TEXTURE_RESOURCE;
+use crate::abi::shader::first_resources;
 use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
-use crate::sim::texture::{Request, Texture, onto_face};
+use crate::sim::texture::{Request, Sampler, Texture, onto_face};
 use crate::sim::{Fault, require};
-use crate::spec::{Space, Trait};
+use crate::spec::{Generation, Space, Trait};
+use crate::tables::r600;
 
 /// The texture unit as one pixel sees it, during one instruction.
 struct Unit<'u> {
@@ -16,7 +17,9 @@ struct Unit<'u> {
     /// The operands of the quad's pixels, active or not.
     quad: &'u [Vector],
     gradients: &'u mut [[f32; 3]; 2],
-    lacks_texture: bool,
+    sampler: Option<Sampler>,
+    generation: Generation,
+    outcome: Result<(), Fault>,
 }
 
 fn packed(vector: Vector) -> u128 {
@@ -53,21 +56,42 @@ impl Machine for Unit<'_> {
         if kind >= 6 {
             return packed(self.differences(|operands| operands)[kind as usize - 6].map(f32::to_bits));
         }
-        let Some(texture) = self.texture else {
-            self.lacks_texture = true;
+        let (is_special, reads_texels) = (how >> 31 != 0, kind == 4 || how >> 28 == 5);
+        let Some((texture, sampler)) = self.texture.zip(self.sampler.or(reads_texels.then_some(Sampler::PLAIN))) else {
+            self.outcome = require(false, "no-texture", "no texture, or no sampler, is bound to this unit");
             return 0;
         };
         let request = Request {
             at: [x, y, z].map(f32::from_bits),
             unnormalized: how >> 24 & 15,
             offsets: Sampling::from_mode(how).half_texels().map(|halves| halves as f32 / 2.0),
-            reference: (how >> 31 != 0).then_some(f32::from_bits(reference)),
+            reference: (is_special && (kind != 5 || amount == 4)).then_some(f32::from_bits(reference)),
+            sampler,
         };
         let level_for = |gradients| texture.level_for(gradients, request.unnormalized);
         let level = match kind {
             0 | 2 => level_for(self.implicit_gradients(texture, request.at[2])) + f32::from_bits(amount),
             1 => f32::from_bits(amount),
             3 => level_for(*self.gradients),
+            // Compression may keep a pixel's samples in any order. Here they are reversed.
+            4 if texture.is_multisampled && self.generation >= Generation::EVERGREEN => {
+                let last = texture.levels.len() as u32 - 1;
+                let map = (0..=last.min(7)).map(|sample| (last - sample) << (4 * sample)).sum();
+                return if is_special {
+                    packed([map; 4])
+                } else {
+                    packed(texture.fetch([x, y, z], last.wrapping_sub(amount)).map(f32::to_bits))
+                };
+            }
+            5 if is_special => {
+                let [first, second, third, fourth] =
+                    texture.gather(&request).map(|texel| texel[amount as usize % 4].to_bits());
+                return packed(if self.generation == Generation::EVERGREEN {
+                    [third, first, second, fourth]
+                } else {
+                    [first, second, third, fourth]
+                });
+            }
             4 => return packed(texture.fetch([x, y, z], amount).map(f32::to_bits)),
             _ => return packed(texture.size(amount)),
         };
@@ -93,9 +117,16 @@ impl Wave {
             "no-quad",
             "only a pixel has neighbours to take derivatives from",
         )?;
-        let is_paired = fetch.buffer == FIRST_TEXTURE_RESOURCE + sampling.sampler && sampling.modifier == 0;
-        require(is_paired, "texture-resource", "a texture is bound with the sampler of its own unit, and no modifier")?;
-        let texture = core.textures.get(usize::from(sampling.sampler)).and_then(Option::as_deref);
+        let modifiers = match fetch.op {
+            r600::TEX_GATHER4 => 4,
+            r600::TEX_LD => 2,
+            _ => 1,
+        };
+        require(sampling.modifier < modifiers, "not-modelled", "the simulator does not know this modifier")?;
+        let unit = fetch.buffer.wrapping_sub(first_resources(core.chip).1);
+        let texture = core.textures.get(usize::from(unit)).and_then(Option::as_deref);
+        let own = texture.filter(|_| unit == sampling.sampler).map(|texture| texture.sampler);
+        let sampler = core.samplers.get(usize::from(sampling.sampler)).copied().flatten().or(own);
         let sources =
             Vec::from_iter((0..self.lanes).map(|lane| self.swizzled(core, fetch.source, sampling.selects, lane)));
         for lane in lanes_of(self.active) {
@@ -103,13 +134,15 @@ impl Wave {
                 texture,
                 quad: &sources[lane & !3..],
                 gradients: &mut self.gradients[lane],
-                lacks_texture: false,
+                sampler,
+                generation: core.chip.generation,
+                outcome: Ok(()),
             };
             let [x, y, z, w] = sources[lane];
             let operands = [sampling.mode(), x, y, z, w].map(u128::from);
             let (value, _) =
                 evaluate(&mut Env { machine: Some(&mut unit), ..Env::new(core.chip) }, fetch.op, [0, 0], &operands);
-            require(!unit.lacks_texture, "no-texture", "no texture is bound to this unit")?;
+            unit.outcome?;
             self.receive(core, fetch, lane, value);
         }
         Ok(())

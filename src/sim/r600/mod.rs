@@ -10,5 +10,5 @@ mod transfer;
 mod wave;
 
 pub use exported::{Exported, Vector};
-pub use kernel::simulate;
+pub use kernel::{Dispatch, simulate};
 pub use shader::{Bindings, Pixel, Shader};

@@ -4,11 +4,11 @@ use super::exported::{Exported, Vector};
 use super::wave::{Core, Wave};
 use crate::abi::shader::*;
 use crate::isa::r600::Resources;
-use crate::isa::r600::{Program, check};
-use crate::object::r600::Object;
+use crate::isa::r600::{Program, check, shared_registers};
+use crate::object::r600::{Kernel, Object};
 use crate::sim::Conditions;
 use crate::sim::memory::{Memory, Objects};
-use crate::sim::texture::Texture;
+use crate::sim::texture::{Sampler, Texture};
 use crate::spec::Chip;
 use crate::tables::feature;
 
@@ -17,6 +17,8 @@ use crate::tables::feature;
 pub struct Bindings {
     pub buffers: Vec<Vec<u8>>,
     pub textures: Vec<Option<std::sync::Arc<Texture>>>,
+    /// Those that are bound apart from a texture.
+    pub samplers: [Option<Sampler>; MAX_SAMPLERS as usize],
 }
 
 #[derive(Clone, Copy)]
@@ -35,17 +37,38 @@ pub struct Shader {
     chip: &'static Chip,
     program: Program,
     resources: Resources,
+    tables: Vec<u8>,
 }
 
 impl Shader {
-    pub fn load(object: &Object) -> Result<Shader, String> {
-        let found = object.kernels.first().and_then(|kernel| Some((kernel, kernel.resources.linkage?)));
-        let (kernel, linkage) = found.ok_or("this is no shader")?;
+    pub fn load(object: &Object, kernel: &Kernel) -> Result<Shader, String> {
+        let linkage = kernel.resources.linkage.ok_or("this is no shader")?;
         let program = Program::decode(&object.text[kernel.code.clone()], object.chip)
             .map_err(|reason| format!("[encoding] {reason}"))?;
         match check(&program, kernel.resources, object.chip).first() {
             Some(violation) => Err(violation.to_string()),
-            None => Ok(Shader { linkage, chip: object.chip, program, resources: kernel.resources }),
+            None => Ok(Shader {
+                linkage,
+                chip: object.chip,
+                program,
+                resources: kernel.resources,
+                tables: object.tables().to_vec(),
+            }),
+        }
+    }
+
+    /// The chip locks up unless a wave of each stage fits beside the other.
+    pub fn check_beside(&self, other: Option<&Shader>) -> Result<(), String> {
+        let (needed, shared) = (
+            self.resources.registers + other.map_or(1, |other| other.resources.registers),
+            shared_registers(self.chip),
+        );
+        match needed <= shared {
+            true => Ok(()),
+            false => Err(format!(
+                "[register-count] the two stages need {needed} registers, and {} has {shared}",
+                self.chip.name
+            )),
         }
     }
 
@@ -115,8 +138,9 @@ impl Shader {
     fn core<'c>(&'c self, bindings: &'c Bindings, conditions: Conditions) -> Core<'c> {
         let mut memory = Memory::empty(0);
         memory.arguments = Objects::spaced(UNIFORM_BUFFER_BYTES, &bindings.buffers);
+        memory.tables = Objects::single(self.tables.clone());
         let mut core = Core::new(self.chip, self.resources, conditions, memory);
-        core.textures = &bindings.textures;
+        (core.textures, core.samplers) = (&bindings.textures, &bindings.samplers);
         core
     }
 

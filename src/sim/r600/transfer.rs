@@ -3,6 +3,7 @@
 use super::in_flight::Dword;
 use super::wave::{Core, Wave};
 use crate::abi::RETURN_BUFFER;
+use crate::abi::shader::{MAX_UNIFORM_BUFFERS, TABLE_RESOURCE, first_resources};
 use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
 use crate::sim::lanes_of;
@@ -10,7 +11,7 @@ use crate::sim::memory::access;
 use crate::sim::races::{Actor, Touch, describe, work_item};
 use crate::sim::{Fault, require};
 use crate::spec::{Form, Generation, MAX_OPERANDS, OpCode, Space, Storage, Trait};
-use crate::tables::r600;
+use crate::tables::{feature, r600};
 
 /// Memory as one lane sees it, during one instruction.
 struct LaneView<'v, 'c> {
@@ -140,10 +141,12 @@ impl Wave {
                 }
                 (r600::VTX_READ_ROW, buffer) => {
                     require(source < 4096, "out-of-bounds", "the row is past the end of its buffer")?;
+                    let buffer = buffer.wrapping_sub(first_resources(core.chip).0);
+                    require(u32::from(buffer) < MAX_UNIFORM_BUFFERS, "fetch-buffer", "no buffer is bound there")?;
                     self.perform(core, lane, fetch.op, &[buffer.into(), source.into(), offset.into()], None, false)?
                 }
-                (_, 1..=3) => {
-                    let operands = [fetch.buffer.into(), source.into(), offset.into()];
+                (_, buffer) if let Some(buffer) = as_in_kernel(core, buffer) => {
+                    let operands = [buffer.into(), source.into(), offset.into()];
                     self.perform(core, lane, fetch.op, &operands, Some(source.wrapping_add(offset)), false)?
                 }
                 _ => return require(false, "fetch-buffer", "no buffer is bound there"),
@@ -186,6 +189,11 @@ impl Wave {
                 self.row_mut(write.data, 0)[lane] = old as u32;
             }
             if row.storage == Storage::ReturnBuffer {
+                require(
+                    core.has_return_buffer || !write.acknowledged,
+                    "return-buffer",
+                    "the driver has set up no return buffer",
+                )?;
                 let slot = operands[channels.len()] as u32;
                 core.in_flight.returned.insert(slot, (old as u32, (self.index, lane)));
                 core.in_flight.start(Dword::Returned(slot), self.index, write.acknowledged);
@@ -199,4 +207,13 @@ impl Wave {
 fn scratch_index(index: Option<u32>, base: u32, last: u16) -> Result<u32, Fault> {
     let is_inside = index.is_none_or(|index| index <= last.into());
     require(is_inside, "out-of-bounds", "the index is past the scratch array").map(|()| base + index.unwrap_or(0))
+}
+
+/// A shader has its tables alone, under another number.
+fn as_in_kernel(core: &Core, buffer: u8) -> Option<u8> {
+    match (core.resources.linkage, buffer) {
+        (None, 1..=3) => Some(buffer),
+        (Some(_), TABLE_RESOURCE) if !core.chip.has(feature::GX2) => Some(2),
+        _ => None,
+    }
 }

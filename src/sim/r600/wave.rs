@@ -6,7 +6,7 @@ use crate::isa::r600::*;
 use crate::sim::memory::{Memory, Objects, filled};
 use crate::sim::races::Races;
 use crate::sim::stats::cycles;
-use crate::sim::texture::Texture;
+use crate::sim::texture::{Sampler, Texture};
 use crate::sim::{Conditions, Fault, Stats, require};
 use crate::spec::Chip;
 use crate::tables::r600;
@@ -37,6 +37,9 @@ pub(super) struct Core<'c> {
     pub memory: Memory,
     pub in_flight: InFlight,
     pub textures: &'c [Option<std::sync::Arc<Texture>>],
+    /// Those that are bound apart from a texture.
+    pub samplers: &'c [Option<Sampler>],
+    pub has_return_buffer: bool,
     /// An access's site is the number of its control-flow instruction.
     pub races: Races<usize>,
     pub warnings: BTreeMap<&'static str, Violation>,
@@ -54,6 +57,8 @@ impl<'c> Core<'c> {
             memory,
             in_flight,
             textures: &[],
+            samplers: &[],
+            has_return_buffer: true,
             races: Races::new(),
             warnings,
             steps: 0,
@@ -92,6 +97,8 @@ enum Entry {
 
 pub(super) struct Wave {
     pub index: u32,
+    /// Its place among all the waves that the chip can hold: 256 on each shader engine.
+    pub slot: u32,
     pub lanes: usize,
     /// Four rows for each register, the clause temporaries first.
     rows: Vec<Row>,
@@ -118,6 +125,7 @@ impl Wave {
         let (alive, garbage) = (u64::MAX >> (64 - lanes), core.conditions.garbage);
         Wave {
             index,
+            slot: index,
             lanes,
             rows: vec![[garbage as u32; 64]; 4 * (4 + core.resources.registers.max(2) as usize)],
             scratch: Objects::single(filled(core.resources.scratch_dwords * lanes as u32, garbage)),

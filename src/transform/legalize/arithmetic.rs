@@ -8,7 +8,7 @@ use crate::tables::generic::*;
 use crate::tables::{amdil, feature};
 use smallvec::SmallVec;
 
-const NO_FP64: &str = "fp64 arithmetic is not supported on TeraScale; a double can only be moved";
+const NO_FP64: &str = "fp64 arithmetic is not supported on this chip: of TeraScale, only cypress and cayman have it";
 
 impl Domain for Legalizer<'_, '_> {
     type Value = Lane;
@@ -151,7 +151,7 @@ impl Legalizer<'_, '_> {
         for port in row.operands.iter().chain([&result]) {
             let Width::Variable(index) = port.width else { continue };
             legal[index as usize] = match (port.class, widths[index as usize]) {
-                (Class::Float, 64) if !self.has(feature::GCN) => return self.unsupported(NO_FP64, bits),
+                (Class::Float, 64) if !self.has(feature::FP64) => return self.unsupported(NO_FP64, bits),
                 (Class::Float, 16) if op == FMA && self.has(feature::F16) => {
                     return self.emit(amdil::FMA16, [0, 0], operands).into();
                 }

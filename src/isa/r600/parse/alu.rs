@@ -181,6 +181,9 @@ impl Parser<'_, '_> {
         if word.starts_with('T') {
             return self.register_operand();
         }
+        if word == "C" {
+            return self.constant_register();
+        }
         let (select, channel) = match word.strip_prefix("KC").and_then(|buffer| buffer.parse().ok()) {
             Some(buffer) => self.s.skip_token().and_then(|()| self.locked_constant(buffer, locks))?,
             None => self.word("an operand", |word| match word.split_once('.') {
@@ -193,6 +196,16 @@ impl Parser<'_, '_> {
             })?,
         };
         Ok(Source { select, channel, ..Source::default() })
+    }
+
+    fn constant_register(&mut self) -> Result<Source> {
+        self.s.word();
+        let (register, relative) = self.after(b'[')?.word("a constant register, as in C[3] or C[3+AR]", |word| {
+            let number = word.strip_suffix("+AR");
+            Some((number.unwrap_or(word).parse::<u8>().ok()?, number.is_some()))
+        })?;
+        let (select, channel) = (select::CONSTANT_FILE + u16::from(register), self.channel_after_bracket()?);
+        Ok(Source { select, channel, relative, ..Source::default() })
     }
 
     fn locked_constant(&mut self, buffer: u8, locks: &[Lock; 2]) -> Result<(u16, u8)> {

@@ -1,4 +1,4 @@
-//! AMD's libraries, whose functions ours of the same names hide.
+//! The drivers' libraries, whose functions ours of the same names hide.
 
 use std::ffi::{CStr, CString, OsStr, c_void};
 use std::os::unix::ffi::OsStrExt;
@@ -60,10 +60,10 @@ impl Library {
 macro_rules! call_hidden {
     ($soname:expr, $name:ident($($argument:ident: $type:ty),*)) => {
         // SAFETY: it has the signature of ours, and gets the arguments that ours was given.
-        $crate::rocm::ffi::library::Library::loaded($soname).and_then(|library| unsafe {
+        $crate::preload::ffi::library::Library::loaded($soname).and_then(|library| unsafe {
             library.function::<unsafe extern "C" fn($($type),*) -> i32>(stringify!($name)).map(|own| own($($argument),*))
         })
     };
 }
 
-pub(super) use call_hidden;
+pub(crate) use call_hidden;

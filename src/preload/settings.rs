@@ -45,7 +45,7 @@ impl Settings {
     pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
     /// Nothing outside `amdopt exec`.
-    pub(super) fn current() -> Option<&'static Settings> {
+    pub fn current() -> Option<&'static Settings> {
         static CURRENT: LazyLock<Option<Result<Settings, String>>> = LazyLock::new(|| {
             let settings = serde_json::from_str::<Settings>(&std::env::var(Settings::VARIABLE).ok()?).ok();
             let mismatch = || format!("libamdopt.so is of release {}, and amdopt is not", Settings::VERSION);
@@ -60,7 +60,7 @@ impl Settings {
         }
     }
 
-    pub(super) fn leave(&self, mark: Mark) {
+    pub fn leave(&self, mark: Mark) {
         // A process that outlives the run has nobody to tell.
         let _ = std::fs::write(self.path_of(mark), []);
     }

@@ -1,0 +1,98 @@
+//! Builds a program: Clover makes the bitcode, and loads what amdopt makes of it as a second program.
+
+use super::ffi::opencl::{Device, OpenCl, Program, Status};
+use crate::error::{Error, FileNames, Result};
+use crate::import::{self, ENABLE_DOUBLES, FrontEnds, Source, with_doubles_if_needed};
+use crate::object::r600::clover::Container;
+use crate::pipeline::{Compiler, STACK_BYTES, catch_fault, warnings};
+use crate::preload::Settings;
+use crate::spec::Chip;
+use crate::tables::find_chip;
+use bumpalo::Bump;
+use std::fmt::Write;
+
+/// What stands behind a program that amdopt has been given.
+pub struct Build {
+    /// Nothing if amdopt has refused it.
+    pub executable: Option<Program>,
+    pub log: String,
+}
+
+/// A build for devices that are all TeraScale's under Clover.
+pub struct Request<'r> {
+    settings: &'r Settings,
+    opencl: OpenCl,
+    devices: Vec<Device>,
+    chips: Vec<&'static Chip>,
+}
+
+impl<'r> Request<'r> {
+    pub fn new(settings: &'r Settings, opencl: OpenCl, devices: Vec<Device>) -> Option<Request<'r>> {
+        // As in "AMD CYPRESS (DRM 2.50.0, LLVM 15.0.6)".
+        let chip = |&device: &Device| {
+            let name =
+                opencl.device_name(device).ok().filter(|_| opencl.platform_name(device).as_deref() == Ok("Clover"))?;
+            find_chip(name.split(' ').nth(1)?).ok().filter(|chip| !chip.is_gcn())
+        };
+        let chips = devices
+            .iter()
+            .map(chip)
+            .collect::<Option<Vec<_>>>()
+            .filter(|chips| settings.compiles && !chips.is_empty())?;
+        Some(Request { settings, opencl, devices, chips })
+    }
+
+    /// Nothing if Clover's own compiler is to take over.
+    pub fn build(&self, program: Program, source: &str, options: &str) -> Result<Option<Build>, Status> {
+        let compile = |adds_doubles: bool| {
+            self.opencl.compile(
+                program,
+                &self.devices,
+                &format!("{options} {}", if adds_doubles { ENABLE_DOUBLES } else { "" }),
+            )
+        };
+        with_doubles_if_needed(self.chips[0], source, compile)?;
+        let library = self.opencl.link_library(&[program], &self.devices)?;
+        let build = self.finish(library);
+        self.opencl.release(library);
+        build
+    }
+
+    pub fn link_library(&self, programs: &[Program]) -> Result<Program, Status> {
+        self.opencl.link_library(programs, &self.devices)
+    }
+
+    pub fn finish(&self, library: Program) -> Result<Option<Build>, Status> {
+        let (mut log, mut binaries) = (String::new(), Vec::new());
+        for (container, chip) in self.opencl.binaries(library)?.iter().zip(&self.chips) {
+            let binary =
+                stacker::grow(STACK_BYTES, || FileNames::default().enter(|| self.generate(container, chip, &mut log)));
+            match binary {
+                Ok(binary) => binaries.push(binary),
+                Err(gives_way) => return Ok((!gives_way).then_some(Build { executable: None, log })),
+            }
+        }
+        Ok(Some(Build { executable: Some(self.opencl.load(library, &self.devices, &binaries)?), log }))
+    }
+
+    /// Fails with whether Clover's own compiler is to take over.
+    fn generate(&self, container: &[u8], chip: &'static Chip, log: &mut String) -> Result<Vec<u8>, bool> {
+        let mut source = Source::new("module.ll", "");
+        let compile = || {
+            let container = Container::read(container);
+            let bitcode = container
+                .as_ref()
+                .and_then(Container::bitcode)
+                .ok_or_else(|| Error::new("this Clover keeps its bitcode in a way that is not supported"))?;
+            source = self.settings.kept_source(Source::from_bitcode("module.bc", bitcode)?.text);
+            let (compiler, arena) = (Compiler { chip: Some(chip), ..self.settings.compiler().clone() }, Bump::new());
+            let mut module = import::read(&arena, &source, compiler.chip, &FrontEnds::default())?;
+            let (object, binary) =
+                compiler.clover_binary(&mut module, &mut |compiler, module| compiler.compile(module, &mut ()))?;
+            warnings(&module, &object).iter().for_each(|warning| _ = writeln!(log, "{warning}"));
+            self.settings.keep(&format!("{}.bin", source.path.trim_end_matches(".ll")), &binary);
+            Ok(binary)
+        };
+        catch_fault(compile).map_err(|error| self.settings.gives_way(&source, &error, log))
+    }
+}
