@@ -5,9 +5,12 @@ import argparse
 import ctypes
 import os
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless")
+os.environ.update(PYOPENGL_PLATFORM="egl", EGL_PLATFORM="surfaceless", GALLIVM_PERF="no_aos_sampling,no_rho_approx")
 
 from OpenGL import EGL, GL
 from OpenGL.GL import shaders
@@ -24,10 +27,12 @@ TARGETS = {
     GL.GL_SAMPLER_CUBE: GL.GL_TEXTURE_CUBE_MAP,
 }
 VECTORS = {GL.GL_FLOAT: 1, GL.GL_FLOAT_VEC2: 2, GL.GL_FLOAT_VEC3: 3, GL.GL_FLOAT_VEC4: 4}
+INTEGERS = {GL.GL_INT: "1i", GL.GL_INT_VEC2: "2i", GL.GL_INT_VEC3: "3i", GL.GL_INT_VEC4: "4i", GL.GL_BOOL: "1i", GL.GL_UNSIGNED_INT: "1ui"}
 MATRICES = {GL.GL_FLOAT_MAT2: 2, GL.GL_FLOAT_MAT3: 3, GL.GL_FLOAT_MAT4: 4}
 
 
-def open_frame(width: int, height: int) -> None:
+@contextmanager
+def frame(width: int, height: int) -> Iterator[None]:
     display = EGL.eglGetDisplay(EGL.EGL_DEFAULT_DISPLAY)
     EGL.eglInitialize(display, None, None)
     EGL.eglBindAPI(EGL.EGL_OPENGL_API)
@@ -40,15 +45,34 @@ def open_frame(width: int, height: int) -> None:
     GL.glFramebufferRenderbuffer(GL.GL_FRAMEBUFFER, GL.GL_COLOR_ATTACHMENT0, GL.GL_RENDERBUFFER, colors)
     GL.glViewport(0, 0, width, height)
     GL.glClear(GL.GL_COLOR_BUFFER_BIT)
+    try:
+        yield
+    finally:
+        EGL.eglMakeCurrent(display, EGL.EGL_NO_SURFACE, EGL.EGL_NO_SURFACE, EGL.EGL_NO_CONTEXT)
+        EGL.eglDestroyContext(display, context)
+
+
+def vertex_shader_for(fragment: str) -> str:
+    """What `amdopt draw` does without one."""
+    inputs = re.findall(r"^(?:in|varying) vec2 (\w+);", fragment, re.MULTILINE)
+    declarations, assignments = ("".join(form.format(name) for name in inputs) for form in ("out vec2 {};", "{} = at;"))
+    return f"#version 130\n{declarations}void main() {{ gl_Position = gl_Vertex; vec2 at = gl_Vertex.xy * .5 + .5; {assignments} }}"
+
+
+def compile_stage(suffix: str, text: str) -> int:
+    return int(shaders.compileShader(text, GL.GL_VERTEX_SHADER if suffix == ".vert" else GL.GL_FRAGMENT_SHADER))
 
 
 def link(paths: list[Path]) -> int:
     texts = {path.suffix: path.read_text() for path in paths}
-    inputs = re.findall(r"^(?:in|varying) vec2 (\w+);", texts[".frag"], re.MULTILINE)
-    declarations, assignments = ("".join(form.format(name) for name in inputs) for form in ("out vec2 {};", "{} = at;"))
-    vertex = f"#version 130\n{declarations}void main() {{ gl_Position = gl_Vertex; vec2 at = gl_Vertex.xy * .5 + .5; {assignments} }}"
-    stages = ((texts.get(".vert", vertex), GL.GL_VERTEX_SHADER), (texts[".frag"], GL.GL_FRAGMENT_SHADER))
-    return int(shaders.compileProgram(*(shaders.compileShader(*stage) for stage in stages), validate=False))
+    texts.setdefault(".vert", vertex_shader_for(texts[".frag"]))
+    program = int(GL.glCreateProgram())
+    for suffix, text in texts.items():
+        GL.glAttachShader(program, compile_stage(suffix, text))
+    GL.glLinkProgram(program)
+    if not GL.glGetProgramiv(program, GL.GL_LINK_STATUS):
+        raise RuntimeError(GL.glGetProgramInfoLog(program))
+    return program
 
 
 def upload(kind: int, picture: Image.Image) -> None:
@@ -90,7 +114,7 @@ def bind(program: int, uniforms: dict[str, str], textures: dict[str, str]) -> No
             GL.glActiveTexture(GL.GL_TEXTURE0 + list(textures).index(name))
             upload(kind, Image.open(textures[name]).convert("RGBA"))
             GL.glUniform1i(location, list(textures).index(name))
-        if name not in uniforms:
+        if name not in uniforms or name.startswith("gl_"):
             continue
         values = [float(text) for text in uniforms[name].split(",")]
         if location < 0:
@@ -102,44 +126,51 @@ def bind(program: int, uniforms: dict[str, str], textures: dict[str, str]) -> No
         elif kind in MATRICES:
             getattr(GL, f"glUniformMatrix{MATRICES[kind]}fv")(location, len(values) // MATRICES[kind] ** 2, False, values)
         else:
-            GL.glUniform1i(location, int(values[0]))
+            getattr(GL, f"glUniform{INTEGERS[kind]}v")(location, len(values) // int(INTEGERS[kind][0]), [*map(int, values)])
     GL.glBindBufferBase(GL.GL_UNIFORM_BUFFER, 0, GL.glGenBuffers(1))
     GL.glBufferData(GL.GL_UNIFORM_BUFFER, block, GL.GL_STATIC_DRAW)
 
 
-def draw_rectangle(program: int) -> None:
-    positions = (ctypes.c_float * 8)(*(2 * part - 1 for corner in CORNERS for part in corner))
+def draw_rectangle(program: int, attributes: dict[str, str]) -> None:
+    """An attribute that is given has a vector of floats for each corner."""
+    positions = [2 * part - 1 for corner in CORNERS for part in corner]
     coordinates = (ctypes.c_float * 8)(*(part for corner in CORNERS for part in corner))
-    GL.glEnableClientState(GL.GL_TEXTURE_COORD_ARRAY)
-    GL.glTexCoordPointer(2, GL.GL_FLOAT, 0, coordinates)
-    arrays = {0: positions}
+    for unit in range(8):
+        GL.glClientActiveTexture(GL.GL_TEXTURE0 + unit)
+        GL.glEnableClientState(GL.GL_TEXTURE_COORD_ARRAY)
+        GL.glTexCoordPointer(2, GL.GL_FLOAT, 0, coordinates)
+    arrays = {0: (ctypes.c_float * 8)(*positions)}
     for index in range(GL.glGetProgramiv(program, GL.GL_ACTIVE_ATTRIBUTES)):
         name, _, kind = GL.glGetActiveAttrib(program, index)
-        if (location := GL.glGetAttribLocation(program, name)) > 0 and kind == GL.GL_FLOAT_VEC2:
+        location, given = GL.glGetAttribLocation(program, name), attributes.get(bytes(name).rstrip(b"\0").decode())
+        if given:
+            arrays[location] = (ctypes.c_float * (given.count(",") + 1))(*map(float, given.split(",")))
+        elif location > 0 and kind == GL.GL_FLOAT_VEC2:
             arrays[location] = coordinates
     for location, array in arrays.items():
         GL.glEnableVertexAttribArray(location)
-        GL.glVertexAttribPointer(location, 2, GL.GL_FLOAT, False, 0, array)
+        GL.glVertexAttribPointer(location, len(array) // 4, GL.GL_FLOAT, False, 0, array)
     GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
 
 
-def main() -> None:
+def draw(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shaders", type=Path, nargs="+")
     parser.add_argument("--size", required=True)
-    parser.add_argument("--uniform", action="append", default=[])
-    parser.add_argument("--texture", action="append", default=[])
+    for flag in ("--uniform", "--texture", "--attribute"):
+        parser.add_argument(flag, action="append", default=[])
     parser.add_argument("-o", dest="output", required=True)
-    args = parser.parse_args()
+    args = parser.parse_args(arguments)
     width, height = map(int, args.size.split("x"))
-    open_frame(width, height)
-    program = link(args.shaders)
-    GL.glUseProgram(program)
-    bind(program, dict(text.split("=", 1) for text in args.uniform), dict(text.split("=", 1) for text in args.texture))
-    draw_rectangle(program)
-    pixels = GL.glReadPixels(0, 0, width, height, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
+    uniforms, textures, attributes = (dict(text.split("=", 1) for text in texts) for texts in (args.uniform, args.texture, args.attribute))
+    with frame(width, height):
+        program = link(args.shaders)
+        GL.glUseProgram(program)
+        bind(program, uniforms, textures)
+        draw_rectangle(program, attributes)
+        pixels = GL.glReadPixels(0, 0, width, height, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
     Image.frombytes("RGBA", (width, height), bytes(pixels)).transpose(Image.Transpose.FLIP_TOP_BOTTOM).save(args.output)
 
 
 if __name__ == "__main__":
-    main()
+    draw(sys.argv[1:])

@@ -1,12 +1,14 @@
 #!/usr/bin/env python3
 """Hold the shaders of shaders.toml against Mesa.
 
-Each must draw on the simulator what llvmpipe draws. With --shim, the words that Mesa's r600 compiler
+Each must draw on the simulator what llvmpipe draws. For the Wii U it is drawn from its .gsh file alone, in both
+uniform modes, and gsh.py checks the file's fields. With --shim, the words that Mesa's r600 compiler
 prints for each must also decode, encode back and pass our checks, and its ALU groups and registers
 are listed beside ours. The shim is libradeon_noop_drm_shim.so of Debian's mesa-drm-shim.
 """
 
 import argparse
+import json
 import math
 import os
 import re
@@ -18,6 +20,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import gsh
+import opengl
 from PIL import Image, ImageChops
 
 HERE = Path(__file__).parent
@@ -26,6 +30,7 @@ TEXTURE_SIZES = {"2d": (32, 32), "rectangle": (24, 20), "depth": (32, 32), "cube
 # Mesa 22.3 goes on after a kill; Mesa 25 ends the clause there, as we do.
 MESA_DEVIATION = re.compile(r"\[ends-clause\].*`KILL")
 MESA_CHIPS = {"r600": "RV610", "rv770": "RV770", "cypress": "CYPRESS", "cayman": "CAYMAN"}
+WII_U = {"latte": [], "latte-blocks": ["--uniform-mode=blocks"]}
 
 
 def run(*command: str | Path, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
@@ -96,34 +101,47 @@ def compare_code(args: argparse.Namespace, cpu: str, draw: list[str], folder: Pa
     return [sum(column) for column in zip(*rows)]
 
 
+def in_gsh_file(args: argparse.Namespace, cpu: str, draw: list[str], folder: Path) -> list[str]:
+    """The same arguments, with the file in place of the sources."""
+    sources = [Path(word) for word in draw if not word.startswith("-")]
+    if len(sources) == 1:
+        sources.append(folder / "plain.vert")
+        sources[1].write_text(opengl.vertex_shader_for(sources[0].read_text()))
+    file, reflection = folder / "program.gsh", folder / "program.json"
+    run(args.amdopt, "--mcpu=latte", "--filetype=gsh", *WII_U[cpu], *sources, "-o", file, f"--reflect={reflection}")
+    gsh.check(file.read_bytes(), json.loads(reflection.read_text()))
+    return [str(file), *(word for word in draw if word.startswith("-"))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--cpu", action="append", choices=list(MESA_CHIPS), help="all four by default")
+    parser.add_argument("--cpu", action="append", choices=[*MESA_CHIPS, *WII_U], help="all by default")
     parser.add_argument("--only", default="", help="regex on the shaders' names")
     parser.add_argument("--shim", default="")
     parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--keep", type=Path, help="a folder for the pictures")
     args = parser.parse_args()
     cases = {name: case for name, case in tomllib.loads((HERE / "shaders.toml").read_text()).items() if re.search(args.only, name)}
-    failures, totals = 0, {cpu: [0] * 4 for cpu in args.cpu or MESA_CHIPS}
+    failures, totals = 0, {cpu: [0] * 4 for cpu in args.cpu or [*MESA_CHIPS, *WII_U]}
     with tempfile.TemporaryDirectory() as temporary:
         folder = args.keep or Path(temporary)
         for name, settings in cases.items():
             draw = arguments(name, settings, folder)
-            run(sys.executable, HERE / "opengl.py", *draw, "-o", folder / f"{name}.png", env={"GALLIVM_PERF": "no_aos_sampling,no_rho_approx"})
+            opengl.draw([*draw, "-o", f"{folder / name}.png"])
             for cpu, total in totals.items():
-                run(args.amdopt, "draw", f"--mcpu={cpu}", *draw, "-o", folder / f"{name}-{cpu}.png")
+                own = in_gsh_file(args, cpu, draw, folder) if cpu in WII_U else [f"--mcpu={cpu}", *draw]
+                run(args.amdopt, "draw", *own, "-o", folder / f"{name}-{cpu}.png")
                 apart = differences(folder / f"{name}.png", folder / f"{name}-{cpu}.png")
                 outliers = sum(difference > settings.get("tolerance", 2) for difference in apart)
                 agrees = outliers <= settings.get("outliers", 0)
                 failures += not agrees
-                line = f"{'ok  ' if agrees else 'FAIL'} {name:<11}{cpu:<8} worst {max(apart):>3}, {outliers:>3} outliers"
-                if args.shim:
+                line = f"{'ok  ' if agrees else 'FAIL'} {name:<11}{cpu:<13} worst {max(apart):>3}, {outliers:>3} outliers"
+                if args.shim and cpu in MESA_CHIPS:
                     counts = compare_code(args, cpu, draw, folder)
                     total[:] = map(sum, zip(total, counts))
                     line += "; groups {0} (Mesa {2}), registers {1} ({3})".format(*counts)
                 print(line, flush=True)
-    for cpu, total in totals.items() if args.shim else ():
+    for cpu, total in [(cpu, total) for cpu, total in totals.items() if any(total)]:
         print(f"{cpu}: groups {total[0]} (Mesa {total[2]}), registers {total[1]} ({total[3]})")
     print(f"{len(cases) * len(totals) - failures} of {len(cases) * len(totals)} pictures agree")
     sys.exit(1 if failures or not cases else 0)

@@ -11,6 +11,9 @@ use crate::tables::find_chip;
 use bumpalo::Bump;
 use std::fmt::Write;
 
+/// LLVM would put them in an address space that the chip does not have.
+const NO_SWITCH_TABLES: &str = "-fno-jump-tables";
+
 /// What stands behind a program that amdopt has been given.
 pub struct Build {
     /// Nothing if amdopt has refused it.
@@ -48,7 +51,7 @@ impl<'r> Request<'r> {
             self.opencl.compile(
                 program,
                 &self.devices,
-                &format!("{options} {}", if adds_doubles { ENABLE_DOUBLES } else { "" }),
+                &format!("{options} {NO_SWITCH_TABLES} {}", if adds_doubles { ENABLE_DOUBLES } else { "" }),
             )
         };
         with_doubles_if_needed(self.chips[0], source, compile)?;

@@ -13,6 +13,7 @@ use std::process::{Command, Output};
 const INSTALL: &str = "on Debian: apt-get install clang-22 libclc-22";
 
 const HSA_PRELUDE: &str = include_str!("hsa_prelude.h");
+const DOUBLES_PRELUDE: &str = include_str!("doubles_prelude.h");
 const COPIES_PRELUDE: &str = include_str!("copies_prelude.h");
 /// libclc's name for the library, and the one that it had until version 20.
 const HSA_LIBRARIES: [&str; 2] = ["amdgcn-amd-amdhsa.bc", "amdgcn--amdhsa.bc"];
@@ -125,8 +126,9 @@ impl Clang {
     }
 
     fn compile_with(&self, source: &Source, chip: &Chip, adds_doubles: bool) -> Result<String> {
-        let (mut library, prelude) = self.library(chip)?;
+        let (mut library, mut prelude) = self.library(chip)?;
         if adds_doubles {
+            prelude += DOUBLES_PRELUDE;
             library.extend(
                 ["-Xclang", ENABLE_DOUBLES, "-Xclang", "-mlink-builtin-bitcode", "-Xclang"].map(OsString::from),
             );

@@ -6,7 +6,7 @@ use crate::abi::shader::{UniformMode, fits_uniform_registers};
 use crate::error::{Error, Result};
 use crate::ir::{Module, ShaderStage};
 use crate::object::Binary;
-use crate::object::r600::{clover, gsh};
+use crate::object::r600::{Kernel, clover, gsh};
 use crate::r600::Driver;
 use crate::tables::feature;
 
@@ -27,6 +27,14 @@ impl Compiler {
         let Binary::TeraScale(mut object) = compile(&compiler, module)? else { unreachable!("the chip is TeraScale") };
         if let Some(f) = module.functions.iter().find(|f| !f.attrs.has(crate::ir::Key::CloverScratch)) {
             return f.loc.fail("Clover must be told a kernel's parameters, and 'r600-abi' has taken these away");
+        }
+        let is_too_large = |(_, kernel): &(_, &Kernel)| kernel.resources.lds_dwords > chip.lds_dwords;
+        if let Some((f, _)) = module.functions.iter().zip(&object.kernels).find(is_too_large) {
+            return f.loc.fail(format!(
+                "Clover gives a kernel at most {} bytes of local memory on {}",
+                4 * chip.lds_dwords,
+                chip.name
+            ));
         }
         object.is_for_clover = true;
         let bytes =

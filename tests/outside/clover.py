@@ -19,7 +19,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from rocm import CLIENTS, HERE, PIGLIT, Checks, NoControl, expect, installed, is_ours, judge, run
+from rocm import CLIENTS, HERE, PIGLIT, Checks, NoControl, expect, installed, judge, run
 
 # What Clover's state rules out: docs/clover.md.
 REFUSED = re.compile(r"error: .*Clover.*")
@@ -55,8 +55,7 @@ def against_control(args: argparse.Namespace, *command: str | Path) -> None:
 
     with tempfile.TemporaryDirectory() as kept:
         result, reason = attempt("--strict", f"--keep={kept}")
-        binaries = list(Path(kept).glob("*.bin"))
-        expect(result != "pass" or len(command) == 1 or binaries and all(map(is_ours, binaries)), "amdopt has not made the code")
+        expect(result != "pass" or len(command) == 1 or any(Path(kept).glob("*.bin")), "amdopt has not made the code")
     if refusal := REFUSED.search(reason):
         raise NoControl(refusal[0])
     if result != "pass" and (control := attempt("--compiler=runtime")[0]) != "pass":

@@ -56,6 +56,7 @@ unsafe extern "C" fn clInitLayer(
     let mut entries = Box::new(*below().0);
     let hooks = [
         (OpenCl::BUILD_PROGRAM, build_program as *const ()),
+        (OpenCl::COMPILE_PROGRAM, compile_program as *const ()),
         (OpenCl::LINK_PROGRAM, link_program as *const ()),
         (OpenCl::RELEASE_PROGRAM, release_program as *const ()),
         (OpenCl::GET_PROGRAM_INFO, get_program_info as *const ()),
@@ -96,6 +97,15 @@ fn forget(program: Program) {
     old.and_then(|build| build.executable).into_iter().for_each(|executable| below().release(executable));
 }
 
+/// A program cannot be built again while it has kernels, and those hold the one with the code.
+fn start_over(program: Program) -> Result<(), Status> {
+    if executable(program).is_some_and(|own| own != program && !below().is_last_reference(own)) {
+        return Err(INVALID_OPERATION);
+    }
+    forget(program);
+    Ok(())
+}
+
 /// Returns whether there is code.
 fn remember(program: Program, build: Build) -> bool {
     let has_code = build.executable.is_some();
@@ -122,7 +132,7 @@ unsafe extern "C" fn build_program(
         let is_valid = !source.is_empty() && (count == 0) == devices.is_null() && (done.is_some() || data.is_null());
         let request = request(list(devices, count).or_else(|| below().devices(program).ok()).filter(|_| is_valid));
         let build = request.map_or(Ok(None), |request| {
-            forget(program);
+            start_over(program)?;
             request.build(program, &source, &text(options))
         });
         let status = match build {
@@ -136,9 +146,28 @@ unsafe extern "C" fn build_program(
             }
             Err(status) => status,
         };
-        done.into_iter().for_each(|done| done(program, data));
+        done.into_iter()
+            .filter(|_| matches!(status, SUCCESS | BUILD_PROGRAM_FAILURE))
+            .for_each(|done| done(program, data));
         status
     }
+}
+
+unsafe extern "C" fn compile_program(
+    program: Program,
+    count: u32,
+    devices: *const Device,
+    options: *const c_char,
+    header_count: u32,
+    headers: *const Program,
+    header_names: *const *const c_char,
+    done: Callback,
+    data: *mut c_void,
+) -> Status {
+    // SAFETY: they are the caller's.
+    start_over(program).err().unwrap_or_else(|| unsafe {
+        below().compile_program(program, count, devices, options, header_count, headers, header_names, done, data)
+    })
 }
 
 unsafe extern "C" fn link_program(
@@ -154,7 +183,8 @@ unsafe extern "C" fn link_program(
 ) -> Program {
     // SAFETY: all are the caller's, and go where the caller has meant them to.
     unsafe {
-        let is_final = !text(options).contains(CREATE_LIBRARY)
+        // With any other option it is a library, or a mistake for Clover to report.
+        let is_final = text(options).split_whitespace().all(|option| option.starts_with("-cl-"))
             && (count == 0) == devices.is_null()
             && (done.is_some() || data.is_null());
         let request =

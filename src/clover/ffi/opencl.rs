@@ -20,9 +20,12 @@ pub const BUILD_PROGRAM_FAILURE: Status = -11;
 const COMPILE_PROGRAM_FAILURE: Status = -15;
 pub const LINK_PROGRAM_FAILURE: Status = -17;
 pub const INVALID_VALUE: Status = -30;
+const INVALID_BUILD_OPTIONS: Status = -43;
 pub const INVALID_PROGRAM_EXECUTABLE: Status = -45;
+pub const INVALID_OPERATION: Status = -59;
+const INVALID_COMPILER_OPTIONS: Status = -66;
 
-pub const CREATE_LIBRARY: &str = "-create-library";
+const CREATE_LIBRARY: &str = "-create-library";
 
 /// The names of what can be asked.
 pub mod info {
@@ -198,6 +201,7 @@ impl OpenCl {
             )
         } {
             COMPILE_PROGRAM_FAILURE => Err(BUILD_PROGRAM_FAILURE),
+            INVALID_COMPILER_OPTIONS => Err(INVALID_BUILD_OPTIONS),
             status => check(status),
         }
     }

@@ -74,6 +74,9 @@ impl<'t, 'a> Reader<'t, 'a> {
             self.module.cpu =
                 Some(chip.filter(has_settings).map_or_else(|| &*self.arena.alloc_str(cpu), |chip| chip.id));
         }
+        if f.is_entry_point() {
+            self.read_hints(f, &suffix);
+        }
         if self.is_gcn && f.is_entry_point() {
             self.describe_kernel(f, &suffix)?;
         }
@@ -152,6 +155,14 @@ impl<'t, 'a> Reader<'t, 'a> {
         Ok(())
     }
 
+    fn read_hints(&mut self, f: &mut Function<'a>, suffix: &Suffix<'t>) {
+        let hint = suffix.attachment("work_group_size_hint").map(integers).unwrap_or_default();
+        Key::GROUP_HINT.into_iter().zip(hint).for_each(|(key, size)| f.set_attr(key, size));
+        if let Some(name) = suffix.attachment("vec_type_hint").and_then(vector_hint) {
+            f.set_attr(Key::VectorHint, self.module.add_text(self.arena, &name));
+        }
+    }
+
     fn describe_kernel(&mut self, f: &mut Function<'a>, suffix: &Suffix<'t>) -> Result<()> {
         let unused = suffix.attributes.iter().filter_map(|(name, _)| name.strip_prefix("amdgpu-no-"));
         let bits = unused.filter_map(|name| hsa::OPTIONAL.iter().position(|other| *other == name));
@@ -172,11 +183,6 @@ impl<'t, 'a> Reader<'t, 'a> {
             self.named_nodes("opencl.ocl.version").first().map(|node| integers(node)).as_deref()
         {
             f.set_attr(Key::OpenClVersion, major.saturating_mul(100).saturating_add(minor.min(9) * 10));
-        }
-        let hint = suffix.attachment("work_group_size_hint").map(integers).unwrap_or_default();
-        Key::GROUP_HINT.into_iter().zip(hint).for_each(|(key, size)| f.set_attr(key, size));
-        if let Some(name) = suffix.attachment("vec_type_hint").and_then(vector_hint) {
-            f.set_attr(Key::VectorHint, self.module.add_text(self.arena, &name));
         }
         self.describe_parameters(f, suffix)
     }
