@@ -114,3 +114,22 @@ fn a_rule_may_name_more_variables_than_its_pattern_has_operands() {
     let object = Compiler::new("gfx900").unwrap().with_rules(&rules).unwrap().compile(Input::Llvm(TRIPLE)).unwrap();
     assert_eq!(run(&object, 7).unwrap(), 8);
 }
+
+#[cfg(feature = "cli")]
+#[test]
+fn the_files_of_the_loaders_are_the_commands() {
+    let command = |flags: [&str; 3]| {
+        std::process::Command::new(env!("CARGO_BIN_EXE_amdopt")).args(flags).output().unwrap().stdout
+    };
+    let kernels = Input::Llvm(include_str!("../testdata/r600/clover.ll"));
+    let object = Compiler::new("cypress").unwrap().compile_for_clover(kernels).unwrap();
+    assert_eq!(object.clover().unwrap(), command(["-mcpu=cypress", "-filetype=clover", "testdata/r600/clover.ll"]));
+    let shader = Input::Mlir(include_str!("../testdata/shaders/inputs.mlir"));
+    let object = Compiler::new("latte").unwrap().compile_for_gx2(&[shader]).unwrap();
+    assert_eq!(object.gsh().unwrap(), command(["-mcpu=latte", "-filetype=gsh", "testdata/shaders/inputs.mlir"]));
+    assert_eq!(
+        Object::load(object.gsh().unwrap()).unwrap().kernels()[0].facts.groups,
+        object.kernels()[0].facts.groups
+    );
+    assert!(matches!(Compiler::new("latte").unwrap().compile_for_gx2(&[shader, shader]), Err(Error::Input(_))));
+}

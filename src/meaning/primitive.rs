@@ -73,7 +73,7 @@ primitives! { env, w:
         let sum = fused(a, b, c, w[0]);
         let lost = a.mul_add(b, c - sum);
         let is_tiny = scaled(sum) & infinity(w[0]) == 0 || scaled(sum) & mask(w[0] - 1) == infinity(w[0]) & !(infinity(w[0]) << 1);
-        let half = libm::ldexp(1.0, if w[0] == 32 { -150 } else { -1075 } - n as i32);
+        let half = libm::ldexp(1.0, if w[0] == 32 { -150i32 } else { -1075 }.saturating_sub(n as i32));
         let is_tie = is_tiny && (sum / half).abs() % 2.0 == 1.0;
         scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
     };

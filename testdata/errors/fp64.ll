@@ -1,4 +1,4 @@
-; RUN: not amdopt --mcpu=cypress %s --filetype=obj -o %t.o 2>&1 | FileCheck %s
+; RUN: not amdopt --mcpu=barts %s --filetype=obj -o %t.o 2>&1 | FileCheck %s
 ; RUN: not amdopt dis %t.o 2>&1 | FileCheck %s --check-prefix=NOFILE
 ; NOFILE: cannot read it
 define amdgpu_kernel void @k(ptr addrspace(1) %p) {

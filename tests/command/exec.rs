@@ -27,7 +27,7 @@ fn the_program_keeps_its_arguments_and_its_status() {
 fn what_is_missing_is_named() {
     let complaints = [
         ("--library=nowhere.so", "true", 1, "`cargo build --release` makes"),
-        ("--simulate=cypress", "true", 1, "from gfx7 on"),
+        ("--simulate=rv770", "true", 1, "from gfx7 on"),
         ("--rules=Cargo.toml", "true", 1, "Cargo.toml:1:"),
         ("", "no-such-program", 127, "cannot run no-such-program"),
     ];

@@ -5,6 +5,7 @@ mod docs;
 mod exec;
 mod limits;
 mod output;
+mod pictures;
 mod pressure;
 mod saving;
 
