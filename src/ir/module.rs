@@ -189,11 +189,11 @@ impl<'a> Module<'a> {
         attrs.get(key).map(|index| self.texts[index as usize])
     }
 
-    /// Whether its object would give a runtime anything: a kernel, or a variable.
     pub fn shader_stage(&self) -> Option<super::ShaderStage> {
         self.functions.iter().find(|f| f.is_entry_point())?.shader_stage()
     }
 
+    /// Whether its object would give a runtime anything: a kernel, or a variable.
     pub fn exports_anything(&self) -> bool {
         let is_exported = |global: &Global| global.linkage().binding != Binding::Local && !global.is_declared();
         self.functions.iter().any(|f| f.is_entry_point()) || self.globals.iter().any(is_exported)

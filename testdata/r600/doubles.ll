@@ -2,7 +2,7 @@
 ; RUN: amdopt run -mcpu=cayman --strict --perturb %s
 ; RUN: amdopt run -mcpu=cypress -O0 %s
 ; RUN: not amdopt -mcpu=barts %s 2>&1 | FileCheck %s
-; CHECK: error: {{.*}}f64
+; CHECK: error: fp64 arithmetic is not supported
 ; /*!
 ; [config]
 ; kernel_name: doubles
