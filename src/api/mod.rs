@@ -24,7 +24,7 @@ pub enum Input<'a> {
     Llvm(&'a str),
     /// Kernels or a shader, as the text of amdopt's own IR at any level.
     Mlir(&'a str),
-    /// A vertex or fragment shader, as a SPIR-V binary.
+    /// A vertex, fragment or compute shader, as a SPIR-V binary.
     SpirV(&'a [u8]),
     /// Kernels, as the bitcode of LLVM 14 to 22.
     Bitcode(&'a [u8]),

@@ -185,7 +185,8 @@ impl Object {
         if names.clone().all(|name| name != kernel) {
             return Err(Error::Launch(unknown("kernel", kernel, names)));
         }
-        if self.reflection.is_some() {
+        if matches!(&self.binary, Binary::TeraScale(object) if object.kernels.iter().any(|own| own.resources.linkage.is_some()))
+        {
             return Err(Error::Launch("a shader is drawn with, not launched".to_owned()));
         }
         if !(1..=3).contains(&global_size.len()) || local_size.len() != global_size.len() {

@@ -75,6 +75,9 @@ pub struct CodeOptions {
     /// Set a specialization constant, by its name or its id
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_constant, help_heading = "Shaders")]
     spec_constant: Vec<(String, String)>,
+    /// In a compute shader, read 0 outside a buffer and write nothing there, and clamp other indices
+    #[arg(long, help_heading = "Shaders")]
+    bounds_checks: bool,
     /// Whose GLSL it is [default: vulkan if the source has a word that only Vulkan has]
     #[arg(long, value_name = "API", ignore_case = true, value_parser = ["opengl", "vulkan"], help_heading = "Shaders")]
     target_env: Option<String>,
@@ -200,7 +203,11 @@ impl CodeOptions {
         FrontEnds {
             clang,
             glslang,
-            choices: Choices { entries: self.entry.clone(), constants: self.spec_constant.clone() },
+            choices: Choices {
+                entries: self.entry.clone(),
+                constants: self.spec_constant.clone(),
+                checks_bounds: self.bounds_checks,
+            },
         }
     }
 }

@@ -25,7 +25,8 @@ pub enum Language {
     OpenCl,
     Llvm,
     Mlir,
-    Glsl(ShaderStage),
+    /// Without a stage it is a compute shader.
+    Glsl(Option<ShaderStage>),
     SpirV,
 }
 
@@ -136,10 +137,11 @@ impl Source {
 }
 
 /// By the extension, or by the one before `.glsl`.
-fn glsl_stage(path: &Path) -> Option<ShaderStage> {
+fn glsl_stage(path: &Path) -> Option<Option<ShaderStage>> {
     match path.extension()?.to_ascii_lowercase().to_str()? {
-        "vert" | "vs" | "vsh" | "vp" | "glslv" => Some(ShaderStage::Vertex),
-        "frag" | "fs" | "fsh" | "fp" | "ps" | "psh" | "glslf" => Some(ShaderStage::Fragment),
+        "vert" | "vs" | "vsh" | "vp" | "glslv" => Some(Some(ShaderStage::Vertex)),
+        "frag" | "fs" | "fsh" | "fp" | "ps" | "psh" | "glslf" => Some(Some(ShaderStage::Fragment)),
+        "comp" | "csh" => Some(None),
         "glsl" => glsl_stage(&path.with_extension("")),
         _ => None,
     }
@@ -168,7 +170,7 @@ pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_end
 pub fn read_glsl<'a>(
     arena: &'a Bump,
     source: &Source,
-    stage: ShaderStage,
+    stage: Option<ShaderStage>,
     chip: Option<&Chip>,
     front_ends: &FrontEnds,
 ) -> Result<Module<'a>> {

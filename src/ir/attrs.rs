@@ -183,12 +183,20 @@ pub enum Key {
     DescriptorSet,
     /// The source has given a varying its location.
     FixedLocation,
+    /// No optimizer has seen the function, so `optimize` takes it.
+    Unoptimized,
+    /// Of a loop, or of the branch of its header: 1 if the source asks for it to be unrolled, and 0 if it asks not to.
+    Unroll,
+    /// The parameter is the size in bytes of the buffer before it.
+    BufferSize,
+    /// The kernel is a compute shader.
+    Compute,
 }
 
 pub const SPILLED_MASK: u32 = 128;
 
 impl Key {
-    pub const NAMES: [(Key, &str); 81] = [
+    pub const NAMES: [(Key, &str); 85] = [
         (Key::Space, "space"),
         (Key::Align, "align"),
         (Key::Size, "size"),
@@ -270,6 +278,10 @@ impl Key {
         (Key::BindingPoint, "binding_point"),
         (Key::DescriptorSet, "set"),
         (Key::FixedLocation, "fixed_location"),
+        (Key::Unoptimized, "unoptimized"),
+        (Key::Unroll, "unroll"),
+        (Key::BufferSize, "buffer_size"),
+        (Key::Compute, "compute"),
     ];
     pub const GROUP_HINT: [Key; 3] = [Key::GroupHintX, Key::GroupHintY, Key::GroupHintZ];
     pub const MAX_GROUPS: [Key; 3] = [Key::MaxGroupsX, Key::MaxGroupsY, Key::MaxGroupsZ];
@@ -287,7 +299,18 @@ impl Key {
 
     /// It is there or not, and has no value in text.
     pub fn is_marker(self) -> bool {
-        matches!(self, Key::NoAlias | Key::Declared | Key::Used | Key::WritesMemory | Key::Hint | Key::ForEachValue)
+        matches!(
+            self,
+            Key::NoAlias
+                | Key::Declared
+                | Key::Used
+                | Key::WritesMemory
+                | Key::Hint
+                | Key::ForEachValue
+                | Key::Unoptimized
+                | Key::BufferSize
+                | Key::Compute
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a shader shares with its driver: inputs, outputs, uniforms and samplers, under their names in GLSL.
 
-use super::{Attrs, Key};
+use super::{Attrs, Key, Type};
 use crate::error::Loc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,30 +45,77 @@ pub enum Scalar {
     Uint,
     /// A dword that is true unless it is 0.
     Bool,
+    // Only compute shaders have the rest.
+    Double,
+    Half,
+    Int64,
+    Uint64,
+    Int16,
+    Uint16,
+    Int8,
+    Uint8,
 }
 
 impl Scalar {
-    /// Each with its name, and the prefix of its vectors and samplers.
-    const NAMES: [(Scalar, &str, &str); 4] = [
-        (Scalar::Float, "float", ""),
-        (Scalar::Int, "int", "i"),
-        (Scalar::Uint, "uint", "u"),
-        (Scalar::Bool, "bool", "b"),
+    /// Each with its name, the prefix of its vectors and samplers, and its type.
+    const ROWS: [(Scalar, &str, &str, Type); 12] = [
+        (Scalar::Float, "float", "", Type::F32),
+        (Scalar::Int, "int", "i", Type::I32),
+        (Scalar::Uint, "uint", "u", Type::I32),
+        (Scalar::Bool, "bool", "b", Type::I1),
+        (Scalar::Double, "double", "d", Type::float(64)),
+        (Scalar::Half, "float16_t", "f16", Type::float(16)),
+        (Scalar::Int64, "int64_t", "i64", Type::I64),
+        (Scalar::Uint64, "uint64_t", "u64", Type::I64),
+        (Scalar::Int16, "int16_t", "i16", Type::int(16)),
+        (Scalar::Uint16, "uint16_t", "u16", Type::int(16)),
+        (Scalar::Int8, "int8_t", "i8", Type::I8),
+        (Scalar::Uint8, "uint8_t", "u8", Type::I8),
     ];
+
+    pub fn of(ty: Type, is_signed: bool) -> Option<Scalar> {
+        let fits = |&(_, name, _, own): &(Scalar, &str, &str, Type)| {
+            own == ty && (ty.is_float || name.starts_with("int") == is_signed)
+        };
+        Scalar::ROWS.into_iter().find(fits).map(|row| row.0)
+    }
+
+    pub fn ty(self) -> Type {
+        Scalar::ROWS[self as usize].3
+    }
+
+    /// In memory.
+    pub fn bytes(self) -> u32 {
+        if self == Scalar::Bool { 4 } else { self.ty().bytes() }
+    }
+
+    /// Hex gives the bits, of a float too.
+    pub fn parse(self, text: &str) -> Result<u64, String> {
+        let (bits, number) = (8 * self.bytes(), || text.parse::<f64>().ok());
+        let integer = |whole: i128| {
+            (-(1 << (bits - 1))..1 << bits).contains(&whole).then_some(whole as u64 & u64::MAX >> (64 - bits))
+        };
+        let hex = |digits: &str| u64::from_str_radix(digits, 16).ok().map(i128::from);
+        let parsed = match (text.strip_prefix("0x"), self) {
+            (Some(digits), _) => hex(digits).and_then(integer),
+            _ if let Some(digits) = text.strip_prefix("-0x") => {
+                hex(digits).map(|whole| -whole & ((1 << bits) - 1)).and_then(integer)
+            }
+            (_, Scalar::Float) => text.parse().ok().map(|number: f32| number.to_bits().into()),
+            (_, Scalar::Double) => number().map(f64::to_bits),
+            (_, Scalar::Half) => number().map(|number| half::f16::from_f64(number).to_bits().into()),
+            (_, Scalar::Bool) => {
+                text.to_lowercase().parse().ok().or(number().map(|number| number != 0.0)).map(u64::from)
+            }
+            _ => text.parse().ok().and_then(integer),
+        };
+        parsed.ok_or_else(|| format!("'{text}' is no {}", Scalar::ROWS[self as usize].1))
+    }
 }
 
-/// Hex gives the bits, of a float too.
+/// For a scalar of 32 bits.
 pub fn parse_scalar(text: &str, scalar: Scalar) -> Result<u32, String> {
-    let bits = match (text.strip_prefix("0x"), scalar) {
-        (Some(hex), _) => u32::from_str_radix(hex, 16).ok(),
-        _ if let Some(hex) = text.strip_prefix("-0x") => u32::from_str_radix(hex, 16).ok().map(u32::wrapping_neg),
-        (_, Scalar::Float) => text.parse().ok().map(f32::to_bits),
-        (_, Scalar::Bool) => {
-            text.to_lowercase().parse().ok().or(text.parse().ok().map(|number: f32| number != 0.0)).map(u32::from)
-        }
-        _ => text.parse::<u32>().ok().or(text.parse::<i32>().ok().map(i32::cast_unsigned)),
-    };
-    bits.ok_or_else(|| format!("'{text}' is no {}", GlslType::Numbers { scalar, rows: 1, columns: 1 }.name()))
+    scalar.parse(text).map(|bits| bits as u32)
 }
 
 /// The kinds of texture. Their numbers are the `target` of the ops that sample.
@@ -110,12 +157,12 @@ pub enum GlslType {
 
 impl GlslType {
     pub fn name(self) -> String {
-        let names = |scalar: Scalar| Scalar::NAMES[scalar as usize];
+        let names = |scalar: Scalar| Scalar::ROWS[scalar as usize];
         match self {
             GlslType::Numbers { scalar, rows: 1, .. } => names(scalar).1.to_owned(),
             GlslType::Numbers { scalar, rows, columns: 1 } => format!("{}vec{rows}", names(scalar).2),
-            GlslType::Numbers { rows, columns, .. } if rows == columns => format!("mat{rows}"),
-            GlslType::Numbers { rows, columns, .. } => format!("mat{columns}x{rows}"),
+            GlslType::Numbers { scalar, rows, columns } if rows == columns => format!("{}mat{rows}", names(scalar).2),
+            GlslType::Numbers { scalar, rows, columns } => format!("{}mat{columns}x{rows}", names(scalar).2),
             GlslType::Sampler(scalar, target) => format!("{}sampler{target}", names(scalar).2),
             GlslType::Texture(scalar, target) => format!("{}texture{target}", names(scalar).2),
             GlslType::SamplerState => "sampler".to_owned(),
@@ -124,7 +171,7 @@ impl GlslType {
     }
 
     pub fn named(name: &str) -> Option<GlslType> {
-        let of_scalar = |(scalar, ..): (Scalar, &str, &str)| {
+        let of_scalar = |(scalar, ..): (Scalar, &str, &str, Type)| {
             let shapes = (1..=4).flat_map(|columns| (1..=4).map(move |rows| (rows, columns)));
             let numbers = shapes.map(move |(rows, columns)| GlslType::Numbers { scalar, rows, columns });
             let images = TEXTURE_TARGETS
@@ -132,7 +179,7 @@ impl GlslType {
             numbers.chain(images.into_iter().flatten()).chain([GlslType::SamplerState, GlslType::Block])
         };
         let name = if matches!(name, "mat2x2" | "mat3x3" | "mat4x4") { &name[..4] } else { name };
-        Scalar::NAMES.into_iter().flat_map(of_scalar).find(|ty| ty.name() == name)
+        Scalar::ROWS.into_iter().flat_map(of_scalar).find(|ty| ty.name() == name)
     }
 }
 
@@ -186,10 +233,13 @@ impl<'a> Variable<'a> {
 
     /// The place in its buffer of each of a uniform's scalars: by element, then column, then row.
     pub fn scalar_offsets(&self) -> impl Iterator<Item = u32> + use<> {
-        let (rows, columns) =
-            if let GlslType::Numbers { rows, columns, .. } = self.ty { (rows, columns) } else { (0, 0) };
+        let (bytes, rows, columns) = if let GlslType::Numbers { scalar, rows, columns } = self.ty {
+            (scalar.bytes(), rows, columns)
+        } else {
+            (0, 0, 0)
+        };
         let [start, stride, matrix_stride] = [Key::Offset, Key::Stride, Key::MatrixStride].map(|key| self.get(key));
-        let (across, down) = if self.get(Key::RowMajor) != 0 { (4, matrix_stride) } else { (matrix_stride, 4) };
+        let (across, down) = if self.get(Key::RowMajor) != 0 { (bytes, matrix_stride) } else { (matrix_stride, bytes) };
         (0..self.get(Key::Count) * columns * rows).map(move |index| {
             start + index / (rows * columns) * stride + index / rows % columns * across + index % rows * down
         })

@@ -18,6 +18,19 @@ impl Bounds {
         Bounds::of(Fact::Bits(Known::nothing(bits)), bits)
     }
 
+    pub fn exactly(value: u128, bits: u8) -> Bounds {
+        Bounds::of(Fact::Constant(value), bits)
+    }
+
+    /// From 0 on.
+    pub fn up_to(most: u32, bits: u8) -> Bounds {
+        Bounds::nothing(bits).narrowed([0, most.into()])
+    }
+
+    pub fn is_nothing(self) -> bool {
+        self.high - self.low >= mask(self.bits) as i128
+    }
+
     /// Only the fact is of use for over 64 bits.
     fn of(fact: Fact, bits: u8) -> Bounds {
         Bounds { fact, low: fact.known().ones.into(), high: fact.known().maybe.into(), bits: bits.min(64) }
@@ -113,12 +126,12 @@ impl Domain for Ranges<'_> {
     type Value = Bounds;
 
     fn constant(&mut self, value: u128, bits: u8) -> Bounds {
-        Bounds::of(Fact::Constant(value), bits)
+        Bounds::exactly(value, bits)
     }
 
     fn apply(&mut self, op: OpCode, widths: Widths, operands: &[Bounds]) -> Bounds {
         let bits = op.row().result_width().resolve(widths);
-        let facts = Vec::from_iter(operands.iter().map(|operand| operand.fact));
+        let facts = smallvec::SmallVec::<[_; 4]>::from_iter(operands.iter().map(|operand| operand.fact));
         let by_bits = Bounds::of(self.0.apply(op, widths, &facts), bits);
         match range_of(op, operands) {
             _ if bits > 64 || widths[0] > 64 => by_bits,

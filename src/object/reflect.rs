@@ -2,13 +2,21 @@
 
 use super::Binary;
 use super::r600::Object;
+use crate::abi::pointer_type;
 use crate::abi::shader::{Builtins, Linkage, TABLE_RESOURCE, first_resources, locations, mode};
-use crate::ir::{GlslType, Key, Module, ShaderStage, UniformBlock, Usage, Variable, uniform_blocks};
+use crate::ir::{Function, GlslType, Key, Module, ShaderStage, UniformBlock, Usage, Variable, extent, uniform_blocks};
 use crate::isa::r600::Resources;
+use crate::spec::{Chip, Space};
 use serde_json::{Map, Value, json};
 
 /// Nothing for a kernel, and a list for the two stages of one file.
 pub fn reflect(modules: &[Module], binary: &Binary) -> Option<String> {
+    if let [module] = modules
+        && let [f] = &module.functions[..]
+        && f.attrs.has(Key::Compute)
+    {
+        return Some(format!("{:#}\n", describe_compute(module, f, binary.chip())));
+    }
     let Binary::TeraScale(object) = binary else { return None };
     let stages =
         modules.iter().zip(&object.kernels).map(|(module, kernel)| describe_stage(module, object, kernel.resources));
@@ -16,6 +24,47 @@ pub fn reflect(modules: &[Module], binary: &Binary) -> Option<String> {
         Ok([only]) => Some(format!("{only:#}\n")),
         Err(stages) => (!stages.is_empty()).then(|| format!("{:#}\n", Value::from(stages))),
     }
+}
+
+fn describe_compute(module: &Module, f: &Function, chip: &Chip) -> Value {
+    let of_usage = |usage: Usage| module.interface.iter().filter(move |variable| variable.usage == usage);
+    let pointer_bytes = pointer_type(Space::Global, chip.is_gcn()).bytes();
+    let bindings = |block: &Variable| {
+        let element = |index: u32| {
+            let offset = block.get(Key::Offset) + 2 * pointer_bytes * index;
+            json!({
+                "name": block.name,
+                "kind": module.text(block.attrs, Key::Kind),
+                "set": block.get(Key::DescriptorSet),
+                "binding": block.get(Key::BindingPoint),
+                "element": index,
+                "argument": block.get(Key::Location) + 2 * index,
+                "pointer_offset": offset,
+                "size_offset": offset + pointer_bytes,
+            })
+        };
+        Vec::from_iter((0..block.get(Key::Count)).map(element))
+    };
+    let member = |uniform: &Variable| {
+        let mut fields = attributes(uniform);
+        fields.remove(Key::Buffer.name());
+        fields.extend([("name".to_owned(), uniform.name.into()), ("type".to_owned(), uniform.ty.name().into())]);
+        fields
+    };
+    let push_constants = |block: &Variable| {
+        let members = Vec::from_iter(of_usage(Usage::Uniform).map(member));
+        json!({"argument": block.get(Key::Location), "offset": block.get(Key::Offset), "size": block.get(Key::Size), "members": members})
+    };
+    let is_bound = |block: &&Variable| block.attrs.has(Key::BindingPoint);
+    json!({
+        "version": 1,
+        "chip": chip.name,
+        "stage": "compute",
+        "entry": f.name,
+        "workgroup_size": extent(f.bounds.group_size),
+        "bindings": Vec::from_iter(of_usage(Usage::Block).filter(is_bound).flat_map(bindings)),
+        "push_constants": of_usage(Usage::Block).find(|block| !is_bound(block)).map(push_constants),
+    })
 }
 
 fn describe_stage(module: &Module, object: &Object, resources: Resources) -> Option<Value> {

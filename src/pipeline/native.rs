@@ -81,6 +81,11 @@ pub fn find(name: &str) -> Option<Native> {
             Structured,
             Work::Function(|f, c| Ok(transform::promote_allocas(f, c.option("elements")))),
         ),
+        "optimize" => (
+            Structured..=Structured,
+            Structured,
+            Work::Function(|f, c| Ok(transform::optimize(f, c.chip()?, c.option("unroll")))),
+        ),
         "if-convert" => (
             Structured..=Structured,
             Structured,

@@ -21,8 +21,8 @@ type Key = (OpCode, [Value; 2], Type);
 /// With `has_scalar_unit`, a stride must be uniform.
 pub fn fold_offsets(f: &mut Function, has_scalar_unit: bool) {
     let (entry, uniformity) = (f.entry(), has_scalar_unit.then(|| uniformity(f)));
-    let (available, added, expander, recent) = Default::default();
-    Folder { b: Builder::new(f, entry), available, added, expander, recent, uniformity }.block(entry, false);
+    let (available, added, expander, recent, anchors) = Default::default();
+    Folder { b: Builder::new(f, entry), available, added, expander, recent, anchors, uniformity }.block(entry, false);
     dce(f);
 }
 
@@ -33,6 +33,8 @@ struct Folder<'f, 'a> {
     added: Vec<Key>,
     expander: Expander<'f>,
     recent: Vec<Base>,
+    /// For each index without its constant: the constant of an earlier access.
+    anchors: HashMap<Key, u128>,
     uniformity: Option<Table<Value, Uniformity>>,
 }
 
@@ -59,7 +61,45 @@ impl Folder<'_, '_> {
         self.added.drain(outer..).for_each(|key| _ = self.available.remove(&key));
     }
 
+    /// For a pointer plus an offset of under 2 GiB. Two such offsets that differ by a small constant do so without wrapping, so
+    /// one access serves as the base of those that it comes before.
+    fn beside_earlier(&mut self, mut address: Value) -> Option<Value> {
+        let (f, mut constant) = (&*self.b.f, 0u128);
+        let operands_of =
+            |value: Value, code: OpCode| f.defining_op(value).filter(|op| op.code == code).map(|op| op.operands);
+        while let Some(more) = f.as_constant(operands_of(address, PTRADD)?[1]) {
+            (address, constant) = (operands_of(address, PTRADD)?[0], constant.wrapping_add(more));
+        }
+        let (&[pointer, wide], ty) = (operands_of(address, PTRADD)?, f.ty(address)) else { return None };
+        let &[offset, low, high] = operands_of(operands_of(wide, ZEXT)?[0], WITHIN)? else { return None };
+        (f.ty(offset) == Type::I32 && f.as_constant(low)? <= f.as_constant(high)? && f.as_constant(high)? < 1 << 31)
+            .then_some(())?;
+        let (index, own) = self.split(offset, None, MAX_DEPTH);
+        // Its entry in `available` says whether the earlier access is in scope.
+        let key = (WITHIN, [index, index], ty);
+        let step = self
+            .anchors
+            .get(&key)
+            .map(|first| signed(own.wrapping_sub(*first) & mask(32), 32))
+            .filter(|step| step.abs() < 1 << 20);
+        let (wide, step) = self.available.get(&key).copied().zip(step).unwrap_or_else(|| {
+            let whole = self.b.with_constant(ADD, index, own);
+            let wide = self.b.value(ZEXT, &[whole], ty);
+            if !self.available.contains_key(&key) {
+                self.available.insert(key, wide);
+                self.anchors.insert(key, own);
+                self.added.push(key);
+            }
+            (wide, 0)
+        });
+        let base = self.build(ADD, &[pointer, wide], ty);
+        Some(self.b.with_constant(ADD, base, constant.wrapping_add(step as u128)))
+    }
+
     fn address(&mut self, address: Value) -> Value {
+        if let Some(address) = self.beside_earlier(address) {
+            return address;
+        }
         let (ty, mut wanted) = (self.b.f.ty(address), self.expander.address(self.b.f, address));
         let (base, offset) = self.reach(&wanted, ty).unwrap_or_else(|| self.split(address, None, MAX_DEPTH));
         if !wanted.terms.is_empty() && !self.recent.iter().any(|(other, _)| *other == base) {

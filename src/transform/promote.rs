@@ -1,6 +1,7 @@
 //! Turns private variables into values, where every access has a constant offset and no two overlap in part.
 
 use super::dce;
+use super::split_variables::split_variables;
 use crate::ir::*;
 use crate::tables::generic;
 use hashbrown::{HashMap, HashSet};
@@ -8,19 +9,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// An array of up to `most_lanes` elements may have variable indices.
 pub fn promote_allocas(f: &mut Function, most_lanes: u32) {
-    if f.all_ops().into_iter().any(|op| f.ops[op].code == generic::ALLOCA) {
+    promote(f);
+    if most_lanes > 0 && super::small_arrays::vectorize_arrays(f, most_lanes) {
         promote(f);
-        if super::small_arrays::vectorize_arrays(f, most_lanes) {
-            promote(f);
-        }
     }
 }
 
-fn promote(f: &mut Function) {
+/// Returns how many accesses have gone.
+pub(super) fn promote(f: &mut Function) -> usize {
+    let mut count = 0;
     // A pointer that was kept in one variable can be followed once that variable is a value.
-    while let (accesses, types) = find_variables(f)
-        && !accesses.is_empty()
-    {
+    while f.all_ops().into_iter().any(|op| f.ops[op].code == generic::ALLOCA) {
+        let (accesses, types) = find_variables(f);
+        if accesses.is_empty() {
+            if split_variables(f) { continue } else { break }
+        }
+        count += accesses.len();
         let entry = f.entry();
         let mut b = Builder::new(f, entry);
         let ops = b.refill(entry);
@@ -32,6 +36,7 @@ fn promote(f: &mut Function) {
         promoter.b.f.substitute(&promoter.renamed);
         dce(f);
     }
+    count
 }
 
 /// The variable that each promotable load and store accesses, and each variable's type.

@@ -9,17 +9,17 @@ use hashbrown::HashMap;
 const MAX_BYTES: u32 = 128;
 
 #[derive(Default)]
-struct Array {
+pub(super) struct Array {
     /// Each with its offset, if that is a constant.
-    accesses: Vec<(OpId, Option<u32>)>,
-    escapes: bool,
+    pub accesses: Vec<(OpId, Option<u32>)>,
+    pub escapes: bool,
 }
 
-fn accessed_type(f: &Function, op: &Op) -> Type {
+pub(super) fn accessed_type(f: &Function, op: &Op) -> Type {
     f.ty(if op.code == LOAD { op.result() } else { op.operands[1] })
 }
 
-fn find_arrays(f: &Function) -> Vec<(OpId, Array)> {
+pub(super) fn find_arrays(f: &Function) -> Vec<(OpId, Array)> {
     let (mut arrays, mut addresses) = (Vec::new(), HashMap::<Value, (usize, Option<u32>)>::new());
     for id in f.all_ops() {
         let op = &f.ops[id];

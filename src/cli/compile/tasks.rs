@@ -17,7 +17,7 @@ pub struct Task<'o> {
 
 /// The stage of a file of GLSL, and the name that it shares with the other stage.
 fn stage_of(path: &Path) -> Option<(ShaderStage, PathBuf)> {
-    let Language::Glsl(stage) = Source::new(path.display().to_string(), "").language() else { return None };
+    let Language::Glsl(Some(stage)) = Source::new(path.display().to_string(), "").language() else { return None };
     let has_two = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("glsl"));
     Some((stage, if has_two { path.with_extension("").with_extension("") } else { path.with_extension("") }))
 }

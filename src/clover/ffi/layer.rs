@@ -183,6 +183,11 @@ unsafe extern "C" fn link_program(
 ) -> Program {
     // SAFETY: all are the caller's, and go where the caller has meant them to.
     unsafe {
+        // A program that is built cannot be linked again, though to Clover ours is only compiled.
+        if list(inputs, input_count).is_some_and(|inputs| inputs.iter().any(|&input| executable(input).is_some_and(|own| own != input))) {
+            status.as_mut().into_iter().for_each(|status| *status = INVALID_OPERATION);
+            return Handle::NULL;
+        }
         // With any other option it is a library, or a mistake for Clover to report.
         let is_final = text(options).split_whitespace().all(|option| option.starts_with("-cl-"))
             && (count == 0) == devices.is_null()

@@ -148,7 +148,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
             (_, section) => import::read_glsl(
                 &arena,
                 &Source::new(&source.path, section.map_or(fixed.to_owned(), Section::text)),
-                stage,
+                Some(stage),
                 runner.compiler.chip,
                 &front_ends,
             ),

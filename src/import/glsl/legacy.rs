@@ -29,6 +29,13 @@ pub fn split_version(text: &str) -> (&str, &str) {
     text.split_at(VERSION.find(text).map_or(0, |found| found.end()))
 }
 
+/// Compute shaders were an extension before 4.30, and nothing of the earlier versions is lost in 4.50.
+pub fn compute_version(version_line: &str) -> String {
+    let is_kept = |found: Captures| &found[3] == "es" || found[2].parse().is_ok_and(|version: u32| version >= 450);
+    if VERSION.captures(version_line).is_some_and(is_kept) { version_line.trim_start() } else { "#version 450" }
+        .to_owned()
+}
+
 /// `text` has no comments. What comes before it goes on lines of its own.
 pub fn modernize(version_line: &str, text: &str, stage: ShaderStage, default_version: u32) -> (String, String) {
     let declared = VERSION.captures(version_line);

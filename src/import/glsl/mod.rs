@@ -27,6 +27,13 @@ static VULKAN: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+/// What only OpenGL's has: uniforms outside a block.
+static OPENGL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\buniform\s[^;{]*;"));
+/// Vendors' names for the atomics on floats, which glslang knows under another.
+static FLOAT_ATOMICS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?m)^([ \t]*#[ \t]*extension[ \t]+GL_)(NV_shader_atomic_float|INTEL_shader_atomic_float(_minmax))\b")
+});
+
 /// The SPIR-V of each text so far, since tests share most of their stages.
 type Compiled = HashMap<(&'static str, bool, String), Vec<u8>>;
 
@@ -63,13 +70,19 @@ pub struct Origin {
     pub files: Vec<FileId>,
     /// What has been added to each binding that the source gives. A lower one is made up.
     pub binding_shift: u32,
+    pub is_for_vulkan: bool,
     /// The words of the declarations that give a location.
     pub located: HashSet<String>,
 }
 
 impl Glslang {
     /// `entries` are the names that the entry point may have, besides `main`.
-    pub(super) fn compile(&self, source: &Source, stage: ShaderStage, entries: &[String]) -> Result<(Vec<u8>, Origin)> {
+    pub(super) fn compile(
+        &self,
+        source: &Source,
+        stage: Option<ShaderStage>,
+        entries: &[String],
+    ) -> Result<(Vec<u8>, Origin)> {
         let (text, mut includes) = (without_comments(&source.text), Includes::new(&source.path, &self.include_folders));
         let (version, rest) = legacy::split_version(&text);
         let body = includes.expand(rest, 0, 1 + version.matches('\n').count());
@@ -78,23 +91,34 @@ impl Glslang {
             format!("#define {name} {value}").replace(['\n', '\r', '\\'], " ") + "\n"
         };
         let body = String::from_iter(self.defines.iter().map(define)) + &with_main(body, entries);
-        let is_for_vulkan = self.is_for_vulkan.unwrap_or_else(|| VULKAN.is_match(&body));
+        let is_for_vulkan =
+            self.is_for_vulkan.unwrap_or_else(|| VULKAN.is_match(&body) || stage.is_none() && !OPENGL.is_match(&body));
         let located =
             LOCATED.find_iter(&body).flat_map(|found| found.as_str().split(|c: char| !c.is_alphanumeric() && c != '_'));
         let origin = Origin {
             files: includes.files.iter().map(|path| FileId::new(path)).collect(),
-            binding_shift: if is_for_vulkan { 0 } else { GIVEN_BINDINGS },
+            binding_shift: if is_for_vulkan || stage.is_none() { 0 } else { GIVEN_BINDINGS },
+            is_for_vulkan,
             located: located.map(str::to_owned).collect(),
         };
-        let (header, body) = match is_for_vulkan {
-            true => (if version.is_empty() { "#version 450" } else { version.trim_start() }.to_owned(), body),
-            false => {
+        let (header, body) = match stage {
+            None => {
+                let renamed = |found: &regex_lite::Captures| {
+                    format!("{}EXT_shader_atomic_float{}", &found[1], found.get(3).map_or("", |_| "2"))
+                };
+                (legacy::compute_version(version), FLOAT_ATOMICS.replace_all(&body, renamed).into_owned())
+            }
+            _ if is_for_vulkan => {
+                (if version.is_empty() { "#version 450" } else { version.trim_start() }.to_owned(), body)
+            }
+            Some(stage) => {
                 let shifted = BINDING.replace_all(&body, format!("$1 {GIVEN_BINDINGS} + ($2)"));
                 legacy::modernize(version, &shifted, stage, self.default_version)
             }
         };
         let text = format!("{header}\n#extension GL_GOOGLE_cpp_style_line_directive : enable\n{body}");
-        let key = (if stage == ShaderStage::Vertex { "shader.vert" } else { "shader.frag" }, is_for_vulkan, text);
+        let key =
+            (stage.map_or("shader.comp", |stage| ["shader.vert", "shader.frag"][stage as usize]), is_for_vulkan, text);
         let compiled = || self.compiled.lock().unwrap_or_else(PoisonError::into_inner);
         let known = compiled().get(&key).cloned();
         let words = known.map_or_else(|| self.run(key.0, is_for_vulkan, &key.2, &origin), Ok)?;
@@ -108,7 +132,12 @@ impl Glslang {
         let (input, output) = (folder.path().join(name), folder.path().join("shader.spv"));
         std::fs::write(&input, text).map_err(unwritable)?;
         let mut command = std::process::Command::new(&self.program);
-        command.args(if is_for_vulkan { ["--target-env", "vulkan1.2"] } else { ["-G", "--amb"] });
+        command.args(match (is_for_vulkan, name.ends_with("comp")) {
+            (true, false) => &["--target-env", "vulkan1.2"][..],
+            (true, true) => &["--target-env", "vulkan1.3", "--amb"],
+            (false, false) => &["-G", "--amb"],
+            (false, true) => &["-G", "--target-env", "spirv1.3", "--amb"],
+        });
         let done = command.args(["--aml", "--quiet", "-g", "-o"]).args([&output, &input]).output().map_err(|error| {
             let program = self.program.display();
             Error::new(format!("cannot run {program}: {error}. Install it (on Debian: apt-get install glslang-tools), or name another with --glslang"))

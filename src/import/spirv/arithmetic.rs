@@ -68,7 +68,6 @@ pub fn by_component(op: Op) -> Option<OpCode> {
         Op::ConvertFToU => FPTOUI,
         Op::ConvertSToF => SITOFP,
         Op::ConvertUToF => UITOFP,
-        Op::Bitcast => BITCAST,
         Op::Select => SELECT,
         _ => return None,
     })
@@ -90,18 +89,30 @@ pub fn transpose(matrix: &[Value], columns: usize) -> Vec<Value> {
 impl Body<'_, '_> {
     /// An op with the freedoms that GLSL grants it.
     pub fn apply(&mut self, code: OpCode, operands: &[Value], ty: Type) -> Value {
+        if let Some(value) = self.adapted(code, operands, ty) {
+            return value;
+        }
         let op = self.b().op(code, operands, &[ty]);
         let is_formula = code.row().is(Trait::Shorthand) && code.row().type_variables == 0;
         if code == POWR {
             self.f.ops[op].flags = Flags::AFN;
-        } else if ty.is_float && (is_formula || matches!(code, FDIV | SQRT | EXP | FMIN | FMAX)) {
+        } else if ty.is_float && ty.bits < 64 && (is_formula || matches!(code, FDIV | SQRT | EXP | FMIN | FMAX)) {
             self.f.ops[op].flags = if self.is_precise { Flags::INEXACT } else { Flags::AFN | Flags::NSZ };
         }
         self.f.ops[op].result()
     }
 
+    /// Its result is a float like its last operand.
     pub fn float(&mut self, code: OpCode, operands: &[Value]) -> Value {
-        self.apply(code, operands, Type::F32)
+        self.apply(code, operands, self.float_type(operands.last().copied()))
+    }
+
+    fn float_type(&self, like: Option<Value>) -> Type {
+        like.map(|value| self.f.ty(value)).filter(|ty| ty.is_float).unwrap_or(Type::F32)
+    }
+
+    pub fn number_like(&mut self, number: f32, like: &[Value]) -> Value {
+        self.float_constant(number, self.float_type(like.first().copied()))
     }
 
     pub fn number(&mut self, number: f32) -> Value {
@@ -124,7 +135,7 @@ impl Body<'_, '_> {
     }
 
     pub fn map_floats(&mut self, code: OpCode, operands: &[&[Value]]) -> Vec<Value> {
-        self.map(code, operands, Type::F32)
+        self.map(code, operands, self.float_type(operands.last().and_then(|last| last.first().copied())))
     }
 
     pub fn map_ids(&mut self, code: OpCode, ids: &[Word], types: &[Type]) -> Result<Vec<Value>> {
@@ -134,7 +145,7 @@ impl Body<'_, '_> {
     }
 
     fn reduce(&mut self, code: OpCode, values: Vec<Value>) -> Option<Value> {
-        values.into_iter().reduce(|all, value| self.b().binary(code, all, value))
+        values.into_iter().reduce(|all, value| self.apply(code, &[all, value], self.f.ty(all)))
     }
 
     fn sum_of_products(&mut self, a: &[Value], b: &[Value]) -> Value {
@@ -143,7 +154,7 @@ impl Body<'_, '_> {
     }
 
     pub fn dot(&mut self, a: &[Value], b: &[Value]) -> Value {
-        if self.is_precise || a.len() < 3 {
+        if self.is_precise || a.len() < 3 || self.declarations.stage.is_none() {
             return self.sum_of_products(a, b);
         }
         let operands = [self.padded::<4>(a), self.padded(b)];

@@ -5,10 +5,9 @@ use super::declarations::Declarations;
 use super::malformed;
 use super::types::{DataType, Shape};
 use crate::error::{Result, Warning};
-use crate::ir::parse_scalar;
-use crate::meaning::{Env, evaluate};
-use crate::spec::Width;
-use crate::tables::CHIPS;
+use crate::meaning::{Env, evaluate, signed};
+use crate::spec::{Width, mask};
+use crate::tables::{CHIPS, generic};
 use rspirv::spirv::{Op, Word};
 
 impl Declarations<'_> {
@@ -18,12 +17,10 @@ impl Declarations<'_> {
     }
 
     /// The last value that is given for it.
-    pub fn specialized(&self, id: Word, ty: &DataType) -> Result<Option<u32>> {
+    pub fn specialized(&self, id: Word, ty: &DataType) -> Result<Option<u64>> {
         let given = self.reading.choices.constants.iter().rfind(|(name, _)| self.is_meant(id, name));
         let (Some((name, text)), &Shape::Scalar(scalar)) = (given, &ty.shape) else { return Ok(None) };
-        parse_scalar(text, scalar)
-            .map(Some)
-            .map_err(|reason| self.loc.error(format!("the constant '{name}': {reason}")))
+        scalar.parse(text).map(Some).map_err(|reason| self.loc.error(format!("the constant '{name}': {reason}")))
     }
 
     /// It is no error, since the other stage may have the constant.
@@ -36,7 +33,7 @@ impl Declarations<'_> {
         }
     }
 
-    pub fn fold(&self, op: Op, operands: &[Word], result: &DataType) -> Result<Vec<u32>> {
+    pub fn fold(&self, op: Op, operands: &[Word], result: &DataType) -> Result<Vec<u64>> {
         let typed = |id: &Word| self.constants.get(id).ok_or_else(|| malformed(self.loc));
         let range = |ty: &DataType, indices: &[Word]| part_range(ty, indices).ok_or_else(|| malformed(self.loc));
         Ok(match (op, operands) {
@@ -52,11 +49,22 @@ impl Declarations<'_> {
                 let both = [&typed(first)?.1[..], &typed(second)?.1].concat();
                 picks.iter().map(|&pick| both.get(pick as usize).copied().unwrap_or(0)).collect()
             }
-            (_, [.., last]) if let Some(code) = by_component(op) => {
+            (Op::UConvert | Op::SConvert, [operand]) if let Some(from) = typed(operand)?.0.scalar_types().first() => {
+                let to = result.scalar_types().first().map_or(0, |scalar| scalar.bits);
+                let widened =
+                    |&bits: &u64| if op == Op::SConvert { signed(bits.into(), from.bits) as u64 } else { bits };
+                typed(operand)?.1.iter().map(|bits| widened(bits) & mask(to) as u64).collect()
+            }
+            (_, [first, ..])
+                if let Some(code) = by_component(op).or((op == Op::FConvert).then_some(generic::FCONVERT)) =>
+            {
                 let width = |ty: &DataType| {
                     ty.scalar_types().first().map(|scalar| scalar.bits).ok_or_else(|| malformed(self.loc))
                 };
-                let (from, to) = (width(&typed(last)?.0)?, width(result)?);
+                let (from, to) = (
+                    width(&typed(if op == Op::Select { &operands[operands.len() - 1] } else { first })?.0)?,
+                    width(result)?,
+                );
                 let has_two_types = code.row().results[0].width == Width::Variable(1);
                 let lists = operands.iter().map(|id| Ok(&typed(id)?.1)).collect::<Result<Vec<_>>>()?;
                 if lists.len() != code.row().operands.len()
@@ -67,7 +75,7 @@ impl Declarations<'_> {
                 }
                 let component = |index: usize| {
                     let bits = Vec::from_iter(lists.iter().map(|list| u128::from(list[index % list.len()])));
-                    evaluate(&mut Env::new(&CHIPS[0]), code, [from, if has_two_types { to } else { 0 }], &bits).0 as u32
+                    evaluate(&mut Env::new(&CHIPS[0]), code, [from, if has_two_types { to } else { 0 }], &bits).0 as u64
                 };
                 (0..result.scalars as usize).map(component).collect()
             }

@@ -2,14 +2,15 @@
 
 use super::load::EntryPoint;
 use super::types::*;
-use super::{Reading, malformed, unsupported, words};
+use super::{Reading, literal, malformed, unsupported, words};
 use crate::abi::shader::mode;
 use crate::error::{FileId, Loc, Result, Warning};
 use crate::import::glsl::ESCAPE;
-use crate::ir::{Scalar, ShaderStage};
+use crate::ir::{Flags, Scalar, ShaderStage, Type};
+use crate::spec::mask;
 use hashbrown::HashMap;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, Op, StorageClass, Word};
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Dim, ExecutionMode, FPRoundingMode, Op, StorageClass, Word};
 use std::rc::Rc;
 
 pub struct Global {
@@ -29,7 +30,8 @@ pub struct Declarations<'s> {
     pub source: &'s dr::Module,
     pub reading: &'s Reading<'s>,
     entry: Word,
-    pub stage: ShaderStage,
+    /// Nothing for a compute shader.
+    pub stage: Option<ShaderStage>,
     pub loc: Loc,
     files: HashMap<Word, FileId>,
     /// By id, and by member.
@@ -37,7 +39,10 @@ pub struct Declarations<'s> {
     /// Some output must come out the same in every shader that computes it alike.
     pub is_invariant: bool,
     types: HashMap<Word, Rc<DataType>>,
-    pub constants: HashMap<Word, (Rc<DataType>, Vec<u32>)>,
+    pointees: HashMap<Word, Word>,
+    /// The numbers of the bits of the floats whose results round towards zero.
+    pub truncated_widths: Vec<u8>,
+    pub constants: HashMap<Word, (Rc<DataType>, Vec<u64>)>,
     pub globals: Vec<Global>,
     pub uniforms: HashMap<Word, (Rc<DataType>, Layout)>,
     pub draw_parameters: HashMap<BuiltIn, Layout>,
@@ -66,6 +71,8 @@ impl<'s> Declarations<'s> {
             decorations,
             is_invariant: false,
             types,
+            pointees: HashMap::new(),
+            truncated_widths: Vec::new(),
             constants,
             globals,
             uniforms,
@@ -82,13 +89,22 @@ impl<'s> Declarations<'s> {
             source.entry_points.len() == 1 || !is_listed(global) || entry.variables.contains(&global.id)
         });
         all.warn_of_unknown_constants();
+        all.truncated_widths =
+            all.mode_operands(ExecutionMode::RoundingModeRTZ).flatten().map(|bits| bits as u8).collect();
         all.find_tables();
         Ok(all)
     }
 
     pub fn has_mode(&self, mode: ExecutionMode) -> bool {
+        self.mode_operands(mode).next().is_some()
+    }
+
+    /// The numbers or ids of each time that the entry point has a mode.
+    pub fn mode_operands(&self, mode: ExecutionMode) -> impl Iterator<Item = Vec<Word>> {
         let start = [Operand::IdRef(self.entry), Operand::ExecutionMode(mode)];
-        self.source.execution_modes.iter().any(|instruction| instruction.operands.starts_with(&start))
+        let own =
+            self.source.execution_modes.iter().filter(move |instruction| instruction.operands.starts_with(&start));
+        own.map(|instruction| words(instruction)[1..].to_vec())
     }
 
     pub fn has_capability(&self, capability: Capability) -> bool {
@@ -103,6 +119,15 @@ impl<'s> Declarations<'s> {
         self.decorations.get(&(id, None)).cloned().unwrap_or_default()
     }
 
+    pub fn decorations_of(&self, id: Word) -> Option<&Decorations> {
+        self.decorations.get(&(id, None))
+    }
+
+    /// What an address points to.
+    pub fn pointee(&self, address: Word) -> Result<Rc<DataType>> {
+        self.ty(self.pointees.get(&address).copied())
+    }
+
     pub fn is_precise(&self, id: Word) -> bool {
         self.is_invariant || self.decorations.get(&(id, None)).is_some_and(|decorations| decorations.is_precise)
     }
@@ -111,7 +136,7 @@ impl<'s> Declarations<'s> {
         id.into().and_then(|id| self.types.get(&id)).cloned().ok_or_else(|| malformed(self.loc))
     }
 
-    pub fn constant(&self, id: Word) -> Result<&[u32]> {
+    pub fn constant(&self, id: Word) -> Result<&[u64]> {
         self.constants.get(&id).map(|(_, bits)| &bits[..]).ok_or_else(|| malformed(self.loc))
     }
 
@@ -129,9 +154,18 @@ impl<'s> Declarations<'s> {
         match rest {
             [Operand::LiteralString(name)] => entry.name = name.strip_prefix(ESCAPE).unwrap_or(name).to_owned(),
             [_, Operand::BuiltIn(builtin)] => entry.builtin = Some(*builtin),
+            [_, Operand::FPRoundingMode(mode)] => {
+                entry.rounding = [FPRoundingMode::RTE, FPRoundingMode::RTP, FPRoundingMode::RTN, FPRoundingMode::RTZ]
+                    .iter()
+                    .position(|other| other == mode)
+                    .map(|index| index as u32)
+            }
             [Operand::Decoration(decoration), arguments @ ..] => {
-                let number =
-                    if let [Operand::LiteralBit32(number)] = arguments { Some(*number.min(&(1 << 20))) } else { None };
+                let number = if let [Operand::LiteralBit32(number)] = arguments {
+                    Some(*number.min(if self.stage.is_some() { &(1 << 20) } else { &MAX_BYTES }))
+                } else {
+                    None
+                };
                 match decoration {
                     Decoration::Location => entry.location = number,
                     Decoration::Component => entry.component = number.unwrap_or(0),
@@ -153,10 +187,22 @@ impl<'s> Declarations<'s> {
                     | Decoration::RelaxedPrecision
                     | Decoration::GLSLShared
                     | Decoration::GLSLPacked => {}
+                    Decoration::BufferBlock => (entry.is_block, entry.is_buffer_block) = (true, true),
+                    Decoration::NonWritable => entry.is_read_only = true,
+                    Decoration::Restrict => entry.is_restrict = true,
+                    Decoration::Coherent => entry.access |= Flags::ATOMIC | Flags::AGENT,
+                    Decoration::Volatile => entry.access |= Flags::VOLATILE,
+                    // Promises and freedoms that we make no use of.
                     Decoration::NoSignedWrap
                     | Decoration::NoUnsignedWrap
-                    | Decoration::NonWritable
-                    | Decoration::Restrict => {}
+                    | Decoration::NonReadable
+                    | Decoration::Aliased
+                    | Decoration::AliasedPointer
+                    | Decoration::RestrictPointer
+                    | Decoration::NonUniform
+                    | Decoration::Uniform
+                    | Decoration::FPFastMathMode
+                    | Decoration::Alignment => {}
                     _ => return self.loc.fail(format!("the decoration {decoration:?} is not supported")),
                 }
             }
@@ -166,30 +212,46 @@ impl<'s> Declarations<'s> {
     }
 
     fn declare(&mut self, instruction: &Instruction) -> Result<()> {
-        let Some(id) = instruction.result_id else { return Ok(()) };
+        if let (Op::TypeForwardPointer, &[id]) = (instruction.class.opcode, &words(instruction)[..]) {
+            self.types.insert(id, Rc::new(DataType::simple(Shape::Address(id))));
+        }
+        let Some(id) = instruction.result_id.filter(|_| instruction.class.opcode != Op::ExtInst) else { return Ok(()) };
         if instruction.result_type.is_none() {
             let ty = self.declare_type(id, instruction)?;
-            if ty.scalars.max(ty.samplers).max(ty.len()) > MAX_SCALARS || ty.depth > MAX_DEPTH || ty.size > 1 << 24 {
-                return self
-                    .loc
-                    .fail(format!("a type may hold at most {MAX_SCALARS} scalars, nested {MAX_DEPTH} deep"));
+            // A buffer may be larger than any value.
+            let (most_scalars, most_bytes) =
+                if self.stage.is_some() { (MAX_SCALARS, 1 << 24) } else { (MAX_BYTES, MAX_BYTES) };
+            if ty.scalars.max(ty.len()) > most_scalars
+                || ty.samplers > MAX_SCALARS
+                || ty.depth > MAX_DEPTH
+                || ty.size.max(ty.packed_size) > most_bytes
+            {
+                return self.loc.fail(format!(
+                    "a type may hold at most {most_scalars} scalars in {most_bytes} bytes, nested {MAX_DEPTH} deep"
+                ));
+            }
+            if let (Shape::Address(_), &[target]) = (&ty.shape, &words(instruction)[..]) {
+                self.pointees.insert(id, target);
             }
             self.types.insert(id, Rc::new(ty));
             return Ok(());
         }
         let (ty, words) = (self.ty(instruction.result_type)?, words(instruction));
         let bits = match (instruction.class.opcode, &ty.shape, instruction.operands.first()) {
-            (Op::Variable, Shape::Pointer(target), Some(&Operand::StorageClass(class))) => {
+            (Op::Variable, Shape::Pointer(target, _), Some(&Operand::StorageClass(class))) => {
                 self.globals.push(Global { id, ty: target.clone(), class, initializer: words.first().copied() });
                 return Ok(());
             }
+            _ if ty.scalars > MAX_SCALARS => return self.too_large(),
             (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, ..)
                 if let Some(bits) = self.specialized(id, &ty)? =>
             {
                 vec![bits]
             }
             (Op::SpecConstantOp, _, Some(&Operand::LiteralSpecConstantOpInteger(op))) => self.fold(op, &words, &ty)?,
-            (Op::Constant | Op::SpecConstant, ..) => words,
+            (Op::Constant | Op::SpecConstant, Shape::Scalar(scalar), Some(number)) => {
+                Vec::from_iter(literal(number).map(|bits| bits & mask(scalar.ty().bits) as u64))
+            }
             (Op::ConstantTrue | Op::SpecConstantTrue, ..) => vec![1],
             (Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull | Op::Undef, ..) => {
                 vec![0; ty.scalars as usize]
@@ -207,17 +269,43 @@ impl<'s> Declarations<'s> {
         Ok(())
     }
 
+    pub fn too_large<T>(&self) -> Result<T> {
+        self.loc.fail(format!("a value may hold at most {MAX_SCALARS} scalars"))
+    }
+
     fn declare_type(&self, id: Word, instruction: &Instruction) -> Result<DataType> {
         let is_list =
             |element: Word, fits: fn(&Shape) -> bool| self.ty(element).is_ok_and(|element| fits(&element.shape));
         let shape = match (instruction.class.opcode, &words(instruction)[..]) {
             (Op::TypeVoid | Op::TypeFunction, _) => Shape::Empty,
-            (Op::TypeSampler, _) => Shape::Sampler,
+            (Op::TypeSampler, _) if self.stage.is_some() => Shape::Sampler,
             (Op::TypeBool, _) => Shape::Scalar(Scalar::Bool),
-            (Op::TypeInt, &[32, is_signed]) => Shape::Scalar(if is_signed != 0 { Scalar::Int } else { Scalar::Uint }),
-            (Op::TypeFloat, [32]) => Shape::Scalar(Scalar::Float),
-            (Op::TypeInt | Op::TypeFloat, _) => return self.loc.fail("a shader's numbers must have 32 bits"),
-            (Op::TypePointer, &[target]) => Shape::Pointer(self.ty(target)?),
+            (Op::TypeInt | Op::TypeFloat, [bits, ..]) if *bits != 32 && self.stage.is_some() => {
+                return self.loc.fail("the numbers of a vertex or fragment shader must have 32 bits");
+            }
+            (Op::TypeInt, &[bits @ 8..=64, is_signed])
+                if let Some(scalar) = Scalar::of(Type::int(bits as u8), is_signed != 0) =>
+            {
+                Shape::Scalar(scalar)
+            }
+            (Op::TypeFloat, &[bits @ 16..=64])
+                if let (Some(scalar), 1) = (Scalar::of(Type::float(bits as u8), true), instruction.operands.len()) =>
+            {
+                Shape::Scalar(scalar)
+            }
+            (Op::TypePointer, &[target]) => match instruction.operands[0] {
+                Operand::StorageClass(StorageClass::PhysicalStorageBuffer) if self.stage.is_none() => {
+                    Shape::Address(id)
+                }
+                Operand::StorageClass(class) => Shape::Pointer(self.ty(target)?, class),
+                _ => return Err(malformed(self.loc)),
+            },
+            (Op::TypeRuntimeArray, &[element]) if self.stage.is_none() => {
+                return Ok(DataType::list(ListKind::Array, self.ty(element)?, 0, self.decorations(id).array_stride));
+            }
+            (Op::TypeImage | Op::TypeSampler, _) if self.stage.is_none() => {
+                return self.loc.fail("a compute shader cannot have images or samplers");
+            }
             (Op::TypeVector, &[element, length @ 2..=4])
                 if is_list(element, |shape| matches!(shape, Shape::Scalar(_))) =>
             {
@@ -228,11 +316,11 @@ impl<'s> Declarations<'s> {
             {
                 return Ok(DataType::list(ListKind::Matrix, self.ty(column)?, length, None));
             }
-            (Op::TypeArray, &[element, length]) if let &[length @ 1..=u32::MAX] = self.constant(length)? => {
+            (Op::TypeArray, &[element, length]) if let &[length @ 1..=0xffff_ffff] = self.constant(length)? => {
                 return Ok(DataType::list(
                     ListKind::Array,
                     self.ty(element)?,
-                    length,
+                    length as u32,
                     self.decorations(id).array_stride,
                 ));
             }
@@ -240,11 +328,9 @@ impl<'s> Declarations<'s> {
                 let member = |(&ty, index)| {
                     Ok((self.ty(ty)?, self.decorations.get(&(id, Some(index))).cloned().unwrap_or_default()))
                 };
-                let Decorations { name, is_block, .. } = self.decorations(id);
-                return Ok(DataType::structure(
-                    is_block.then_some(name),
-                    members.iter().zip(0..).map(member).collect::<Result<_>>()?,
-                ));
+                let Decorations { name, is_block, is_buffer_block, .. } = self.decorations(id);
+                let members = members.iter().zip(0..).map(member).collect::<Result<_>>()?;
+                return Ok(DataType { is_buffer_block, ..DataType::structure(is_block.then_some(name), members) });
             }
             (Op::TypeSampledImage, &[image]) if let Shape::Image(image) = self.ty(image)?.shape => {
                 Shape::Image(Image { has_sampler: true, ..image })

@@ -99,6 +99,9 @@ impl Body<'_, '_> {
                     None => [result, other].concat(),
                 }
             }
+            (Std::PackDouble2x32 | Std::UnpackDouble2x32, [x]) => {
+                self.reinterpreted(x, types).ok_or_else(|| malformed(self.loc))?
+            }
             (_, [x]) if let Some(values) = self.packing(op, x) => values,
             (Std::Length, [x]) => vec![self.length(x)],
             (Std::Distance, [a, b]) => {
@@ -130,7 +133,8 @@ impl Body<'_, '_> {
             (Std::Refract, [incident, normal, ratio]) if ratio.len() == 1 => self.refract(incident, normal, ratio[0]),
             (Std::Determinant, [matrix]) if matches!(matrix.len(), 4 | 9 | 16) => vec![self.determinant(matrix)],
             (Std::MatrixInverse, [matrix]) if matches!(matrix.len(), 4 | 9 | 16) => {
-                let (size, operands) = (matrix.len().isqrt(), [self.number(1.0), self.determinant(matrix)]);
+                let (size, operands) =
+                    (matrix.len().isqrt(), [self.number_like(1.0, matrix), self.determinant(matrix)]);
                 let scale = self.float(FDIV, &operands);
                 let adjugate =
                     Vec::from_iter((0..matrix.len()).map(|index| self.cofactor(matrix, index % size, index / size)));
@@ -149,7 +153,10 @@ impl Body<'_, '_> {
     }
 
     fn refract(&mut self, incident: &[Value], normal: &[Value], ratio: Value) -> Vec<Value> {
-        let (cosine, zero, one) = (self.dot(normal, incident), self.number(0.0), self.number(1.0));
+        let (cosine, zero, one) =
+            (self.dot(normal, incident), self.number_like(0.0, normal), self.number_like(1.0, normal));
+        let ratio =
+            if self.f.ty(ratio) == self.f.ty(one) { ratio } else { self.apply(FCONVERT, &[ratio], self.f.ty(one)) };
         let squares = self.map_floats(FMUL, &[&[cosine, ratio], &[cosine, ratio]]);
         let sine_squared = self.float(FSUB, &[one, squares[0]]);
         let bent = self.float(FMUL, &[squares[1], sine_squared]);

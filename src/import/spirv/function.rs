@@ -1,17 +1,20 @@
 //! Functions, their control flow and their calls.
 
+use super::buffers::Pointer;
 use super::declarations::Declarations;
+use super::kernel::Home;
 use super::memory::{Indexing, Place};
 use super::tables::TablePlace;
-use super::types::{DataType, Layout, Shape};
-use super::{kills, malformed, words};
+use super::types::{DataType, Layout, MAX_SCALARS, Shape};
+use super::{kills, literal, malformed, words};
 use crate::error::{Loc, Result};
 use crate::ir::{BlockId, Builder, Cfg, Function, FunctionKind, Key, Type, Value};
+use crate::spec::Space;
 use crate::tables::generic;
 use bumpalo::Bump;
 use hashbrown::HashMap;
-use rspirv::dr::{self, Instruction};
-use rspirv::spirv::{Op, Word};
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{LoopControl, Op, StorageClass, Word};
 use std::rc::Rc;
 
 /// A function, with the uniform or the sampler that each of its parameters stands for, if any.
@@ -24,6 +27,11 @@ pub struct Instances {
     indices: HashMap<Instance, u32>,
     /// The constants that are in memory, each as a global.
     pub tables: Vec<Word>,
+    /// The index of the first of those.
+    pub first_table: u32,
+    pub homes: HashMap<Word, Home>,
+    /// The types of a kernel's parameters, which every function is handed first.
+    pub handed: Vec<Type>,
 }
 
 #[derive(Clone)]
@@ -47,16 +55,76 @@ pub struct Body<'s, 'a> {
     blocks: HashMap<Word, (BlockId, &'s dr::Block)>,
     /// Whether the instruction at hand must not depend on those around it.
     pub is_precise: bool,
+    /// How it rounds, if it says.
+    pub rounding: Option<u32>,
+    /// What the block at hand asks for the loop that it heads.
+    unroll: Option<bool>,
 }
 
 impl<'s, 'a> Body<'s, 'a> {
     pub fn new(f: Function<'a>, declarations: &'s Declarations<'s>, instances: &'s mut Instances) -> Self {
         let (items, globals, blocks) = Default::default();
-        Body { block: f.entry(), loc: f.loc, f, declarations, instances, items, globals, blocks, is_precise: false }
+        Body {
+            block: f.entry(),
+            loc: f.loc,
+            f,
+            declarations,
+            instances,
+            items,
+            globals,
+            blocks,
+            is_precise: false,
+            rounding: None,
+            unroll: None,
+        }
     }
 
     pub fn b(&mut self) -> Builder<'_, 'a> {
         Builder { f: &mut self.f, block: self.block, loc: self.loc }
+    }
+
+    fn value_type(&self, id: Option<Word>) -> Result<Rc<DataType>> {
+        self.declarations
+            .ty(id)
+            .and_then(|ty| if ty.scalars > MAX_SCALARS { self.declarations.too_large() } else { Ok(ty) })
+    }
+
+    /// An `if`, whose arms give values of `types`.
+    pub fn choose(
+        &mut self,
+        condition: Value,
+        types: &[Type],
+        then: impl FnOnce(&mut Self) -> Vec<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
+        let (op, arms) = self.b().empty_if(condition, types);
+        self.in_region(arms[0], generic::YIELD, then);
+        self.in_region(arms[1], generic::YIELD, otherwise);
+        self.f.ops[op].results.iter().collect()
+    }
+
+    /// A loop. `round` gives the next state, and breaks with one of the same types.
+    pub fn repeat(&mut self, first: &[Value], round: impl FnOnce(&mut Self, &[Value]) -> Vec<Value>) -> Vec<Value> {
+        let (types, body) = (self.f.types_of(first.iter().copied()), self.f.new_block());
+        let (op, state) = (
+            self.b().op(generic::LOOP, first, &types),
+            Vec::from_iter(types.iter().map(|&ty| self.f.add_param(body, ty))),
+        );
+        self.f.set_blocks(op, &[body]);
+        self.in_region(body, generic::CONTINUE, |this| round(this, &state));
+        self.f.ops[op].results.iter().collect()
+    }
+
+    fn in_region(
+        &mut self,
+        region: BlockId,
+        terminator: crate::spec::OpCode,
+        fill: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) {
+        let outer = std::mem::replace(&mut self.block, region);
+        let values = fill(self);
+        self.b().op(terminator, &values, &[]);
+        self.block = outer;
     }
 
     pub fn function(
@@ -74,7 +142,7 @@ impl<'s, 'a> Body<'s, 'a> {
         let name = arena.alloc_str(&format!("{}.{index}", name.split('(').next().unwrap_or_default()));
         let mut body = Body::new(Function::new(arena, name, declarations.loc, 0), declarations, instances);
         body.f.kind = FunctionKind::Helper;
-        body.f.result_types = declarations.ty(source.def.as_ref().and_then(|def| def.result_type))?.scalar_types();
+        body.f.result_types = body.value_type(source.def.as_ref().and_then(|def| def.result_type))?.scalar_types();
         body.parameters(source, uniforms)?;
         body.declare_blocks(source)?;
         for block in &source.blocks {
@@ -91,15 +159,20 @@ impl<'s, 'a> Body<'s, 'a> {
 
     fn parameters(&mut self, source: &dr::Function, uniforms: &[Option<Layout>]) -> Result<()> {
         let entry = self.f.entry();
+        self.globals = self.instances.handed.iter().map(|&ty| self.f.add_param(entry, ty)).collect();
         for global in self.declarations.globals.iter().filter(|global| !global.is_uniform()) {
             let address = self.f.add_param(entry, Type::I32);
             self.globals.push(address);
             self.items.insert(global.id, Item::Place(global.ty.clone(), Place::Private(address)));
         }
         for (parameter, uniform) in source.parameters.iter().zip(uniforms) {
-            let ty = self.declarations.ty(parameter.result_type)?;
+            let ty = self.value_type(parameter.result_type)?;
             let item = match (&ty.shape, uniform.map(|layout| Place::Uniform(layout, Indexing::default()))) {
-                (Shape::Pointer(target), place) => Item::Place(
+                (Shape::Pointer(target, StorageClass::Workgroup), _) => Item::Place(
+                    target.clone(),
+                    Place::Memory(Pointer::new(Space::Local, self.f.add_param(entry, Type::I32), target.packed_align)),
+                ),
+                (Shape::Pointer(target, _), place) => Item::Place(
                     target.clone(),
                     place.unwrap_or_else(|| Place::Private(self.f.add_param(entry, Type::I32))),
                 ),
@@ -124,7 +197,7 @@ impl<'s, 'a> Body<'s, 'a> {
                 return Err(malformed(self.loc));
             }
             for phi in phis(source) {
-                let item = self.receive(block, self.declarations.ty(phi.result_type)?);
+                let item = self.receive(block, self.value_type(phi.result_type)?);
                 self.items.extend(phi.result_id.map(|id| (id, item)));
             }
         }
@@ -143,6 +216,11 @@ impl<'s, 'a> Body<'s, 'a> {
                 Place::Table(TablePlace { constant, first: 0, index: None }),
             ));
         }
+        if let Some(&home) = self.instances.homes.get(&id)
+            && let Some(global) = self.declarations.globals.iter().find(|global| global.id == id)
+        {
+            return Ok(self.at_home(global, home));
+        }
         let uniform = self
             .declarations
             .uniforms
@@ -154,6 +232,11 @@ impl<'s, 'a> Body<'s, 'a> {
     pub fn typed(&mut self, id: Word) -> Result<(Rc<DataType>, Vec<Value>)> {
         match self.item(id)? {
             Item::Data(ty, values) => Ok((ty, values)),
+            Item::Place(_, Place::Memory(pointer)) if pointer.space == Space::Global && pointer.size.is_none() => {
+                let start = self.start_of(pointer);
+                let address = self.b().offset(start, pointer.layout.offset);
+                Ok((Rc::new(DataType::simple(Shape::Empty)), vec![self.b().resize(address, 64, generic::ZEXT)]))
+            }
             _ => self.loc.fail("a pointer, or a structure with a sampler, cannot be used as a value"),
         }
     }
@@ -185,19 +268,33 @@ impl<'s, 'a> Body<'s, 'a> {
         self.f.check_size(self.loc)?;
         match (instruction.class.opcode, &words(instruction)[..]) {
             (Op::Line, &[file, line, column]) => self.loc = self.declarations.line(file, line, column),
-            (Op::Phi | Op::NoLine | Op::Nop | Op::SelectionMerge | Op::LoopMerge, _) => {}
+            (Op::Phi | Op::NoLine | Op::Nop | Op::SelectionMerge | Op::LifetimeStart | Op::LifetimeStop, _) => {}
+            (Op::LoopMerge, _) => {
+                let has = |wanted: LoopControl| {
+                    instruction
+                        .operands
+                        .iter()
+                        .any(|operand| matches!(operand, Operand::LoopControl(own) if own.contains(wanted)))
+                };
+                self.unroll =
+                    (has(LoopControl::UNROLL) || has(LoopControl::DONT_UNROLL)).then(|| has(LoopControl::UNROLL));
+            }
             (Op::Branch, &[target]) => {
                 let (block, arguments) = self.edge(label, target)?;
                 self.b().branch(block, &arguments);
+                self.attach_hint();
             }
             (Op::BranchConditional, &[condition, then, otherwise, ..]) => {
                 let (condition, then, otherwise) =
                     (self.scalar(condition)?, self.edge(label, then)?, self.edge(label, otherwise)?);
                 self.b().branch_if(condition, (then.0, &then.1), (otherwise.0, &otherwise.1));
+                self.attach_hint();
             }
-            (Op::Switch, &[selector, default, ref cases @ ..]) => {
+            (Op::Switch, &[selector, default, ..]) => {
                 let selector = self.scalar(selector)?;
-                for &[number, target] in cases.as_chunks().0 {
+                for [number, target] in instruction.operands[2..].as_chunks().0 {
+                    let (number, target) =
+                        literal(number).zip(target.id_ref_any()).ok_or_else(|| malformed(self.loc))?;
                     let (is_it, (target, arguments), next) = (
                         self.b().compare_constant(generic::EQ, selector, number.into()),
                         self.edge(label, target)?,
@@ -221,21 +318,32 @@ impl<'s, 'a> Body<'s, 'a> {
                 self.b().op(generic::KILP, &[], &[]);
                 self.b().op(generic::UNREACHABLE, &[], &[]);
             }
-            (_, words) if self.access(instruction, words)? => {}
+            (opcode, words) if self.access(instruction, words)? || self.synchronization(opcode, words)? => {}
             (_, words) => self.computation(instruction, words)?,
         }
         Ok(())
     }
 
+    fn attach_hint(&mut self) {
+        let branch = self.f.terminator(self.block);
+        self.unroll.take().into_iter().for_each(|unrolls| self.b().attach(branch, &[(Key::Unroll, unrolls.into())]));
+    }
+
     fn computation(&mut self, instruction: &Instruction, words: &[Word]) -> Result<()> {
         let id = instruction.result_id.ok_or_else(|| super::unsupported(self.loc, instruction))?;
-        let ty = self.declarations.ty(instruction.result_type)?;
+        let ty = self.value_type(instruction.result_type)?;
+        self.rounding = self.declarations.decorations_of(id).and_then(|own| own.rounding);
         let types = ty.scalar_types();
         self.is_precise = self.declarations.is_precise(id);
         let values = match (instruction.class.opcode, words) {
             (Op::FunctionCall, [callee, arguments @ ..]) => self.call(*callee, arguments, &types)?,
             (Op::ExtInst, [set, number, arguments @ ..]) => self.extended(*set, *number, arguments, &types)?,
             (opcode, _) if let Some(values) = self.with_high_part(opcode, words, &types)? => values,
+            (opcode, _) if let Some(values) = self.conversion(opcode, words, &types)? => values,
+            (opcode, _) if let Some(values) = self.integer_dot(opcode, words, &types)? => values,
+            (opcode, _) if let Some(values) = self.atomic(opcode, words)? => values,
+            _ if let Some(values) = self.subgroup(instruction, words)? => values,
+            (Op::ArrayLength, &[block, member]) => vec![self.array_length(block, member)?],
             _ if instruction.class.opname.starts_with("Image") => self.image(instruction, words, &types)?,
             _ => self.arithmetic(instruction, words, &types)?,
         };
@@ -253,6 +361,11 @@ impl<'s, 'a> Body<'s, 'a> {
             match self.item(argument)? {
                 Item::Data(_, values) => operands.extend(values),
                 Item::Place(_, Place::Private(address)) => operands.push(address),
+                Item::Place(_, Place::Memory(pointer)) if pointer.space == Space::Local => {
+                    let start = self.start_of(pointer);
+                    operands.push(self.b().offset(start, pointer.layout.offset));
+                }
+                Item::Place(_, Place::Memory(_)) => operands.extend(self.data(argument)?),
                 Item::Place(_, Place::Uniform(layout, indexing)) if indexing == Indexing::default() => {
                     uniform = Some(layout)
                 }

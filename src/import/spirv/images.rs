@@ -144,7 +144,8 @@ impl Body<'_, '_> {
                     sample.wide_offsets = self.data(next()?)?
                 }
                 ImageOperands::CONST_OFFSET => {
-                    sample.offsets = self.declarations.constant(next()?)?.iter().copied().take(3).collect()
+                    sample.offsets =
+                        self.declarations.constant(next()?)?.iter().map(|&offset| offset as u32).take(3).collect()
                 }
                 _ => return Err(unsupported(loc, instruction)),
             }
@@ -227,7 +228,7 @@ impl Body<'_, '_> {
         // A comparison on a cube or a 2D array leaves no channel for a level, so gradients stand in.
         let is_full = sample.reference.is_some() && sample.at.len() >= 3;
         let level = match sample.level.clone() {
-            Level::Implicit if self.declarations.stage == ShaderStage::Vertex => Level::Given(zero),
+            Level::Implicit if self.declarations.stage == Some(ShaderStage::Vertex) => Level::Given(zero),
             level => level,
         };
         let level = match level {

@@ -88,11 +88,11 @@ impl<'s, 'a> Body<'s, 'a> {
         arena: &'a Bump,
         declarations: &'s Declarations<'s>,
         instances: &'s mut Instances,
-        name: &'a str,
+        (name, stage): (&'a str, ShaderStage),
         entry: Word,
     ) -> Result<(Function<'a>, Vec<Variable<'a>>)> {
         let mut f = Function::new(arena, name, declarations.loc, 0);
-        f.kind = FunctionKind::Shader(declarations.stage);
+        f.kind = FunctionKind::Shader(stage);
         if declarations.has_mode(ExecutionMode::OriginUpperLeft) {
             f.set_attr(Key::OriginUpperLeft, 1);
         }
@@ -120,7 +120,7 @@ impl<'s, 'a> Body<'s, 'a> {
                 Some(origin) => origin.located.contains(name),
                 None => usage == Usage::Output || declarations.has_mode(ExecutionMode::OriginUpperLeft),
             };
-            let is_fixed = is_fixed && (usage == Usage::Output) == (declarations.stage == ShaderStage::Vertex);
+            let is_fixed = is_fixed && (usage == Usage::Output) == (stage == ShaderStage::Vertex);
             let mut seater =
                 Seater { arena, usage, location: 0, is_fixed, seats: Vec::new(), variables: &mut variables };
             seater.seat(name, &global.ty, &decorations);
@@ -134,13 +134,16 @@ impl<'s, 'a> Body<'s, 'a> {
                 .zip(global.ty.scalar_types())
                 .map(|(seat, ty)| body.input(seat, ty))
                 .collect::<Result<Vec<_>>>()?;
-            body.store_private(address, &values);
+            body.store_private(address, &global.ty, &values);
         }
         body.call(entry, &[], &[])?;
         let mut exports = BTreeMap::new();
         for (address, ty, seats) in outputs {
-            let values = body.load_private(address, &vec![Type::F32; ty.scalars as usize]);
-            seats.into_iter().zip(values).try_for_each(|(seat, value)| body.output(seat, value, &mut exports))?;
+            let values = body.load_private(address, ty);
+            seats.into_iter().zip(values).try_for_each(|(seat, value)| {
+                let value = body.as_stored(value);
+                body.output(seat, value, &mut exports)
+            })?;
         }
         let nothing = body.b().poison(Type::F32);
         for ((code, index), channels) in exports {
@@ -155,7 +158,7 @@ impl<'s, 'a> Body<'s, 'a> {
 
     fn input(&mut self, seat: Seat, ty: Type) -> Result<Value> {
         let (code, immediates, given) = match (seat, self.declarations.stage) {
-            (Seat::User { location, channel, .. }, ShaderStage::Vertex) => {
+            (Seat::User { location, channel, .. }, Some(ShaderStage::Vertex)) => {
                 (generic::ATTRIBUTE, vec![location, channel], Type::F32)
             }
             (Seat::User { location, channel, mode, .. }, _) => {
@@ -197,7 +200,9 @@ impl<'s, 'a> Body<'s, 'a> {
         exports: &mut BTreeMap<(crate::spec::OpCode, u32), [Option<Value>; 4]>,
     ) -> Result<()> {
         let (code, index, channel) = match (seat, self.declarations.stage) {
-            (Seat::User { location, channel, .. }, ShaderStage::Fragment) => (generic::EXPORT_COLOR, location, channel),
+            (Seat::User { location, channel, .. }, Some(ShaderStage::Fragment)) => {
+                (generic::EXPORT_COLOR, location, channel)
+            }
             (Seat::User { location, channel, is_clamped, .. }, _) => {
                 value = if is_clamped { self.b().value(amdil::CLAMP, &[value], Type::F32) } else { value };
                 (generic::EXPORT_PARAMETER, location, channel)

@@ -65,7 +65,8 @@ impl Consumer for SpecializingLoader {
 
 #[derive(Clone)]
 pub struct EntryPoint<'s> {
-    pub stage: ShaderStage,
+    /// Nothing for a compute shader.
+    pub stage: Option<ShaderStage>,
     pub id: Word,
     pub name: &'s str,
     /// The variables that it uses: all of them from SPIR-V 1.4 on, and before that its inputs and outputs.
@@ -85,15 +86,16 @@ pub fn entry_points<'s>(source: &'s dr::Module, reading: &Reading) -> Result<Vec
         names.push(name.as_str());
         let stage = match model {
             _ if !wanted.is_empty() && !wanted.contains(name) => continue,
-            ExecutionModel::Vertex => ShaderStage::Vertex,
-            ExecutionModel::Fragment => ShaderStage::Fragment,
+            ExecutionModel::Vertex => Some(ShaderStage::Vertex),
+            ExecutionModel::Fragment => Some(ShaderStage::Fragment),
+            ExecutionModel::GLCompute => None,
             _ => {
                 foreign = Some(model);
                 continue;
             }
         };
         let variables = words(entry)[1..].to_vec();
-        found.extend(reading.stage.is_none_or(|wanted| wanted == stage).then_some(EntryPoint {
+        found.extend(reading.stage.is_none_or(|wanted| Some(wanted) == stage).then_some(EntryPoint {
             stage,
             id: *id,
             name,
@@ -104,7 +106,7 @@ pub fn entry_points<'s>(source: &'s dr::Module, reading: &Reading) -> Result<Vec
         _ if !found.is_empty() => Ok(found),
         (Some(model), _) => reading
             .loc()
-            .fail(format!("only vertex and fragment shaders are supported, and this is a {model:?} shader")),
+            .fail(format!("only vertex, fragment and compute shaders are supported, and this is a {model:?} shader")),
         (_, Some(name)) => {
             reading.loc().fail(format!("there is no entry point '{name}' (the module has: {})", names.join(", ")))
         }

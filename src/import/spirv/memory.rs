@@ -1,11 +1,14 @@
-//! Variables, pointers, loads and stores. An index is clamped, so that no access can leave its variable.
+//! Variables, pointers, loads and stores. In a vertex or fragment shader an index is clamped, so that no access can leave
+//! its variable.
 
+use super::buffers::Pointer;
 use super::function::{Body, Item};
-use super::malformed;
 use super::tables::TablePlace;
-use super::types::{DataType, Layout, Shape};
+use super::types::{DataType, Layout, MAX_SCALARS, Shape};
+use super::{buffers, malformed};
 use crate::error::Result;
-use crate::ir::{Key, PRIVATE_DWORD, Type, Value};
+use crate::ir::{Flags, Key, Type, Value};
+use crate::spec::Space;
 use crate::tables::generic;
 use rspirv::dr::Instruction;
 use rspirv::spirv::{Op, Word};
@@ -23,8 +26,11 @@ pub struct Indexing {
 
 #[derive(Clone, Copy)]
 pub enum Place {
-    /// Each scalar has a dword.
     Private(Value),
+    /// In a buffer, in shared memory, or among the push constants.
+    Memory(Pointer),
+    /// An array of buffers.
+    Bindings(Word),
     Uniform(Layout, Indexing),
     Table(TablePlace),
 }
@@ -34,17 +40,19 @@ impl Body<'_, '_> {
     pub fn access(&mut self, instruction: &Instruction, words: &[Word]) -> Result<bool> {
         let id = instruction.result_id.unwrap_or(0);
         let item = match (instruction.class.opcode, words) {
-            (Op::Variable, _) if let Shape::Pointer(ty) = &self.declarations.ty(instruction.result_type)?.shape => {
+            (Op::Variable, _) if let Shape::Pointer(ty, _) = &self.declarations.ty(instruction.result_type)?.shape => {
                 return self.variable(id, ty.clone(), words.first().copied()).map(|_| true);
             }
             (Op::Store, &[pointer, value, ..]) => {
                 let values = self.data(value)?;
-                return self.store(pointer, &values).map(|()| true);
+                return self.store_with(pointer, &values, buffers::flags_of(instruction)).map(|()| true);
             }
-            (Op::CopyMemory, &[to, from, ..]) if let Item::Data(_, values) = self.load(from)? => {
-                return self.store(to, &values).map(|()| true);
+            (Op::CopyMemory, &[to, from, ..])
+                if let Item::Data(_, values) = self.load(from, buffers::flags_of(instruction))? =>
+            {
+                return self.store_with(to, &values, buffers::flags_of(instruction)).map(|()| true);
             }
-            (Op::Load, &[pointer, ..]) => self.load(pointer)?,
+            (Op::Load, &[pointer, ..]) => self.load(pointer, buffers::flags_of(instruction))?,
             (Op::CopyObject | Op::Image, &[object, ..]) => self.item(object)?,
             (Op::SampledImage, &[image, sampler]) => match (self.item(image)?, self.place(sampler)?) {
                 (
@@ -55,10 +63,11 @@ impl Body<'_, '_> {
             },
             (Op::AccessChain | Op::InBoundsAccessChain, [base, indices @ ..]) => {
                 let base = self.place(*base)?;
-                let (ty, place) = indices.iter().try_fold(base, |(ty, place), &index| {
-                    self.scalar(index).and_then(|index| self.part(&ty, place, index))
-                })?;
-                Item::Place(ty, place)
+                self.chain(base, indices)?
+            }
+            (Op::PtrAccessChain, [base, step, indices @ ..]) => {
+                let base = self.neighbour(*base, *step)?;
+                self.chain(base, indices)?
             }
             _ => return Ok(false),
         };
@@ -66,12 +75,19 @@ impl Body<'_, '_> {
         Ok(true)
     }
 
+    fn chain(&mut self, base: (Rc<DataType>, Place), indices: &[Word]) -> Result<Item> {
+        let (ty, place) = indices
+            .iter()
+            .try_fold(base, |(ty, place), &index| self.scalar(index).and_then(|index| self.part(&ty, place, index)))?;
+        Ok(Item::Place(ty, place))
+    }
+
     pub fn variable(&mut self, id: Word, ty: Rc<DataType>, initializer: Option<Word>) -> Result<Value> {
         if ty.samplers > 0 {
             return self.loc.fail("a sampler can only be a uniform or a parameter");
         }
         let op = self.b().op(generic::ALLOCA, &[], &[Type::I32]);
-        self.b().attach(op, &[(Key::Size, 4 * ty.scalars), (Key::Align, 4)]);
+        self.b().attach(op, &[(Key::Size, ty.packed_size), (Key::Align, ty.packed_align.max(4))]);
         let address = self.f.ops[op].result();
         self.items.insert(id, Item::Place(ty, Place::Private(address)));
         if let Some(values) = initializer.map(|value| self.data(value)).transpose()? {
@@ -81,10 +97,25 @@ impl Body<'_, '_> {
     }
 
     pub fn place(&mut self, id: Word) -> Result<(Rc<DataType>, Place)> {
-        if let Item::Place(ty, place) = self.item(id)? { Ok((ty, place)) } else { Err(malformed(self.loc)) }
+        match self.item(id)? {
+            Item::Place(ty, place) => Ok((ty, place)),
+            Item::Data(ty, values) if let (&Shape::Address(own), &[address]) = (&ty.shape, &values[..]) => {
+                self.at_address(own, address)
+            }
+            _ => Err(malformed(self.loc)),
+        }
     }
 
-    fn part(&mut self, whole: &DataType, place: Place, index: Value) -> Result<(Rc<DataType>, Place)> {
+    fn part(&mut self, whole: &Rc<DataType>, place: Place, index: Value) -> Result<(Rc<DataType>, Place)> {
+        if self.f.ty(index).is_float || self.f.ty(index) == Type::I1 {
+            return Err(malformed(self.loc));
+        }
+        match place {
+            Place::Memory(pointer) => return self.part_in_memory(whole, pointer, index),
+            Place::Bindings(variable) => return self.binding_at(whole, variable, index),
+            _ => {}
+        }
+        let index = self.resized(index, 32, generic::ZEXT);
         let last = whole.len().saturating_sub(1);
         let constant = self.f.as_constant(index).map(|index| (index as u32).min(last));
         let is_list = matches!(whole.shape, Shape::List { .. });
@@ -92,7 +123,10 @@ impl Body<'_, '_> {
             .part(constant.unwrap_or(0))
             .filter(|_| is_list || constant.is_some())
             .ok_or_else(|| malformed(self.loc))?;
-        let index = constant.is_none().then(|| self.b().with_constant(generic::UMIN, index, last.into()));
+        let clamps = self.clamps_indices() || matches!(place, Place::Table(_)) && last < 16;
+        let index = constant
+            .is_none()
+            .then(|| if clamps { self.b().with_constant(generic::UMIN, index, last.into()) } else { index });
         let mut advanced = |base: Option<Value>, code, step: u32| {
             let Some(index) = index.filter(|_| step != 0) else { return base };
             let distance = self.b().with_constant(generic::MUL, index, step.into());
@@ -106,9 +140,10 @@ impl Body<'_, '_> {
                 Place::Table(TablePlace { first: table.first + first, index: inner.or(table.index), ..table })
             }
             Place::Private(address) => {
-                let address = advanced(Some(address), generic::PTRADD, 4 * ty.scalars).unwrap_or(address);
-                Place::Private(self.b().offset(address, 4 * first))
+                let address = advanced(Some(address), generic::PTRADD, ty.packed_size).unwrap_or(address);
+                Place::Private(self.b().offset(address, whole.packed_offset(constant.unwrap_or(0))))
             }
+            Place::Memory(_) | Place::Bindings(_) => place,
             Place::Uniform(layout, indexing) => {
                 let stride = layout.stride(whole);
                 let (rows, dwords) = if stride % 16 == 0 { (stride / 16, 0) } else { (0, stride / 4) };
@@ -124,53 +159,88 @@ impl Body<'_, '_> {
         Ok((ty.clone(), place))
     }
 
-    fn load(&mut self, pointer: Word) -> Result<Item> {
+    pub fn clamps_indices(&self) -> bool {
+        self.declarations.stage.is_some() || self.declarations.reading.choices.checks_bounds
+    }
+
+    fn load(&mut self, pointer: Word, flags: Flags) -> Result<Item> {
         let (ty, place) = self.place(pointer)?;
         let values = match place {
-            Place::Private(address) => self.load_private(address, &ty.scalar_types()),
+            _ if ty.scalars > MAX_SCALARS => return self.declarations.too_large(),
+            Place::Private(address) => self.load_private(address, &ty),
+            Place::Memory(pointer) => self.load_memory(&ty, pointer, flags),
             Place::Table(table) => self.load_table(&ty, table)?,
             Place::Uniform(..) if ty.samplers > 0 => return Ok(Item::Place(ty, place)),
             Place::Uniform(layout, indexing) => self.load_uniform(&ty, layout, indexing),
+            Place::Bindings(_) => return Err(malformed(self.loc)),
         };
         Ok(Item::Data(ty, values))
     }
 
-    pub fn of_dword(&mut self, dword: Value, ty: Type) -> Value {
+    /// How a scalar is kept in memory. A vertex or fragment shader has only dwords, which its exports take for floats.
+    pub fn stored_type(&self, ty: Type) -> Type {
+        match ty {
+            _ if self.declarations.stage.is_some() => Type::F32,
+            Type::I1 => Type::I32,
+            _ => ty,
+        }
+    }
+
+    pub fn as_stored(&mut self, value: Value) -> Value {
+        let (stored, mut b) = (self.stored_type(self.f.ty(value)), self.b());
+        let bits = if b.f.ty(value) == Type::I1 { b.value(generic::SEXT, &[value], Type::I32) } else { value };
+        b.bitcast(bits, stored)
+    }
+
+    pub fn of_stored(&mut self, stored: Value, ty: Type) -> Value {
         let mut b = self.b();
         if ty != Type::I1 {
-            return b.bitcast(dword, ty);
+            return b.bitcast(stored, ty);
         }
-        let bits = b.bitcast(dword, Type::I32);
+        let bits = b.bitcast(stored, Type::I32);
         b.compare_constant(generic::NE, bits, 0)
     }
 
-    pub fn load_private(&mut self, address: Value, types: &[Type]) -> Vec<Value> {
-        let load = |(&ty, index): (&Type, u32)| {
-            let mut b = self.b();
-            let address = b.offset(address, 4 * index);
-            let op = b.op(generic::LOAD, &[address], &[Type::F32]);
-            b.attach(op, &PRIVATE_DWORD);
-            self.of_dword(self.f.ops[op].result(), ty)
+    fn private_attrs(&self, ty: Type) -> [(Key, u32); 2] {
+        [(Key::Space, Space::Private as u32), (Key::Align, ty.bytes())]
+    }
+
+    pub fn load_private(&mut self, address: Value, whole: &DataType) -> Vec<Value> {
+        let mut offsets = Vec::new();
+        whole.packed_offsets(0, &mut offsets);
+        let load = |(ty, offset): (Type, u32)| {
+            let (address, stored) = (self.b().offset(address, offset), self.stored_type(ty));
+            let (op, attrs) = (self.b().op(generic::LOAD, &[address], &[stored]), self.private_attrs(stored));
+            self.b().attach(op, &attrs);
+            self.of_stored(self.f.ops[op].result(), ty)
         };
-        types.iter().zip(0..).map(load).collect()
+        whole.scalar_types().into_iter().zip(offsets).map(load).collect()
     }
 
     pub fn store(&mut self, pointer: Word, values: &[Value]) -> Result<()> {
+        self.store_with(pointer, values, Flags::empty())
+    }
+
+    fn store_with(&mut self, pointer: Word, values: &[Value], flags: Flags) -> Result<()> {
         match self.place(pointer)? {
-            (ty, Place::Private(address)) if ty.scalars as usize == values.len() => self.store_private(address, values),
+            (ty, _) if ty.scalars as usize != values.len() => return Err(malformed(self.loc)),
+            (ty, Place::Private(address)) => self.store_private(address, &ty, values),
+            (ty, Place::Memory(pointer)) if pointer.space != Space::Constant => {
+                self.store_memory(&ty, pointer, values, flags)
+            }
             (_, Place::Table(_)) => {}
-            _ => return Err(malformed(self.loc)),
+            _ => return self.loc.fail("this memory is declared to be read only"),
         }
         Ok(())
     }
 
-    pub fn store_private(&mut self, address: Value, values: &[Value]) {
-        let mut b = self.b();
-        for (&value, index) in values.iter().zip(0..) {
-            let bits = if b.f.ty(value) == Type::I1 { b.value(generic::SEXT, &[value], Type::I32) } else { value };
-            let operands = [b.offset(address, 4 * index), b.bitcast(bits, Type::F32)];
-            let op = b.op(generic::STORE, &operands, &[]);
-            b.attach(op, &PRIVATE_DWORD);
+    pub fn store_private(&mut self, address: Value, whole: &DataType, values: &[Value]) {
+        let mut offsets = Vec::new();
+        whole.packed_offsets(0, &mut offsets);
+        for (&value, offset) in values.iter().zip(offsets) {
+            let operands = [self.b().offset(address, offset), self.as_stored(value)];
+            let (op, attrs) = (self.b().op(generic::STORE, &operands, &[]), self.private_attrs(self.f.ty(operands[1])));
+            self.b().attach(op, &attrs);
         }
     }
 
@@ -198,7 +268,7 @@ impl Body<'_, '_> {
                     self.pick(&channels, channel)
                 }
             };
-            self.of_dword(dword, ty)
+            self.of_stored(dword, ty)
         };
         offsets.into_iter().zip(ty.scalar_types()).map(load).collect()
     }

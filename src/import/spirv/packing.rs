@@ -51,6 +51,40 @@ impl Body<'_, '_> {
             Op::SMulExtended => [MUL, SMULH],
             _ => return Ok(None),
         };
-        Ok(Some([self.map_ids(codes[0], operands, types)?, self.map_ids(codes[1], operands, types)?].concat()))
+        let low = self.map_ids(codes[0], operands, types)?;
+        let high = match operands {
+            &[a, b] if types[0] != Type::I32 && matches!(op, Op::IAddCarry | Op::ISubBorrow) => {
+                let flags =
+                    self.map_ids(if op == Op::IAddCarry { UADD_OVERFLOWS } else { ULT }, &[a, b], &[Type::I1])?;
+                self.map(ZEXT, &[&flags], types[0])
+            }
+            _ => self.map_ids(codes[1], operands, types)?,
+        };
+        Ok(Some([low, high].concat()))
+    }
+
+    /// The dot products of integers. A scalar stands for its four bytes. Nothing for any other instruction.
+    pub fn integer_dot(&mut self, op: Op, operands: &[Word], types: &[Type]) -> Result<Option<Vec<Value>>> {
+        let (extensions, last) = match op {
+            Op::SDot | Op::SDotAccSat => ([SEXT, SEXT], SADD_SAT),
+            Op::UDot | Op::UDotAccSat => ([ZEXT, ZEXT], UADD_SAT),
+            Op::SUDot | Op::SUDotAccSat => ([SEXT, ZEXT], SADD_SAT),
+            _ => return Ok(None),
+        };
+        let (&[a, b, ref addend @ ..], &[ty]) = (operands, types) else { return Err(super::malformed(self.loc)) };
+        let mut factors = Vec::new();
+        for (id, extension) in [a, b].into_iter().zip(extensions) {
+            let given = self.data(id)?;
+            let parts =
+                if given.len() == 1 { self.reinterpreted(&given, &[Type::I8; 4]).unwrap_or(given) } else { given };
+            factors.push(Vec::from_iter(parts.into_iter().map(|part| self.resized(part, ty.bits, extension))));
+        }
+        let products = self.map(MUL, &[&factors[0], &factors[1]], ty);
+        let mut sum = products.into_iter().reduce(|sum, product| self.b().binary(ADD, sum, product));
+        for &id in addend {
+            let addend = self.scalar(id)?;
+            sum = sum.map(|sum| self.b().binary(last, sum, addend));
+        }
+        Ok(Some(Vec::from_iter(sum)))
     }
 }

@@ -17,6 +17,7 @@ use rspirv::spirv::{Op, StorageClass, Word};
 
 /// Selects among this many constants take less time than a fetch.
 const MOST_SELECTED: u32 = 16;
+const MOST_SELECTED_ON_GCN: u32 = 4;
 
 /// The scalars of a constant from `first` on.
 #[derive(Clone, Copy)]
@@ -74,8 +75,15 @@ impl Declarations<'_> {
         self.tables = written;
     }
 
+    /// Each scalar of a table takes the room of the widest.
+    fn slot_bytes(&self, constant: Word) -> u32 {
+        self.constants[&constant].0.packed_align
+    }
+
     pub fn table<'a>(&self, arena: &'a Bump, index: usize, constant: Word) -> Result<Global<'a>> {
-        let data = Vec::from_iter(self.constant(constant)?.iter().flat_map(|dword| dword.to_le_bytes()));
+        let slot = self.slot_bytes(constant) as usize;
+        let data =
+            Vec::from_iter(self.constant(constant)?.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(slot)));
         let (name, size) = (arena.alloc_str(&format!("table.{index}")), data.len() as u32);
         Ok(Global { data, ..Global::new(name, Space::Constant, size, 16, self.loc) })
     }
@@ -99,8 +107,11 @@ impl Body<'_, '_> {
     ) -> Result<Vec<Value>> {
         let (bits, scalars) = (self.declarations.constant(constant)?, ty.scalar_types().into_iter().zip(first..));
         let index = index.unwrap_or(TableIndex { value: self.f.int32(0), step: 1, count: 1 });
+        let is_gcn = self.declarations.stage.is_none() && self.declarations.reading.is_gcn();
         // GX2 binds nothing by itself, so there the code holds every table.
-        if index.count <= MOST_SELECTED || self.declarations.reading.has(feature::GX2) {
+        if index.count <= (if is_gcn { MOST_SELECTED_ON_GCN } else { MOST_SELECTED })
+            || self.declarations.reading.has(feature::GX2)
+        {
             let select = |(ty, at): (Type, u32)| {
                 let entries = bits[at as usize..].iter().step_by(index.step as usize).take(index.count as usize);
                 let entries = Vec::from_iter(entries.map(|&bits| self.f.constant(ty, bits.into())));
@@ -111,17 +122,15 @@ impl Body<'_, '_> {
         let tables = &mut self.instances.tables;
         let number = tables.iter().position(|&other| other == constant).unwrap_or(tables.len());
         tables.resize(tables.len().max(number + 1), constant);
-        let mut b = self.b();
-        let start = b.op(generic::ADDRESS_OF, &[], &[Type::I32]);
-        b.attach(start, &[(Key::Global, number as u32)]);
-        let distance = b.with_constant(generic::MUL, index.value, (4 * index.step).into());
-        let entry = b.binary(generic::PTRADD, b.f.ops[start].result(), distance);
+        let (slot, global) = (self.declarations.slot_bytes(constant), self.instances.first_table + number as u32);
+        let start = self.address_of(global, Space::Constant);
+        let distance = self.b().with_constant(generic::MUL, index.value, (slot * index.step).into());
+        let entry = self.advanced(start, distance);
         let load = |(ty, at): (Type, u32)| {
-            let mut b = self.b();
-            let address = b.offset(entry, 4 * at);
-            let op = b.op(generic::LOAD, &[address], &[Type::F32]);
-            b.attach(op, &[(Key::Space, Space::Constant as u32), (Key::Align, 4)]);
-            self.of_dword(self.f.ops[op].result(), ty)
+            let (address, stored) = (self.b().offset(entry, slot * at), self.stored_type(ty));
+            let op = self.b().op(generic::LOAD, &[address], &[stored]);
+            self.b().attach(op, &[(Key::Space, Space::Constant as u32), (Key::Align, slot)]);
+            self.of_stored(self.f.ops[op].result(), ty)
         };
         Ok(scalars.map(load).collect())
     }

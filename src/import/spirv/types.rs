@@ -1,12 +1,14 @@
 //! SPIR-V's types and decorations, and where the parts of a uniform lie.
 
-use crate::ir::{GlslType, Scalar, TEXTURE_TARGETS, Type};
-use rspirv::spirv::BuiltIn;
+use crate::ir::{Flags, GlslType, Scalar, TEXTURE_TARGETS, Type};
+use rspirv::spirv::{BuiltIn, StorageClass, Word};
 use std::rc::Rc;
 
 /// The most scalars in one value or variable, and how deep types may nest.
 pub const MAX_SCALARS: u32 = 1 << 14;
 pub const MAX_DEPTH: u32 = 64;
+/// For one type.
+pub const MAX_BYTES: u32 = 1 << 30;
 const ROW_BYTES: u32 = 16;
 
 #[derive(Clone, Default)]
@@ -26,6 +28,13 @@ pub struct Decorations {
     pub binding: Option<u32>,
     pub set: u32,
     pub spec_id: Option<u32>,
+    pub is_buffer_block: bool,
+    pub is_read_only: bool,
+    pub is_restrict: bool,
+    /// What `coherent` and `volatile` ask of each access.
+    pub access: Flags,
+    /// As for `generic.fma_rounded`.
+    pub rounding: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +57,7 @@ pub struct Member {
     pub ty: Rc<DataType>,
     pub decorations: Decorations,
     pub offset: u32,
+    pub packed_offset: u32,
 }
 
 pub enum Shape {
@@ -57,7 +67,10 @@ pub enum Shape {
     Sampler,
     Scalar(Scalar),
     Image(Image),
-    Pointer(Rc<DataType>),
+    Pointer(Rc<DataType>, StorageClass),
+    /// A pointer that is data: an address of 64 bits. Its type may be declared later, so this is the id of its own.
+    Address(Word),
+    /// An array that ends with its buffer has the length 0.
     List {
         kind: ListKind,
         element: Rc<DataType>,
@@ -71,45 +84,58 @@ pub enum Shape {
     },
 }
 
-/// A value is its scalars, in order. `size` and `align` are those of std140.
+/// A value is its scalars, in order. `size` and `align` are those that the module gives, or else std140's.
 pub struct DataType {
     pub shape: Shape,
     pub scalars: u32,
     pub samplers: u32,
     pub size: u32,
     pub align: u32,
+    /// In a variable of the shader's own, each scalar follows the last at its own alignment.
+    pub packed_size: u32,
+    pub packed_align: u32,
+    pub is_buffer_block: bool,
     pub depth: u32,
-}
-
-pub fn ir_type(scalar: Scalar) -> Type {
-    match scalar {
-        Scalar::Float => Type::F32,
-        Scalar::Int | Scalar::Uint => Type::I32,
-        Scalar::Bool => Type::I1,
-    }
 }
 
 impl DataType {
     pub fn simple(shape: Shape) -> DataType {
-        let (scalars, samplers) =
-            (matches!(shape, Shape::Scalar(_)).into(), matches!(shape, Shape::Image(_) | Shape::Sampler).into());
-        let depth = if let Shape::Pointer(target) = &shape { target.depth + 1 } else { 0 };
-        DataType { shape, scalars, samplers, size: 4 * scalars, align: 4, depth }
+        let size = match shape {
+            Shape::Scalar(scalar) => scalar.bytes(),
+            Shape::Address(_) => 8,
+            _ => 0,
+        };
+        let (scalars, samplers) = ((size != 0).into(), matches!(shape, Shape::Image(_) | Shape::Sampler).into());
+        let depth = if let Shape::Pointer(target, _) = &shape { target.depth + 1 } else { 0 };
+        DataType {
+            shape,
+            scalars,
+            samplers,
+            size,
+            align: size.max(4),
+            packed_size: size,
+            packed_align: size.max(1),
+            is_buffer_block: false,
+            depth,
+        }
     }
 
     pub fn list(kind: ListKind, element: Rc<DataType>, length: u32, stride: Option<u32>) -> DataType {
         let (natural, align) = match kind {
-            ListKind::Vector => (4, if length == 2 { 8 } else { ROW_BYTES }),
-            _ => (element.size.next_multiple_of(ROW_BYTES), ROW_BYTES),
+            ListKind::Vector => (element.size, element.size * length.next_power_of_two()),
+            _ => (element.size.min(1 << 31).next_multiple_of(ROW_BYTES), element.align.max(ROW_BYTES)),
         };
         let stride = stride.unwrap_or(natural);
-        let [scalars, samplers, size] =
-            [element.scalars, element.samplers, stride].map(|each| each.saturating_mul(length));
+        let [scalars, samplers, size, packed_size] =
+            [element.scalars, element.samplers, stride, element.packed_size].map(|each| each.saturating_mul(length));
         DataType {
             scalars,
             samplers,
             size,
             align,
+            packed_size,
+            packed_align: element.packed_align,
+            is_buffer_block: false,
             depth: element.depth + 1,
             shape: Shape::List { kind, element, length, stride },
         }
@@ -124,13 +150,18 @@ impl DataType {
                 (Shape::List { kind: ListKind::Matrix, .. }, Some(stride)) => stride.saturating_mul(4),
                 _ => ty.size,
             };
-            whole.size = whole.size.max(offset.saturating_add(size)).min(1 << 24);
-            (whole.scalars, whole.samplers) = (whole.scalars + ty.scalars, whole.samplers + ty.samplers);
-            whole.depth = whole.depth.max(ty.depth + 1);
-            Member { ty, decorations, offset }
+            let packed_offset = whole.packed_size.next_multiple_of(ty.packed_align);
+            whole.size = whole.size.max(offset.saturating_add(size)).min(MAX_BYTES + 1);
+            whole.packed_size = packed_offset.saturating_add(ty.packed_size).min(MAX_BYTES + 1);
+            (whole.scalars, whole.samplers) = (whole.scalars.saturating_add(ty.scalars), whole.samplers + ty.samplers);
+            (whole.depth, whole.packed_align) =
+                (whole.depth.max(ty.depth + 1), whole.packed_align.max(ty.packed_align));
+            Member { ty, decorations, offset, packed_offset }
         };
         let members = parts.into_iter().map(place).collect();
-        DataType { shape: Shape::Struct { block, members }, size: whole.size.next_multiple_of(ROW_BYTES), ..whole }
+        let (size, packed_size) =
+            (whole.size.next_multiple_of(ROW_BYTES), whole.packed_size.next_multiple_of(whole.packed_align));
+        DataType { shape: Shape::Struct { block, members }, size, packed_size, ..whole }
     }
 
     pub fn len(&self) -> u32 {
@@ -160,14 +191,14 @@ impl DataType {
     /// A part's type, and how many scalars and samplers come before it.
     pub fn part(&self, index: u32) -> Option<(&Rc<DataType>, u32, u32)> {
         match &self.shape {
-            Shape::List { element, length, .. } if index < *length => {
-                Some((element, index * element.scalars, index * element.samplers))
+            Shape::List { element, length, .. } if index < *length || *length == 0 => {
+                Some((element, index.saturating_mul(element.scalars), index.saturating_mul(element.samplers)))
             }
             Shape::Struct { members, .. } => {
                 let before = || members.iter().take(index as usize).map(|member| &member.ty);
                 Some((
                     &members.get(index as usize)?.ty,
-                    before().map(|ty| ty.scalars).sum(),
+                    before().fold(0u32, |sum, ty| sum.saturating_add(ty.scalars)),
                     before().map(|ty| ty.samplers).sum(),
                 ))
             }
@@ -177,10 +208,33 @@ impl DataType {
 
     pub fn scalar_types(&self) -> Vec<Type> {
         match &self.shape {
-            Shape::Scalar(scalar) => vec![ir_type(*scalar)],
+            Shape::Scalar(scalar) => vec![scalar.ty()],
+            Shape::Address(_) => vec![Type::I64],
             Shape::List { element, length, .. } => element.scalar_types().repeat(*length as usize),
             Shape::Struct { members, .. } => members.iter().flat_map(|member| member.ty.scalar_types()).collect(),
             _ => Vec::new(),
+        }
+    }
+
+    /// Each scalar's offset in a variable of the shader's own.
+    pub fn packed_offsets(&self, start: u32, offsets: &mut Vec<u32>) {
+        match &self.shape {
+            Shape::Scalar(_) | Shape::Address(_) => offsets.push(start),
+            Shape::List { element, length, .. } if self.scalars > 0 => {
+                (0..*length).for_each(|index| element.packed_offsets(start + index * element.packed_size, offsets))
+            }
+            Shape::Struct { members, .. } => {
+                members.iter().for_each(|member| member.ty.packed_offsets(start + member.packed_offset, offsets))
+            }
+            _ => {}
+        }
+    }
+
+    pub fn packed_offset(&self, index: u32) -> u32 {
+        match &self.shape {
+            Shape::Struct { members, .. } => members[index as usize].packed_offset,
+            Shape::List { element, .. } => index.wrapping_mul(element.packed_size),
+            _ => 0,
         }
     }
 
@@ -192,6 +246,7 @@ impl DataType {
                 Some(if *has_sampler { GlslType::Sampler(*scalar, name) } else { GlslType::Texture(*scalar, name) })
             }
             Shape::Sampler => Some(GlslType::SamplerState),
+            Shape::Address(_) => Some(GlslType::Numbers { scalar: Scalar::Uint64, rows: 1, columns: 1 }),
             Shape::List { kind, element, length, .. } => match (kind, element.basic()?) {
                 (ListKind::Vector, GlslType::Numbers { scalar, .. }) => {
                     Some(GlslType::Numbers { scalar, rows: *length, columns: 1 })
@@ -232,27 +287,23 @@ pub struct Layout {
     pub offset: u32,
     pub matrix_stride: u32,
     pub is_row_major: bool,
-    component_stride: u32,
+    /// That of a column in a matrix of rows.
+    component_stride: Option<u32>,
     /// That of its first sampler.
     pub unit: u32,
 }
 
 impl Layout {
     pub fn new(buffer: u32, offset: u32, unit: u32) -> Layout {
-        Layout { buffer, offset, matrix_stride: ROW_BYTES, is_row_major: false, component_stride: 4, unit }
+        Layout { buffer, offset, matrix_stride: ROW_BYTES, is_row_major: false, component_stride: None, unit }
     }
 
     /// The distance between the parts of a list.
     pub fn stride(&self, ty: &DataType) -> u32 {
         match ty.shape {
-            Shape::List { kind: ListKind::Vector, .. } => self.component_stride,
-            Shape::List { kind: ListKind::Matrix, .. } => {
-                if self.is_row_major {
-                    4
-                } else {
-                    self.matrix_stride
-                }
-            }
+            Shape::List { kind: ListKind::Vector, stride, .. } => self.component_stride.unwrap_or(stride),
+            Shape::List { kind: ListKind::Matrix, .. } if self.is_row_major => ty.packed_align,
+            Shape::List { kind: ListKind::Matrix, .. } => self.matrix_stride,
             Shape::List { stride, .. } => stride,
             _ => 0,
         }
@@ -260,7 +311,11 @@ impl Layout {
 
     pub fn part(self, ty: &DataType, index: u32) -> Option<(&Rc<DataType>, Layout)> {
         let (part, _, samplers) = ty.part(index)?;
-        let moved = |by: u32| Layout { offset: self.offset.saturating_add(by), unit: self.unit + samplers, ..self };
+        let moved = |by: u32| Layout {
+            offset: self.offset.saturating_add(by),
+            unit: self.unit.saturating_add(samplers),
+            ..self
+        };
         let layout = match &ty.shape {
             Shape::Struct { members, .. } => {
                 let Member { offset, decorations, .. } = &members[index as usize];
@@ -271,7 +326,7 @@ impl Layout {
                 }
             }
             Shape::List { kind: ListKind::Matrix, .. } if self.is_row_major => {
-                Layout { component_stride: self.matrix_stride, ..moved(4 * index) }
+                Layout { component_stride: Some(self.matrix_stride), ..moved(ty.packed_align.saturating_mul(index)) }
             }
             _ => moved(self.stride(ty).saturating_mul(index)),
         };
@@ -279,7 +334,7 @@ impl Layout {
     }
 
     pub fn scalar_offsets(self, ty: &DataType, offsets: &mut Vec<u32>) {
-        offsets.extend(matches!(ty.shape, Shape::Scalar(_)).then_some(self.offset));
+        offsets.extend(matches!(ty.shape, Shape::Scalar(_) | Shape::Address(_)).then_some(self.offset));
         let parts = (0..ty.len()).filter(|_| ty.scalars > 0).filter_map(|index| self.part(ty, index));
         parts.for_each(|(part, layout)| layout.scalar_offsets(part, offsets));
     }

@@ -49,6 +49,11 @@ fn demand(global: &Global) -> Option<(u64, u32)> {
 }
 
 impl Declarations<'_> {
+    /// Old modules say so of the block's type.
+    pub fn is_storage(&self, global: &Global) -> bool {
+        global.class == StorageClass::StorageBuffer || global.ty.element().is_buffer_block
+    }
+
     fn too_many<T>(&self) -> Result<T> {
         self.loc.fail(format!(
             "a shader has at most {MAX_SAMPLERS} samplers, and {MAX_UNIFORM_BUFFERS} buffers of {UNIFORM_BUFFER_BYTES} bytes for its uniforms"
@@ -97,12 +102,15 @@ impl Declarations<'_> {
             loose_end = offset + size;
             offset
         };
-        for Global { id, ty, class, initializer } in self.globals.iter().filter(|global| global.is_uniform()) {
+        for global @ Global { id, ty, class, initializer } in self.globals.iter().filter(|global| global.is_uniform()) {
             let (Decorations { name, binding, set, .. }, number) =
                 (self.decorations(*id), numbers.get(id).copied().unwrap_or(0));
             let given =
                 binding.map(|binding| [(Key::BindingPoint, binding), (Key::DescriptorSet, set)]).into_iter().flatten();
             let (layout, name) = match (class, &ty.shape) {
+                _ if self.is_storage(global) => {
+                    return self.loc.fail(format!("'{name}' is a storage buffer, which only a compute shader can have"));
+                }
                 (StorageClass::UniformConstant, _) => {
                     (Layout::new(loose, place_loose(ty.size, ty.align), number), name)
                 }
@@ -138,12 +146,12 @@ impl Declarations<'_> {
         Ok(variables)
     }
 
-    fn describe_uniform<'a>(
+    pub fn describe_uniform<'a>(
         &self,
         arena: &'a Bump,
         name: &str,
         (whole, layout): (&DataType, Layout),
-        initial: &[u32],
+        initial: &[u64],
         variables: &mut Vec<Variable<'a>>,
     ) {
         let Some((ty, array)) = whole.as_variable() else {
@@ -168,7 +176,7 @@ impl Declarations<'_> {
             attrs.push((Key::MatrixStride, layout.matrix_stride));
             attrs.extend(layout.is_row_major.then_some((Key::RowMajor, 1)));
         }
-        let initial = initial.iter().flat_map(|dword| dword.to_le_bytes()).collect();
+        let initial = initial.iter().flat_map(|&dword| (dword as u32).to_le_bytes()).collect();
         variables.push(Variable { initial, ..Variable::new(arena, usage, name, ty, &attrs, self.loc) });
     }
 }

@@ -232,6 +232,7 @@ impl Structurizer<'_, '_> {
     fn emit_loop(&mut self, header: BlockId, arguments: &[Value]) -> Result<Pending> {
         let (outer, op, body) = (self.b.block, self.b.op(generic::LOOP, arguments, &[]), self.b.f.new_block());
         self.b.f.set_blocks(op, &[body]);
+        self.b.f.ops[op].attrs = self.b.f.ops[self.b.f.terminator(header)].attrs;
         self.b.f.blocks[body].params = self.b.f.blocks[header].params.clone();
         self.b.block = body;
         self.loops.push((header, Vec::new()));
