@@ -77,6 +77,13 @@ fn launch(kernel: &Function, rng: &mut Rng, attempt: usize) -> Launch {
     ) {
         (Some(Space::Local), _) => Argument::Local(LOCAL_BYTES),
         (Some(_), _) => Argument::Buffer(dwords(rng, attempt, BUFFER_DWORDS)),
+        _ if attrs.has(Key::BufferSize) => Argument::Value((4 * BUFFER_DWORDS as u32).to_le_bytes().into()),
+        // Push constants are mostly sizes and strides, which must agree with each other.
+        _ if let (Some(size), Some(common)) =
+            (attrs.get(Key::ByValue).filter(|_| kernel.attrs.has(Key::Compute)), common) =>
+        {
+            Argument::Value((common as u32).to_le_bytes().repeat(size as usize / 4))
+        }
         _ if attrs.get(Key::ByValue).is_some() => {
             Argument::Value(dwords(rng, attempt, (size as usize).div_ceil(4))[..size as usize].to_vec())
         }

@@ -2,7 +2,7 @@
 
 use super::values::{ClType, Tolerance, parse_float};
 use crate::error::{Loc, Result};
-use crate::import::Source;
+use crate::import::{Source, read_bytes};
 use crate::spec::unknown;
 use std::path::Path;
 
@@ -151,8 +151,8 @@ impl TestFile {
             "arg_in" | "arg_out" if matches!(value.split_whitespace().nth(1), Some("image" | "sampler")) => {
                 self.requirements.images = true
             }
-            "arg_in" => case.inputs.push(parse_argument(value).map_err(|reason| loc.error(reason))?),
-            "arg_out" => case.outputs.push(parse_argument(value).map_err(|reason| loc.error(reason))?),
+            "arg_in" => case.inputs.push(parse_argument(value, loc).map_err(|reason| loc.error(reason))?),
+            "arg_out" => case.outputs.push(parse_argument(value, loc).map_err(|reason| loc.error(reason))?),
             "build_options" => {
                 self.build_options = shlex::split(value).ok_or_else(|| invalid("words with balanced quotes"))?
             }
@@ -176,7 +176,7 @@ impl TestFile {
 }
 
 /// `INDEX TYPE VALUES`, or `INDEX buffer TYPE[LENGTH] VALUES`, with an optional `tolerance AMOUNT [ulp]`.
-fn parse_argument(text: &str) -> Result<TestArgument, String> {
+fn parse_argument(text: &str, loc: Loc) -> Result<TestArgument, String> {
     let (text, tolerance) = text.split_once("tolerance").unwrap_or((text, "0"));
     let tolerance = match tolerance.split_whitespace().collect::<Vec<_>>()[..] {
         [amount] | [amount, "ulp"] if let Some(amount) = parse_float(amount) => {
@@ -205,6 +205,12 @@ fn parse_argument(text: &str) -> Result<TestArgument, String> {
     };
     let scalars = match values {
         ["NULL" | "null"] => None,
+        ["file", name] => {
+            let (_, bytes) =
+                read_bytes(&Path::new(&loc.file.path()).with_file_name(name)).map_err(|error| error.to_string())?;
+            let scalars = (0..count).map(|index| ty.decode(&bytes, index)).collect::<Option<_>>();
+            Some(scalars.ok_or(format!("'{name}' has fewer than {count} values"))?)
+        }
         ["random" | "RANDOM"] => Some((0..count as u64).map(|seed| fastrand::Rng::with_seed(seed).u64(..)).collect()),
         ["repeat" | "REPEAT", pattern @ ..] if !pattern.is_empty() => {
             Some(parse(pattern)?.into_iter().cycle().take(count).collect())

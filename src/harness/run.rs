@@ -5,7 +5,7 @@ use super::piglit::{Case, TestArgument, TestFile};
 use crate::abi::{DEFAULT_GROUP_SIZE, Shape, parameter_shapes};
 use crate::error::Result;
 use crate::import::{self, FrontEnds, Source};
-use crate::ir::{Function, Module, Stage, extent};
+use crate::ir::{Function, Key, Module, Stage, extent};
 use crate::object::Binary;
 use crate::object::hsa::KernelMetadata;
 use crate::pipeline::Compiler;
@@ -53,6 +53,9 @@ pub type AfterLaunch<'a> = &'a (dyn Fn(&Path, usize, &[Argument]) -> Result<(), 
 pub struct Signature {
     pub shapes: Option<Vec<Shape>>,
     pub spaces: Vec<Option<Space>>,
+    /// The attributes `by_value` and `buffer_size`.
+    pub are_structures: Vec<bool>,
+    pub are_sizes: Vec<bool>,
     pub required_size: Option<[u32; 3]>,
     pub max_group_size: Option<u32>,
 }
@@ -66,6 +69,7 @@ impl Signature {
             spaces,
             required_size: metadata.reqd_workgroup_size,
             max_group_size: Some(metadata.max_flat_workgroup_size),
+            ..Signature::default()
         }
     }
 
@@ -73,6 +77,8 @@ impl Signature {
         Signature {
             shapes: (!f.params().is_empty()).then(|| parameter_shapes(f)),
             spaces: f.param_attrs.iter().map(|attrs| attrs.space()).collect(),
+            are_structures: f.param_attrs.iter().map(|attrs| attrs.has(Key::ByValue)).collect(),
+            are_sizes: f.param_attrs.iter().map(|attrs| attrs.has(Key::BufferSize)).collect(),
             required_size: extent(f.bounds.group_size),
             max_group_size: f.bounds.max_group_size,
         }
@@ -251,18 +257,24 @@ fn largest_group(global_size: [u32; 3], mut room: u32) -> [u32; 3] {
 
 fn arguments(case: &Case, signature: &Signature) -> Result<Vec<Argument>, String> {
     let count = case.inputs.iter().chain(&case.outputs).map(|argument| argument.index + 1).max().unwrap_or(0);
+    let find = |index: usize| case.inputs.iter().chain(&case.outputs).find(|argument| argument.index == index);
+    let is_size = |index: usize| signature.are_sizes.get(index) == Some(&true);
+    let count = count + usize::from(is_size(count));
     let argument = |index: usize| {
         let input = case.inputs.iter().find(|argument| argument.index == index);
-        let given = input
-            .or(case.outputs.iter().find(|argument| argument.index == index))
-            .ok_or(format!("argument {index} is not given"))?;
+        if let (None, true, Some(buffer)) = (input, is_size(index), find(index.wrapping_sub(1))) {
+            return Ok(Argument::Value(((buffer.length.unwrap_or(1) * buffer.ty.bytes()) as u32).to_le_bytes().into()));
+        }
+        let given = find(index).ok_or(format!("argument {index} is not given"))?;
         let bytes = given.length.unwrap_or(1) * given.ty.bytes();
         let is_local =
             signature.spaces.get(index).map_or(input.is_some() && bytes > 0, |space| *space == Some(Space::Local));
         Ok(match (&given.scalars, given.length) {
             (None, _) if is_local => Argument::Local(bytes as u32),
             (None, _) => Argument::Null,
-            (Some(scalars), None) => Argument::Value(given.ty.encode(scalars)),
+            (Some(scalars), length) if length.is_none() || signature.are_structures.get(index) == Some(&true) => {
+                Argument::Value(given.ty.encode(scalars))
+            }
             (Some(scalars), _) if input.is_some() => Argument::Buffer(given.ty.encode(scalars)),
             // So that a missing write cannot pass for a zero.
             _ => Argument::Buffer(vec![0xcd; bytes]),

@@ -31,6 +31,9 @@ fn speculation_cost(f: &Function, arm: BlockId) -> Option<u32> {
             _ if is_discard(op) => Some(row.cost.into()),
             _ if row.has_effect() || row.is(Trait::Terminator) => None,
             _ if row.is(Trait::Structural) => Some(0),
+            generic::UDIV | generic::UREM if f.as_constant(op.operands[1]).is_some_and(u128::is_power_of_two) => {
+                Some(generic::AND.row().cost.into())
+            }
             _ => Some(u32::from(row.cost) * dwords().sum::<u32>()),
         }
     };

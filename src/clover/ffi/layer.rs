@@ -184,7 +184,9 @@ unsafe extern "C" fn link_program(
     // SAFETY: all are the caller's, and go where the caller has meant them to.
     unsafe {
         // A program that is built cannot be linked again, though to Clover ours is only compiled.
-        if list(inputs, input_count).is_some_and(|inputs| inputs.iter().any(|&input| executable(input).is_some_and(|own| own != input))) {
+        if list(inputs, input_count)
+            .is_some_and(|inputs| inputs.iter().any(|&input| executable(input).is_some_and(|own| own != input)))
+        {
             status.as_mut().into_iter().for_each(|status| *status = INVALID_OPERATION);
             return Handle::NULL;
         }

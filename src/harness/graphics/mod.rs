@@ -1,6 +1,7 @@
 //! The part of OpenGL that it takes to draw with compiled shaders on the simulator.
 
 mod commands;
+mod compute;
 pub mod picture;
 mod program;
 mod raster;

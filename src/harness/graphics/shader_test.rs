@@ -2,7 +2,7 @@
 
 use super::commands::{Context, Stop};
 use super::picture::MAX_SIDE;
-use super::{Program, Stage};
+use super::{Program, Stage, compute};
 use crate::abi::shader::UNIFORM_BUFFER_BYTES;
 use crate::error::{FileId, Loc, Result};
 use crate::harness::{Backend, Outcome, TestRunner};
@@ -25,6 +25,22 @@ const EXTENSIONS: [&str; 10] = [
     "ARB_fragment_coord_conventions",
     "ARB_explicit_attrib_location",
     "ARB_shader_bit_encoding",
+];
+
+const COMPUTE_EXTENSIONS: [&str; 13] = [
+    "ARB_compute_shader",
+    "ARB_shader_atomic_counters",
+    "ARB_shader_atomic_counter_ops",
+    "ARB_shader_storage_buffer_object",
+    "ARB_gpu_shader5",
+    "ARB_gpu_shader_fp64",
+    "ARB_gpu_shader_int64",
+    "ARB_shader_ballot",
+    "ARB_shader_group_vote",
+    "ARB_arrays_of_arrays",
+    "NV_shader_atomic_int64",
+    "NV_shader_atomic_float",
+    "INTEL_shader_atomic_float_minmax",
 ];
 
 struct Section<'t> {
@@ -78,11 +94,13 @@ struct Requirements {
 }
 
 /// Fails with the requirement that we lack.
-fn requirements(section: Option<&Section>) -> Result<Requirements, String> {
+fn requirements(section: Option<&Section>, is_compute: bool) -> Result<Requirements, String> {
     let mut found = Requirements { version: 110, size: [250; 2] };
     for (_, words) in section.into_iter().flat_map(Section::commands) {
         let hundredths = |text: &str| text.parse().ok().map(|number: f32| (number * 100.0).round() as u32);
         match words[..] {
+            ["GLSL" | "GL", ..] if is_compute => {}
+            [name] if is_compute && COMPUTE_EXTENSIONS.contains(&name.trim_start_matches("GL_")) => {}
             ["GLSL", ">=" | "==", version] if let Some(version @ ..=330) = hundredths(version) => {
                 found.version = version
             }
@@ -115,7 +133,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
         return Loc::of_file(&source.path).fail("there is no section, such as [fragment shader] or [test]");
     }
     let commands = || find("test").into_iter().flat_map(Section::commands);
-    let requirements = match requirements(find("require")) {
+    let requirements = match requirements(find("require"), find("compute shader").is_some()) {
         Ok(requirements) => requirements,
         Err(lacking) => return Ok(Outcome::Skip(format!("needs {lacking}"))),
     };
@@ -126,6 +144,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
         "vertex shader passthrough",
         "fragment shader",
         "vertex data",
+        "compute shader",
         "vertex shader ir",
         "fragment shader ir",
     ];
@@ -142,6 +161,27 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     }
     let glslang = Glslang { default_version: requirements.version, ..runner.front_ends.glslang.clone() };
     let (arena, front_ends) = (Bump::new(), FrontEnds { glslang, ..runner.front_ends.clone() });
+    if let Some(section) = find("compute shader") {
+        if sections.iter().any(|other| other.name.starts_with("vertex") || other.name.starts_with("fragment")) {
+            return Ok(Outcome::Skip("needs a compute shader beside other stages".to_owned()));
+        }
+        let front_ends = FrontEnds {
+            glslang: Glslang {
+                is_for_vulkan: front_ends.glslang.is_for_vulkan.or(Some(false)),
+                ..front_ends.glslang.clone()
+            },
+            ..front_ends.clone()
+        };
+        let module = import::read_glsl(
+            &arena,
+            &Source::new(&source.path, section.text()),
+            None,
+            runner.compiler.chip,
+            &front_ends,
+        )?;
+        let mut context = compute::Context::new(module, runner.compiler, runner.pipeline, runner.conditions)?;
+        return Ok(run_commands(commands(), |words| context.run(words)));
+    }
     let build = |stage: ShaderStage, fixed: &str| {
         let module = match (find(&format!("{} shader ir", stage.name())), find(&format!("{} shader", stage.name()))) {
             (Some(section), _) => crate::syntax::parse(&arena, &section.text(), FileId::new(&source.path)),
@@ -164,12 +204,19 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     let vertex_data =
         Vec::from_iter(find("vertex data").into_iter().flat_map(Section::commands).map(|(_, words)| words));
     let mut context = Context::new(program, requirements.size, vertex_data, runner.conditions);
-    for (line, words) in commands() {
-        match context.run(&words) {
+    Ok(run_commands(commands(), |words| context.run(words)))
+}
+
+fn run_commands<'t>(
+    commands: impl Iterator<Item = (u32, Vec<&'t str>)>,
+    mut run: impl FnMut(&[&str]) -> Result<(), Stop>,
+) -> Outcome {
+    for (line, words) in commands {
+        match run(&words) {
             Ok(()) => {}
-            Err(Stop::Lacks) => return Ok(Outcome::Skip(format!("needs the command '{}'", words.join(" ")))),
-            Err(Stop::Fails(reason)) => return Ok(Outcome::Fail(format!("line {line}: {reason}"))),
+            Err(Stop::Lacks) => return Outcome::Skip(format!("needs the command '{}'", words.join(" "))),
+            Err(Stop::Fails(reason)) => return Outcome::Fail(format!("line {line}: {reason}")),
         }
     }
-    Ok(Outcome::Pass(Default::default()))
+    Outcome::Pass(Default::default())
 }

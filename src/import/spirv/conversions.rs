@@ -63,9 +63,9 @@ impl Body<'_, '_> {
         let (&[operand], Some(&ty)) = (words, types.first()) else { return Ok(None) };
         let convert: fn(&mut Self, Value, Type) -> Value = match op {
             Op::Bitcast => {
-                return self
-                    .data(operand)
-                    .and_then(|values| self.reinterpreted(&values, types).map(Some).ok_or_else(|| malformed(self.loc)));
+                return self.data(operand).and_then(|values| {
+                    self.reinterpreted(&values, types).map(Some).ok_or_else(|| malformed(self.loc))
+                });
             }
             Op::UConvert | Op::ConvertPtrToU | Op::ConvertUToPtr => {
                 |this, value, ty| this.resized(value, ty.bits, ZEXT)
@@ -104,7 +104,8 @@ impl Body<'_, '_> {
     /// What stands for an op that has no such form as it is. Nothing if it has.
     pub fn adapted(&mut self, code: OpCode, operands: &[Value], ty: Type) -> Option<Value> {
         let (row, first) = (code.row(), self.f.ty(*operands.first()?));
-        let is_for_dwords = row.type_variables == 0 && row.operands.first().is_some_and(|port| port.width.resolve([0, 0]) == 32);
+        let is_for_dwords =
+            row.type_variables == 0 && row.operands.first().is_some_and(|port| port.width.resolve([0, 0]) == 32);
         let is_truncated = ty.is_float && self.declarations.truncated_widths.contains(&ty.bits);
         Some(match (code, operands) {
             (FADD | FSUB | FMUL | FMULADD | FMA, &[a, b, ref addend @ ..]) if is_truncated => {

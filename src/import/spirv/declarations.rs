@@ -47,7 +47,7 @@ pub struct Declarations<'s> {
     pub uniforms: HashMap<Word, (Rc<DataType>, Layout)>,
     pub draw_parameters: HashMap<BuiltIn, Layout>,
     /// The variables that only ever hold one constant, and that constant.
-    pub tables: HashMap<Word, Word>,
+    pub tables: HashMap<Word, (Rc<DataType>, Vec<u64>)>,
     pub warnings: Vec<Warning>,
 }
 
@@ -316,11 +316,12 @@ impl<'s> Declarations<'s> {
             {
                 return Ok(DataType::list(ListKind::Matrix, self.ty(column)?, length, None));
             }
-            (Op::TypeArray, &[element, length]) if let &[length @ 1..=0xffff_ffff] = self.constant(length)? => {
+            (Op::TypeArray, &[element, length]) if let &[length @ ..=0xffff_ffff] = self.constant(length)? => {
+                // Specialization may leave an array that is not needed empty.
                 return Ok(DataType::list(
                     ListKind::Array,
                     self.ty(element)?,
-                    length as u32,
+                    length.max(1) as u32,
                     self.decorations(id).array_stride,
                 ));
             }

@@ -210,11 +210,8 @@ impl<'s, 'a> Body<'s, 'a> {
                 ty.scalar_types().into_iter().zip(bits).map(|(ty, &bits)| self.f.constant(ty, bits.into())).collect();
             return Ok(Item::Data(ty.clone(), values));
         }
-        if let Some(&constant) = self.declarations.tables.get(&id) {
-            return Ok(Item::Place(
-                self.declarations.constants[&constant].0.clone(),
-                Place::Table(TablePlace { constant, first: 0, index: None }),
-            ));
+        if let Some((ty, _)) = self.declarations.tables.get(&id) {
+            return Ok(Item::Place(ty.clone(), Place::Table(TablePlace { variable: id, first: 0, index: None })));
         }
         if let Some(&home) = self.instances.homes.get(&id)
             && let Some(global) = self.declarations.globals.iter().find(|global| global.id == id)

@@ -120,7 +120,7 @@ pub fn read<'a>(arena: &'a Bump, bytes: &[u8], reading: &Reading) -> Result<Modu
         module.functions.push(f);
     }
     for (index, id) in instances.tables.into_iter().enumerate() {
-        module.globals.push(declarations.table(arena, index, id)?);
+        module.globals.push(declarations.table(arena, index, id));
     }
     verify_module(&module)?;
     Ok(module)

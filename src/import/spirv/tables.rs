@@ -1,28 +1,29 @@
 //! Arrays that only ever hold one constant. They are read where they are, and never copied.
 //!
-//! A variable with one store of a constant holds that, or has not been written yet and may hold anything.
+//! If each scalar of a variable is only ever given one constant, it holds that, or has not been written yet and may hold anything.
 
 use super::declarations::Declarations;
 use super::function::Body;
-use super::types::{DataType, ListKind, Shape};
-use super::words;
+use super::types::{DataType, ListKind, MAX_SCALARS, Shape};
 use crate::error::Result;
 use crate::ir::{Global, Key, Type, Value};
 use crate::spec::Space;
 use crate::tables::{feature, generic};
 use bumpalo::Bump;
-use hashbrown::{HashMap, HashSet};
-use rspirv::dr::Operand;
+use hashbrown::HashMap;
+use rspirv::dr::{Instruction, Operand};
 use rspirv::spirv::{Op, StorageClass, Word};
+use smallvec::SmallVec;
+use std::rc::Rc;
 
 /// Selects among this many constants take less time than a fetch.
 const MOST_SELECTED: u32 = 16;
 const MOST_SELECTED_ON_GCN: u32 = 4;
 
-/// The scalars of a constant from `first` on.
+/// The scalars of such a variable from `first` on.
 #[derive(Clone, Copy)]
 pub struct TablePlace {
-    pub constant: Word,
+    pub variable: Word,
     pub first: u32,
     pub index: Option<TableIndex>,
 }
@@ -37,55 +38,76 @@ pub struct TableIndex {
 
 impl Declarations<'_> {
     pub fn find_tables(&mut self) {
-        let (mut roots, mut written, mut changing) = (HashMap::new(), HashMap::new(), HashSet::new());
+        // For each pointer into a variable: that variable and, if the indices are variable, the part and its first scalar.
+        let mut parts = HashMap::<Word, (Word, Option<(Rc<DataType>, u32)>)>::new();
+        let mut contents = HashMap::<Word, (Rc<DataType>, Vec<Option<u64>>)>::new();
         let blocks = self.source.functions.iter().flat_map(|function| &function.blocks);
         for instruction in self.source.types_global_values.iter().chain(blocks.flat_map(|block| &block.instructions)) {
-            let ids = Vec::from_iter(instruction.operands.iter().filter_map(Operand::id_ref_any));
-            let stored = match (instruction.class.opcode, instruction.result_id, &instruction.operands[..]) {
-                (
-                    Op::Variable,
-                    Some(id),
-                    [Operand::StorageClass(StorageClass::Function | StorageClass::Private), ..],
-                ) => {
-                    roots.insert(id, id);
-                    words(instruction).first().map(|&constant| (id, constant))
+            let ids = SmallVec::<[Word; 4]>::from_iter(instruction.operands.iter().filter_map(Operand::id_ref_any));
+            let (pointer, value) = match (instruction.class.opcode, instruction.result_id, &ids[..]) {
+                (Op::Variable, Some(id), _) if let Some(ty) = self.own_array(instruction) => {
+                    contents.insert(id, (ty.clone(), Vec::new()));
+                    parts.insert(id, (id, Some((ty, 0))));
+                    let Some(&initial) = ids.first() else { continue };
+                    (id, initial)
                 }
-                (Op::AccessChain | Op::InBoundsAccessChain, Some(id), _) => {
-                    roots.extend(ids.first().and_then(|base| roots.get(base)).map(|&root| (id, root)));
-                    None
+                (Op::AccessChain | Op::InBoundsAccessChain, Some(id), [base, indices @ ..]) => {
+                    let step = |(ty, before): (Rc<DataType>, u32), index: &Word| {
+                        let (part, first, _) = ty.part(*self.constants.get(index)?.1.first()? as u32)?;
+                        Some((part.clone(), before + first))
+                    };
+                    let own = parts
+                        .get(base)
+                        .cloned()
+                        .map(|(variable, part)| (variable, part.and_then(|part| indices.iter().try_fold(part, step))));
+                    parts.extend(own.map(|own| (id, own)));
+                    continue;
                 }
-                (Op::Store, ..)
-                    if let [pointer, value, ..] = ids[..]
-                        && roots.get(&pointer) == Some(&pointer) =>
-                {
-                    Some((pointer, value))
-                }
-                (Op::Load, ..) => None,
+                (Op::Store, _, &[pointer, value, ..]) => (pointer, value),
+                (Op::Load, ..) => continue,
                 _ => {
-                    changing.extend(ids.iter().filter_map(|id| roots.get(id)).copied());
-                    None
+                    ids.iter().filter_map(|id| parts.get(id)).for_each(|(variable, _)| _ = contents.remove(variable));
+                    continue;
                 }
             };
-            changing.extend(stored.and_then(|(variable, value)| written.insert(variable, value).map(|_| variable)));
+            let Some((variable, part)) = parts.get(&pointer) else { continue };
+            let Some((ty, held)) = contents.get_mut(variable) else { continue };
+            let agrees = part.as_ref().zip(self.constants.get(&value)).is_some_and(|((_, first), (_, bits))| {
+                held.resize(ty.scalars as usize, None);
+                held.iter_mut().skip(*first as usize).zip(bits).all(|(old, &new)| *old.get_or_insert(new) == new)
+            });
+            if !agrees {
+                contents.remove(variable);
+            }
         }
-        let is_array = |id: &Word| {
-            self.constants.get(id).is_some_and(|(ty, _)| matches!(ty.shape, Shape::List { kind: ListKind::Array, .. }))
+        let filled = contents.into_iter().filter(|(_, (_, held))| !held.is_empty());
+        self.tables = filled
+            .map(|(id, (ty, held))| (id, (ty, held.into_iter().map(Option::unwrap_or_default).collect())))
+            .collect();
+    }
+
+    /// The type of a variable, if it is an array that no other invocation sees.
+    fn own_array(&self, variable: &Instruction) -> Option<Rc<DataType>> {
+        let Shape::Pointer(ty, StorageClass::Function | StorageClass::Private) =
+            &self.ty(variable.result_type).ok()?.shape
+        else {
+            return None;
         };
-        written.retain(|variable, value| !changing.contains(variable) && is_array(value));
-        self.tables = written;
+        (matches!(ty.shape, Shape::List { kind: ListKind::Array, .. }) && (1..=MAX_SCALARS).contains(&ty.scalars))
+            .then(|| ty.clone())
     }
 
     /// Each scalar of a table takes the room of the widest.
-    fn slot_bytes(&self, constant: Word) -> u32 {
-        self.constants[&constant].0.packed_align
+    fn slot_bytes(&self, variable: Word) -> u32 {
+        self.tables[&variable].0.packed_align
     }
 
-    pub fn table<'a>(&self, arena: &'a Bump, index: usize, constant: Word) -> Result<Global<'a>> {
-        let slot = self.slot_bytes(constant) as usize;
+    pub fn table<'a>(&self, arena: &'a Bump, index: usize, variable: Word) -> Global<'a> {
+        let slot = self.slot_bytes(variable) as usize;
         let data =
-            Vec::from_iter(self.constant(constant)?.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(slot)));
+            Vec::from_iter(self.tables[&variable].1.iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(slot)));
         let (name, size) = (arena.alloc_str(&format!("table.{index}")), data.len() as u32);
-        Ok(Global { data, ..Global::new(name, Space::Constant, size, 16, self.loc) })
+        Global { data, ..Global::new(name, Space::Constant, size, 16, self.loc) }
     }
 }
 
@@ -103,9 +125,9 @@ impl Body<'_, '_> {
     pub fn load_table(
         &mut self,
         ty: &DataType,
-        TablePlace { constant, first, index }: TablePlace,
+        TablePlace { variable, first, index }: TablePlace,
     ) -> Result<Vec<Value>> {
-        let (bits, scalars) = (self.declarations.constant(constant)?, ty.scalar_types().into_iter().zip(first..));
+        let (bits, scalars) = (&self.declarations.tables[&variable].1, ty.scalar_types().into_iter().zip(first..));
         let index = index.unwrap_or(TableIndex { value: self.f.int32(0), step: 1, count: 1 });
         let is_gcn = self.declarations.stage.is_none() && self.declarations.reading.is_gcn();
         // GX2 binds nothing by itself, so there the code holds every table.
@@ -119,10 +141,14 @@ impl Body<'_, '_> {
             };
             return Ok(scalars.map(select).collect());
         }
-        let tables = &mut self.instances.tables;
-        let number = tables.iter().position(|&other| other == constant).unwrap_or(tables.len());
-        tables.resize(tables.len().max(number + 1), constant);
-        let (slot, global) = (self.declarations.slot_bytes(constant), self.instances.first_table + number as u32);
+        let (tables, declarations) = (&mut self.instances.tables, self.declarations);
+        let is_same = |&other: &Word| {
+            declarations.tables[&other].1 == *bits
+                && declarations.slot_bytes(other) == declarations.slot_bytes(variable)
+        };
+        let number = tables.iter().position(is_same).unwrap_or(tables.len());
+        tables.resize(tables.len().max(number + 1), variable);
+        let (slot, global) = (self.declarations.slot_bytes(variable), self.instances.first_table + number as u32);
         let start = self.address_of(global, Space::Constant);
         let distance = self.b().with_constant(generic::MUL, index.value, (slot * index.step).into());
         let entry = self.advanced(start, distance);

@@ -109,7 +109,9 @@ impl Declarations<'_> {
                 binding.map(|binding| [(Key::BindingPoint, binding), (Key::DescriptorSet, set)]).into_iter().flatten();
             let (layout, name) = match (class, &ty.shape) {
                 _ if self.is_storage(global) => {
-                    return self.loc.fail(format!("'{name}' is a storage buffer, which only a compute shader can have"));
+                    return self
+                        .loc
+                        .fail(format!("'{name}' is a storage buffer, which only a compute shader can have"));
                 }
                 (StorageClass::UniformConstant, _) => {
                     (Layout::new(loose, place_loose(ty.size, ty.align), number), name)
