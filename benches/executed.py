@@ -39,6 +39,13 @@ def compare(args: argparse.Namespace, module: Path) -> tuple[str, Figures | None
     log = run(args.amdopt, "check", "--quick", "--stats", *flags).stdout
     with tempfile.TemporaryDirectory() as folder:
         ours, theirs = Path(folder, "ours.o"), Path(folder, "theirs.o")
+        if args.unoptimized:
+            run(args.amdopt, *flags, "--filetype=obj", "-o", theirs)
+            if error := run(args.amdopt, *flags[:2], args.unoptimized / args.cpu / module.name, "--filetype=obj", "-o", ours).stderr:
+                return f"FAIL {module.stem}: {error.splitlines()[0]}", None, None
+            own_log = run(args.amdopt, "check", "--stats", "--object", ours, *flags).stdout
+            # The two forms may round differently, so only a fault counts.
+            return log.splitlines()[0], counts(own_log, ours, args.cpu), counts(log, theirs, args.cpu)
         is_inexact = args.cpu in TERASCALE and EXACT_FLOAT_OP.search(module.read_text("latin-1"))
         if is_inexact or "issued=" not in log or run(LLC, "-O2", f"-mcpu={args.cpu}", "-filetype=obj", module, "-o", theirs).returncode:
             return log.splitlines()[0], None, None
@@ -54,6 +61,7 @@ def main() -> None:
     parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("-O", dest="level", default="2", choices="0123")
     parser.add_argument("--only", default="", help="regex on module names")
+    parser.add_argument("--unoptimized", type=Path, metavar="CORPUS", help="from corpus.py -O0: compare our code for it with ours for the other")
     parser.add_argument("--each", action="store_true", help="a line per module, on standard error")
     parser.add_argument("--at-most", nargs="+", default=[], metavar="FIGURE=RATIO")
     args = parser.parse_args()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run piglit's .shader_test files for GLSL 1.10 to 1.30 on the simulator.
+"""Run piglit's .shader_test files for GLSL 1.10 to 1.30, or those with a compute shader and no image, on the simulator.
 
 The run fails if the tests that fail are not exactly those that shader-tests-known.toml explains.
 Skipped tests are counted by what they need.
@@ -18,6 +18,7 @@ from corpus import CACHE, unpack
 SUITES = {
     "generated": "usr/lib/*/piglit/generated_tests/spec/glsl-1.[123]0/execution/built-in-functions/[vf]s-*.shader_test",
     "written": "usr/lib/*/piglit/tests/spec/glsl-1.[123]0/execution/**/*.shader_test",
+    "compute": "usr/lib/*/piglit/tests/spec/**/*.shader_test",
 }
 
 
@@ -31,7 +32,10 @@ def main() -> None:
     args = parser.parse_args()
 
     unpack("piglit", args.cache)
-    tests = sorted(args.cache.glob(SUITES[args.suite]))[:: args.every]
+    tests = sorted(args.cache.glob(SUITES[args.suite]))
+    if args.suite == "compute":
+        tests = [test for test in tests if "[compute shader" in (text := test.read_text("latin-1")) and not re.search("(?i)image|sampler", text)]
+    tests = tests[:: args.every]
     done = subprocess.run([args.amdopt, "run", f"--mcpu={args.cpu}", *tests], capture_output=True, text=True, check=False)
     results = re.findall(r"(?m)^(PASS|FAIL|SKIP) .*/spec/(\S+)\.shader_test: \w+:? ?(.*)", done.stdout)
     if not tests or len(results) != len(tests):

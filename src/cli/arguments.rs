@@ -129,6 +129,9 @@ pub struct RunOptions {
     /// Fail on a data race in local or global memory, and name both accesses
     #[arg(long)]
     pub races: bool,
+    /// Call it an endless loop when a work-group has run this many instructions
+    #[arg(long, value_name = "N", default_value_t = Conditions::STRICT.max_steps)]
+    pub max_steps: u64,
     #[command(flatten)]
     pub code: CodeOptions,
 }

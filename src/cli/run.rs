@@ -30,6 +30,7 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
         detects_races: options.races,
         is_lenient: options.object.is_some() && !options.strict,
         allows_overrun: !options.strict,
+        max_steps: options.max_steps,
         ..Conditions::STRICT
     };
     let write_buffers = |test: &Path, case: usize, arguments: &[Argument]| {

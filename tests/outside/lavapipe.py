@@ -115,7 +115,7 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
         lines += [f"arg_in: {argument} buffer uint[{BUFFER_BYTES // 4}] file {binding}.in" for binding, argument in bindings.items()]
         lines += [f"arg_in: {own['argument']} buffer uint[{own['size'] // 4}] file push" for own in [reflection["push_constants"]] if own]
         (folder / "t.program_test").write_text("\n".join(lines))
-        simulate = [args.amdopt, "run", f"--mcpu={args.cpu}", *args.flags, "--strict", folder / "t.program_test"]
+        simulate = [args.amdopt, "run", f"--mcpu={args.cpu}", *args.flags, "--strict", "--max-steps=400000", folder / "t.program_test"]
         for constants in guesses(pushed["members"], pushed["size"]):
             (folder / "push").write_bytes(constants)
             status, reason = run(*simulate, f"--write-buffers={folder}")
@@ -126,7 +126,8 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
                 continue
             buffers = [word for file in files for word in ("--buffer", file)]
             command = [args.root / "vkpeer", "--run", "1,1,1", *(["--push", folder / "push"] if constants else []), *buffers, module]
-            subprocess.run(command, env=os.environ | mesa, check=True, capture_output=True)
+            if (peer := subprocess.run(command, env=os.environ | mesa, check=False, capture_output=True, text=True)).returncode:
+                return "fails on lavapipe", f"status {peer.returncode} {peer.stderr.strip()[-200:]}"
             theirs = {binding: Path(f"{files[binding]}.out").read_bytes() for binding in bindings}
             faults = [difference(inputs[binding], ours[binding], theirs[binding], kinds[binding], has_halves) for binding in bindings]
             if not any(faults):

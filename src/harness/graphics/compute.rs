@@ -84,6 +84,9 @@ impl<'a> Context<'a> {
         match words {
             ["link", "success"] | ["memory", "barrier", ..] => {}
             ["atomic", "counters", count] => *self.buffer("counters", "0")? = vec![0; 4 * number(count)?],
+            ["atomic", "counter", "buffer", binding, count] => {
+                *self.buffer("counters", binding)? = vec![0; 4 * number(count)?]
+            }
             ["atomic", "counter", binding, index, value] => {
                 write(self.buffer("counters", binding)?, Scalar::Uint, &[value], [4 * number(index)?].into_iter())?
             }
@@ -105,6 +108,9 @@ impl<'a> Context<'a> {
                 write(&mut self.push_constants, scalar, values, uniform.scalar_offsets().map(|offset| offset as usize))?
             }
             ["compute", x, y, z] => self.dispatch([number(x)?, number(y)?, number(z)?].map(|count| count as u32))?,
+            ["probe", "atomic", "counter", "buffer", binding, index, relation, expected] => {
+                probe(self.buffer("counters", binding)?, Scalar::Uint, 4 * number(index)?, relation, &[expected])?
+            }
             ["probe", "atomic", "counter", index, relation, expected] => {
                 probe(self.buffer("counters", "0")?, Scalar::Uint, 4 * number(index)?, relation, &[expected])?
             }

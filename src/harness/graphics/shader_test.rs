@@ -99,7 +99,7 @@ fn requirements(section: Option<&Section>, is_compute: bool) -> Result<Requireme
     for (_, words) in section.into_iter().flat_map(Section::commands) {
         let hundredths = |text: &str| text.parse().ok().map(|number: f32| (number * 100.0).round() as u32);
         match words[..] {
-            ["GLSL" | "GL", ..] if is_compute => {}
+            ["GLSL" | "GL", ..] | ["SPIRV", "YES"] if is_compute => {}
             [name] if is_compute && COMPUTE_EXTENSIONS.contains(&name.trim_start_matches("GL_")) => {}
             ["GLSL", ">=" | "==", version] if let Some(version @ ..=330) = hundredths(version) => {
                 found.version = version
@@ -145,6 +145,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
         "fragment shader",
         "vertex data",
         "compute shader",
+        "compute shader spirv",
         "vertex shader ir",
         "fragment shader ir",
     ];
@@ -152,7 +153,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
         if !known.contains(&name.as_str()) {
             return Ok(Outcome::Skip(format!("needs the section [{name}]")));
         }
-        if sections[..index].iter().any(|earlier| earlier.name == *name) {
+        if name != "compute shader" && sections[..index].iter().any(|earlier| earlier.name == *name) {
             return Ok(Outcome::Skip(format!("needs a linker for its second [{name}]")));
         }
     }
@@ -161,7 +162,7 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
     }
     let glslang = Glslang { default_version: requirements.version, ..runner.front_ends.glslang.clone() };
     let (arena, front_ends) = (Bump::new(), FrontEnds { glslang, ..runner.front_ends.clone() });
-    if let Some(section) = find("compute shader") {
+    if find("compute shader").is_some() {
         if sections.iter().any(|other| other.name.starts_with("vertex") || other.name.starts_with("fragment")) {
             return Ok(Outcome::Skip("needs a compute shader beside other stages".to_owned()));
         }
@@ -172,9 +173,17 @@ pub fn run_shader_test(source: &Source, runner: &TestRunner) -> Result<Outcome> 
             },
             ..front_ends.clone()
         };
+        // Its parts are read as one, under the first one's version.
+        let mut text = Vec::new();
+        for &(number, line) in sections.iter().filter(|own| own.name == "compute shader").flat_map(|own| &own.lines) {
+            let is_repeated =
+                line.starts_with("#version") && text.iter().any(|other: &&str| other.starts_with("#version"));
+            text.resize(number as usize - 1, "");
+            text.push(if is_repeated { "" } else { line });
+        }
         let module = import::read_glsl(
             &arena,
-            &Source::new(&source.path, section.text()),
+            &Source::new(&source.path, text.join("\n")),
             None,
             runner.compiler.chip,
             &front_ends,

@@ -30,10 +30,11 @@ pub fn split_version(text: &str) -> (&str, &str) {
 }
 
 /// Compute shaders were an extension before 4.30, and nothing of the earlier versions is lost in 4.50.
-pub fn compute_version(version_line: &str) -> String {
+pub fn compute_header(version_line: &str) -> String {
     let is_kept = |found: Captures| &found[3] == "es" || found[2].parse().is_ok_and(|version: u32| version >= 450);
-    if VERSION.captures(version_line).is_some_and(is_kept) { version_line.trim_start() } else { "#version 450" }
-        .to_owned()
+    let line =
+        if VERSION.captures(version_line).is_some_and(is_kept) { version_line.trim_start() } else { "#version 450" };
+    format!("{line}\n#extension GL_EXT_shader_atomic_float : enable\n#extension GL_EXT_shader_atomic_float2 : enable")
 }
 
 /// `text` has no comments. What comes before it goes on lines of its own.

@@ -31,7 +31,7 @@ static VULKAN: LazyLock<Regex> = LazyLock::new(|| {
 static OPENGL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\buniform\s[^;{]*;"));
 /// Vendors' names for the atomics on floats, which glslang knows under another.
 static FLOAT_ATOMICS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?m)^([ \t]*#[ \t]*extension[ \t]+GL_)(NV_shader_atomic_float|INTEL_shader_atomic_float(_minmax))\b")
+    pattern(r"(?m)^[ \t]*#[ \t]*extension[ \t]+GL_(NV_shader_atomic_float|INTEL_shader_atomic_float_minmax)\b.*")
 });
 
 /// The SPIR-V of each text so far, since tests share most of their stages.
@@ -97,24 +97,21 @@ impl Glslang {
             LOCATED.find_iter(&body).flat_map(|found| found.as_str().split(|c: char| !c.is_alphanumeric() && c != '_'));
         let origin = Origin {
             files: includes.files.iter().map(|path| FileId::new(path)).collect(),
-            binding_shift: if is_for_vulkan || stage.is_none() { 0 } else { GIVEN_BINDINGS },
+            binding_shift: if is_for_vulkan { 0 } else { GIVEN_BINDINGS },
             is_for_vulkan,
             located: located.map(str::to_owned).collect(),
         };
+        let body = if is_for_vulkan {
+            body
+        } else {
+            BINDING.replace_all(&body, format!("$1 {GIVEN_BINDINGS} + ($2)")).into_owned()
+        };
         let (header, body) = match stage {
-            None => {
-                let renamed = |found: &regex_lite::Captures| {
-                    format!("{}EXT_shader_atomic_float{}", &found[1], found.get(3).map_or("", |_| "2"))
-                };
-                (legacy::compute_version(version), FLOAT_ATOMICS.replace_all(&body, renamed).into_owned())
-            }
+            None => (legacy::compute_header(version), FLOAT_ATOMICS.replace_all(&body, "").into_owned()),
             _ if is_for_vulkan => {
                 (if version.is_empty() { "#version 450" } else { version.trim_start() }.to_owned(), body)
             }
-            Some(stage) => {
-                let shifted = BINDING.replace_all(&body, format!("$1 {GIVEN_BINDINGS} + ($2)"));
-                legacy::modernize(version, &shifted, stage, self.default_version)
-            }
+            Some(stage) => legacy::modernize(version, &body, stage, self.default_version),
         };
         let text = format!("{header}\n#extension GL_GOOGLE_cpp_style_line_directive : enable\n{body}");
         let key =
@@ -132,6 +129,15 @@ impl Glslang {
         let (input, output) = (folder.path().join(name), folder.path().join("shader.spv"));
         std::fs::write(&input, text).map_err(unwritable)?;
         let mut command = std::process::Command::new(&self.program);
+        // By default there is one binding for atomic counters. Limits can only be given all together.
+        if text.contains("atomic_uint")
+            && let Ok(usual) = std::process::Command::new(&self.program).arg("-c").output()
+        {
+            let limits = folder.path().join("limits.conf");
+            std::fs::write(&limits, [&usual.stdout[..], b"\nMaxAtomicCounterBindings 1024\n"].concat())
+                .map_err(unwritable)?;
+            command.arg(limits);
+        }
         command.args(match (is_for_vulkan, name.ends_with("comp")) {
             (true, false) => &["--target-env", "vulkan1.2"][..],
             (true, true) => &["--target-env", "vulkan1.3", "--amb"],

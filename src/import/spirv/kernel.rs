@@ -68,14 +68,21 @@ impl Declarations<'_> {
     fn slots(&self) -> BTreeMap<Slot, Vec<&Declared>> {
         let (mut slots, is_opengl) =
             (BTreeMap::<Slot, Vec<_>>::new(), self.reading.glsl.is_some_and(|origin| !origin.is_for_vulkan));
-        for global in &self.globals {
+        // A buffer without a binding gets the lowest that is free.
+        let (bound, unbound): (Vec<_>, Vec<_>) =
+            self.globals.iter().partition(|global| self.decorations(global.id).binding.is_some());
+        for global in bound.into_iter().chain(unbound) {
             let range = match global.class {
                 StorageClass::AtomicCounter => 2,
                 StorageClass::Uniform | StorageClass::StorageBuffer => u32::from(is_opengl && !self.is_storage(global)),
                 _ => continue,
             };
             let decorations = self.decorations(global.id);
-            slots.entry((decorations.set, decorations.binding.unwrap_or(0), range)).or_default().push(global);
+            let free = || (0..).find(|&binding| !slots.contains_key(&(decorations.set, binding, range)));
+            slots
+                .entry((decorations.set, decorations.binding.or_else(free).unwrap_or(0), range))
+                .or_default()
+                .push(global);
         }
         slots
     }
