@@ -66,6 +66,8 @@ def main() -> None:
     parser.add_argument("--at-most", nargs="+", default=[], metavar="FIGURE=RATIO")
     args = parser.parse_args()
     modules = [module for module in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, module.stem)]
+    if args.unoptimized:
+        modules = [module for module in modules if (args.unoptimized / args.cpu / module.name).exists()]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = list(pool.map(lambda module: compare(args, module), modules))
     failures = [line for line, _, _ in rows if line.startswith("FAIL")]

@@ -48,8 +48,10 @@ pub fn llvm_ir(bytes: &[u8]) {
 }
 
 pub fn spirv(bytes: &[u8]) {
-    let compiler = Compiler { chip: find_chip(TERASCALE[bytes.len() / 4 % 4]).ok(), ..compiler_for(bytes) };
-    expect_no_fault(compile(&compiler, &Source { binary: Some(bytes.to_vec()), ..Source::new("fuzz.spv", "") }));
+    for chips in [TERASCALE, GCN] {
+        let compiler = Compiler { chip: find_chip(chips[bytes.len() / 4 % 4]).ok(), ..compiler_for(bytes) };
+        expect_no_fault(compile(&compiler, &Source { binary: Some(bytes.to_vec()), ..Source::new("fuzz.spv", "") }));
+    }
 }
 
 pub fn terms(bytes: &[u8]) {

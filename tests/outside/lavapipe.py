@@ -26,8 +26,12 @@ import numpy as np
 from rocm import run
 
 BUFFER_BYTES = 1 << 20
-# For results of each width. A shader that computes in halves has that tolerance for all.
-TOLERANCES = {4: 1e-4, 2: 2e-2}
+# For results of each width. A shader that computes in halves has that tolerance for all: Vulkan lets a sum of 256 be off by 12%.
+TOLERANCES = {4: 1e-4, 2: 5e-2}
+# OpCapability GroupNonUniform.
+SUBGROUPS = struct.pack("<II", 2 << 16 | 17, 61)
+# ggml's quantized matrix products need a BK of 32, which is not the constant's default. By id.
+SPECIALIZED = {r"matmul_.*(q\d|mxfp4)": {3: 32}}
 EXTENTS = [32, 4, 2, 1]
 
 
@@ -48,6 +52,18 @@ def element_types(module: bytes) -> tuple[dict[int, str], bool]:
         elif op == 59 and operands[1] in bindings:
             found.setdefault(bindings[operands[1]], types.get(operands[0], ""))
     return found, has_halves
+
+
+def specialized(module: Path) -> bytes:
+    values = next((values for names, values in SPECIALIZED.items() if re.search(names, module.stem)), {})
+    words, at, wanted = memoryview(bytearray(module.read_bytes())).cast("I"), 5, dict[int, int]()
+    while at < len(words):
+        if words[at] == 4 << 16 | 71 and words[at + 2] == 1 and words[at + 3] in values:
+            wanted[words[at + 1]] = values[words[at + 3]]
+        elif words[at] == 4 << 16 | 50:
+            words[at + 3] = wanted.get(words[at + 2], words[at + 3])
+        at += words[at] >> 16
+    return words.tobytes()
 
 
 def named_value(name: str, usual: int) -> int:
@@ -101,12 +117,16 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
     reflection, (kinds, has_halves) = reflect(module), element_types(module.read_bytes())
     if not reflection or not reflection["bindings"]:
         return "has no bindings" if reflection else "is refused", ""
+    if any(own["set"] or own["element"] for own in reflection["bindings"]):
+        return "has bindings that vkpeer cannot make", ""
     pushed = (reflect(args.root / "plain" / module.name) or reflection)["push_constants"] or {"members": [], "size": 0}
     bindings = {own["binding"]: own["argument"] for own in reflection["bindings"]}
     inputs = [contents(kinds.get(binding, ""), binding) for binding in range(max(bindings) + 1)]
     mesa = {"LD_LIBRARY_PATH": f"{args.root}/mesa/usr/lib/x86_64-linux-gnu", "VK_ICD_FILENAMES": str(next(args.root.glob("mesa/usr/share/vulkan/icd.d/lvp*")))}
     with tempfile.TemporaryDirectory() as temporary:
         folder, reason = Path(temporary), ""
+        code, module = specialized(module), folder / module.name
+        module.write_bytes(code)
         files = [folder / f"{binding}.in" for binding in range(len(inputs))]
         for file, data in zip(files, inputs):
             file.write_bytes(data)
@@ -115,24 +135,29 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
         lines += [f"arg_in: {argument} buffer uint[{BUFFER_BYTES // 4}] file {binding}.in" for binding, argument in bindings.items()]
         lines += [f"arg_in: {own['argument']} buffer uint[{own['size'] // 4}] file push" for own in [reflection["push_constants"]] if own]
         (folder / "t.program_test").write_text("\n".join(lines))
-        simulate = [args.amdopt, "run", f"--mcpu={args.cpu}", *args.flags, "--strict", "--max-steps=400000", folder / "t.program_test"]
+        simulate = [args.amdopt, "run", f"--mcpu={args.cpu}", *args.flags, "--strict", folder / "t.program_test"]
         for constants in guesses(pushed["members"], pushed["size"]):
             (folder / "push").write_bytes(constants)
-            status, reason = run(*simulate, f"--write-buffers={folder}")
+            status, reason = run(*simulate, "--max-steps=400000", f"--write-buffers={folder}")
             if status and not re.search("out-of-bounds|out of bounds|endless-loop|buffer-slack", reason):
                 return "DIFFERS", reason.strip()[-300:]
-            ours = {} if status else {binding: next(folder.glob(f"t*.{argument}.bin")).read_bytes() for binding, argument in bindings.items()}
-            if all(data == inputs[binding] for binding, data in ours.items()):
+            if status:
                 continue
+            ours = {binding: next(folder.glob(f"t*.{argument}.bin")).read_bytes() for binding, argument in bindings.items()}
             buffers = [word for file in files for word in ("--buffer", file)]
             command = [args.root / "vkpeer", "--run", "1,1,1", *(["--push", folder / "push"] if constants else []), *buffers, module]
             if (peer := subprocess.run(command, env=os.environ | mesa, check=False, capture_output=True, text=True)).returncode:
                 return "fails on lavapipe", f"status {peer.returncode} {peer.stderr.strip()[-200:]}"
             theirs = {binding: Path(f"{files[binding]}.out").read_bytes() for binding in bindings}
             faults = [difference(inputs[binding], ours[binding], theirs[binding], kinds[binding], has_halves) for binding in bindings]
+            if all(ours[binding] == theirs[binding] == inputs[binding] for binding in bindings):
+                reason = "it writes nothing"
+                continue
             if not any(faults):
                 return "is identical" if ours == theirs else "is close", ""
-            if run(*simulate, "--races")[0] == 0:
+            if SUBGROUPS in module.read_bytes():
+                return "needs a subgroup of 64, where lavapipe's has 8", "; ".join(filter(None, faults))
+            if "[data-race]" not in run(*simulate, "--races")[1]:
                 return "DIFFERS", "; ".join(filter(None, faults))
             reason = "it races"
         return "has no inputs", reason.strip().split("\n")[0][-100:]

@@ -34,6 +34,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 CLIENTS = HERE / "clients"
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+# The clients that load a code object, and what it is made of.
+MODULES: dict[str, list[str | Path]] = {"module": ["-cl-std=CL2.0", CLIENTS / "module.cl"], "shader": [CLIENTS / "shader.comp"]}
 TIME_LIMIT_S = 1800
 
 
@@ -121,9 +123,9 @@ Checks = Iterator[tuple[str, Callable[[], None]]]
 def hip(machine: Machine) -> Checks:
     def check(source: Path) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            arguments = [f"{folder}/module.hsaco"] if source.stem == "module" else []
+            arguments = [f"{folder}/module.hsaco"] if source.stem in MODULES else []
             for hsaco in arguments:
-                output_of(machine.amdopt, f"--mcpu={machine.cpu}", "-cl-std=CL2.0", "--filetype=hsaco", CLIENTS / "module.cl", "-o", hsaco)
+                output_of(machine.amdopt, f"--mcpu={machine.cpu}", "--filetype=hsaco", *MODULES[source.stem], "-o", hsaco)
             machine.passes(machine.build_hip(source, folder), *arguments, builds=source.stem == "rtc")
 
     for source in [HERE.parent.parent / "examples" / "saxpy.hip", *sorted(CLIENTS.glob("*.hip"))]:

@@ -5,6 +5,7 @@ use crate::error::{Loc, Result};
 use crate::ir::ShaderStage;
 use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{self, Instruction, Loader, ModuleHeader, Operand};
+use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{ExecutionModel, Op, Word};
 
 const HEADER_WORDS: usize = 5;
@@ -15,7 +16,7 @@ pub fn parse(bytes: &[u8], loc: Loc) -> Result<dr::Module> {
     let (header, mut rest) = all.split_at(all.len().min(HEADER_WORDS));
     // rspirv trusts lengths, and cannot parse all the operands inside an OpSpecConstantOp. So it gets the inner instruction.
     let (mut plain, mut loader) =
-        (header.to_vec(), SpecializingLoader { loader: Loader::new(), specialized: Vec::new() });
+        (header.to_vec(), SpecializingLoader { loader: Loader::new(), specialized: Vec::new(), is_in_block: false });
     while let Some(&first) = rest.first() {
         match rest
             .split_off(..(first as usize >> 16).max(1))
@@ -38,6 +39,7 @@ pub fn parse(bytes: &[u8], loc: Loc) -> Result<dr::Module> {
 struct SpecializingLoader {
     loader: Loader,
     specialized: Vec<Word>,
+    is_in_block: bool,
 }
 
 impl Consumer for SpecializingLoader {
@@ -58,6 +60,12 @@ impl Consumer for SpecializingLoader {
         if inner.result_id.is_some_and(|id| self.specialized.binary_search(&id).is_ok()) {
             inner.operands.insert(0, Operand::LiteralSpecConstantOpInteger(inner.class.opcode));
             inner = Instruction::new(Op::SpecConstantOp, inner.result_type, inner.result_id, inner.operands);
+        }
+        // rspirv has no place for these two. An extended instruction outside a block can only be debug information.
+        match inner.class.opcode {
+            Op::ExecutionModeId => inner = Instruction::new(Op::ExecutionMode, None, None, inner.operands),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if !self.is_in_block => return ParseAction::Continue,
+            op => self.is_in_block = op == Op::Label || self.is_in_block && !is_block_terminator(op),
         }
         self.loader.consume_instruction(inner)
     }

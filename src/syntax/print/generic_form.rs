@@ -31,7 +31,7 @@ pub(super) fn print_module(module: &Module, options: PrintOptions, printed: &mut
     }
     for variable in &module.interface {
         let mut entries = vec![text("name", variable.name), text("type", variable.ty.name())];
-        entries.extend(variable_entries(variable));
+        entries.extend(variable_entries(module, variable));
         declare(Usage::KEYWORDS[variable.usage as usize].1, entries, &variable.initial, variable.loc)?;
     }
     for f in &module.functions {

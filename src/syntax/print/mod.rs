@@ -79,8 +79,8 @@ fn place_name(Place { register, channel, bank }: Place) -> String {
     }
 }
 
-fn variable_entries(variable: &Variable) -> impl Iterator<Item = String> {
-    variable.attrs.0.iter().map(|(key, value)| format!("{} = {value}", key.name()))
+fn variable_entries(module: &Module, variable: &Variable) -> impl Iterator<Item = String> {
+    variable.attrs.0.iter().map(|&own| entry(module, own, PrintOptions::default()))
 }
 
 /// MLIR has no bare words among its attributes.
@@ -136,7 +136,7 @@ fn print_module(module: &Module, options: PrintOptions, Printed { text: out, sta
         writeln!(out, "{}", location(global.loc, options))?;
     }
     for variable in &module.interface {
-        let entries = joined(variable_entries(variable));
+        let entries = joined(variable_entries(module, variable));
         let keyword = Usage::KEYWORDS[variable.usage as usize].1;
         write!(out, "  {keyword} @{} : {} {{{entries}}}", symbol(variable.name), variable.ty.name())?;
         if !variable.initial.is_empty() {
