@@ -105,7 +105,8 @@ def other_stage(text: str, reflection: Variable) -> str:
         flat = "" if is_float and not re.search(rf"\bflat\b[^;]*\b{own['name']}\b", text) else "flat "
         if not own["name"].startswith("gl_"):
             qualifier = "varying" if is_old else flat + ("out" if is_vertex else "in")
-            lines.append(f"{qualifier} {own['type']} {own['name']}{'[%d]' % own['count'] if 'count' in own else ''};")
+            length = f"[{own['count']}]" if "count" in own else ""
+            lines.append(f"{qualifier} {own['type']} {own['name']}{length};")
         for number, name in enumerate(elements(own), index):
             if is_vertex:
                 slope = f"(vec4(at, 1. - at.x * .5, 1.) * .8 + {number % 5 / 25:.2f}).{'xyzw'[:rows]}"
@@ -154,8 +155,8 @@ def judge(args: argparse.Namespace, shader: Shader) -> tuple[str, str]:
             return "not a shader", " ".join(re.findall(r"error: [^\\]*", str(error.args[0]))[:1])
         if not re.search(rb"\bmain\b", shader.data):
             return "not a shader", "it has no main"
-        if error := amdopt(path, "--verify-each", "--filetype=null", f"--reflect={folder / 'shader.json'}"):
-            return "refused", error
+        if message := amdopt(path, "--verify-each", "--filetype=null", f"--reflect={folder / 'shader.json'}"):
+            return "refused", message
         if shader.is_for_vulkan:
             return "compiled", ""
         reflection = json.loads((folder / "shader.json").read_text())
@@ -165,8 +166,8 @@ def judge(args: argparse.Namespace, shader: Shader) -> tuple[str, str]:
             opengl.draw([*draw, "-o", str(folder / "llvmpipe.png")])
         except (RuntimeError, KeyError) as error:
             return "differs", f"llvmpipe draws nothing: {error!r:.200}"
-        if error := amdopt("draw", *draw, "-o", folder / "amdopt.png"):
-            return "differs", error
+        if message := amdopt("draw", *draw, "-o", folder / "amdopt.png"):
+            return "differs", message
         apart = differences(folder / "llvmpipe.png", folder / "amdopt.png")
         if (outliers := sum(difference > TOLERANCE for difference in apart)) > OUTLIERS:
             return "differs", f"{outliers} pixels, by up to {max(apart)}"

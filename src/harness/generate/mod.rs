@@ -52,6 +52,9 @@ pub fn generate<'a>(arena: &'a Bump, seed: u64, chip: &'a Chip) -> Module<'a> {
     if chip.is_gcn() && rng.bool() {
         kernel.mode.flushes_denormals = true;
     }
+    if seed % 2 == 1 {
+        kernel.set_attr(Key::Unoptimized, 1);
+    }
     Generator::new(&mut kernel, rng, Some(callee), chip).kernel();
     Module { globals, functions: vec![kernel, helper], ..Module::default() }
 }

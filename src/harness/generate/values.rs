@@ -134,10 +134,11 @@ impl Generator<'_, '_> {
         let is_supported = match op {
             FMA => ty.bits == 32 || self.chip.is_gcn(),
             FMA_ROUNDED => self.chip.is_gcn() && ty.bits > 16 && !ty.is_vector(),
+            FCONVERT_ROUNDED => widths[0] > widths[1] && !ty.is_vector(),
             BSWAP => ty.bits.is_multiple_of(16),
             SITOFP | UITOFP | FPTOSI | FPTOUI => widths.iter().all(|&bits| bits <= 64),
             // Wide division is a loop, which makes a program slow to run.
-            UDIV | SDIV | UREM | SREM => ty.bits <= 64 || self.rng.u8(..8) == 0,
+            UDIV | SDIV | UREM | SREM | SMOD => ty.bits <= 64 || self.rng.u8(..8) == 0,
             _ => true,
         };
         (is_supported && row.accepts(widths).is_ok()).then_some(types)
@@ -148,8 +149,8 @@ impl Generator<'_, '_> {
             SHL | LSHR | ASHR | USHL_SAT | SSHL_SAT => {
                 operands[1] = self.b.with_constant(UREM, operands[1], ty.bits.into())
             }
-            UDIV | SDIV | UREM | SREM => operands[1] = self.b.with_constant(UMAX, operands[1], 1),
-            FMA_ROUNDED => operands[3] = self.b.f.int32(self.rng.u32(..4)),
+            UDIV | SDIV | UREM | SREM | SMOD => operands[1] = self.b.with_constant(UMAX, operands[1], 1),
+            FMA_ROUNDED | FCONVERT_ROUNDED => operands[operands.len() - 1] = self.b.f.int32(self.rng.u32(..4)),
             FPTOSI | FPTOUI => {
                 // 2^(bits - 1), which may be too large for an f16 and become an infinity.
                 let float = self.b.f.ty(operands[0]);

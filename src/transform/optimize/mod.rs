@@ -34,10 +34,8 @@ pub fn optimize(f: &mut Function, chip: &Chip, most_unrolled: u32) {
             break;
         }
     }
-    f.attrs =
-        Attrs(f.arena.alloc_slice_fill_iter(Vec::from_iter(
-            f.attrs.0.iter().copied().filter(|(key, _)| *key != Key::Unoptimized),
-        )));
+    let others = Vec::from_iter(f.attrs.0.iter().copied().filter(|(key, _)| *key != Key::Unoptimized));
+    f.attrs = Attrs(f.arena.alloc_slice_copy(&others));
     dce(f);
 }
 
