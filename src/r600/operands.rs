@@ -17,6 +17,8 @@ use smallvec::SmallVec;
 const SIGN: u32 = 0x8000_0000;
 const CONSTANT_BYTES: u32 = MAX_UNIFORM_BUFFERS * UNIFORM_BUFFER_BYTES;
 
+type Whole = (OpCode, SmallVec<[Value; 6]>);
+
 pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     let (entry, uses) = (f.entry(), f.use_counts());
     let mut folder = Folder {
@@ -39,7 +41,7 @@ struct Folder<'f, 'a> {
     chip: &'f Chip,
     uses: Table<Value, u32>,
     /// The ops with several results that are in scope, by their operands.
-    wholes: HashMap<(OpCode, SmallVec<[Value; 6]>), (OpId, BlockId)>,
+    wholes: HashMap<Whole, (OpId, BlockId)>,
     renamed: Substitution,
     /// Each source once, at the start of the kernel.
     sources: HashMap<(OpCode, SmallVec<[u32; 2]>), Value>,

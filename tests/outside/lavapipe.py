@@ -145,8 +145,8 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
             if status:
                 continue
             ours = {binding: next(folder.glob(f"t*.{argument}.bin")).read_bytes() for binding, argument in bindings.items()}
-            buffers = [word for file in files for word in ("--buffer", file)]
-            command: list[str | Path] = [args.root / "vkpeer", "--run", "1,1,1", *(["--push", folder / "push"] if constants else []), *buffers, module]
+            buffers = [word for file in files for word in ("--buffer", str(file))]
+            command = [args.root / "vkpeer", "--run", "1,1,1", *(["--push", f"{folder}/push"] if constants else []), *buffers, module]
             if (peer := subprocess.run(command, env=os.environ | mesa, check=False, capture_output=True, text=True)).returncode:
                 return "fails on lavapipe", f"status {peer.returncode} {peer.stderr.strip()[-200:]}"
             theirs = {binding: Path(f"{files[binding]}.out").read_bytes() for binding in bindings}

@@ -105,10 +105,10 @@ unsafe extern "C" fn drmCommandWriteRead(file: i32, command: c_ulong, data: *mut
 ///
 /// There are that many at the address, until the ioctl returns.
 unsafe fn slice<'s, T>(address: u64, count: u32) -> &'s [T] {
-    // SAFETY: the caller vouches for it.
     if count == 0 {
         &[]
     } else {
+        // SAFETY: the caller vouches for it.
         unsafe { std::slice::from_raw_parts(with_exposed_provenance(address as usize), count as usize) }
     }
 }
