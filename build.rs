@@ -2,6 +2,8 @@
 
 #[path = "build/meanings.rs"]
 mod meanings;
+#[path = "build/rules.rs"]
+mod rules;
 #[path = "src/spec/mod.rs"]
 #[allow(dead_code, reason = "the queries on the tables are for the compiler")]
 mod spec;
@@ -102,7 +104,8 @@ fn generate() -> Result<()> {
     writeln!(tables, "pub static RULES: &[Rule] = &{rules:?};")?;
     let on_source = Vec::from_iter((0..rules.len()).filter(|&index| rules[index].on_source.is_some()));
     writeln!(tables, "pub static SOURCE_RULES: &[usize] = &{on_source:?};")?;
-    writeln!(tables, "pub static TRIE: Trie = {:?};", build_trie(&rules, &ops))?;
+    let trie = build_trie(&rules, &ops);
+    writeln!(tables, "pub static TRIE: Trie = {trie:?};")?;
     writeln!(tables, "pub static PASSES: &[Pass] = &{passes:?};")?;
 
     let mut timing = String::new();
@@ -122,6 +125,7 @@ fn generate() -> Result<()> {
     fs::write(out.join("timing.rs"), timing)?;
     fs::write(out.join("names.rs"), names(&ops, &features)?)?;
     fs::write(out.join("meanings.rs"), meanings::generate(&ops)?)?;
+    fs::write(out.join("rules.rs"), rules::generate(&rules, &trie, &ops)?)?;
     Ok(())
 }
 

@@ -22,7 +22,7 @@ pub fn generate(ops: &[Op]) -> Result<String, Error> {
             }
         };
         let defined = op.defined.map_or("true".to_owned(), |step| format!("0 != {{ {} }}", expression(op, step)));
-        writeln!(code, "#[inline] fn value_{id}{signature} -> u128 {{ {value} }}")?;
+        writeln!(code, "#[inline] pub fn value_{id}{signature} -> u128 {{ {value} }}")?;
         writeln!(code, "#[inline] fn defined_{id}{signature} -> bool {{ {defined} }}")?;
         if op.form == Form::Alu || op.form.is_valu() && !op.has_effect() {
             let operands: String = (0..op.operands.len()).map(|at| format!(", operands[{at}]")).collect();

@@ -131,6 +131,7 @@ impl Facts<'_> {
         }
     }
 
+    #[inline(never)]
     fn fold(&self, op: OpCode, widths: Widths, operands: &[Fact]) -> Option<u128> {
         let mut values = [0; MAX_OPERANDS];
         for (value, operand) in values.iter_mut().zip(operands) {
@@ -204,7 +205,9 @@ impl Domain for Facts<'_> {
     }
 
     fn apply(&mut self, op: OpCode, widths: Widths, operands: &[Fact]) -> Fact {
-        if let Some(value) = self.fold(op, widths, operands) {
+        if operands.iter().all(|operand| matches!(operand, Fact::Constant(_)))
+            && let Some(value) = self.fold(op, widths, operands)
+        {
             return Fact::Constant(value);
         }
         let row = op.row();

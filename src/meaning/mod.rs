@@ -59,6 +59,7 @@ pub struct Env<'m> {
 }
 
 impl Env<'_> {
+    #[inline]
     pub fn new(chip: &Chip) -> Self {
         Env {
             flushes: !chip.has(feature::DENORMALS),
@@ -90,6 +91,11 @@ mod generated {
     pub fn evaluate_wide_lanes(env: &mut Env, op: OpCode, sources: [&[u64]; 4], results: &mut [u64]) {
         dispatch_wide_lanes(env, op, sources, results);
     }
+}
+
+/// The function `value_N` is the meaning of op N.
+pub mod values {
+    pub use super::generated::*;
 }
 
 pub use generated::{evaluate, evaluate_lanes, evaluate_wide_lanes};

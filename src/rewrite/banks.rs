@@ -4,7 +4,7 @@ use super::node::{Kind, Node};
 use crate::analysis::Uniformity;
 use crate::isa::gcn::{dwords_of, inline_code, number_width, short_encoding};
 use crate::spec::{Chip, Form, Trait};
-use egg::Language;
+use egg::{Id, Language};
 
 /// As much as an instruction of the scalar unit, and of the vector unit.
 const SCALAR_MOVE: u32 = 3;
@@ -24,13 +24,16 @@ impl Home {
 }
 
 /// The home of an op's result, and the cost of the copies that it needs. Nothing if a scalar operand is divergent.
-pub fn place(node: &Node, operands: &[(&Node, Home)], chip: &Chip) -> Option<(Home, u32)> {
+#[inline]
+pub fn place<'n>(node: &Node, operand: impl Fn(Id) -> (&'n Node, Home), chip: &Chip) -> Option<(Home, u32)> {
     let row = node.op.row();
-    let joined = operands.iter().map(|(_, home)| home.level).max().unwrap_or(Uniformity::Scalar);
-    let (mut cost, mut bus_is_free) = (0, true);
-    for (index, (port, &(operand, home))) in
-        row.operands.iter().zip(operands).enumerate().filter(|(_, (port, _))| !port.immediate)
-    {
+    let (mut joined, mut cost, mut bus_is_free) = (Uniformity::Scalar, 0, true);
+    for (index, (port, &child)) in row.operands.iter().zip(node.children()).enumerate() {
+        let (operand, home) = operand(child);
+        joined = joined.max(home.level);
+        if port.immediate {
+            continue;
+        }
         let bits = port.width.resolve(node.widths);
         let is_constant = operand.kind == Kind::Constant;
         if port.scalar || row.form.is_scalar() {

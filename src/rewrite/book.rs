@@ -34,6 +34,18 @@ impl RuleBook {
         RuleBook::default().with_rules(Vec::new())
     }
 
+    /// The same rules, for the interpreter.
+    #[cfg(test)]
+    pub fn interpreted() -> Self {
+        RuleBook::default().with_rules(RULES.to_vec())
+    }
+
+    /// Whether its rules are those that the build has compiled.
+    #[inline]
+    pub(super) fn is_built_in(&self) -> bool {
+        matches!(self.rules, Shared::BuiltIn(_))
+    }
+
     fn with_rules(self, rules: Vec<Rule>) -> Self {
         let on_source = (0..rules.len()).filter(|&index| rules[index].on_source.is_some()).collect();
         RuleBook { trie: build_trie(&rules, &OPS), on_source, rules: Shared::Loaded(rules.into()), files: self.files }

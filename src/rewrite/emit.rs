@@ -5,12 +5,14 @@ use super::node::{Kind, Time};
 use super::place::place;
 use super::skeleton::{Item, Skeleton};
 use crate::ir::*;
-use crate::spec::{Class, Trait};
+use crate::spec::{Class, MAX_OPERANDS, Trait};
 use egg::Language;
+use smallvec::SmallVec;
 
 pub fn emit<'a>(extraction: &Extraction, skeleton: &Skeleton, source: &Function<'a>, sinks: bool) -> Function<'a> {
     let schedule = place(extraction, skeleton, sinks);
-    let mut f = source.empty_like(schedule.iter().map(Vec::len).sum::<usize>() + skeleton.leaf_types.len());
+    let mut f =
+        source.empty_like(schedule.iter().map(Vec::len).sum::<usize>() * 3 / 2 + 2 * skeleton.leaf_types.len() + 32);
     let entry = f.entry();
     let values = vec![Value::default(); extraction.classes.len()];
     let leaves = vec![Value::default(); skeleton.leaf_types.len()];
@@ -58,15 +60,16 @@ impl Emitter<'_, '_> {
     fn op(&mut self, class: usize, time: Time) {
         let (node, source) = (self.extraction.node(class), &self.source.ops[self.skeleton.timeline[time as usize].0]);
         let row = node.op.row();
-        let operand =
-            |(port, &child): (&crate::spec::Port, &egg::Id)| self.value(child.into(), port.class == Class::Float);
-        let operands: smallvec::SmallVec<[Value; 6]> = row.operands.iter().zip(node.children()).map(operand).collect();
+        let mut operands = [Value::default(); MAX_OPERANDS];
+        for ((operand, port), &child) in operands.iter_mut().zip(row.operands.iter()).zip(node.children()) {
+            *operand = self.value(child.into(), port.class == Class::Float);
+        }
         let ty = row.results.first().map_or(Type::I32, |port| match port.class {
             Class::Float => Type::float(port.width.resolve(node.widths)),
             _ => Type::int(port.width.resolve(node.widths)),
         });
         self.b.loc = source.loc;
-        let op = self.b.op(node.op, &operands, &[ty; 4][..row.results.len()]);
+        let op = self.b.op(node.op, &operands[..row.operands.len()], &[ty; 4][..row.results.len()]);
         let op = &mut self.b.f.ops[op];
         if row.has_effect() {
             (op.flags, op.attrs) = (source.flags, source.attrs);
@@ -79,7 +82,7 @@ impl Emitter<'_, '_> {
     fn item(&mut self, item: &Item) {
         let (source, leaves) = (&self.source.ops[item.source], item.leaves.start as usize..item.leaves.end as usize);
         let roots = item.roots.iter().filter_map(|&root| self.extraction.index(root));
-        let operands: Vec<Value> = roots.map(|root| self.value(root, false)).collect();
+        let operands: SmallVec<[Value; 4]> = roots.map(|root| self.value(root, false)).collect();
         let mut first_result = operands.first().copied().unwrap_or_default();
         if source.code.row().is(Trait::Structural) {
             self.b.loc = source.loc;

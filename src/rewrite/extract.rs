@@ -10,15 +10,14 @@
 use super::Settings;
 use super::banks::{self, Home};
 use super::graph::Graph;
-use super::node::{Info, Kind, Node};
+use super::node::{Info, Kind, Node, Time};
 use super::skeleton::Skeleton;
 use crate::analysis::Uniformity;
 use crate::error::{Error, Result};
 use crate::ir::{Function, frequency};
 use crate::spec::{Dialect, Form, OpCode, Unit};
 use crate::tables::amdil;
-use egg::{Id, Language};
-use smallvec::SmallVec;
+use egg::{EClass, Id, Language};
 use std::ops::Range;
 
 /// How many nodes read a popular constant. Each op of the source leads to one or two.
@@ -62,6 +61,7 @@ enum State {
 }
 
 impl Extraction {
+    #[inline]
     pub fn node(&self, class: usize) -> &Node {
         &self.candidates[self.classes[class].chosen].node
     }
@@ -73,7 +73,7 @@ impl Extraction {
     /// Counts one more, or one fewer, use of some classes. Returns the cost of those that come alive, or die.
     fn count(&mut self, classes: &[Id], change: i32, work: &mut Vec<Id>) -> u64 {
         let mut cost = 0;
-        work.extend(classes);
+        classes.iter().for_each(|&class| work.push(class));
         while let Some(index) = work.pop() {
             let class = &mut self.classes[usize::from(index)];
             let before = class.references;
@@ -81,7 +81,7 @@ impl Extraction {
             if before == 0 || class.references == 0 {
                 let chosen = &self.candidates[class.chosen];
                 cost += u64::from(chosen.cost);
-                work.extend(chosen.node.children());
+                chosen.node.children().iter().for_each(|&child| work.push(child));
             }
         }
         cost
@@ -96,8 +96,9 @@ impl Extraction {
                 let Candidate { node, cost, depth, .. } = &self.candidates[index];
                 (node.children().iter().fold(*cost as f32, |sum, &child| sum + shares[usize::from(child)]), *depth)
             };
-            let mut best = total(class.chosen);
-            for other in class.candidates.clone().filter(|&other| self.candidates[other].home == home) {
+            let (first, mut best) = (class.chosen, total(class.chosen));
+            for other in class.candidates.clone().filter(|&other| other != first && self.candidates[other].home == home)
+            {
                 if total(other) < best {
                     (class.chosen, best) = (other, total(other));
                 }
@@ -109,11 +110,11 @@ impl Extraction {
     fn improve(&mut self, class: usize, work: &mut Vec<Id>) {
         for other in self.classes[class].candidates.clone() {
             let current = self.classes[class].chosen;
-            let (old, new) = (self.candidates[current], self.candidates[other]);
             // Its users were chosen for the home that it has.
-            if other == current || new.home != old.home {
+            if other == current || self.candidates[other].home != self.candidates[current].home {
                 continue;
             }
+            let (old, new) = (self.candidates[current], self.candidates[other]);
             let gained = u64::from(new.cost) + self.count(new.node.children(), 1, work);
             let freed = u64::from(old.cost) + self.count(old.node.children(), -1, work);
             if (gained, new.depth) < (freed, old.depth) {
@@ -127,14 +128,16 @@ impl Extraction {
 }
 
 pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extraction> {
-    let count = graph.egraph.nodes().len();
-    let (classes, candidates) = (Vec::with_capacity(count / 2), Vec::with_capacity(count / 2));
+    let count = graph.classes.ids();
+    let (classes, candidates) = (Vec::with_capacity(count), Vec::with_capacity(count + count / 2));
     let extraction = Extraction { classes, candidates, states: vec![State::New; count] };
-    let mut solver = Solver { graph, skeleton, extraction, pending: Vec::new() };
+    let mut sources = vec![None; count];
+    graph.classes.iter().for_each(|class| sources[usize::from(class.id)] = Some(class));
+    let has_banks = graph.settings.keep.contains(&Dialect::Gcn);
+    let mut solver = Solver { graph, sources, skeleton, has_banks, extraction, pending: Vec::new() };
     // In the order of creation, which keeps the recursion as shallow as one rule's right side.
     for id in (0..count).map(Id::from) {
-        solver.solve(graph.egraph.find(id));
-        solver.extraction.states[usize::from(id)] = solver.extraction.states[usize::from(graph.egraph.find(id))];
+        solver.extraction.states[usize::from(id)] = solver.solve(id);
     }
     let (mut extraction, mut work) = (solver.extraction, Vec::new());
     let roots = skeleton.scopes.iter().flat_map(|scope| &scope.items).flat_map(|item| &item.roots);
@@ -157,23 +160,34 @@ pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extra
 
 struct Solver<'s, 'g> {
     graph: &'s Graph<'g>,
+    /// By canonical id.
+    sources: Vec<Option<&'s EClass<Node, ()>>>,
     skeleton: &'s Skeleton,
+    has_banks: bool,
     extraction: Extraction,
     /// The candidates of the classes being visited, with their total costs.
     pending: Vec<(Candidate, u64)>,
 }
 
 impl Solver<'_, '_> {
+    #[inline]
     fn solve(&mut self, id: Id) -> State {
-        if self.extraction.states[usize::from(id)] != State::New {
-            return self.extraction.states[usize::from(id)];
+        let id = self.graph.classes.find(id);
+        match (self.extraction.states[usize::from(id)], self.sources[usize::from(id)]) {
+            (State::New, Some(class)) => self.visit(class),
+            (state, _) => state,
         }
+    }
+
+    fn visit(&mut self, class: &EClass<Node, ()>) -> State {
+        let (id, info) = (class.id, self.graph.classes.info(class.id));
         self.extraction.states[usize::from(id)] = State::Visiting;
-        let (class, first, mut met_cycle) = (&self.graph.egraph[id], self.pending.len(), false);
+        // A class is computed in the loops that its anchor is in.
+        let weight = frequency(self.skeleton.scopes[self.skeleton.timeline[info.anchor as usize].1].loops);
+        let (first, mut met_cycle) = (self.pending.len(), false);
         for node in &class.nodes {
-            match self.candidate(id, node, class.data) {
-                Ok(candidate) => self.pending.push(candidate),
-                Err(state) => met_cycle |= state != State::Impossible,
+            if let Err(state) = self.offer(class, node, info.birth, weight) {
+                met_cycle |= state != State::Impossible;
             }
         }
         let Extraction { classes, candidates, states } = &mut self.extraction;
@@ -187,68 +201,61 @@ impl Solver<'_, '_> {
             None => State::Impossible,
             Some((best, cost)) => {
                 let start = candidates.len();
-                candidates.extend(self.pending.drain(first..).map(|(candidate, _)| candidate));
+                candidates.extend(self.pending[first..].iter().map(|(candidate, _)| candidate));
+                self.pending.truncate(first);
                 let range = start..candidates.len();
-                classes.push(Class {
-                    id,
-                    info: class.data,
-                    candidates: range,
-                    chosen: start + best,
-                    cost,
-                    references: 0,
-                });
+                classes.push(Class { id, info: *info, candidates: range, chosen: start + best, cost, references: 0 });
                 State::Solved(classes.len() as u32 - 1)
             }
         };
         states[usize::from(id)]
     }
 
-    fn candidate(&mut self, id: Id, node: &Node, info: Info) -> Result<(Candidate, u64), State> {
+    /// Makes a node a candidate, if it can be one.
+    #[inline]
+    fn offer(&mut self, class: &EClass<Node, ()>, node: &Node, birth: Time, weight: u32) -> Result<(), State> {
         let (op, cost) = match node.kind {
             Kind::Op => self.graph.settings.price(node).ok_or(State::Impossible)?,
             Kind::Relaxed => return Err(State::Impossible),
             Kind::Constant | Kind::Leaf | Kind::Edge => (node.op, 0),
         };
-        // A class is computed in the loops that its anchor is in.
-        let weight = frequency(self.skeleton.scopes[self.skeleton.timeline[info.anchor as usize].1].loops);
         let (mut candidate, mut total) =
             (Candidate { node: *node, cost: cost * weight, depth: 0, home: Home::SCALAR }, u64::from(cost * weight));
         candidate.node.op = op;
         for child in candidate.node.children_mut() {
-            let index = match self.solve(self.graph.egraph.find(*child)) {
+            let index = match self.solve(*child) {
                 State::Solved(index) => index as usize,
                 unsolved => return Err(unsolved),
             };
             let class = &self.extraction.classes[index];
-            total = total.saturating_add(if class.info.birth >= info.birth { class.cost } else { 0 });
+            total = total.saturating_add(if class.info.birth >= birth { class.cost } else { 0 });
             candidate.depth = candidate.depth.max(self.extraction.candidates[class.chosen].depth);
             *child = index.into();
         }
         candidate.depth += u32::from(cost > 1);
-        if self.graph.settings.keep.contains(&Dialect::Gcn) {
-            let (home, copies) = self.home(id, &candidate.node).ok_or(State::Impossible)?;
+        if self.has_banks {
+            let (home, copies) = self.home(class, &candidate.node).ok_or(State::Impossible)?;
             (candidate.home, candidate.cost, total) =
                 (home, (cost + copies) * weight, total.saturating_add((copies * weight).into()));
         }
-        Ok((candidate, total))
+        self.pending.push((candidate, total));
+        Ok(())
     }
 
-    fn home(&self, id: Id, node: &Node) -> Option<(Home, u32)> {
+    #[inline]
+    fn home(&self, class: &EClass<Node, ()>, node: &Node) -> Option<(Home, u32)> {
         let chosen = |class: usize| &self.extraction.candidates[self.extraction.classes[class].chosen];
-        let operands = node.children().iter().map(|&child| chosen(child.into()));
-        let operands: SmallVec<[(&Node, Home); 6]> = operands.map(|operand| (&operand.node, operand.home)).collect();
+        let operand = |child: Id| (&chosen(child.into()).node, chosen(child.into()).home);
         Some(match node.kind {
-            Kind::Op => banks::place(node, &operands, self.graph.settings.chip)?,
-            Kind::Edge => (operands[0].1, 0),
+            Kind::Op => banks::place(node, operand, self.graph.settings.chip)?,
+            Kind::Edge => (operand(node.child(0)).1, 0),
             Kind::Leaf => {
                 let (guess, effect) = self.skeleton.leaf_sources[node.token as usize];
                 let performed =
                     effect.and_then(|root| self.extraction.index(root)).filter(|_| guess != Uniformity::Divergent);
                 (Home { level: performed.map_or(guess, |class| chosen(class).home.level), ..Home::SCALAR }, 0)
             }
-            Kind::Constant => {
-                (Home { is_popular: self.graph.egraph[id].parents().len() >= POPULAR, ..Home::SCALAR }, 0)
-            }
+            Kind::Constant => (Home { is_popular: class.parents().len() >= POPULAR, ..Home::SCALAR }, 0),
             Kind::Relaxed => (Home::SCALAR, 0),
         })
     }
@@ -256,10 +263,14 @@ impl Solver<'_, '_> {
 
 impl Settings<'_> {
     /// The op under which a node may stay, and its cost.
+    #[inline]
     fn price(&self, node: &Node) -> Option<(OpCode, u32)> {
         let row = node.op.row();
-        let names = [Some(node.op), row.twin].into_iter().flatten();
-        let op = self.keep.iter().find_map(|&dialect| names.clone().find(|op| op.row().dialect == dialect));
+        let op = self.keep.iter().find_map(|&dialect| match dialect {
+            _ if dialect == row.dialect => Some(node.op),
+            Dialect::Amdil => row.twin,
+            _ => None,
+        });
         // An intrinsic is its instruction from the start, and a rule on the source may have chosen one too.
         let is_given = || {
             !row.instruction.row().intrinsic.is_empty() || row.dialect.is_machine() && !self.book.on_source.is_empty()
@@ -284,12 +295,12 @@ impl Settings<'_> {
 
 /// Names the first source op that could not be lowered. On TeraScale an i64 is lowered once it is a pair.
 fn blame(graph: &Graph, skeleton: &Skeleton, extraction: &Extraction, root: Id, f: &Function) -> Error {
-    let is_stuck = |id: Id| match graph.egraph[id].data.bits {
-        64 if !graph.settings.chip.is_gcn() => graph.egraph[id].nodes.iter().all(|node| node.op != amdil::PAIR),
+    let is_stuck = |id: Id| match graph.classes.info(id).bits {
+        64 if !graph.settings.chip.is_gcn() => graph.classes.nodes(id).iter().all(|node| node.op != amdil::PAIR),
         _ => extraction.index(id).is_none(),
     };
     let stuck = skeleton.timeline.iter().find(|(_, _, class)| class.is_some_and(is_stuck));
-    let op = &f.ops[stuck.unwrap_or(&skeleton.timeline[graph.egraph[root].data.birth as usize]).0];
+    let op = &f.ops[stuck.unwrap_or(&skeleton.timeline[graph.classes.info(root).birth as usize]).0];
     let typed = op.results.iter().chain(op.operands.iter().copied()).next();
     let on_type = typed.map_or(String::new(), |value| format!(" on {}", f.ty(value)));
     op.loc.error(format!("no rule lowers '{}'{on_type} for {}", op.name(), graph.settings.chip.name))

@@ -1,14 +1,16 @@
 //! Builds the left side of each built-in rule, among all the others, until the rule fires.
 //!
 //! One that never does is dead: another replaces its root first, its operands never stay in the graph, or its guard
-//! cannot follow from known bits.
+//! cannot follow from known bits. At each try, the compiled rules must build the graph that the interpreter does.
 
 use super::graph::{Graph, Operand};
+use super::node::Node;
 use super::{RuleBook, Settings, Trace};
 use crate::meaning::{Fact, Facts, Known, Unfolding};
 use crate::prove::{samples, widths};
 use crate::spec::{Chip, Rule, Term, Text};
 use crate::tables::{CHIPS, feature};
+use egg::Id;
 use fastrand::Rng;
 
 /// Some facts that hold of `value`, and leave it open.
@@ -23,7 +25,14 @@ fn facts_about(value: u64, bits: u8, rng: &mut Rng) -> Known {
     }
 }
 
-fn fires(book: &RuleBook, index: usize, chip: &Chip, values: &[u128], rng: &mut Rng) -> bool {
+/// Whether the rule has fired, and all that is in the graph then.
+fn attempt(
+    book: &RuleBook,
+    index: usize,
+    chip: &Chip,
+    values: &[u128],
+    rng: &mut Rng,
+) -> (bool, Vec<(Id, Known, Vec<Node>)>) {
     let (rule, mut trace) = (&book.rules[index], Trace::default());
     let keep = &[chip.generation.dialect()];
     // Lowering must also do without the optional rules, and without the instructions.
@@ -34,6 +43,7 @@ fn fires(book: &RuleBook, index: usize, chip: &Chip, values: &[u128], rng: &mut 
     let mut graph = Graph::new(
         Settings { book, chip, sets, keep, optimizes: rng.u8(..4) > 0, fuel: 100, depth: 2, rounds: 1 },
         Some(&mut trace),
+        0,
     );
     graph.tick();
     let variable = |(((name, &value), bits), number): (((&Text, &u128), u8), u32)| match name.starts_with('#') {
@@ -42,11 +52,13 @@ fn fires(book: &RuleBook, index: usize, chip: &Chip, values: &[u128], rng: &mut 
     };
     let variables = Vec::from_iter(rule.variables.iter().zip(values).zip(widths(rule)).zip(0..).map(variable));
     graph.tick();
-    let Term::Apply(op, widths, operands) = rule.steps[rule.from as usize].term else { return false };
+    let Term::Apply(op, widths, operands) = rule.steps[rule.from as usize].term else { return (false, Vec::new()) };
     let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &variables);
     let operands = Vec::from_iter(operands.iter().map(|&operand| unfolding.value(&mut graph, operand)));
     graph.add(op, widths.map(|width| width.resolve([0, 0])), &operands, rule.needs);
-    trace.has_fired(index)
+    let class = |id: Id| (graph.classes.find(id), graph.classes.info(id).known, graph.classes.nodes(id).to_vec());
+    let classes = Vec::from_iter((0..graph.classes.ids()).map(Id::from).map(class));
+    (trace.has_fired(index), classes)
 }
 
 fn sets_without(folders: &[&str]) -> u64 {
@@ -57,6 +69,7 @@ fn sets_without(folders: &[&str]) -> u64 {
 #[test]
 fn every_rule_can_fire() {
     let (book, mut rng, mut dead) = (RuleBook::default(), Rng::with_seed(1), Vec::new());
+    let interpreted = RuleBook::interpreted();
     let flushing = CHIPS.iter().map(|chip| Chip { features: chip.features & !feature::DENORMALS, ..*chip });
     let chips = Vec::from_iter(CHIPS.iter().copied().chain(flushing));
     for (index, rule) in book.rules.iter().enumerate().filter(|(_, rule)| rule.on_source.is_none()) {
@@ -67,9 +80,14 @@ fn every_rule_can_fire() {
             rule.guards.iter().all(|(guard, _)| unfolding.value(&mut Facts(chips[0]), *guard).is_true())
         };
         let mut candidates = samples(rule, 200_000).filter(|values| passes_guards(values)).take(3000);
-        if chips.is_empty()
-            || !candidates.any(|values| fires(&book, index, chips[rng.usize(..chips.len())], &values, &mut rng))
-        {
+        let fires = |values: Vec<u128>| {
+            let chip = chips[rng.usize(..chips.len())];
+            let expected = attempt(&interpreted, index, chip, &values, &mut rng.clone());
+            let compiled = attempt(&book, index, chip, &values, &mut rng);
+            assert_eq!(compiled, expected, "{} {}", rule.name, rule.instance);
+            compiled.0
+        };
+        if chips.is_empty() || !candidates.any(fires) {
             dead.push(format!("{}: {} {}", book.loc(rule), rule.name, rule.instance));
         }
     }

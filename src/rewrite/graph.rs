@@ -4,15 +4,18 @@
 //! matched before the node goes in, which keeps out those that fold or are replaced, and with them cycles like `x + 0`.
 
 use super::book::ADDED;
-use super::matcher::{Match, Matches, find_matches};
+use super::classes::Classes;
+use super::compiled::{GUARDS, RIGHT_SIDES};
+use super::matcher::{Match, Matches};
 use super::node::*;
 use super::{Settings, Trace};
 use crate::meaning::{Domain, Fact, Facts, Known, Unfolding};
 use crate::spec::{Claim, Dialect, MAX_OPERANDS, OpCode, Role, Rule, Term, Text, Trait, Widths};
 use crate::tables::generic;
-use egg::Id;
+use egg::{Id, Language};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// Past these, for one source op, some rule must be feeding itself.
 const MAX_DEPTH: u32 = 100;
@@ -26,7 +29,8 @@ pub enum Operand {
 }
 
 pub struct Graph<'g> {
-    pub egraph: EGraph,
+    pub classes: Classes,
+    matches: Matches,
     pub settings: Settings<'g>,
     pub trace: Option<&'g mut Trace>,
     /// What replaced each node that stayed out, and whether that only refines it.
@@ -58,21 +62,22 @@ impl Domain for Graph<'_> {
         if op == generic::FREEZE { operands[0] } else { self.add(op, widths, operands, 0) }
     }
 
+    #[inline]
     fn as_condition(&self, value: Operand) -> Option<bool> {
         if let Operand::Constant(value, _) = value { Some(value != 0) } else { None }
     }
 }
 
 impl<'g> Graph<'g> {
-    pub fn new(settings: Settings<'g>, trace: Option<&'g mut Trace>) -> Self {
+    /// With room for about `size` source ops.
+    pub fn new(settings: Settings<'g>, trace: Option<&'g mut Trace>, size: usize) -> Self {
         Graph {
-            egraph: EGraph::new(Analyzer {
-                next: Info { known: Known::nothing(1), bits: 0, anchor: 0, birth: 0, is_divergent: false },
-            }),
+            classes: Classes::with_capacity(2 * size),
+            matches: Matches::default(),
             settings,
             trace,
-            replaced: HashMap::new(),
-            constants: HashMap::new(),
+            replaced: HashMap::with_capacity(size / 2),
+            constants: HashMap::with_capacity(size / 8 + 16),
             facts: HashMap::new(),
             time: 0,
             fuel: 0,
@@ -98,41 +103,39 @@ impl<'g> Graph<'g> {
         self.time
     }
 
-    fn insert(&mut self, node: Node, info: Info) -> Id {
-        self.egraph.analysis.next = info;
-        let id = self.egraph.add_uncanonical(node);
+    #[inline(never)]
+    fn insert(&mut self, node: &Node, info: &Info) -> Id {
         if let Some(trace) = &mut self.trace {
-            trace.record_node(node);
+            trace.record_node(*node);
         }
-        id
+        self.classes.insert(node, info)
     }
 
     pub fn leaf(&mut self, number: u32, bits: u8, known: Known, is_divergent: bool) -> Operand {
-        Operand::Class(
-            self.insert(
-                Node::leaf(number, bits),
-                Info { known, bits, anchor: self.time, birth: self.time, is_divergent },
-            ),
-        )
+        let info = Info { known, bits, anchor: self.time, birth: self.time, is_divergent };
+        Operand::Class(self.insert(&Node::leaf(number, bits), &info))
     }
 
     #[inline]
     pub fn class(&mut self, operand: Operand) -> Id {
-        let (value, bits) = match operand {
-            Operand::Class(id) => return id,
-            Operand::Constant(value, bits) => (value as u64, bits),
-        };
+        match operand {
+            Operand::Class(id) => id,
+            Operand::Constant(value, bits) => self.constant_class(value as u64, bits),
+        }
+    }
+
+    #[inline(never)]
+    fn constant_class(&mut self, value: u64, bits: u8) -> Id {
         self.constants.get(&(value, bits)).copied().unwrap_or_else(|| {
-            let id = self.insert(
-                Node::constant(value, bits),
-                Info { known: Known::exactly(value), bits, anchor: 0, birth: self.time, is_divergent: false },
-            );
+            let info = Info { known: Known::exactly(value), bits, anchor: 0, birth: self.time, is_divergent: false };
+            let id = self.insert(&Node::constant(value, bits), &info);
             self.constants.insert((value, bits), id);
             id
         })
     }
 
     /// The value of an op. One with an effect is the source op of the current time.
+    #[inline(never)]
     pub fn add(&mut self, op: OpCode, widths: Widths, operands: &[Operand], freedoms: u8) -> Operand {
         let bits = op.row().result_width().resolve(widths);
         // A machine op joins a class whose facts are known already.
@@ -143,105 +146,109 @@ impl<'g> Graph<'g> {
                 Fact::Bits(known) => known,
             },
         };
-        let (mut node, info) = self.node(op, widths, operands, known);
+        let mut node = Node::op(op, widths);
         node.freedoms = freedoms;
-        self.rewrite(node, info)
-    }
-
-    fn fact(&mut self, op: OpCode, widths: Widths, operands: &[Operand]) -> Fact {
-        let mut facts = [Fact::Constant(0); MAX_OPERANDS];
-        for (fact, &operand) in facts.iter_mut().zip(operands) {
-            *fact = match operand {
-                Operand::Constant(value, _) => Fact::Constant(value),
-                Operand::Class(id) => self.egraph[id].data.known.into(),
-            };
-        }
-        let work_out = || Facts(self.settings.chip).of_op(op, widths, &facts[..operands.len()]);
-        match op.row().is(Trait::Primitive) || operands.len() > 3 {
-            true => work_out(),
-            false => *self.facts.entry((op, widths, [facts[0], facts[1], facts[2]])).or_insert_with(work_out),
-        }
+        let info = self.fill(&mut node, operands, known, bits);
+        self.rewrite(&node, &info)
     }
 
     #[inline]
-    fn node(&mut self, op: OpCode, widths: Widths, operands: &[Operand], known: Known) -> (Node, Info) {
-        let row = op.row();
-        let (bits, token) = (row.result_width().resolve(widths), if row.has_effect() { self.time } else { 0 });
-        let mut info = Info { known, bits, anchor: token, birth: self.time, is_divergent: row.is(Trait::Divergent) };
-        let (mut children, mut is_constant) = ([Id::from(0); MAX_OPERANDS], [true; MAX_OPERANDS]);
-        for (index, &operand) in operands.iter().enumerate() {
-            let Operand::Class(id) = operand else {
-                children[index] = self.class(operand);
-                continue;
-            };
-            let class = &self.egraph[id];
-            (children[index], is_constant[index]) = (class.id, class.data.known.value().is_some());
-            (info.anchor, info.is_divergent) =
-                (info.anchor.max(class.data.anchor), info.is_divergent | class.data.is_divergent);
+    fn fact(&mut self, op: OpCode, widths: Widths, operands: &[Operand]) -> Fact {
+        let fact = |operand: &Operand| match *operand {
+            Operand::Constant(value, _) => Fact::Constant(value),
+            Operand::Class(id) => self.classes.info(id).known.into(),
+        };
+        if operands.len() > 3 {
+            let facts = SmallVec::<[Fact; MAX_OPERANDS]>::from_iter(operands.iter().map(fact));
+            return Facts(self.settings.chip).of_op(op, widths, &facts);
         }
-        if row.is(Trait::Commutes) && (is_constant[0], children[0]) > (is_constant[1], children[1]) {
-            children.swap(0, 1);
+        let mut facts = [Fact::Constant(0); 3];
+        facts.iter_mut().zip(operands).for_each(|(own, operand)| *own = fact(operand));
+        let work_out = || Facts(self.settings.chip).of_op(op, widths, &facts[..operands.len()]);
+        if op.row().is(Trait::Primitive) || operands.iter().all(|operand| matches!(operand, Operand::Constant(..))) {
+            return work_out();
         }
-        let mut node = Node::op(op, widths, &children[..operands.len()]);
-        node.token = token;
-        (node, info)
+        *self.facts.entry((op, widths, facts)).or_insert_with(work_out)
     }
 
-    fn rewrite(&mut self, node: Node, info: Info) -> Operand {
-        if let Some(id) = self.egraph.lookup(node) {
+    /// Gives a node its operands and its token.
+    #[inline(always)]
+    fn fill(&mut self, node: &mut Node, operands: &[Operand], known: Known, bits: u8) -> Info {
+        let row = node.op.row();
+        node.token = if row.has_effect() { self.time } else { 0 };
+        let (mut anchor, mut is_divergent, mut constants) = (node.token, row.is(Trait::Divergent), 0);
+        for (index, operand) in operands.iter().enumerate() {
+            let (id, is_constant) = match *operand {
+                Operand::Constant(value, bits) => (self.constant_class(value as u64, bits), true),
+                Operand::Class(id) => {
+                    let class = self.classes.summary(id);
+                    (anchor, is_divergent) = (anchor.max(class.info.anchor), is_divergent | class.info.is_divergent);
+                    (class.id, class.constant().is_some())
+                }
+            };
+            node.push(id);
+            constants |= u32::from(is_constant) << index;
+        }
+        if row.is(Trait::Commutes) && (constants & 1, node.child(0)) > (constants >> 1 & 1, node.child(1)) {
+            node.children_mut().swap(0, 1);
+        }
+        Info { known, bits, anchor, birth: self.time, is_divergent }
+    }
+
+    fn rewrite(&mut self, node: &Node, info: &Info) -> Operand {
+        if let Some(id) = self.classes.lookup(*node) {
             return Operand::Class(id);
         }
-        if let Some(&(result, is_refined)) = self.replaced.get(&node) {
+        if node.freedoms == 0 && !self.settings.book.trie.has_patterns_for(node.op) {
+            return Operand::Class(self.insert(node, info));
+        }
+        if let Some(&(result, is_refined)) = self.replaced.get(node) {
             self.is_refined |= is_refined;
             return result;
         }
-        let settings = self.settings;
-        let is_enabled = |rule: u16| {
-            let rule = &settings.book.rules[rule as usize];
-            settings.enables(rule) && !(rule.is_scalar && info.is_divergent)
-        };
-        let mut matches =
-            find_matches(&self.egraph, &settings.book.trie, &node, settings.sets | 1 << ADDED, is_enabled);
+        let matches = self.matches.find(&self.classes, &self.settings, node, info.is_divergent);
         if let Some(trace) = self.trace.take() {
-            trace.record_attempt(self, &node, &matches);
+            trace.record_attempt(self, node, &self.matches.found[matches.clone()]);
             self.trace = Some(trace);
         }
-        matches.retain(|found| self.rule(found).needs & !node.freedoms == 0);
 
         let outer_is_refined = std::mem::take(&mut self.is_refined);
-        let replacement =
-            matches.iter().find(|found| self.rule(found).role.replaces() && self.failing_guard(found).is_none());
-        let replacement = replacement.and_then(|found| self.fire(found, &node, None));
-        let result = replacement.unwrap_or_else(|| self.add_with_alternatives(node, info, matches));
+        let replaces = |found: &Match| found.role.replaces() && found.needs & !node.freedoms == 0 && self.holds(*found);
+        let replacement = self.matches.found[matches.clone()].iter().copied().find(replaces);
+        let replacement = replacement.and_then(|found| self.fire(found, node, None));
+        let result = replacement.unwrap_or_else(|| self.add_with_alternatives(node, info, matches.clone()));
+        self.matches.found.truncate(matches.start);
         if replacement.is_some() || node.freedoms != 0 {
-            self.replaced.insert(node, (result, self.is_refined));
+            self.replaced.insert(*node, (result, self.is_refined));
         }
         self.is_refined |= outer_is_refined;
         result
     }
 
     /// An op with freedoms gets a class of its own, so that what they allow never reaches the users of the plain op.
-    fn add_with_alternatives(&mut self, mut node: Node, info: Info, mut matches: Matches) -> Operand {
-        matches
-            .retain(|found| !self.rule(found).role.replaces() && (node.freedoms == 0 || self.rule(found).needs != 0));
-        let mut known = info.known;
-        let mut plain = None;
-        if node.freedoms != 0 {
+    fn add_with_alternatives(&mut self, node: &Node, info: &Info, matches: Range<usize>) -> Operand {
+        let freedoms = node.freedoms;
+        let applies = |found: &Match| {
+            !found.role.replaces() && found.needs & !freedoms == 0 && (freedoms == 0 || found.needs != 0)
+        };
+        let (mut node, mut info, mut plain) = (*node, *info, None);
+        if freedoms != 0 {
             let mut strict = node;
             strict.freedoms = 0;
-            let strict = self.rewrite(strict, info);
-            if matches.is_empty() {
+            let strict = self.rewrite(&strict, &info);
+            if !self.matches.found[matches.clone()].iter().any(applies) {
                 return strict;
             }
-            (node.kind, known, plain) = (Kind::Relaxed, Known::nothing(info.bits), Some(strict));
+            (node.kind, info.known, plain) = (Kind::Relaxed, Known::nothing(info.bits), Some(strict));
         }
-        let id = self.insert(node, Info { known, ..info });
+        let id = self.insert(&node, &info);
         if let Some(plain) = plain {
             self.link(id, plain, false);
         }
-        for found in &matches {
-            let explores = self.rule(found).role == Role::Explore;
-            if explores && (self.fuel == 0 || self.is_at_depth_limit()) || self.failing_guard(found).is_some() {
+        for index in matches {
+            let found = self.matches.found[index];
+            let explores = found.role == Role::Explore;
+            if !applies(&found) || explores && (self.fuel == 0 || self.is_at_depth_limit()) || !self.holds(found) {
                 continue;
             }
             (self.fuel, self.explore_depth) =
@@ -258,24 +265,16 @@ impl<'g> Graph<'g> {
         Operand::Class(id)
     }
 
-    /// Whether it is a plain instruction that no rule goes on from.
-    fn is_final(&self, op: OpCode) -> bool {
-        let row = op.row();
-        row.dialect.is_machine() && row.form.is_encoded() && !self.settings.book.trie.has_patterns_for(op)
-    }
-
     /// Puts an instruction straight into the class that it computes. That spares most nodes a class, and a union.
-    fn adopt(&mut self, id: Id, op: OpCode, widths: Widths, operands: &[Operand]) -> Operand {
-        let (node, info) =
-            self.node(op, widths, operands, Known::nothing(op.row().result_width().resolve(widths).max(1)));
-        let class = &mut self.egraph[id];
-        if self.is_refined || info.anchor != class.data.anchor {
-            return self.rewrite(node, info);
+    #[inline(never)]
+    pub(super) fn finish(&mut self, class: Option<Id>, op: OpCode, widths: Widths, operands: &[Operand]) -> Operand {
+        let Some(id) = class else { return self.add(op, widths, operands, 0) };
+        let (mut node, bits) = (Node::op(op, widths), op.row().result_width().resolve(widths));
+        let info = self.fill(&mut node, operands, Known::nothing(bits.max(1)), bits);
+        if self.is_refined || info.anchor != self.classes.info(id).anchor {
+            return self.rewrite(&node, &info);
         }
-        class.data.is_divergent &= info.is_divergent;
-        if !class.nodes.contains(&node) {
-            class.nodes.push(node);
-        }
+        self.classes.adopt(id, &node, info.is_divergent);
         self.trace.iter_mut().for_each(|trace| trace.record_adoption(node));
         Operand::Class(id)
     }
@@ -284,31 +283,43 @@ impl<'g> Graph<'g> {
     fn link(&mut self, id: Id, result: Operand, is_exact: bool) {
         let other = self.class(result);
         let is_class = matches!(result, Operand::Class(_));
-        if is_exact && is_class && self.egraph[id].data.anchor == self.egraph[other].data.anchor {
-            self.egraph.union(id, other);
+        if is_exact && is_class && self.classes.info(id).anchor == self.classes.info(other).anchor {
+            self.classes.unite(id, other);
         } else {
-            self.egraph[id].nodes.push(Node::edge(other));
+            self.classes.add_edge(id, other);
         }
     }
 
-    pub fn rule(&self, found: &Match) -> &'g Rule {
+    #[inline]
+    pub fn rule(&self, found: Match) -> &'g Rule {
         &self.settings.book.rules[found.rule as usize]
     }
 
+    /// Whether its guards are known to hold.
+    #[inline]
+    fn holds(&self, found: Match) -> bool {
+        match self.settings.book.is_built_in() {
+            true => GUARDS[usize::from(found.rule)]
+                .is_none_or(|guard| guard(&self.classes, self.settings.chip, self.matches.variables(found))),
+            false => self.failing_guard(found).is_none(),
+        }
+    }
+
     /// The text of the first guard that is not known to hold.
-    pub fn failing_guard(&self, found: &Match) -> Option<&str> {
+    pub fn failing_guard(&self, found: Match) -> Option<&str> {
         let rule = self.rule(found);
         if rule.guards.is_empty() {
             return None;
         }
-        let facts: SmallVec<[Fact; 6]> = found.variables.iter().map(|&id| self.egraph[id].data.known.into()).collect();
+        let variables = &self.matches.variables(found)[..rule.variables.len()];
+        let facts: SmallVec<[Fact; 6]> = variables.iter().map(|&id| self.classes.info(id).known.into()).collect();
         let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &facts);
         let fails = |(step, _): &&(u16, Text)| !unfolding.value(&mut Facts(self.settings.chip), *step).is_true();
         rule.guards.iter().find(fails).map(|(_, text)| &**text)
     }
 
     /// Builds a rule's right side, which is to join `class` if there is one.
-    fn fire(&mut self, found: &Match, root: &Node, class: Option<Id>) -> Option<Operand> {
+    fn fire(&mut self, found: Match, root: &Node, class: Option<Id>) -> Option<Operand> {
         let rule = self.rule(found);
         if self.depth == MAX_DEPTH || self.firings == MAX_FIRINGS || !self.runaway.is_empty() {
             self.runaway.extend(self.runaway.is_empty().then_some(rule));
@@ -318,26 +329,13 @@ impl<'g> Graph<'g> {
             && !trace.begin_firing(found.rule, root, self.time)
             && matches!(rule.role, Role::Simplify | Role::Explore)
         {
-            trace.end_firing(None, &self.egraph);
+            trace.end_firing(None, &self.classes);
             return None;
         }
-        let operand = |&id: &Id| {
-            let Info { known, bits, .. } = self.egraph[id].data;
-            known.value().map_or(Operand::Class(id), |value| Operand::Constant(value.into(), bits))
-        };
-        let variables: SmallVec<[Operand; 6]> = found.variables.iter().map(operand).collect();
         (self.depth, self.firings) = (self.depth + 1, self.firings + 1);
-        let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &variables);
-        let result = match (rule.steps[rule.to as usize].term, class) {
-            (Term::Apply(op, widths, steps), Some(class)) if rule.claim == Claim::Exact && self.is_final(op) => {
-                let mut operands = [Operand::Class(class); MAX_OPERANDS];
-                operands
-                    .iter_mut()
-                    .zip(steps.iter())
-                    .for_each(|(operand, &step)| *operand = unfolding.value(self, step));
-                self.adopt(class, op, widths.map(|width| width.resolve([0, 0])), &operands[..steps.len()])
-            }
-            _ => unfolding.value(self, rule.to),
+        let result = match self.settings.book.is_built_in() {
+            true => RIGHT_SIDES[usize::from(found.rule)](self, found, class),
+            false => self.interpret(found, class),
         };
         self.depth -= 1;
         if !self.runaway.is_empty() {
@@ -345,9 +343,38 @@ impl<'g> Graph<'g> {
         }
         self.is_refined |= rule.claim != Claim::Exact;
         if let Some(trace) = &mut self.trace {
-            trace.end_firing(Some(result), &self.egraph);
+            trace.end_firing(Some(result), &self.classes);
         }
         Some(result)
+    }
+
+    #[inline]
+    fn operand(&self, id: Id) -> Operand {
+        let Info { known, bits, .. } = self.classes.info(id);
+        known.value().map_or(Operand::Class(id), |value| Operand::Constant(value.into(), *bits))
+    }
+
+    #[inline(never)]
+    pub(super) fn variables<const N: usize>(&self, found: Match) -> [Operand; N] {
+        let ids = &self.matches.variables(found)[..N];
+        std::array::from_fn(|index| self.operand(ids[index]))
+    }
+
+    #[inline(never)]
+    fn interpret(&mut self, found: Match, class: Option<Id>) -> Operand {
+        let rule = self.rule(found);
+        let ids = &self.matches.variables(found)[..rule.variables.len()];
+        let variables: SmallVec<[Operand; 6]> = ids.iter().map(|&id| self.operand(id)).collect();
+        let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &variables);
+        match rule.steps[rule.to as usize].term {
+            Term::Apply(op, widths, steps)
+                if rule.claim == Claim::Exact && self.settings.book.trie.ends_at(op, op.row()) =>
+            {
+                let operands: SmallVec<[Operand; 6]> = steps.iter().map(|&step| unfolding.value(self, step)).collect();
+                self.finish(class, op, widths.map(|width| width.resolve([0, 0])), &operands)
+            }
+            _ => unfolding.value(self, rule.to),
+        }
     }
 }
 

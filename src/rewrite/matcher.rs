@@ -1,70 +1,111 @@
-//! Runs the trie of patterns on one node.
+//! Finds the patterns that one node matches: by walking their trie, or by the Rust that the build has made of it.
 
-use super::node::{EGraph, Info, Kind, Node};
-use crate::spec::{Branch, MAX_OPERANDS, MAX_PATTERN_OPERANDS, Siblings, Test, Trie};
-use egg::{EClass, Id, Language};
-use smallvec::SmallVec;
+use super::Settings;
+use super::book::ADDED;
+use super::classes::{Classes, Summary};
+use super::compiled;
+use super::node::Node;
+use crate::spec::{Branch, MAX_OPERANDS, MAX_PATTERN_OPERANDS, Role, Siblings, Test};
+use egg::{Id, Language};
+use std::ops::Range;
 
+#[derive(Clone, Copy)]
 pub struct Match {
     pub rule: u16,
-    pub variables: SmallVec<[Id; 6]>,
+    pub role: Role,
+    /// As in the rule.
+    pub needs: u8,
+    first_variable: u32,
 }
 
-pub type Matches = SmallVec<[Match; 4]>;
+/// The matches of the nodes that are being added, those of the innermost last.
+#[derive(Default)]
+pub struct Matches {
+    pub found: Vec<Match>,
+    variables: Vec<Id>,
+}
 
-struct Matcher<'g, F> {
-    egraph: &'g EGraph,
+impl Matches {
+    /// Those of later matches follow its own.
+    #[inline]
+    pub fn variables(&self, found: Match) -> &[Id] {
+        &self.variables[found.first_variable as usize..]
+    }
+
+    /// Pushes the patterns that `root` matches, in the order of their rules. It need not be in the graph.
+    #[inline]
+    pub fn find(&mut self, classes: &Classes, settings: &Settings, root: &Node, is_divergent: bool) -> Range<usize> {
+        let (first, trie) = (self.found.len(), &settings.book.trie);
+        if first == 0 {
+            self.variables.clear();
+        }
+        let mut matcher = Matcher { classes, settings, sets: settings.sets | 1 << ADDED, is_divergent, matches: self };
+        if settings.book.is_built_in() {
+            compiled::find_matches(&mut matcher, root);
+        } else {
+            let mut walker = Walker { matcher, branches: &trie.branches, root, registers: [None; _] };
+            walker.load(root, 0);
+            walker.run(trie.roots[root.op.index()]);
+        }
+        if self.found.len() > first + 1 {
+            self.found[first..].sort_by_key(|found| found.rule);
+        }
+        first..self.found.len()
+    }
+}
+
+pub struct Matcher<'g> {
+    pub classes: &'g Classes,
+    settings: &'g Settings<'g>,
+    /// The rule sets of the pass, a bit each.
+    pub sets: u64,
+    is_divergent: bool,
+    matches: &'g mut Matches,
+}
+
+impl Matcher<'_> {
+    #[inline(never)]
+    pub fn accept(&mut self, index: u16, variables: &[Id]) {
+        let rule = &self.settings.book.rules[usize::from(index)];
+        if self.settings.enables(rule) && !(rule.is_scalar && self.is_divergent) {
+            let first_variable = self.matches.variables.len() as u32;
+            self.matches.found.push(Match { rule: index, role: rule.role, needs: rule.needs, first_variable });
+            variables.iter().for_each(|&id| self.matches.variables.push(id));
+        }
+    }
+}
+
+struct Walker<'g> {
+    matcher: Matcher<'g>,
     branches: &'g [Branch],
     root: &'g Node,
-    sets: u64,
-    is_enabled: F,
-    registers: [Option<&'g EClass<Node, Info>>; MAX_PATTERN_OPERANDS + MAX_OPERANDS],
-    matches: Matches,
+    registers: [Option<&'g Summary>; MAX_PATTERN_OPERANDS + MAX_OPERANDS],
 }
 
-/// The patterns that `root` matches, in the order of their rules. It need not be in the graph.
-pub fn find_matches(egraph: &EGraph, trie: &Trie, root: &Node, sets: u64, is_enabled: impl Fn(u16) -> bool) -> Matches {
-    if !trie.has_patterns_for(root.op) {
-        return Matches::new();
-    }
-    let mut matcher = Matcher {
-        egraph,
-        branches: &trie.branches,
-        root,
-        sets,
-        is_enabled,
-        registers: [None; _],
-        matches: Matches::new(),
-    };
-    matcher.load(root, 0);
-    matcher.run(trie.roots[root.op.index()]);
-    matcher.matches.sort_by_key(|found| found.rule);
-    matcher.matches
-}
-
-impl<'g, F: Fn(u16) -> bool> Matcher<'g, F> {
+impl<'g> Walker<'g> {
     fn load(&mut self, node: &Node, into: u8) {
         for (register, &child) in self.registers[into as usize..].iter_mut().zip(node.children()) {
-            *register = Some(&self.egraph[child]);
+            *register = Some(self.matcher.classes.summary(child));
         }
     }
 
     #[inline]
-    fn class(&self, register: u8) -> &'g EClass<Node, Info> {
+    fn class(&self, register: u8) -> &'g Summary {
         self.registers[register as usize].expect("the trie tests only registers that it has filled")
     }
 
     fn run(&mut self, siblings: Siblings) {
         for branch in siblings.among(self.branches) {
             let passes = match branch.test {
-                _ if branch.sets & self.sets == 0 => false,
+                _ if branch.sets & self.matcher.sets == 0 => false,
                 Test::Root(widths) => widths == self.root.widths,
-                Test::Equals { register, value } => self.class(register).data.known.value() == Some(value),
-                Test::IsConstant { register } => self.class(register).data.known.value().is_some(),
+                Test::Equals { register, value } => self.class(register).constant() == Some(value),
+                Test::IsConstant { register } => self.class(register).constant().is_some(),
                 Test::Same { register, other } => self.class(register).id == self.class(other).id,
+                Test::Node { register, op, .. } if !self.class(register).may_have(op) => false,
                 Test::Node { register, op, widths, into } => {
-                    for node in &self.class(register).nodes {
-                        if node.op == op && node.widths == widths && node.kind == Kind::Op {
+                    for node in self.matcher.classes.nodes(self.class(register).id) {
+                        if node.is(op, widths) {
                             self.load(node, into);
                             self.run(branch.next);
                         }
@@ -72,10 +113,9 @@ impl<'g, F: Fn(u16) -> bool> Matcher<'g, F> {
                     false
                 }
                 Test::Accept { rule, ref variables } => {
-                    if (self.is_enabled)(rule) {
-                        let variables = variables.iter().map(|&register| self.class(register).id).collect();
-                        self.matches.push(Match { rule, variables });
-                    }
+                    let mut ids = [Id::from(0); MAX_PATTERN_OPERANDS];
+                    ids.iter_mut().zip(variables.iter()).for_each(|(id, &register)| *id = self.class(register).id);
+                    self.matcher.accept(rule, &ids[..variables.len()]);
                     false
                 }
             };

@@ -3,6 +3,8 @@
 
 mod banks;
 mod book;
+mod classes;
+mod compiled;
 mod emit;
 mod extract;
 #[cfg(all(test, feature = "cli"))]
@@ -44,7 +46,7 @@ pub struct Settings<'s> {
 }
 
 pub fn rewrite(f: &mut Function, settings: Settings, trace: Option<&mut Trace>) -> Result<()> {
-    let mut graph = graph::Graph::new(settings, trace);
+    let mut graph = graph::Graph::new(settings, trace, f.ops.len());
     let skeleton = debug_span!("pass", name = "match").in_scope(|| skeleton::Skeleton::build(f, &mut graph))?;
     let extraction = debug_span!("pass", name = "extract").in_scope(|| extract::extract(&graph, &skeleton, f))?;
     if let Some(trace) = graph.trace.take() {

@@ -3,10 +3,8 @@
 use crate::meaning::Known;
 use crate::spec::{MAX_OPERANDS, OpCode, Widths};
 use crate::tables::generic;
-use egg::{Analysis, DidMerge, Id, Language};
+use egg::{Id, Language};
 use std::hash::{Hash, Hasher};
-
-pub type EGraph = egg::EGraph<Node, Analyzer>;
 
 /// A point in the source function. Times grow in the order of the text.
 pub type Time = u32;
@@ -37,26 +35,47 @@ pub struct Node {
 }
 
 impl Node {
+    /// With no operands yet.
     #[inline]
-    pub fn op(op: OpCode, widths: Widths, operands: &[Id]) -> Node {
-        let mut children = [Id::from(0); MAX_OPERANDS];
-        children[..operands.len()].copy_from_slice(operands);
-        Node { kind: Kind::Op, op, widths, freedoms: 0, arity: operands.len() as u8, children, token: 0 }
+    pub fn op(op: OpCode, widths: Widths) -> Node {
+        Node { kind: Kind::Op, op, widths, freedoms: 0, arity: 0, children: [Id::from(0); MAX_OPERANDS], token: 0 }
+    }
+
+    #[inline]
+    pub fn push(&mut self, child: Id) {
+        self.children[usize::from(self.arity)] = child;
+        self.arity += 1;
+    }
+
+    /// For one who knows the op's arity.
+    #[inline(always)]
+    pub fn child(&self, index: usize) -> Id {
+        self.children[index]
+    }
+
+    /// Whether a pattern that wants this op matches it.
+    #[inline(always)]
+    pub fn is(&self, op: OpCode, widths: Widths) -> bool {
+        self.op == op && self.widths == widths && self.kind == Kind::Op
     }
 
     pub fn constant(value: u64, bits: u8) -> Node {
-        let halves = [value as u32, (value >> 32) as u32].map(|half| Id::from(half as usize));
-        Node { kind: Kind::Constant, arity: 0, ..Node::op(generic::CONST, [bits, 0], &halves) }
+        let mut node = Node { kind: Kind::Constant, ..Node::op(generic::CONST, [bits, 0]) };
+        (node.children[0], node.children[1]) = (Id::from(value as u32 as usize), Id::from((value >> 32) as usize));
+        node
     }
 
     pub fn leaf(number: u32, bits: u8) -> Node {
-        Node { kind: Kind::Leaf, token: number, ..Node::op(generic::CONST, [bits, 0], &[]) }
+        Node { kind: Kind::Leaf, token: number, ..Node::op(generic::CONST, [bits, 0]) }
     }
 
     pub fn edge(to: Id) -> Node {
-        Node { kind: Kind::Edge, ..Node::op(generic::FREEZE, [0, 0], &[to]) }
+        let mut node = Node { kind: Kind::Edge, ..Node::op(generic::FREEZE, [0, 0]) };
+        node.push(to);
+        node
     }
 
+    #[inline]
     pub fn constant_value(&self) -> u64 {
         usize::from(self.children[0]) as u64 | (usize::from(self.children[1]) as u64) << 32
     }
@@ -106,25 +125,4 @@ pub struct Info {
     pub birth: Time,
     /// No way to compute it has uniform operands alone. Only GCN tells.
     pub is_divergent: bool,
-}
-
-/// The graph works out a node's [`Info`] before adding it, since it may fold the node instead.
-#[derive(Debug)]
-pub struct Analyzer {
-    pub next: Info,
-}
-
-impl Analysis<Node> for Analyzer {
-    type Data = Info;
-
-    fn make(egraph: &mut EGraph, _: &Node, _: Id) -> Info {
-        egraph.analysis.next
-    }
-
-    /// Reports no change: nodes are visited once, bottom up, so there are no users to tell yet.
-    fn merge(&mut self, to: &mut Info, from: Info) -> DidMerge {
-        (to.known, to.birth) = (to.known.both(from.known), to.birth.min(from.birth));
-        to.is_divergent &= from.is_divergent;
-        DidMerge(false, false)
-    }
 }

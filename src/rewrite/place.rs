@@ -4,7 +4,7 @@
 //! does. From there it leaves every loop that it does not depend on. A region that would lose much work that way may be
 //! one that seldom runs, so its ops are computed again in each region that needs them.
 
-use super::extract::Extraction;
+use super::extract::{Class, Extraction};
 use super::node::{Kind, Time};
 use super::skeleton::Skeleton;
 use egg::Language;
@@ -35,14 +35,21 @@ struct Placer<'p> {
     sinks: bool,
     /// How many ops each scope would lose if all were shared.
     lost: &'p [u32],
+    /// For each class, the scope of its source op, outside the loops that it does not depend on.
+    homes: Vec<usize>,
     /// For each class: the scopes that need it, of which none is in another, and the time of the first user in each.
     needs: Vec<SmallVec<[(usize, Time); 1]>>,
 }
 
 impl Placer<'_> {
     fn run(extraction: &Extraction, skeleton: &Skeleton, sinks: bool, lost: &[u32]) -> (Schedule, Vec<u32>) {
-        let mut placer =
-            Placer { extraction, skeleton, sinks, lost, needs: vec![SmallVec::new(); extraction.classes.len()] };
+        let needs = std::iter::repeat_with(SmallVec::new).take(extraction.classes.len()).collect();
+        let mut placer = Placer { extraction, skeleton, sinks, lost, homes: Vec::new(), needs };
+        let home = |(index, class): (usize, &Class)| match class.references {
+            0 => 0,
+            _ => placer.outside_loops(index, skeleton.timeline[class.info.birth as usize].1),
+        };
+        placer.homes = extraction.classes.iter().enumerate().map(home).collect();
         for (index, scope) in skeleton.scopes.iter().enumerate() {
             for item in &scope.items {
                 item.roots
@@ -52,10 +59,11 @@ impl Placer<'_> {
             }
         }
         let (mut schedule, mut lost) = (vec![Vec::new(); skeleton.scopes.len()], vec![0; skeleton.scopes.len()]);
-        for (index, class) in extraction.classes.iter().enumerate().rev() {
-            let node = extraction.node(index);
-            for (scope, first_use) in std::mem::take(&mut placer.needs[index]) {
-                let (time, home) = (class.info.birth.min(first_use), placer.home(index));
+        for (index, class) in extraction.classes.iter().enumerate().rev().filter(|(_, class)| class.references > 0) {
+            let (node, home) = (extraction.node(index), placer.homes[index]);
+            for at in 0..placer.needs[index].len() {
+                let (scope, first_use) = placer.needs[index][at];
+                let time = class.info.birth.min(first_use);
                 node.children().iter().for_each(|&child| placer.need(child.into(), scope, time));
                 if node.kind == Kind::Op {
                     schedule[scope].push((time, index));
@@ -63,7 +71,11 @@ impl Placer<'_> {
                 }
             }
         }
-        schedule.iter_mut().for_each(|ops| ops.sort_unstable());
+        for ops in &mut schedule {
+            // They were found from the last to the first, and so are nearly in order.
+            ops.reverse();
+            ops.sort();
+        }
         (schedule, lost)
     }
 
@@ -83,10 +95,6 @@ impl Placer<'_> {
         scope
     }
 
-    fn home(&self, class: usize) -> usize {
-        self.outside_loops(class, self.skeleton.timeline[self.extraction.classes[class].info.birth as usize].1)
-    }
-
     /// Its operands stay live on the way, which is cheap only if that is short or they are uniform.
     fn may_sink(&self, class: usize, home: usize, scope: usize) -> bool {
         let (scopes, info) = (&self.skeleton.scopes, self.extraction.classes[class].info);
@@ -95,7 +103,15 @@ impl Placer<'_> {
     }
 
     fn need(&mut self, class: usize, scope: usize, mut time: Time) {
-        let (home, mut needs) = (self.home(class), std::mem::take(&mut self.needs[class]));
+        let home = self.homes[class];
+        match &mut self.needs[class][..] {
+            // These need no place, and have no operands to place.
+            _ if matches!(self.extraction.node(class).kind, Kind::Constant | Kind::Leaf) => return,
+            [] if scope == home => return self.needs[class].push((scope, time)),
+            [(only, first)] if scope == home && *only == home => return *first = time.min(*first),
+            _ => {}
+        }
+        let mut needs = std::mem::take(&mut self.needs[class]);
         let mut scope = self.outside_loops(class, scope);
         if self.common(home, scope) == home && !self.may_sink(class, home, scope) {
             scope = home;

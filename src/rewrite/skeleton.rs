@@ -50,7 +50,7 @@ pub struct Skeleton {
 impl Skeleton {
     /// Adds a function to the graph.
     pub fn build(f: &Function, graph: &mut Graph) -> Result<Skeleton> {
-        let mut skeleton = Skeleton::default();
+        let mut skeleton = Skeleton { timeline: Vec::with_capacity(f.ops.len()), ..Skeleton::default() };
         skeleton.timeline.push((f.terminator(f.entry()), 0, None));
         skeleton.scopes.push(Scope {
             parent: 0,
@@ -78,6 +78,7 @@ struct Walker<'w, 'g, 'a> {
 }
 
 impl Walker<'_, '_, '_> {
+    #[inline]
     fn operand(&self, value: Value) -> Operand {
         self.f.as_constant(value).map_or(self.operands[value], |bits| Operand::Constant(bits, self.f.ty(value).bits))
     }
@@ -95,7 +96,7 @@ impl Walker<'_, '_, '_> {
                 self.f.ty(value).bits,
                 self.uniformity.as_ref().map_or(Uniformity::Scalar, |uniformity| uniformity[value]),
             );
-            let whole = effect.map(|root| self.graph.egraph[root].data).filter(|info| info.bits == bits);
+            let whole = effect.map(|root| *self.graph.classes.info(root)).filter(|info| info.bits == bits);
             self.skeleton.leaf_sources.push((level, effect));
             self.operands[value] = self.graph.leaf(
                 number,
@@ -111,12 +112,14 @@ impl Walker<'_, '_, '_> {
     /// `if`'s. Returns whether control goes on after it.
     fn block(&mut self, block: BlockId, scope: usize, results: Option<Results>) -> Result<bool> {
         let f = self.f;
+        let mut operands = Vec::new();
         for &id in &f.blocks[block].ops {
             let op = &f.ops[id];
-            let operands: SmallVec<[Operand; 6]> = op.operands.iter().map(|&value| self.operand(value)).collect();
+            operands.clear();
+            operands.extend(op.operands.iter().map(|&value| self.operand(value)));
             match (op.code, &operands[..], results) {
                 (generic::YIELD, _, Some(results)) => {
-                    results.iter().zip(operands).for_each(|(result, operand)| self.operands[result] = operand);
+                    results.iter().zip(&operands).for_each(|(result, &operand)| self.operands[result] = operand);
                     return Ok(true);
                 }
                 (generic::IF, &[Operand::Constant(condition, _)], _) => {
@@ -138,7 +141,7 @@ impl Walker<'_, '_, '_> {
     /// A promise becomes a fact about the whole class, so it must be made wherever the class can be computed.
     fn narrow(&mut self, value: Operand, scope: usize, range: RangeInclusive<u128>) {
         let Operand::Class(id) = value else { return };
-        let info = &mut self.graph.egraph[id].data;
+        let info = self.graph.classes.info_mut(id);
         let mut since = self.skeleton.scopes[scope].items.iter().rev().take_while(|item| item.end >= info.anchor);
         let is_certain =
             self.skeleton.timeline[info.anchor as usize].1 == scope && since.all(|item| item.regions.is_empty());
@@ -184,8 +187,8 @@ impl Walker<'_, '_, '_> {
         let class = if let Operand::Class(class) = result { Some(class) } else { None };
         self.skeleton.timeline[time as usize].2 = class;
         // An effect's users see only leaves, so nothing else can reach its token and extract it a second time.
-        match class.map(|class| (class, self.graph.egraph[class].data)).filter(|(_, info)| info.anchor == time) {
-            Some((root, _)) => {
+        match class.filter(|&class| self.graph.classes.info(class).anchor == time) {
+            Some(root) => {
                 self.tick(id, scope);
                 let leaves = self.leaves(op.results.iter(), Some(root));
                 let item = Item {

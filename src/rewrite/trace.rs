@@ -1,9 +1,10 @@
 //! Records what the engine does, for `--explain`, `--rule-stats`, `--dump-egraph` and bisection.
 
+use super::classes::Classes;
 use super::extract::Extraction;
 use super::graph::{Graph, Operand};
-use super::matcher::Matches;
-use super::node::{EGraph, Kind, Node, Time};
+use super::matcher::Match;
+use super::node::{Kind, Node, Time};
 use super::skeleton::Skeleton;
 use crate::error::Loc;
 use crate::ir::{Flags, Function, Op};
@@ -104,16 +105,16 @@ impl Trace {
         self.firings.iter().any(|firing| usize::from(firing.rule) == rule)
     }
 
-    pub(super) fn end_firing(&mut self, result: Option<Operand>, egraph: &EGraph) {
+    pub(super) fn end_firing(&mut self, result: Option<Operand>, classes: &Classes) {
         let Some(firing) = self.open.pop().map(|firing| &mut self.firings[firing]) else { return };
         firing.result = result;
         if let (Some(Operand::Class(id)), true) = (result, firing.offered.is_empty()) {
-            firing.offered.clone_from(&egraph[id].nodes);
+            firing.offered = classes.nodes(id).to_vec();
         }
     }
 
     /// Notes what stands between the watched rule and a node.
-    pub(super) fn record_attempt(&mut self, graph: &Graph, node: &Node, matches: &Matches) {
+    pub(super) fn record_attempt(&mut self, graph: &Graph, node: &Node, matches: &[Match]) {
         let rules = graph
             .settings
             .book
@@ -127,12 +128,12 @@ impl Trace {
             {
                 continue;
             }
-            let own: Vec<_> = matches.iter().filter(|found| usize::from(found.rule) == index).collect();
-            let replaces = |found: &&super::matcher::Match| {
+            let own: Vec<_> = matches.iter().copied().filter(|found| usize::from(found.rule) == index).collect();
+            let replaces = |&found: &Match| {
                 let other = graph.rule(found);
                 other.role.replaces() && other.needs & !node.freedoms == 0 && graph.failing_guard(found).is_none()
             };
-            let obstacle = match (own.first(), matches.iter().find(replaces)) {
+            let obstacle = match (own.first(), matches.iter().copied().find(replaces)) {
                 _ if !rule.applies_to(graph.settings.chip) => {
                     format!("its chip guard does not hold on {}", graph.settings.chip.name)
                 }
@@ -145,7 +146,7 @@ impl Trace {
                         Vec::from_iter(missing.iter_names().map(|(name, _)| name.to_lowercase())).join(", ")
                     )
                 }
-                (Some(found), _) if own.iter().all(|found| graph.failing_guard(found).is_some()) => {
+                (Some(&found), _) if own.iter().all(|&found| graph.failing_guard(found).is_some()) => {
                     format!("the guard {} is not known to hold", graph.failing_guard(found).unwrap_or_default())
                 }
                 (_, Some(winner)) if usize::from(winner.rule) != index => {
@@ -169,7 +170,7 @@ impl Trace {
     ) {
         let source = |time: Time| &f.ops[skeleton.timeline[time as usize].0];
         let rule = |firing: &Firing| &graph.settings.book.rules[firing.rule as usize];
-        let canonical = |node: Node| node.map_children(|child| graph.egraph.find(child));
+        let canonical = |node: Node| node.map_children(|child| graph.classes.find(child));
         let creators: HashMap<Node, Option<usize>> =
             self.creators.drain(..).rev().map(|(node, by)| (canonical(node), by)).collect();
         let mut is_extracted = vec![false; self.firings.len()];
@@ -200,13 +201,13 @@ impl Trace {
             Some(Operand::Class(id)) if rule(firing).role.replaces() => is_live(id),
             Some(Operand::Class(id)) => {
                 let is_offered = |node: &Node| firing.offered.iter().any(|&offered| canonical(offered) == *node);
-                let (id, own) = (graph.egraph.find(id), graph.egraph.lookup(firing.root));
+                let (id, own) = (graph.classes.find(id), graph.classes.lookup(firing.root));
                 chosen.get(&id).is_some_and(is_offered)
                     && own.is_none_or(|own| own == id || is_live(own) && edges.contains(&id))
             }
             Some(Operand::Constant(value, _)) => {
-                let is_it = |&id: &Id| graph.egraph[id].data.known.value() == Some(value as u64);
-                let own = graph.egraph.lookup(firing.root).and_then(|own| chosen.get(&own));
+                let is_it = |&id: &Id| graph.classes.info(id).known.value() == Some(value as u64);
+                let own = graph.classes.lookup(firing.root).and_then(|own| chosen.get(&own));
                 rule(firing).role.replaces()
                     || own.is_some_and(|node| node.kind == Kind::Edge && is_it(&node.children()[0]))
             }
@@ -256,7 +257,7 @@ fn inner_nodes(graph: &Graph, rule: &Rule, step: StepId, node: &Node, found: &mu
     let Term::Apply(_, _, operands) = rule.steps[step as usize].term else { return };
     for &operand in operands.iter() {
         let Term::Apply(op, ..) = rule.steps[operand as usize].term else { continue };
-        let mut nodes = node.children().iter().flat_map(|&child| &graph.egraph[child].nodes);
+        let mut nodes = node.children().iter().flat_map(|&child| graph.classes.nodes(child));
         if let Some(inner) = nodes.find(|inner| inner.op == op && inner.kind == Kind::Op) {
             found.push(*inner);
             inner_nodes(graph, rule, operand, inner, found);
@@ -277,21 +278,19 @@ fn describe(node: &Node) -> String {
 fn mismatch(graph: &Graph, rule: &Rule, step: StepId, node: &Node) -> String {
     let Term::Apply(_, _, operands) = rule.steps[step as usize].term else { return String::new() };
     for (index, (&operand, &child)) in operands.iter().zip(node.children()).enumerate() {
-        let class = &graph.egraph[child];
+        let (constant, nodes) = (graph.classes.summary(child).constant(), graph.classes.nodes(child));
         let wanted = match rule.steps[operand as usize].term {
-            Term::Literal(value) if class.data.known.value() != Some(value as u64) => format!("{value:#x}"),
-            Term::Input(variable)
-                if rule.variables[variable as usize].starts_with('#') && class.data.known.value().is_none() =>
-            {
+            Term::Literal(value) if constant != Some(value as u64) => format!("{value:#x}"),
+            Term::Input(variable) if rule.variables[variable as usize].starts_with('#') && constant.is_none() => {
                 "a constant".to_owned()
             }
-            Term::Apply(op, ..) => match class.nodes.iter().find(|inner| inner.op == op && inner.kind == Kind::Op) {
+            Term::Apply(op, ..) => match nodes.iter().find(|inner| inner.op == op && inner.kind == Kind::Op) {
                 Some(inner) => return mismatch(graph, rule, operand, inner),
                 None => op.row().name.to_owned(),
             },
             _ => continue,
         };
-        return format!("operand {} of {} is {}, not {wanted}", index + 1, describe(node), describe(&class.nodes[0]));
+        return format!("operand {} of {} is {}, not {wanted}", index + 1, describe(node), describe(&nodes[0]));
     }
     "operands that the pattern needs to be the same differ".to_owned()
 }
@@ -301,14 +300,14 @@ fn draw(graph: &Graph, name: &str, is_chosen: impl Fn(Id, &Node) -> bool) -> Str
     let name: String = name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
     let (mut nodes, mut edges) =
         (format!("digraph \"{name}\" {{\n  compound=true\n  node [shape=box]\n"), String::new());
-    let mut classes = Vec::from_iter(graph.egraph.classes());
+    let mut classes = Vec::from_iter(graph.classes.iter());
     classes.sort_by_key(|class| class.id);
     for class in classes {
         let _ = writeln!(nodes, "  subgraph cluster_{} {{\n    style=dotted", class.id);
         for (index, node) in class.nodes.iter().enumerate() {
             let style = if is_chosen(class.id, node) { ", style=filled, fillcolor=palegreen" } else { "" };
             let _ = writeln!(nodes, "    n{}_{index} [label=\"{}\"{style}]", class.id, describe(node));
-            for child in node.children().iter().map(|&child| graph.egraph.find(child)) {
+            for child in node.children().iter().map(|&child| graph.classes.find(child)) {
                 let line = if node.kind == Kind::Edge { "dashed" } else { "solid" };
                 let _ = writeln!(edges, "  n{}_{index} -> n{child}_0 [lhead=cluster_{child}, style={line}]", class.id);
             }

@@ -66,6 +66,11 @@ impl Trie {
         let Siblings(first, end) = self.roots[op.index()];
         first < end
     }
+
+    /// Whether it is a plain instruction that no rule goes on from.
+    pub fn ends_at(&self, op: OpCode, row: &Op) -> bool {
+        row.dialect.is_machine() && row.form.is_encoded() && !self.has_patterns_for(op)
+    }
 }
 
 pub fn build_trie(rules: &[Rule], ops: &[Op]) -> Trie {

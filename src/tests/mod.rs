@@ -1,6 +1,7 @@
 //! Tests that need the crate's insides. Those that need only its command are lit tests, in `testdata/`.
 
 mod compat;
+mod compiled_rules;
 mod facts;
 mod faults;
 mod gcn_encodings;
