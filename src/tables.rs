@@ -50,7 +50,8 @@ pub fn chip_names() -> impl Iterator<Item = &'static str> {
 /// Finds a chip by its name or an alias, in any letter case. Settings may follow, as in `gfx906:xnack-`.
 pub fn find_chip(id: &str) -> Result<&'static Chip, String> {
     let (name, settings) = id.split_once(':').map_or((id, None), |(name, settings)| (name, Some(settings)));
-    let found = CHIPS.iter().find(|chip| names_of(chip).any(|other| other.eq_ignore_ascii_case(name.trim())));
+    let wanted = name.trim();
+    let found = CHIPS.iter().find(|chip| names_of(chip).any(|other| other.eq_ignore_ascii_case(wanted)));
     let chip = found.ok_or_else(|| unknown("chip", name, chip_names()) + " (--mcpu=help lists the chips)")?;
     settings.into_iter().flat_map(|settings| settings.split(':')).map(str::trim).try_fold(chip, |chip, word| {
         let name = word.strip_suffix(['+', '-']).ok_or_else(|| format!("a setting ends in + or -, as in '{word}-'"))?;

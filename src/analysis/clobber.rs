@@ -23,8 +23,9 @@ pub fn unclobbered_loads(f: &Function, origins: &Table<Value, Origin>) -> HashMa
     while let Some((id, is_in_loop)) = work.pop() {
         let op = &f.ops[id];
         time += u32::from(!is_in_loop);
-        let inner = op.regions().iter().flat_map(|&region| &f.blocks[region].ops);
-        work.extend(inner.rev().map(|&own| (own, is_in_loop || op.code == generic::LOOP)));
+        for &region in op.regions().iter().rev() {
+            work.extend(f.blocks[region].ops.iter().rev().map(|&own| (own, is_in_loop || op.code == generic::LOOP)));
+        }
         if !op.code.row().has_effect() || !op.blocks.is_empty() || op.code.row().is(Trait::Terminator) {
             continue;
         }

@@ -36,33 +36,43 @@ impl Origin {
 /// Follows pointers from parameters and variables through `ptradd`, selects and regions.
 pub fn origins(f: &Function, globals: &[Global]) -> Table<Value, Origin> {
     let mut origins = f.values.parallel(Origin::Nothing);
-    let mut edges: Vec<(Value, Value)> = Vec::new();
+    // Each value's first edge, to what derives from it; and for each edge, its end and the next. Edge 0 ends a list.
+    let (mut heads, mut edges) = (f.values.parallel(0), vec![(Value::default(), 0)]);
+    let mut derive = |from: Value, to: Value| edges.push((to, std::mem::replace(&mut heads[from], edges.len() as u32)));
+    let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
     f.params().iter().for_each(|&param| origins[param] = Origin::Unknown);
-    for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
-        match op.code {
-            generic::PTRADD if f.as_constant(op.operands[0]).is_none() => edges.push((op.operands[0], op.result())),
-            generic::FREEZE => edges.push((op.operands[0], op.result())),
-            generic::SELECT => edges.extend(op.operands[1..].iter().map(|&arm| (arm, op.result()))),
-            generic::POISON | generic::IF | generic::LOOP => {}
-            _ => op.results.iter().for_each(|result| origins[result] = Origin::Unknown),
+    for (&param, attrs) in f.params().iter().zip(&f.param_attrs) {
+        origins[param] = match attrs.space() {
+            _ if attrs.has(Key::ByValue) => Origin::Object(ARGUMENTS),
+            Some(Space::Global | Space::Local) if attrs.has(Key::NoAlias) => Origin::Object(own(param)),
+            space => space.map_or(Origin::Unknown, |_| Origin::Object(BUFFERS)),
+        };
+    }
+    f.for_each_op(|_, op| match op.code {
+        generic::PTRADD if f.as_constant(op.operands[0]).is_none() => derive(op.operands[0], op.result()),
+        generic::FREEZE => derive(op.operands[0], op.result()),
+        generic::SELECT => op.operands[1..].iter().for_each(|&arm| derive(arm, op.result())),
+        generic::POISON | generic::IF | generic::LOOP => {}
+        generic::ALLOCA => origins[op.result()] = Origin::Object(own(op.result())),
+        generic::ADDRESS_OF if let Some(index) = op.attrs.get(Key::Global) => {
+            origins[op.result()] = Origin::Object(object_of(&globals[index as usize], index))
         }
-    }
+        _ => op.results.iter().for_each(|result| origins[result] = Origin::Unknown),
+    });
     for edge in f.region_edges() {
-        edges.extend(f.ops[edge.op].operands.iter().copied().zip(edge.targets));
+        f.ops[edge.op].operands.iter().zip(edge.targets).for_each(|(&from, to)| derive(from, to));
     }
-    roots(f, globals).into_iter().for_each(|(root, object)| origins[root] = Origin::Object(object));
 
-    edges.sort_unstable();
-    let mut work: Vec<Value> =
-        edges.iter().map(|&(from, _)| from).filter(|&from| origins[from] != Origin::Nothing).collect();
-    work.dedup();
+    let mut work = Vec::from_iter(heads.ids().filter(|&from| heads[from] != 0 && origins[from] != Origin::Nothing));
     while let Some(from) = work.pop() {
-        let first = edges.partition_point(|&(other, _)| other < from);
-        for &(_, to) in edges[first..].iter().take_while(|&&(other, _)| other == from) {
+        let mut edge = heads[from];
+        while edge != 0 {
+            let (to, next) = edges[edge as usize];
             let joined = origins[to].join(origins[from]);
             if std::mem::replace(&mut origins[to], joined) != joined {
                 work.push(to);
             }
+            edge = next;
         }
     }
     origins
@@ -76,20 +86,4 @@ fn object_of(global: &Global, index: u32) -> u32 {
         Space::Local => FIRST_OWN + index,
         _ => TABLES,
     }
-}
-
-fn roots(f: &Function, globals: &[Global]) -> Vec<(Value, u32)> {
-    let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
-    let params = f.params().iter().zip(&f.param_attrs).filter_map(|(&param, attrs)| match attrs.space() {
-        _ if attrs.get(Key::ByValue).is_some() => Some((param, ARGUMENTS)),
-        Some(Space::Global | Space::Local) if attrs.get(Key::NoAlias).is_some() => Some((param, own(param))),
-        space => space.map(|_| (param, BUFFERS)),
-    });
-    let ops =
-        f.all_ops().into_iter().map(|op| &f.ops[op]).filter_map(|op| match (op.code, op.attrs.get(Key::Global)) {
-            (generic::ALLOCA, _) => Some((op.result(), own(op.result()))),
-            (generic::ADDRESS_OF, Some(index)) => Some((op.result(), object_of(&globals[index as usize], index))),
-            _ => None,
-        });
-    params.chain(ops).collect()
 }

@@ -10,7 +10,7 @@ use crate::abi::shader::UniformMode;
 use crate::error::{Error as Failure, FileNames, Loc};
 use crate::import::{self, FrontEnds, Source, text_of};
 use crate::ir::Module;
-use crate::pipeline::{self, STACK_BYTES, catch_fault};
+use crate::pipeline::{self, catch_fault, on_large_stack};
 use crate::spec::TableFile;
 use crate::tables::find_chip;
 use bumpalo::Bump;
@@ -159,5 +159,5 @@ impl fmt::Debug for Compiler {
 
 /// Neither the size of the caller's stack nor a fault of ours may take its process down.
 fn guarded<T>(work: impl FnOnce() -> crate::error::Result<T>) -> crate::error::Result<T> {
-    stacker::grow(STACK_BYTES, || FileNames::default().enter(|| catch_fault(work)))
+    on_large_stack(|| FileNames::default().enter(|| catch_fault(work)))
 }

@@ -12,7 +12,9 @@ use crate::tables::{find_chip, find_setting};
 use clap::Args;
 use std::path::PathBuf;
 
-#[derive(Args)]
+const USUAL_LEVEL: u8 = 2;
+
+#[derive(Args, Default, PartialEq)]
 pub struct CodeOptions {
     /// The chip or target id, in place of the one that the input names; `help` lists the chips
     #[arg(long, value_name = "CHIP")]
@@ -33,8 +35,8 @@ pub struct CodeOptions {
     #[arg(long, value_name = "TRIPLE", value_parser = parse_triple)]
     mtriple: Option<Dialect>,
     /// The optimization level
-    #[arg(short = 'O', default_value_t = 2, value_parser = clap::value_parser!(u8).range(0..=3))]
-    level: u8,
+    #[arg(short = 'O', default_value_t = USUAL_LEVEL, value_parser = clap::value_parser!(u8).range(0..=3))]
+    pub level: u8,
     /// Run these passes in place of the chip's pipeline: 'a,b{option=1}' or 'builtin.module(a,b)'
     #[arg(long, visible_alias = "pass-pipeline", value_name = "PASSES", group = "passes_to_run")]
     pipeline: Option<String>,
@@ -107,6 +109,11 @@ pub struct CodeOptions {
 }
 
 impl CodeOptions {
+    /// With no flag given.
+    pub fn usual() -> CodeOptions {
+        CodeOptions { level: USUAL_LEVEL, max_registers: MAX_REGISTERS, ..CodeOptions::default() }
+    }
+
     pub fn compiler(&self) -> Result<Compiler> {
         let chip = self.mcpu.as_deref().map(find_chip).transpose().map_err(Error::new)?;
         let mode = |name: &String| {

@@ -16,6 +16,7 @@ mod manual;
 mod message;
 mod output;
 mod prove;
+mod quick;
 mod report;
 mod run;
 mod spelling;
@@ -24,7 +25,7 @@ mod suggest;
 use crate::error::{Cause, Error, Loc, Result};
 use crate::import::read_bytes;
 use crate::object::Binary;
-use crate::pipeline::{STACK_BYTES, catch_fault};
+use crate::pipeline::{catch_fault, on_large_stack};
 use crate::sim::Stats;
 use arguments::{Arguments, Command};
 use std::path::{Path, PathBuf};
@@ -35,7 +36,7 @@ const FAULT_STATUS: u8 = 101;
 
 /// Runs the `amdopt` command.
 pub fn main() -> ExitCode {
-    stacker::grow(STACK_BYTES, || catch_fault(dispatch)).unwrap_or_else(|error| complain(&error))
+    on_large_stack(|| catch_fault(dispatch)).unwrap_or_else(|error| complain(&error))
 }
 
 fn dispatch() -> Result<ExitCode> {

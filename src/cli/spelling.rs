@@ -10,6 +10,9 @@ use std::path::Path;
 
 pub fn parse() -> Result<Arguments, clap::Error> {
     let words = normalized(std::env::args_os());
+    if let Some(compile) = super::quick::parse(&words) {
+        return Ok(Arguments { command: None, compile });
+    }
     if let Some(error) = words.get(1).and_then(|word| mistyped_command(word.to_str()?)) {
         return Err(error);
     }

@@ -4,7 +4,7 @@ use super::ffi::opencl::{Device, OpenCl, Program, Status};
 use crate::error::{Error, FileNames, Result};
 use crate::import::{self, ENABLE_DOUBLES, FrontEnds, Source, with_doubles_if_needed};
 use crate::object::r600::clover::Container;
-use crate::pipeline::{Compiler, STACK_BYTES, catch_fault, warnings};
+use crate::pipeline::{Compiler, catch_fault, on_large_stack, warnings};
 use crate::preload::Settings;
 use crate::spec::Chip;
 use crate::tables::find_chip;
@@ -68,8 +68,7 @@ impl<'r> Request<'r> {
     pub fn finish(&self, library: Program) -> Result<Option<Build>, Status> {
         let (mut log, mut binaries) = (String::new(), Vec::new());
         for (container, chip) in self.opencl.binaries(library)?.iter().zip(&self.chips) {
-            let binary =
-                stacker::grow(STACK_BYTES, || FileNames::default().enter(|| self.generate(container, chip, &mut log)));
+            let binary = on_large_stack(|| FileNames::default().enter(|| self.generate(container, chip, &mut log)));
             match binary {
                 Ok(binary) => binaries.push(binary),
                 Err(gives_way) => return Ok((!gives_way).then_some(Build { executable: None, log })),

@@ -23,9 +23,10 @@ pub fn lower_abi(module: &mut Module, chip: &Chip) -> Result<()> {
     for f in &mut module.functions {
         check_pointers(f, chip)?;
         let (entry, origins) = (f.entry(), origins(f, &module.globals));
-        let ops: Vec<Op> = f.all_ops().into_iter().map(|op| f.ops[op]).collect();
+        let mut ops = Vec::new();
+        f.for_each_op(|_, op| ops.extend((op.code == generic::ALLOCA || op.attrs.has(Key::Global)).then_some(*op)));
         let mut wanted = f.bounds.hidden_arguments.unwrap_or(0);
-        if ops.iter().any(|op| needs_hidden_arguments(op, chip, version)) {
+        if f.has_op(|op| needs_hidden_arguments(op, chip, version)) {
             wanted |= hsa::ANY;
         } else if wanted & hsa::ONLY_IF_READ != 0 {
             wanted = 0;
@@ -281,11 +282,12 @@ impl Lowering<'_, '_> {
     /// What stands for an op that asks about the launch.
     fn lowered(&mut self, op: &Op) -> Option<Value> {
         let constant = |index: usize| self.b.f.as_constant(*op.operands.get(index)?);
-        let known = op.operands.first().and_then(|pointer| self.in_segment.get(pointer)).copied();
-        let (axis, code) = (constant(0).unwrap_or(0).min(2) as u32, op.code.row().canonical);
+        let known = || self.in_segment.get(op.operands.first()?).copied();
+        let (axis, code) = (|| constant(0).unwrap_or(0).min(2) as u32, op.code.row().canonical);
         Some(match code {
-            generic::NUM_GROUPS | generic::GLOBAL_SIZE | generic::LOCAL_SIZE => self.launch_size(code, axis),
+            generic::NUM_GROUPS | generic::GLOBAL_SIZE | generic::LOCAL_SIZE => self.launch_size(code, axis()),
             generic::LOCAL_ID => {
+                let axis = axis();
                 let size = self.b.f.bounds.group_size[axis as usize].unwrap_or(super::launch::max_group_size(self.b.f));
                 let operands = [self.b.f.int32(axis), self.b.f.int32(size.clamp(1, 1024).next_power_of_two() - 1)];
                 self.b.value(amdil::LOCAL_ID_WITHIN, &operands, Type::I32)
@@ -301,13 +303,13 @@ impl Lowering<'_, '_> {
                 self.pointer_into_segment(self.segment.hidden_offset)
             }
             generic::PTRADD => {
-                let offset = u32::try_from(u128::from(known?) + constant(1)?).ok()?;
+                let offset = u32::try_from(u128::from(known()?) + constant(1)?).ok()?;
                 self.in_segment.insert(op.result(), offset);
                 return None;
             }
             generic::LOAD => {
                 let ty = self.b.f.ty(op.result());
-                let offset = known.filter(|offset| offset.saturating_add(ty.bytes()) <= self.segment.size)?;
+                let offset = known().filter(|offset| offset.saturating_add(ty.bytes()) <= self.segment.size)?;
                 self.argument(offset, ty)
             }
             _ => return None,

@@ -11,7 +11,6 @@ use crate::isa::gcn::VCC;
 use crate::object::hsa::Setting;
 use crate::regalloc::{Segment, Track};
 use crate::spec::{Form, Implicit};
-use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 /// After this many failures, copies are kept, so that each value is free to go anywhere.
@@ -25,6 +24,7 @@ pub(super) fn masks_in_sgprs(f: &Function, target: Target) -> u32 {
 }
 
 /// A carry or a condition that has no value of its own goes to VCC, and so does an operand that is read from there.
+#[inline]
 fn overwrites_vcc(op: &Op) -> bool {
     let row = op.code.row();
     row.form == Form::Valu && row.flag.is_some() && op.results.len() == 1
@@ -55,7 +55,23 @@ impl Files {
         first + web.tracks.len() <= file.len() && web.tracks.iter().zip(first..).all(is_free)
     }
 
+    /// The lowest place for a web below `limit`. Most are ruled out by their obstacles, with no look at their tracks.
+    fn search(&mut self, web: &Web, limit: usize) -> Option<usize> {
+        let (wanted, alignment, end) =
+            (web.tracks[0].0[0], web.alignment(), (limit + 1).checked_sub(web.tracks.len())?);
+        let mut first = 0;
+        loop {
+            first +=
+                self.obstacles[web.bank as usize].get(first..end)?.iter().position(|held| !held.conflicts(wanted))?;
+            if first.is_multiple_of(alignment) && self.admit(web, first) {
+                return Some(first);
+            }
+            first += 1;
+        }
+    }
+
     fn occupy(&mut self, web: &Web, first: usize) {
+        self.obstacles[web.bank as usize][first] = web.tracks[0].0[0];
         for (track, held) in web.tracks.iter().zip(&mut self.tracks[web.bank as usize][first..]) {
             track.0.iter().for_each(|&segment| held.insert(segment));
         }
@@ -63,18 +79,19 @@ impl Files {
 }
 
 pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
-    let (live, descriptor, ops) = (Liveness::of(f, target), describe(f, target.chip), f.all_ops());
+    let (live, descriptor) = (Liveness::of(f, target), describe(f, target.chip));
     let (mut webs, mut files) = (
         Webs::new(&live),
         Files {
-            tracks: [vec![Track::default(); 128], vec![Track::default(); 256]],
+            tracks: [128, 256].map(|count| std::iter::repeat_with(Track::default).take(count).collect()),
             obstacles: [[Segment::default(); 256]; 2],
         },
     );
     files.reserve(0..4 * descriptor.get(Setting::ScratchResource) as u16, 0, live.end);
-    let mut hints = HashMap::<u32, SmallVec<[u32; 2]>>::new();
-    for &id in &ops {
-        let (op, span) = (&f.ops[id], &live.spans[id]);
+    // A cell, and one whose register it would like.
+    let mut hints = Vec::new();
+    f.for_each_op(|id, op| {
+        let span = &live.spans[id];
         if is_input(op)
             && let Some(&(web, _)) = webs.homes.get(live.first_cell[op.result()] as usize)
         {
@@ -85,41 +102,42 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
         }
         // In the register of its addend it becomes the shorter `v_mac` or `v_fmac`.
         if accumulating_form(op.code, target.chip).is_some() && bank(f, op.operands[2]) == Some(Bank::Vector) {
-            hints.entry(live.first_cell[op.result()]).or_default().push(live.first_cell[op.operands[2]]);
+            hints.push((live.first_cell[op.result()], live.first_cell[op.operands[2]]));
         }
-    }
+    });
     for (a, b) in copies(f, &live) {
         if target.attempt >= COALESCING_ATTEMPTS || !webs.join(a, b) {
-            [(a, b), (b, a)].into_iter().for_each(|(cell, partner)| hints.entry(cell).or_default().push(partner));
+            hints.extend([(a, b), (b, a)]);
         }
     }
+    hints.sort_by_key(|&(cell, _)| cell);
+    let mut first_hints = vec![hints.len(); live.cells.len()];
+    hints.iter().enumerate().rev().for_each(|(index, &(cell, _))| first_hints[cell as usize] = index);
     let masks = add_masks(f, target, &live, &mut webs, &mut files);
     let limits = [Bank::Scalar, Bank::Vector].map(|bank| target.limit(f, bank) as usize);
-    let mut order = Vec::from_iter((0..webs.webs.len()).filter(|&web| !webs.webs[web].tracks.is_empty()));
-    order.sort_by_cached_key(|&web| {
-        let Web { fixed, tracks, .. } = &webs.webs[web];
-        (fixed.is_none(), std::cmp::Reverse(tracks.len()), tracks.iter().map(|track| track.0[0].start).min())
-    });
     let mut firsts = vec![None; webs.webs.len()];
-    for index in order {
-        let web = &webs.webs[index];
-        let is_mask = web.cells.first().is_some_and(|&cell| f.ty(live.cells[cell as usize].owner) == Type::I1);
-        let hinted = web
-            .cells
-            .iter()
-            .flat_map(|cell| hints.get(cell).into_iter().flatten().map(move |partner| (cell, partner)))
-            .filter_map(|(&cell, &partner)| {
-                let (other, offset) = webs.homes[partner as usize];
-                usize::checked_sub(firsts[other]? + offset, webs.homes[cell as usize].1)
-            });
-        let is_within = |first: &usize| {
-            first + web.tracks.len() <= limits[web.bank as usize] && first.is_multiple_of(web.alignment())
-        };
-        let free = hinted.chain((0..limits[web.bank as usize]).step_by(web.alignment())).filter(is_within);
-        let first = match web.fixed {
-            Some(register) => Some(register.into()).filter(|&first| files.admit(web, first)),
-            None => is_mask.then_some(VCC.into()).into_iter().chain(free).find(|&first| files.admit(web, first)),
-        };
+    for index in order(&webs.webs) {
+        let (web, mut first) = (&webs.webs[index], None);
+        let limit = limits[web.bank as usize];
+        if let Some(register) = web.fixed {
+            first = Some(register.into()).filter(|&first| files.admit(web, first));
+        } else {
+            let is_mask = |&cell: &u32| f.ty(live.cells[cell as usize].owner) == Type::I1;
+            if web.bank == Bank::Scalar && web.cells.first().is_some_and(is_mask) && files.admit(web, VCC.into()) {
+                first = Some(VCC.into());
+            }
+            let mut hinted = |&cell: &u32| {
+                let own = hints[first_hints[cell as usize]..].iter().take_while(|hint| hint.0 == cell);
+                let mut places = own.filter_map(|&(_, partner)| {
+                    let (other, offset) = webs.homes[partner as usize];
+                    usize::checked_sub(firsts[other]? + offset, webs.homes[cell as usize].1)
+                });
+                let is_within =
+                    |first: usize| first + web.tracks.len() <= limit && first.is_multiple_of(web.alignment());
+                places.find(|&first| is_within(first) && files.admit(web, first))
+            };
+            first = first.or_else(|| web.cells.iter().find_map(&mut hinted)).or_else(|| files.search(web, limit));
+        }
         let Some(first) = first else {
             let kind = if web.bank == Bank::Vector { "VGPRs" } else { "SGPRs" };
             return Err(f
@@ -139,6 +157,22 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
         f.ops[op].attrs = f.ops[op].attrs.with(f.arena, key, firsts[web].unwrap_or(0) as u32);
     }
     Ok(())
+}
+
+/// The inputs, then the widest, and those of one width by their starts.
+fn order(webs: &[Web]) -> impl Iterator<Item = usize> + use<> {
+    let (mut wide, mut narrow) = (Vec::new(), Vec::with_capacity(webs.len()));
+    for (index, web) in webs.iter().enumerate() {
+        match (&web.tracks[..], web.tracks.iter().map(|track| track.0[0].start).min()) {
+            (_, None) => {}
+            ([_], Some(start)) if web.fixed.is_none() => narrow.push((start, index)),
+            (tracks, start) => wide.push((web.fixed.is_none(), std::cmp::Reverse(tracks.len()), start, index)),
+        }
+    }
+    wide.sort_unstable();
+    // These are nearly in order already, which the stable sort gains from.
+    narrow.sort_by_key(|&(start, _)| start);
+    wide.into_iter().map(|key| key.3).chain(narrow.into_iter().map(|key| key.1))
 }
 
 /// Makes a web for each mask that a region keeps in SGPRs, and gives the others their lanes. Those pass through VCC.
@@ -162,11 +196,8 @@ fn add_masks(
                 files.reserve(VCC..VCC + 2, span.start + 1, span.end);
                 continue;
             }
-            let track = Track(smallvec![Segment {
-                start: span.start + 1,
-                end: span.end,
-                content: NOTHING - 1 - masks.len() as u32
-            }]);
+            let track =
+                Track::of(Segment { start: span.start + 1, end: span.end, content: NOTHING - 1 - masks.len() as u32 });
             masks.push((region.op, key, webs.webs.len()));
             webs.webs.push(Web {
                 bank: Bank::Scalar,

@@ -5,6 +5,7 @@ use super::{bank, is_tied, is_tuple};
 use crate::ir::*;
 use crate::regalloc::{Segment, Track};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// Cells with fixed distances between their registers.
 pub struct Web {
@@ -31,9 +32,18 @@ pub struct Webs {
 impl Webs {
     pub fn new(live: &Liveness) -> Webs {
         let mut webs =
-            Webs { webs: Vec::with_capacity(live.tuples.len()), homes: Vec::with_capacity(live.cells.len()) };
+            Webs { webs: Vec::with_capacity(live.tuples.len() + 32), homes: Vec::with_capacity(live.cells.len()) };
         for cells in &live.tuples {
             let own = &live.cells[cells.start as usize..cells.end as usize];
+            if let [cell] = own
+                && let [Range { start, end }] = cell.segments[..]
+            {
+                let track = Track::of(Segment { start, end, content: cell.content });
+                let (tracks, cells) = (SmallVec::from_buf([track]), SmallVec::from_buf_and_len([cells.start, 0], 1));
+                webs.homes.push((webs.webs.len(), 0));
+                webs.webs.push(Web { bank: cell.bank, tracks, cells, fixed: None });
+                continue;
+            }
             // A load writes its unused dwords too, and may do so until the others have been waited for.
             let arrival = own
                 .iter()
@@ -106,19 +116,17 @@ pub fn copies(f: &Function, live: &Liveness) -> Vec<(u32, u32)> {
     for RegionEdge { op, targets, .. } in f.region_edges() {
         f.ops[op].operands.iter().zip(targets).for_each(|(&source, target)| relate(op, source, target, 0));
     }
-    let mut depths = f.ops.parallel(0);
-    for id in f.all_ops() {
-        let op = &f.ops[id];
-        let inner = depths[id] + u32::from(op.code == crate::tables::generic::LOOP);
-        op.blocks.iter().flat_map(|&region| &f.blocks[region].ops).for_each(|&op| depths[op] = inner);
-        match op.operands.last() {
-            _ if is_tuple(op) => {
-                op.operands.iter().enumerate().for_each(|(index, &part)| relate(id, part, op.result(), index))
-            }
-            Some(&tied) if is_tied(op) || super::overwrites_data(f, op) => relate(id, tied, op.result(), 0),
-            _ => {}
-        }
+    let (mut depths, loops) = (f.ops.parallel(0), f.loop_depths());
+    for block in loops.ids().filter(|&block| loops[block] > 0) {
+        f.blocks[block].ops.iter().for_each(|&op| depths[op] = loops[block]);
     }
+    f.for_each_op(|id, op| match op.operands.last() {
+        _ if is_tuple(op) => {
+            op.operands.iter().enumerate().for_each(|(index, &part)| relate(id, part, op.result(), index))
+        }
+        Some(&tied) if is_tied(op) || super::overwrites_data(f, op) => relate(id, tied, op.result(), 0),
+        _ => {}
+    });
     // A `break` runs once, where the rest of its loop runs in each round.
     pairs.sort_by_key(|&(op, ..)| {
         std::cmp::Reverse(2 * depths[op] - u32::from(f.ops[op].code == crate::tables::generic::BREAK))

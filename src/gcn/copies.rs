@@ -38,7 +38,8 @@ pub struct Copier<'c, 'a> {
 
 impl<'c, 'a> Copier<'c, 'a> {
     pub fn new(b: Builder<'c, 'a>) -> Self {
-        Copier { b, scopes: Vec::new(), depths: Table::default(), copies: HashMap::new(), hoisted: [0; 2], time: 0 }
+        let depths = b.f.values.parallel(0);
+        Copier { b, scopes: Vec::new(), depths, copies: HashMap::new(), hoisted: [0; 2], time: 0 }
     }
 
     pub fn enter(&mut self, block: BlockId, is_loop: bool) {
@@ -61,6 +62,7 @@ impl<'c, 'a> Copier<'c, 'a> {
         self.scopes.get(depth).is_some_and(|scope| scope.block == block)
     }
 
+    #[inline]
     pub fn define(&mut self, value: Value, bank: Option<Bank>) {
         (self.b.f.values[value].place.bank, self.time) = (bank, self.time + 1);
         *self.depths.entry(value) = self.scopes.len() as u32 - 1;

@@ -72,7 +72,7 @@ fn take_dot(terms: &mut Vec<Term>) -> Option<(OpCode, [Value; 2])> {
 
 pub fn find_dot_products(f: &mut Function, chip: &Chip) {
     let is_product = |op: &Op| shape(op).is_some_and(|(_, first)| first > 0) && whole_of(f, op.operands[0]).is_some();
-    if !chip.has(feature::DOT) || !f.all_ops().into_iter().any(|op| is_product(&f.ops[op])) {
+    if !chip.has(feature::DOT) || !f.has_op(|op| is_product(op)) {
         return;
     }
     let (uses, mut renamed) = (f.use_counts(), Substitution::default());

@@ -40,10 +40,10 @@ pub fn fold_dpp(f: &mut Function, chip: &Chip) {
     let mut uses = None;
     for block in f.all_blocks() {
         for at in 0..f.blocks[block].ops.len() {
-            let mov = f.ops[f.blocks[block].ops[at]];
-            if mov.code != gcn::MOV_DPP {
+            if f.ops[f.blocks[block].ops[at]].code != gcn::MOV_DPP {
                 continue;
             }
+            let mov = f.ops[f.blocks[block].ops[at]];
             let count = uses.get_or_insert_with(|| f.use_counts())[mov.result()] as usize;
             let later = f.blocks[block].ops[at + 1..].iter().copied().take_while(|&op| f.ops[op].blocks.is_empty());
             let users = later.filter(|&op| f.ops[op].operands.contains(&mov.result())).take(count);

@@ -51,13 +51,12 @@ pub(super) fn program_of(f: &Function, chip: &Chip) -> Result<Program> {
 fn register_counts(program: &Program, chip: &Chip) -> [u32; 2] {
     let mut counts = [0; 2];
     for instruction in &program.instructions {
-        for Operand { code, dwords } in instruction.writes().into_iter().chain(instruction.reads()) {
-            match code.checked_sub(FIRST_VGPR) {
-                Some(first) => counts[1] = counts[1].max(first + dwords),
-                None if code < chip.sgprs.into() => counts[0] = counts[0].max(code + dwords),
-                None => {}
-            }
-        }
+        let (writes, reads) = (instruction.writes(), instruction.reads());
+        writes.iter().chain(&reads).for_each(|&Operand { code, dwords }| match code.checked_sub(FIRST_VGPR) {
+            Some(first) => counts[1] = counts[1].max(first + dwords),
+            None if code < chip.sgprs.into() => counts[0] = counts[0].max(code + dwords),
+            None => {}
+        });
     }
     counts.map(u32::from)
 }

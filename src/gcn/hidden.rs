@@ -6,21 +6,20 @@
 use crate::abi::hsa::{ANY, REACHED_BY_ANY_POINTER, hidden_bits_at};
 use crate::ir::*;
 use crate::tables::generic::*;
-use hashbrown::HashMap;
 
 /// The least and the most.
 type Bounds = (u32, u32);
 
 /// A bit for each, as in [`crate::abi::hsa::OPTIONAL`].
 pub fn arguments_read(f: &Function, version: CodeObjectVersion) -> u32 {
-    let mut search = Search { f, offsets: HashMap::new(), version, read: ANY };
+    let mut search = Search { f, offsets: f.values.parallel(None), version, read: ANY };
     search.block(f.entry(), None);
     search.read
 }
 
 struct Search<'s, 'a> {
     f: &'s Function<'a>,
-    offsets: HashMap<Value, Bounds>,
+    offsets: Table<Value, Option<Bounds>>,
     version: CodeObjectVersion,
     read: u32,
 }
@@ -34,11 +33,11 @@ impl Search<'_, '_> {
         let f = self.f;
         for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
             if op.code == IMPLICIT_ARGUMENTS {
-                self.offsets.insert(op.result(), (0, 0));
+                self.offsets[op.result()] = Some((0, 0));
             }
             op.regions().iter().for_each(|&region| self.block(region, Some(op)));
             for (index, operand) in op.operands.iter().enumerate() {
-                if let Some(&bounds) = self.offsets.get(operand)
+                if let Some(bounds) = self.offsets[*operand]
                     && self.follow(op, index, bounds, parent).is_none()
                 {
                     self.read |= REACHED_BY_ANY_POINTER;
@@ -62,7 +61,7 @@ impl Search<'_, '_> {
             (YIELD, _) => (parent?.results.at(operand), (least, most)),
             _ => return None,
         };
-        self.offsets.entry(result).and_modify(|known| *known = hull(*known, bounds)).or_insert(bounds);
+        self.offsets[result] = Some(self.offsets[result].map_or(bounds, |known| hull(known, bounds)));
         Some(())
     }
 

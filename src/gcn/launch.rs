@@ -3,7 +3,7 @@
 use crate::abi::hsa::{ArgumentMetadata, MAX_WAVES, Segment};
 use crate::ir::*;
 use crate::object::hsa::{Descriptor, KernelMetadata, Setting, extra_sgprs};
-use crate::spec::Chip;
+use crate::spec::{Chip, Space};
 use crate::tables::{feature, gcn};
 
 /// As for LLVM, a kernel that does not say may get the largest.
@@ -18,6 +18,7 @@ pub fn lane_vgprs(f: &Function) -> u32 {
 }
 
 /// The setting that enables an op's value, if it arrives in SGPRs.
+#[inline]
 fn setting_of(f: &Function, op: &Op) -> Option<Setting> {
     match op.code {
         gcn::KERNARG_POINTER => Some(Setting::KernargPointer),
@@ -33,6 +34,7 @@ fn axis(f: &Function, op: &Op) -> u32 {
     f.immediate(op.operands[0]).min(2)
 }
 
+#[inline]
 pub fn is_input(op: &Op) -> bool {
     matches!(
         op.code,
@@ -52,15 +54,13 @@ pub fn input_register(f: &Function, op: &Op, descriptor: &Descriptor) -> Option<
 /// All but the numbers of registers.
 pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
     let (mut descriptor, private) = (Descriptor::EMPTY, f.frame.scratch_dwords.saturating_mul(4));
-    for op in f.all_ops().into_iter().map(|op| &f.ops[op]) {
-        match setting_of(f, op) {
-            Some(setting) => descriptor.set(setting, 1),
-            None if op.code == gcn::LOCAL_ID => {
-                descriptor.set(Setting::LastLocalId, axis(f, op).max(descriptor.get(Setting::LastLocalId)))
-            }
-            None => {}
+    f.for_each_op(|_, op| match setting_of(f, op) {
+        Some(setting) => descriptor.set(setting, 1),
+        None if op.code == gcn::LOCAL_ID => {
+            descriptor.set(Setting::LastLocalId, axis(f, op).max(descriptor.get(Setting::LastLocalId)))
         }
-    }
+        None => {}
+    });
     let settings = [
         (Setting::LocalBytes, f.frame.local_bytes),
         (Setting::PrivateBytes, private),
@@ -83,8 +83,8 @@ pub fn describe(f: &Function, chip: &Chip) -> Descriptor {
 
 /// Otherwise a FLAT instruction only ever reaches global memory.
 pub fn follows_flat_pointers(f: &Function) -> bool {
-    let spaces = f.all_ops().into_iter().map(|op| f.space_of(&f.ops[op]));
-    spaces.chain(f.lines.iter().map(Line::space)).any(|space| space == Some(crate::spec::Space::Flat))
+    f.has_op(|op| op.code.row().has_effect() && f.space_of(op) == Some(Space::Flat))
+        || f.lines.iter().any(|line| line.space() == Some(Space::Flat))
 }
 
 /// The work-group is one wave, whose accesses to each memory keep their order. FLAT ones to LDS would not.

@@ -5,7 +5,7 @@
 //! other arm, unless it is in an SGPR and a wave may run both.
 
 use super::launch::is_input;
-use super::{Target, bank, dwords, is_divergent_if, is_part, is_tied, is_tuple, register_operands};
+use super::{Target, bank, dwords, for_each_register_operand, is_divergent_if, is_part, is_tied, is_tuple};
 use crate::ir::*;
 use crate::regalloc::Point;
 use crate::spec::{Form, Trait};
@@ -21,19 +21,26 @@ pub struct Cell {
     pub content: u32,
     /// In order, and apart.
     pub segments: SmallVec<[Range<Point>; 2]>,
-    start: Point,
-    scope: usize,
+    scope: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Read {
+    value: Value,
+    scope: u32,
+    until: Point,
 }
 
 struct Scope {
-    parent: usize,
+    parent: u32,
     /// The op that has the region, and the point at which it reads.
     owner: (OpId, Point),
     start: Point,
-    is_else: bool,
+    /// The innermost loop's body, and the innermost `else`, that it is or is in; or 0.
+    in_loop: u32,
+    in_else: u32,
 }
 
-#[derive(Default)]
 pub struct Liveness {
     pub cells: Vec<Cell>,
     /// The cells that need consecutive registers.
@@ -48,18 +55,19 @@ pub struct Liveness {
 impl Liveness {
     pub fn of(f: &Function, target: Target) -> Liveness {
         let mut live = Liveness {
+            cells: Vec::with_capacity(f.values.len()),
+            tuples: Vec::with_capacity(f.values.len()),
             first_cell: f.values.parallel(u32::MAX),
             spans: f.ops.parallel(0..0),
             end: 2,
-            ..Liveness::default()
+            scopes: vec![Scope { parent: 0, owner: (OpId(0), 0), start: 0, in_loop: 0, in_else: 0 }],
         };
-        live.scopes.push(Scope { parent: 0, owner: (OpId(0), 0), start: 0, is_else: false });
         let mut reads = Vec::with_capacity(2 * f.ops.len());
         live.block(f, target, f.entry(), 0, &mut reads);
-        for (value, scope, until) in reads {
+        for Read { value, scope, until } in reads {
             live.cells_of(f, value).for_each(|cell| live.extend(f, cell as usize, scope, until));
         }
-        for cell in &mut live.cells {
+        for cell in live.cells.iter_mut().filter(|cell| cell.segments.len() > 1) {
             cell.segments.sort_unstable_by_key(|segment| segment.start);
             cell.segments.dedup_by(|next, kept| {
                 let touches = next.start <= kept.end;
@@ -70,6 +78,7 @@ impl Liveness {
         live
     }
 
+    #[inline]
     pub fn cells_of(&self, f: &Function, value: Value) -> Range<u32> {
         let first = self.first_cell[value];
         first..first.saturating_add(dwords(f, value).into())
@@ -80,27 +89,23 @@ impl Liveness {
         self.end - 2
     }
 
-    fn define(&mut self, f: &Function, values: impl Iterator<Item = Value>, scope: usize, start: Point) {
+    #[inline(always)]
+    fn define(&mut self, f: &Function, values: impl Iterator<Item = Value>, scope: u32, start: Point) {
         let first = self.cells.len() as u32;
-        for (owner, bank) in values.filter_map(|value| Some((value, bank(f, value).filter(|&bank| bank != Bank::Scc)?)))
-        {
+        for owner in values {
+            let Some(bank @ (Bank::Scalar | Bank::Vector)) = bank(f, owner) else { continue };
             self.first_cell[owner] = self.cells.len() as u32;
             for _ in 0..dwords(f, owner) {
-                let segments = SmallVec::from_elem(start..start + 1, 1);
-                self.cells.push(Cell { owner, bank, content: self.cells.len() as u32, segments, start, scope });
+                let segments = SmallVec::from_buf_and_len([start..start + 1, 0..0], 1);
+                self.cells.push(Cell { owner, bank, content: self.cells.len() as u32, segments, scope });
             }
         }
-        self.tuples.extend(Some(first..self.cells.len() as u32).filter(|cells| !cells.is_empty()));
+        if first < self.cells.len() as u32 {
+            self.tuples.push(first..self.cells.len() as u32);
+        }
     }
 
-    fn block(
-        &mut self,
-        f: &Function,
-        target: Target,
-        block: BlockId,
-        scope: usize,
-        reads: &mut Vec<(Value, usize, Point)>,
-    ) {
+    fn block(&mut self, f: &Function, target: Target, block: BlockId, scope: u32, reads: &mut Vec<Read>) {
         // With XNACK, memory instructions that follow each other keep all that they read. This is their form, and the first of their reads.
         let (mut run, mut has_loaded, has_xnack) = ((Form::Abstract, 0), false, target.chip.has(feature::XNACK));
         // Where registers are short, an `s_nop` breaks the run instead. So it does before a store that follows a load.
@@ -110,12 +115,13 @@ impl Liveness {
             let first_read = reads.len();
             // A tied result is written before the instruction, if it is not in its place already.
             let is_early = has_xnack && may_arrive_in_parts(f, op) || op.code == generic::INLINE_ASM;
-            let until = |value| at + 1 + u32::from(is_early || is_tied(op) && Some(&value) != op.operands.last());
-            let goes_on = run.0 == row.form && keeps_runs && !(has_loaded && row.is(Trait::Writes));
-            reads.extend(register_operands(f, op).into_iter().map(|value| (value, scope, until(value))));
+            let is_tied = is_tied(op);
+            let until = |value| at + 1 + u32::from(is_early || is_tied && Some(&value) != op.operands.last());
+            let goes_on = || run.0 == row.form && keeps_runs && !(has_loaded && row.is(Trait::Writes));
+            for_each_register_operand(f, op, |value| reads.push(Read { value, scope, until: until(value) }));
             match row.form {
-                Form::Smem | Form::Vmem if goes_on && reads.len() - run.1 < 64 => {
-                    reads[run.1..].iter_mut().for_each(|read| read.2 = at + 2);
+                Form::Smem | Form::Vmem if goes_on() && reads.len() - run.1 < 64 => {
+                    reads[run.1..].iter_mut().for_each(|read| read.until = at + 2);
                     has_loaded |= !op.results.is_empty();
                 }
                 Form::Source => {}
@@ -123,8 +129,11 @@ impl Liveness {
                 form => (run, has_loaded) = ((form, first_read), !op.results.is_empty()),
             }
             for (index, &region) in op.blocks.iter().enumerate() {
-                let (inner, start) = (self.scopes.len(), self.tick());
-                self.scopes.push(Scope { parent: scope, owner: (id, at), start, is_else: index == 1 });
+                let (inner, start) = (self.scopes.len() as u32, self.tick());
+                let Scope { in_loop, in_else, .. } = self.scopes[scope as usize];
+                let in_loop = if op.code == generic::LOOP { inner } else { in_loop };
+                let in_else = if index == 1 { inner } else { in_else };
+                self.scopes.push(Scope { parent: scope, owner: (id, at), start, in_loop, in_else });
                 f.blocks[region].params.iter().for_each(|&param| self.define(f, [param].into_iter(), inner, start + 1));
                 self.block(f, target, region, inner, reads);
             }
@@ -134,7 +143,8 @@ impl Liveness {
         }
     }
 
-    fn define_results(&mut self, f: &Function, op: &Op, scope: usize, written: Point) {
+    #[inline(always)]
+    fn define_results(&mut self, f: &Function, op: &Op, scope: u32, written: Point) {
         match op.code.row().form {
             _ if is_part(op) => {
                 self.first_cell[op.result()] =
@@ -152,15 +162,8 @@ impl Liveness {
             }
         }
         // What an atomic overwrites is no copy that anything else could share.
-        for cell in op
-            .operands
-            .last()
-            .filter(|_| super::overwrites_data(f, op))
-            .into_iter()
-            .flat_map(|&data| self.cells_of(f, data))
-            .collect::<Vec<_>>()
-        {
-            self.cells[cell as usize].content = cell;
+        if super::overwrites_data(f, op) {
+            self.cells_of(f, op.operands[2]).for_each(|cell| self.cells[cell as usize].content = cell);
         }
         if is_input(op)
             && let Some(cells) = self.tuples.last().cloned()
@@ -170,44 +173,55 @@ impl Liveness {
     }
 
     /// Makes a cell live from its start to a read, and through every loop that the read is in and the start is not.
-    fn extend(&mut self, f: &Function, cell: usize, mut scope: usize, mut until: Point) {
+    #[inline]
+    fn extend(&mut self, f: &Function, cell: usize, mut scope: u32, mut until: Point) {
         let Some(cell) = self.cells.get_mut(cell) else { return };
-        let mut outer = scope;
-        while outer > cell.scope {
-            let Scope { parent, owner: (owner, _), .. } = self.scopes[outer];
-            if f.ops[owner].code == generic::LOOP {
+        if scope > cell.scope {
+            while let body = self.scopes[scope as usize].in_loop
+                && body > cell.scope
+            {
+                let Scope { parent, owner: (owner, _), .. } = self.scopes[body as usize];
                 (scope, until) = (parent, self.spans[owner].end - 1);
             }
-            outer = parent;
-        }
-        while scope > cell.scope {
-            let Scope { parent, owner: (owner, at), start, is_else } = self.scopes[scope];
-            if is_else && !(cell.bank == Bank::Scalar && is_divergent_if(f, &f.ops[owner])) {
-                cell.segments.push(start..until);
-                until = at + 2;
+            while let arm = self.scopes[scope as usize].in_else
+                && arm > cell.scope
+            {
+                let Scope { parent, owner: (owner, at), start, .. } = self.scopes[arm as usize];
+                if !(cell.bank == Bank::Scalar && is_divergent_if(f, &f.ops[owner])) {
+                    // An earlier read in this arm has made the cell live up to it.
+                    if let Some(own) = cell.segments[1..].iter_mut().rev().take(2).find(|own| own.start == start) {
+                        own.end = own.end.max(until);
+                        return;
+                    }
+                    cell.segments.push(start..until);
+                    until = at + 2;
+                }
+                scope = parent;
             }
-            scope = parent;
         }
-        debug_assert_eq!(cell.segments[0].start, cell.start);
-        cell.segments[0].end = cell.segments[0].end.max(until);
+        let first = &mut cell.segments[0];
+        first.end = first.end.max(until);
     }
 
     /// How many dwords of a bank are live at each point.
     pub fn pressure(&self, bank: Bank) -> Vec<u32> {
-        let mut changes = vec![0i32; self.end as usize + 1];
-        for segment in self.cells.iter().filter(|cell| cell.bank == bank).flat_map(|cell| &cell.segments) {
-            changes[segment.start as usize] += 1;
-            changes[segment.end as usize] -= 1;
+        let mut counts = vec![0u32; self.end as usize + 1];
+        for cell in self.cells.iter().filter(|cell| cell.bank == bank) {
+            for segment in &cell.segments {
+                counts[segment.start as usize] = counts[segment.start as usize].wrapping_add(1);
+                counts[segment.end as usize] = counts[segment.end as usize].wrapping_sub(1);
+            }
         }
-        let running = changes.into_iter().scan(0, |live, change| {
-            *live += change;
-            Some(*live as u32)
+        counts.iter_mut().fold(0, |live, count| {
+            *count = count.wrapping_add(live);
+            *count
         });
-        running.collect()
+        counts
     }
 }
 
 /// A scalar load that crosses a page can be replayed after its first part has arrived. Arguments are aligned to 16.
+#[inline]
 fn may_arrive_in_parts(f: &Function, op: &Op) -> bool {
     let bytes = 4 * op.results.len() as u128;
     let is_aligned = |mode: &Op| {
@@ -238,7 +252,7 @@ pub fn divergent_regions(f: &Function) -> Vec<Divergent> {
 /// first kind of place, and whether they continue from the second.
 fn find_divergent(f: &Function, block: BlockId, depth: u32, place: [bool; 2], found: &mut Vec<Divergent>) -> [bool; 2] {
     let mut escapes = [false; 2];
-    for &id in &f.blocks[block].ops {
+    for id in f.owners(block).chain([f.terminator(block)]) {
         let op = &f.ops[id];
         let inner = match op.code {
             generic::BREAK => [place[0], false],

@@ -90,6 +90,7 @@ fn dwords(f: &Function, value: Value) -> u16 {
 }
 
 /// The op that gives a memory instruction's address mode.
+#[inline]
 fn address_mode<'f, 'a>(f: &'f Function<'a>, value: Value) -> Option<&'f Op<'a>> {
     f.defining_op(value).filter(|op| op.code.row().form == Form::Source)
 }
@@ -105,17 +106,28 @@ fn form_of_mode(mode: crate::spec::OpCode) -> Form {
 
 /// The values that an op reads from SGPRs and VGPRs. An access reads those of its address mode.
 fn register_operands(f: &Function, op: &Op) -> SmallVec<[Value; 6]> {
+    let mut values = SmallVec::new();
+    for_each_register_operand(f, op, |value| values.push(value));
+    values
+}
+
+#[inline(always)]
+fn for_each_register_operand(f: &Function, op: &Op, mut visit: impl FnMut(Value)) {
     if op.code.row().form == Form::Source || is_part(op) {
-        return SmallVec::new();
+        return;
     }
-    let parts = op
-        .operands
-        .iter()
-        .flat_map(|operand| address_mode(f, *operand).map_or(std::slice::from_ref(operand), |mode| mode.operands));
-    parts.copied().filter(|&value| matches!(bank(f, value), Some(Bank::Scalar | Bank::Vector))).collect()
+    let is_in_registers = |value: &&Value| matches!(bank(f, **value), Some(Bank::Scalar | Bank::Vector));
+    for operand in op.operands {
+        if is_in_registers(&operand) {
+            visit(*operand);
+        } else if let Some(mode) = address_mode(f, *operand) {
+            mode.operands.iter().filter(is_in_registers).for_each(|&part| visit(part));
+        }
+    }
 }
 
 /// MUBUF returns an atomic's old value in the registers of its data, which is its last operand.
+#[inline]
 fn overwrites_data(f: &Function, op: &Op) -> bool {
     op.code.row().form == Form::Vmem
         && !op.results.is_empty()
@@ -139,6 +151,7 @@ fn accumulating_form(code: crate::spec::OpCode, chip: &Chip) -> Option<crate::sp
 }
 
 /// Its result is another name for a register of its operand.
+#[inline]
 fn is_part(op: &Op) -> bool {
     matches!(op.code, gcn::LO | gcn::HI | gcn::PART)
 }
@@ -149,6 +162,7 @@ fn part_index(f: &Function, part: &Op) -> u16 {
     })
 }
 
+#[inline]
 fn is_tuple(op: &Op) -> bool {
     matches!(op.code, gcn::PAIR | gcn::TRIPLE | gcn::QUAD)
 }
@@ -164,16 +178,18 @@ fn is_divergent_if(f: &Function, op: &Op) -> bool {
 
 /// Removes the ops whose results nothing uses. Unlike `dce`, it leaves what regions carry as it is, in its bank.
 fn sweep(f: &mut Function) {
-    let (mut uses, mut is_dead) = (f.use_counts(), f.ops.parallel(false));
+    let (mut uses, mut is_dead, mut has_dead) = (f.use_counts(), f.ops.parallel(false), false);
     for id in f.all_ops().into_iter().rev() {
         let (op, row) = (&f.ops[id], f.ops[id].code.row());
-        let stays = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.is_pinned();
-        if !stays && op.results.iter().all(|result| uses[result] == 0) {
-            is_dead[id] = true;
+        let stays = || row.is(Trait::Writes) || row.is(Trait::Terminator) || op.is_pinned();
+        if op.results.iter().all(|result| uses[result] == 0) && !stays() {
+            (is_dead[id], has_dead) = (true, true);
             op.operands.iter().for_each(|&operand| uses[operand] -= 1);
         }
     }
-    f.all_blocks().into_iter().for_each(|block| f.blocks[block].ops.retain(|&op| !is_dead[op]));
+    if has_dead {
+        f.all_blocks().into_iter().for_each(|block| f.blocks[block].ops.retain(|&op| !is_dead[op]));
+    }
 }
 
 /// An op with one result, in this bank.

@@ -5,6 +5,7 @@ use crate::ir::*;
 use crate::spec::{Class, Form, Trait};
 use crate::tables::gcn;
 use crate::transform::dce;
+use smallvec::SmallVec;
 
 /// VOP3 has its carry where it would have abs.
 fn takes_modifiers(op: &Op) -> bool {
@@ -13,12 +14,11 @@ fn takes_modifiers(op: &Op) -> bool {
 }
 
 pub fn fold_modifiers(f: &mut Function) {
-    let ops = f.all_ops();
-    if !ops.iter().any(|&op| matches!(f.ops[op].code, gcn::NEG | gcn::ABS | gcn::CLAMP)) {
+    if !f.has_op(|op| matches!(op.code, gcn::NEG | gcn::ABS | gcn::CLAMP)) {
         return;
     }
     let (uses, mut renamed) = (f.use_counts(), Substitution::default());
-    for id in ops {
+    for id in f.all_ops() {
         if f.ops[id].code == gcn::CLAMP {
             let operand = f.ops[id].operands[0];
             let clamps = |op: &Op| {
@@ -41,11 +41,13 @@ pub fn fold_modifiers(f: &mut Function) {
     }
     f.substitute(&renamed);
     dce(f);
-    expand_the_rest(f);
+    if f.has_op(|op| matches!(op.code, gcn::NEG | gcn::ABS)) {
+        expand_the_rest(f);
+    }
 }
 
 fn fold_into(f: &mut Function, id: OpId) {
-    let (mut flags, mut operands) = (f.ops[id].flags, f.ops[id].operands.to_vec());
+    let (mut flags, mut operands) = (f.ops[id].flags, SmallVec::<[Value; 4]>::from_slice(f.ops[id].operands));
     let ports = f.ops[id].code.row().operands.iter().zip(&mut operands).enumerate();
     for (index, (_, operand)) in ports.filter(|(_, (port, _))| port.class == Class::Float) {
         while let Some(modifier) = f.defining_op(*operand).filter(|op| matches!(op.code, gcn::NEG | gcn::ABS)) {
@@ -57,7 +59,7 @@ fn fold_into(f: &mut Function, id: OpId) {
             *operand = modifier.operands[0];
         }
     }
-    if operands != f.ops[id].operands {
+    if operands[..] != *f.ops[id].operands {
         f.ops[id].flags = flags;
         f.set_operands(id, &operands);
     }

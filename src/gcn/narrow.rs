@@ -6,7 +6,8 @@ use crate::tables::gcn::*;
 
 pub fn narrow_loads(f: &mut Function, chip: &Chip) {
     const LOADS: [crate::spec::OpCode; 4] = [LOAD_DWORD, LOAD_DWORDX2, LOAD_DWORDX3, LOAD_DWORDX4];
-    let wide = Vec::from_iter(f.all_ops().into_iter().filter(|&op| LOADS[1..].contains(&f.ops[op].code)));
+    let mut wide = Vec::new();
+    f.for_each_op(|id, op| wide.extend(LOADS[1..].contains(&op.code).then_some(id)));
     let Some(uses) = (!wide.is_empty()).then(|| f.use_counts()) else { return };
     for id in wide {
         let op = &mut f.ops[id];

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 type Values = SmallVec<[Value; 4]>;
 /// An instruction that has a flag, with its operands.
-type Flagged = (OpCode, Values);
+type Flagged<'a> = (OpCode, &'a [Value]);
 
 pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     if f.chip_in_mode(chip).has(feature::NAN_CLAMP)
@@ -26,15 +26,18 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
     fold_modifiers(f);
     super::dots::find_dot_products(f, chip);
     super::parts::fold_parts(f, chip);
-    let is_flag = |op: &&Op| op.code.row().instruction.row().flag == Some(op.code);
-    let with_flags = f.all_ops().into_iter().map(|op| &f.ops[op]).filter(is_flag).map(flagged).collect();
     let (entry, uniformity, uses) = (f.entry(), uniformity(f), f.use_counts());
-    let (computed, renamed, mut handed_by_else) = <(_, _, HashMap<Value, u32>)>::default();
-    for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == generic::IF) {
-        if let [only] = f.blocks[op.blocks[1]].ops[..] {
+    let (computed, renamed, mut with_flags, mut handed_by_else) =
+        <(_, _, HashSet<Flagged>, HashMap<Value, u32>)>::default();
+    f.for_each_op(|_, op| {
+        if op.code.row().instruction.row().flag == Some(op.code) {
+            with_flags.insert(flagged(op));
+        } else if op.code == generic::IF
+            && let [only] = f.blocks[op.blocks[1]].ops[..]
+        {
             f.ops[only].operands.iter().for_each(|&value| *handed_by_else.entry(value).or_default() += 1);
         }
-    }
+    });
     let c = Copier::new(Builder::new(f, entry));
     let mut folder = Folder { c, chip, uniformity, uses, handed_by_else, with_flags, computed, renamed };
     folder.block(entry, false)?;
@@ -44,13 +47,14 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
 }
 
 /// gfx9's add without a carry gives the same sum as the one with it.
-fn flagged(op: &Op) -> Flagged {
+#[inline]
+fn flagged<'a>(op: &Op<'a>) -> Flagged<'a> {
     let code = match op.code {
         gcn::V_ADD_U32 => gcn::V_ADD_CO_U32,
         gcn::V_SUB_U32 => gcn::V_SUB_CO_U32,
         code => code.row().instruction,
     };
-    (code, op.operands.into())
+    (code, op.operands)
 }
 
 /// What an operand of the vector ALU is.
@@ -70,8 +74,8 @@ struct Folder<'f, 'a> {
     /// How many times each value is what an empty `else` gives.
     handed_by_else: HashMap<Value, u32>,
     /// The instructions whose flag is used, and where each has been computed.
-    with_flags: HashSet<Flagged>,
-    computed: HashMap<Flagged, ((usize, BlockId), Results)>,
+    with_flags: HashSet<Flagged<'a>>,
+    computed: HashMap<Flagged<'a>, ((usize, BlockId), Results)>,
     renamed: Substitution,
 }
 
@@ -80,6 +84,7 @@ impl<'a> Folder<'_, 'a> {
         self.c.b.f
     }
 
+    #[inline]
     fn natural_bank(&self, value: Value) -> Bank {
         let is_scalar = self.uniformity.get(value).is_none_or(|&level| level == Uniformity::Scalar);
         bank(self.f(), value).unwrap_or(if is_scalar { Bank::Scalar } else { Bank::Vector })
@@ -156,7 +161,7 @@ impl<'a> Folder<'_, 'a> {
     }
 
     /// `source` has the operands that the op came with.
-    fn instruction(&mut self, id: OpId, source: &Op) -> Result<()> {
+    fn instruction(&mut self, id: OpId, source: &Op<'a>) -> Result<()> {
         let (mut op, key) = (self.f().ops[id], flagged(source));
         let gives_flag = key.0.row().flag.is_some() && self.with_flags.contains(&key);
         let wanted = usize::from(key.0.row().flag == Some(op.code));
@@ -170,7 +175,7 @@ impl<'a> Folder<'_, 'a> {
         if let Some(plain) = op.code.row().plain.filter(|_| self.uses[op.result()] == 0) {
             (op.code, op.results) = (plain, Results::default());
         }
-        let (row, mut operands) = (op.code.row(), Values::from(op.operands));
+        let (row, mut operands) = (op.code.row(), Values::from_slice(op.operands));
         if !row.exists_on(self.chip)
             || row.is(Trait::SavesExec)
             || row.is(Trait::Special) && row.form != Form::Smem
@@ -274,10 +279,12 @@ impl<'a> Folder<'_, 'a> {
     }
 
     /// An instruction has to read something, so an undefined operand becomes 0.
+    #[inline]
     fn defined(&mut self, value: Value) -> Value {
         if self.f().is_defined_by(value, gcn::UNDEFINED) { self.c.b.f.int32(0) } else { value }
     }
 
+    #[inline]
     fn source(&self, value: Value, port: &Port) -> Source {
         let bits = number_width(port);
         match self.f().as_constant(value) {
@@ -311,6 +318,11 @@ impl<'a> Folder<'_, 'a> {
     fn vector_sources(&mut self, op: &mut Op, operands: &mut Values) {
         let row = op.code.row();
         let count = row.operands.iter().take_while(|port| !is_condition(port)).count();
+        let is_ready =
+            |(port, &operand): (&Port, &Value)| !port.immediate && bank(self.f(), operand) == Some(Bank::Vector);
+        if count == operands.len() && row.operands.iter().zip(operands.iter()).all(is_ready) {
+            return;
+        }
         let mut sources: SmallVec<[Source; 3]> =
             (0..count).map(|index| self.source(operands[index], &row.operands[index])).collect();
         let is_sdwa = row.form == Form::Valu && op.attrs.has_parts() && count < 3;
@@ -398,7 +410,7 @@ impl<'a> Folder<'_, 'a> {
         let mode = operands.get(index).and_then(|&address| address_mode(self.f(), address)).filter(suits);
         let mode =
             *mode.ok_or_else(|| op.loc.error(format!("'{}' needs an address mode of its own kind", op.name())))?;
-        let mut parts = Values::from(mode.operands);
+        let mut parts = Values::from_slice(mode.operands);
         for (port, part) in mode.code.row().operands.iter().zip(&mut parts).filter(|(port, _)| !port.immediate) {
             match (mode.code, self.f().as_constant(*part)) {
                 (gcn::PRIVATE_ADDRESS, Some(0)) => {}

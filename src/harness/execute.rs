@@ -11,7 +11,7 @@ use std::borrow::Cow;
 pub fn with_regions<'m, 'a>(module: &'m Module<'a>) -> Cow<'m, Module<'a>> {
     let mut module = Cow::Borrowed(module);
     let has_branches = module.functions.iter().any(|f| f.body.len() > 1);
-    if has_branches && module.functions.iter().any(|f| f.all_ops().into_iter().any(|op| is_wave_op(&f.ops[op]))) {
+    if has_branches && module.functions.iter().any(|f| f.has_op(|op| is_wave_op(op))) {
         for f in module.to_mut().functions.iter_mut().filter(|f| f.stage == Stage::Branching) {
             let mut copy = f.clone();
             if structurize(&mut copy).is_ok() {

@@ -5,6 +5,7 @@ use crate::spec::{Form, Trait};
 use crate::tables::generic;
 
 /// Which operand is the address, in an access that has not been selected yet.
+#[inline]
 pub fn address_operand(op: &Op) -> Option<usize> {
     match op.code {
         generic::LOAD | generic::STORE => Some(0),
@@ -29,6 +30,7 @@ impl Op<'_> {
 
 impl Function<'_> {
     /// Nothing for an op that is no access, or whose space only TeraScale's back end knows.
+    #[inline]
     pub fn space_of(&self, op: &Op) -> Option<Space> {
         match op.code.row().form {
             Form::Ds if op.code.row().is(Trait::CrossesLanes) => None,

@@ -27,7 +27,8 @@ impl Function<'_> {
         in_loop: Option<OpId>,
         found: &mut Vec<RegionEdge>,
     ) {
-        for &id in &self.blocks[block].ops {
+        let last = self.blocks[block].ops.last().copied().filter(|&last| self.ops[last].blocks.is_empty());
+        for id in self.owners(block).chain(last) {
             let op = &self.ops[id];
             let inner_loop = if op.code == generic::LOOP { Some(id) } else { in_loop };
             match (op.code, if op.code == generic::YIELD { parent } else { inner_loop }) {
@@ -53,7 +54,7 @@ impl Function<'_> {
     pub fn loop_depths(&self) -> Table<BlockId, u32> {
         let mut depths = self.blocks.parallel(0);
         for block in self.all_blocks() {
-            for op in self.blocks[block].ops.iter().map(|&op| &self.ops[op]) {
+            for op in self.owners(block).map(|op| &self.ops[op]) {
                 op.regions()
                     .iter()
                     .for_each(|&region| depths[region] = depths[block] + u32::from(op.code == generic::LOOP));
@@ -79,6 +80,7 @@ impl Function<'_> {
 }
 
 /// A guess at how often code runs, from the number of loops that it is in.
+#[inline]
 pub fn frequency(loops: u32) -> u32 {
     1 << (3 * loops.min(4))
 }

@@ -237,6 +237,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    #[inline]
     pub fn entry(&self) -> BlockId {
         self.body[0]
     }
@@ -288,6 +289,7 @@ impl<'a> Function<'a> {
     }
 
     /// An operand that the verifier knows to be a constant.
+    #[inline]
     pub fn immediate(&self, value: Value) -> u32 {
         self.as_constant(value).unwrap_or(0) as u32
     }
@@ -300,6 +302,7 @@ impl<'a> Function<'a> {
         }
     }
 
+    #[inline]
     pub fn is_defined_by(&self, value: Value, code: OpCode) -> bool {
         self.defining_op(value).is_some_and(|op| op.code == code)
     }
@@ -307,7 +310,7 @@ impl<'a> Function<'a> {
     /// An op that is in no block yet.
     #[inline]
     pub fn new_op(&mut self, code: OpCode, operands: &[Value], result_types: &[Type], loc: Loc) -> OpId {
-        let (operands, results) = (&*self.arena.alloc_slice_copy(operands), Results::default());
+        let (operands, results) = (self.alloc_operands(operands), Results::default());
         let op = Op { code, flags: Flags::empty(), operands, results, attrs: Attrs::default(), blocks: &[], loc };
         let id = self.ops.push(op);
         self.renew_results(id, result_types);
@@ -325,8 +328,18 @@ impl<'a> Function<'a> {
         results
     }
 
+    /// Most ops have too few for a call to `memcpy` to pay.
+    #[inline]
+    fn alloc_operands(&self, operands: &[Value]) -> &'a [Value] {
+        match *operands {
+            [a] => self.arena.alloc([a]),
+            [a, b] => self.arena.alloc([a, b]),
+            _ => self.arena.alloc_slice_copy(operands),
+        }
+    }
+
     pub fn set_operands(&mut self, op: OpId, operands: &[Value]) {
-        self.ops[op].operands = self.arena.alloc_slice_copy(operands);
+        self.ops[op].operands = self.alloc_operands(operands);
     }
 
     pub fn set_blocks(&mut self, op: OpId, blocks: &[BlockId]) {
@@ -337,6 +350,7 @@ impl<'a> Function<'a> {
         values.into_iter().map(|value| self.ty(value)).collect()
     }
 
+    #[inline]
     pub fn terminator(&self, block: BlockId) -> OpId {
         *self.blocks[block].ops.last().expect("the verifier requires a terminator")
     }
@@ -367,13 +381,20 @@ impl<'a> Function<'a> {
 
     /// Every block, each region after the block that holds it.
     pub fn all_blocks(&self) -> Vec<BlockId> {
-        let mut blocks = self.body.clone();
+        let mut blocks = Vec::with_capacity(self.blocks.len());
+        blocks.extend(&self.body);
         let mut next = 0;
         while let Some(&block) = blocks.get(next) {
-            blocks.extend(self.blocks[block].ops.iter().flat_map(|&op| self.ops[op].regions()));
+            self.owners(block).for_each(|op| blocks.extend(self.ops[op].regions()));
             next += 1;
         }
         blocks
+    }
+
+    /// A block's ops that have regions or successors.
+    #[inline]
+    pub fn owners(&self, block: BlockId) -> impl Iterator<Item = OpId> {
+        self.blocks[block].ops.iter().copied().filter(|&op| !self.ops[op].blocks.is_empty())
     }
 
     /// Every op in the order of the text, each before those in its regions.
@@ -384,17 +405,37 @@ impl<'a> Function<'a> {
     }
 
     pub fn collect_ops(&self, block: BlockId, ops: &mut Vec<OpId>) {
-        for &op in &self.blocks[block].ops {
-            ops.push(op);
-            self.ops[op].regions().iter().for_each(|&region| self.collect_ops(region, ops));
+        for run in self.blocks[block].ops.split_inclusive(|&op| !self.ops[op].blocks.is_empty()) {
+            ops.extend_from_slice(run);
+            self.ops[run[run.len() - 1]].regions().iter().for_each(|&region| self.collect_ops(region, ops));
         }
+    }
+
+    /// Visits the ops of [`Self::all_ops`], with no list of them.
+    #[inline]
+    pub fn for_each_op(&self, mut visit: impl FnMut(OpId, &Op<'a>)) {
+        self.body.iter().for_each(|&block| self.visit_ops(block, &mut visit));
+    }
+
+    fn visit_ops(&self, block: BlockId, visit: &mut impl FnMut(OpId, &Op<'a>)) {
+        for &id in &self.blocks[block].ops {
+            let op = &self.ops[id];
+            visit(id, op);
+            if !op.blocks.is_empty() {
+                op.regions().iter().for_each(|&region| self.visit_ops(region, visit));
+            }
+        }
+    }
+
+    pub fn has_op(&self, is_wanted: impl Fn(&Op<'a>) -> bool) -> bool {
+        let mut is_found = false;
+        self.for_each_op(|_, op| is_found |= is_wanted(op));
+        is_found
     }
 
     pub fn use_counts(&self) -> Table<Value, u32> {
         let mut counts = self.values.parallel(0);
-        for op in self.all_ops() {
-            self.ops[op].operands.iter().for_each(|&operand| counts[operand] += 1);
-        }
+        self.for_each_op(|_, op| op.operands.iter().for_each(|&operand| counts[operand] += 1));
         counts
     }
 

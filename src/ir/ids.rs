@@ -1,6 +1,7 @@
 //! Dense ids, and the tables that they index.
 
 use std::marker::PhantomData;
+use std::num::NonZeroU32;
 use std::ops::{Index, IndexMut};
 
 pub trait Id: Copy {
@@ -73,9 +74,20 @@ impl<K: Id, V: Clone + Default> Table<K, V> {
     #[inline]
     pub fn entry(&mut self, id: K) -> &mut V {
         if id.index() >= self.0.len() {
-            self.0.resize(id.index() + 1, V::default());
+            self.grow(id);
         }
         &mut self.0[id.index()]
+    }
+
+    #[cold]
+    fn grow(&mut self, id: K) {
+        self.0.resize(id.index() + 1, V::default());
+    }
+}
+
+impl<K, V> FromIterator<V> for Table<K, V> {
+    fn from_iter<I: IntoIterator<Item = V>>(items: I) -> Self {
+        Table(Vec::from_iter(items), PhantomData)
     }
 }
 
@@ -121,6 +133,7 @@ impl Results {
         Value(self.first + index as u32)
     }
 
+    #[inline]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
         (self.first..self.first + self.count).map(Value)
     }
@@ -128,25 +141,53 @@ impl Results {
 
 /// Values that stand for others. A replacement may itself be replaced.
 #[derive(Default)]
-pub struct Substitution(Table<Value, Option<Value>>);
+pub struct Substitution(
+    /// With the bits of each inverted, so that an empty table is all zeros.
+    Table<Value, Option<NonZeroU32>>,
+);
 
 impl Substitution {
     pub fn insert(&mut self, old: Value, new: Value) {
         let new = self.resolve(new);
         if old != new {
-            *self.0.entry(old) = Some(new);
+            *self.0.entry(old) = NonZeroU32::new(!new.0);
         }
     }
 
     #[inline]
     pub fn resolve(&self, mut value: Value) -> Value {
         while let Some(&Some(next)) = self.0.get(value) {
-            value = next;
+            value = Value(!next.get());
         }
         value
     }
 
     pub fn is_empty(&self) -> bool {
         self.0.len() == 0
+    }
+}
+
+/// A set of values, as a bit for each from its least to its greatest.
+pub struct ValueSet {
+    least: u32,
+    words: Vec<u64>,
+}
+
+impl ValueSet {
+    #[inline]
+    pub fn contains(&self, value: &Value) -> bool {
+        let index = value.0.wrapping_sub(self.least);
+        self.words.get(index as usize / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
+    }
+}
+
+impl FromIterator<Value> for ValueSet {
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Self {
+        let mut numbers = Vec::new();
+        values.into_iter().for_each(|value| numbers.push(value.0));
+        let [least, greatest] = [numbers.iter().min(), numbers.iter().max()].map(|end| end.copied().unwrap_or(0));
+        let mut words = vec![0; (greatest - least) as usize / 64 + 1];
+        numbers.iter().map(|number| number - least).for_each(|index| words[index as usize / 64] |= 1 << (index % 64));
+        ValueSet { least, words }
     }
 }

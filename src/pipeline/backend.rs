@@ -84,8 +84,7 @@ pub fn warnings(module: &Module, binary: &Binary) -> Vec<Warning> {
         (needed > most).then(|| Warning { loc: f.loc, message: message() })
     };
     let own = module.functions.iter().filter(|f| f.is_entry_point()).zip(&object.kernels).filter_map(warning);
-    let uses_doubles =
-        |f: &&Function| f.attrs.has(Key::CloverScratch) && f.all_ops().into_iter().any(|op| is_double(f.ops[op].code));
+    let uses_doubles = |f: &&Function| f.attrs.has(Key::CloverScratch) && f.has_op(|op| is_double(op.code));
     let flushed = module.functions.iter().find(uses_doubles);
     let flushed =
         flushed.map(|f| Warning { loc: f.loc, message: "under Clover the chip flushes f64 denormals".to_owned() });

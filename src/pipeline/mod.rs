@@ -19,4 +19,4 @@ pub use observer::Observer;
 pub use reproducer::{Reproducer, catch_fault};
 #[cfg(feature = "cli")]
 pub use runner::cost;
-pub use threads::{STACK_BYTES, spawn_worker};
+pub use threads::{STACK_BYTES, on_large_stack, spawn_worker};

@@ -11,6 +11,7 @@ use std::ops::RangeInclusive;
 /// What a pass knows besides its IR.
 pub struct Context<'c> {
     pub compiler: &'c Compiler,
+    pub chip: Option<&'static Chip>,
     /// The chip that the module names.
     pub cpu: Option<&'c str>,
     pub version: CodeObjectVersion,
@@ -24,7 +25,7 @@ pub struct Context<'c> {
 impl Context<'_> {
     /// Fails if none is known, which not every pass minds.
     pub fn chip(&self) -> Result<&'static Chip> {
-        self.compiler.chip_for(&Module { cpu: self.cpu, ..Module::default() })
+        self.chip.map_or_else(|| self.compiler.chip_for(&Module { cpu: self.cpu, ..Module::default() }), Ok)
     }
 
     fn is_gcn(&self) -> bool {

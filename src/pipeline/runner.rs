@@ -8,7 +8,7 @@ use crate::error::{Cause, Error, Result};
 use crate::ir::{Function, Module, Op, Stage, verify};
 use crate::object::Binary;
 use crate::rewrite;
-use crate::spec::{Action, Dialect, Invocation, Pass};
+use crate::spec::{Action, Chip, Dialect, Invocation, Pass};
 use crate::transform::structurize;
 
 /// By then, spilling has left nothing in registers but each op's own operands.
@@ -35,7 +35,8 @@ impl Compiler {
         if module.has_machine_text {
             module.functions.iter().try_for_each(|f| self.verify_for_chip(f, module))?;
         }
-        let mut runner = Runner { compiler: self, observer, retry: None };
+        let mut runner =
+            Runner { compiler: self, chip: self.chip_for(module).ok(), observer, retry: None, family: None };
         pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
     }
 
@@ -85,7 +86,10 @@ enum Attempt {
 
 struct Runner<'r, 'a> {
     compiler: &'r Compiler,
+    chip: Option<&'static Chip>,
     observer: &'r mut dyn Observer<'a>,
+    /// The family that all machine ops are known to be of. No pass brings in those of a chip that is not the module's.
+    family: Option<Dialect>,
     /// For each function, while passes are retried.
     retry: Option<Vec<Attempt>>,
 }
@@ -180,9 +184,9 @@ impl<'a> Runner<'_, 'a> {
 
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
-        let (compiler, cpu, version) = (self.compiler, module.cpu, module.version());
+        let (compiler, chip, cpu, version) = (self.compiler, self.chip, module.cpu, module.version());
         let texts = &module.texts.clone();
-        let context = |attempt: u32| Context { compiler, cpu, version, texts, attempt, pass, invocation };
+        let context = |attempt: u32| Context { compiler, chip, cpu, version, texts, attempt, pass, invocation };
         let Native { takes, gives, work } = match pass.action {
             Action::Rewrite { keep, .. } if keep.iter().all(|dialect| dialect.is_machine()) => {
                 Native::rewrite(Stage::Selected)
@@ -197,11 +201,12 @@ impl<'a> Runner<'_, 'a> {
         let running =
             Vec::from_iter((0..module.functions.len()).filter_map(|index| Some((index, self.attempt(index)?))));
         running.iter().try_for_each(|&(index, _)| advance(&mut module.functions[index], *takes.start(), pass))?;
-        if let Some(dialect) = family {
+        if let Some(dialect) = family.filter(|_| family != self.family) {
             if let Some(chip) = context(0).chip().ok().filter(|chip| chip.generation.dialect() != dialect) {
                 return Err(Error::new(format!("'{}' is no pass for {}", pass.name, chip.name)));
             }
-            running.iter().try_for_each(|&(index, _)| check_family(&module.functions[index], dialect))?;
+            module.functions.iter().try_for_each(|f| check_family(f, dialect))?;
+            self.family = family;
         }
         if let Work::Module(run) = work {
             let applies = module.functions.iter().all(|f| takes.contains(&f.stage));

@@ -23,6 +23,12 @@ impl Segment {
 pub struct Track(pub SmallVec<[Segment; 2]>);
 
 impl Track {
+    #[inline]
+    pub fn of(segment: Segment) -> Track {
+        Track(SmallVec::from_buf_and_len([segment; 2], 1))
+    }
+
+    #[inline]
     fn overlapping(&self, segment: Segment) -> std::ops::Range<usize> {
         // Most questions are about the end.
         let first = match self.0.last() {
@@ -53,8 +59,19 @@ impl Track {
     }
 
     /// Joins it with the segments that it overlaps.
-    pub fn insert(&mut self, mut segment: Segment) {
+    #[inline]
+    pub fn insert(&mut self, segment: Segment) {
+        match self.0.last() {
+            Some(last) if last.end > segment.start => self.insert_within(segment),
+            _ => self.0.push(segment),
+        }
+    }
+
+    fn insert_within(&mut self, mut segment: Segment) {
         let range = self.overlapping(segment);
+        if range.is_empty() {
+            return self.0.insert(range.start, segment);
+        }
         for held in self.0.drain(range.clone()) {
             (segment.start, segment.end) = (segment.start.min(held.start), segment.end.max(held.end));
         }

@@ -6,7 +6,7 @@ use crate::error::{Error, FileNames, Result};
 use crate::import::{self, FrontEnds, Source, text_of};
 use crate::ir::CodeObjectVersion;
 use crate::object::Binary;
-use crate::pipeline::{Compiler, STACK_BYTES, catch_fault, warnings};
+use crate::pipeline::{Compiler, catch_fault, on_large_stack, warnings};
 use crate::preload::Settings;
 use crate::tables::find_chip;
 use bumpalo::Bump;
@@ -122,6 +122,6 @@ impl Request<'_> {
                 _ => binary.to_relocatable().map_err(Error::new),
             }
         };
-        stacker::grow(STACK_BYTES, || catch_fault(compile))
+        on_large_stack(|| catch_fault(compile))
     }
 }

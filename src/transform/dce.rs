@@ -3,20 +3,17 @@
 use crate::ir::*;
 use crate::spec::Trait;
 use crate::tables::generic;
-use smallvec::SmallVec;
-
-/// For each parameter and result of a region, what is handed to it.
-type Sources = Table<Value, SmallVec<[Value; 2]>>;
 
 pub fn dce(f: &mut Function) {
     let region_edges = f.region_edges();
-    forward_invariants(f, &region_edges);
+    let sources = Sources::of(f, &region_edges);
+    forward_invariants(f, &region_edges, &sources);
     let mut marker = Marker {
-        sources: sources(f, &region_edges),
-        parents: f.ops.parallel(None),
+        sources: &sources,
+        parents: f.ops.ids().collect(),
         live_ops: f.ops.parallel(false),
         live_values: f.values.parallel(false),
-        work: Vec::new(),
+        work: Vec::with_capacity(f.values.len()),
         f,
     };
     f.body.iter().for_each(|&block| marker.mark_roots(block, None));
@@ -37,28 +34,50 @@ pub fn dce(f: &mut Function) {
     f.substitute(&renamed);
 }
 
-fn sources(f: &Function, region_edges: &[RegionEdge]) -> Sources {
-    let mut sources = Sources::default();
-    for edge in region_edges {
-        let pairs = edge.targets.iter().zip(f.ops[edge.op].operands);
-        pairs.for_each(|(&target, &value)| sources.entry(target).push(value));
+/// For each parameter and result of a region, the operands that are handed to it, as a linked list in the order of the text.
+struct Sources {
+    heads: Table<Value, u32>,
+    /// An op, the index of its operand, and the next link. Link 0 ends a list.
+    links: Vec<(OpId, u32, u32)>,
+}
+
+impl Sources {
+    fn of(f: &Function, region_edges: &[RegionEdge]) -> Sources {
+        let mut sources = Sources { heads: f.values.parallel(0), links: vec![Default::default()] };
+        for edge in region_edges.iter().rev() {
+            for (&target, index) in edge.targets.iter().zip(0..f.ops[edge.op].operands.len() as u32) {
+                let next = std::mem::replace(&mut sources.heads[target], sources.links.len() as u32);
+                sources.links.push((edge.op, index, next));
+            }
+        }
+        sources
     }
-    sources
+
+    #[inline]
+    fn handed_to(&self, f: &Function, target: Value) -> impl Iterator<Item = Value> {
+        let mut link = self.heads[target];
+        std::iter::from_fn(move || {
+            let (op, index, next) = (link != 0).then(|| self.links[link as usize])?;
+            link = next;
+            Some(f.ops[op].operands[index as usize])
+        })
+    }
 }
 
 /// Replaces a loop parameter that never changes, and a result that is the same value from outside in both arms.
-fn forward_invariants(f: &mut Function, region_edges: &[RegionEdge]) {
-    let (mut sources, mut same) = (sources(f, region_edges), Substitution::default());
+fn forward_invariants(f: &mut Function, region_edges: &[RegionEdge], sources: &Sources) {
+    let mut same = Substitution::default();
     for edge in region_edges.iter().rev() {
         let is_param = edge.op == edge.owner;
         if !is_param && f.ops[edge.op].code != generic::YIELD {
             continue;
         }
         for &target in &edge.targets {
-            let incoming = sources.entry(target);
-            let first = same.resolve(incoming[0]);
-            let agree = incoming.iter().all(|&value| [first, target].contains(&same.resolve(value)));
-            if agree && (is_param || incoming.len() == 2) {
+            let mut incoming = sources.handed_to(f, target).map(|value| same.resolve(value));
+            let Some(first) = incoming.next() else { continue };
+            let others = incoming.try_fold(0, |count, value| [first, target].contains(&value).then_some(count + 1));
+            drop(incoming);
+            if others.is_some_and(|count| is_param || count == 1) {
                 same.insert(target, first);
             }
         }
@@ -68,10 +87,12 @@ fn forward_invariants(f: &mut Function, region_edges: &[RegionEdge]) {
 
 struct Marker<'m, 'a> {
     f: &'m Function<'a>,
-    sources: Sources,
-    parents: Table<OpId, Option<OpId>>,
+    sources: &'m Sources,
+    /// The op whose region each is in. At the top that is the op itself.
+    parents: Table<OpId, OpId>,
     live_ops: Table<OpId, bool>,
     live_values: Table<Value, bool>,
+    /// The live values that have not been followed yet.
     work: Vec<Value>,
 }
 
@@ -81,33 +102,41 @@ impl Marker<'_, '_> {
         for &id in &f.blocks[block].ops {
             let op = &f.ops[id];
             let row = op.code.row();
-            self.parents[id] = parent;
+            self.parents[id] = parent.unwrap_or(id);
             let matters = row.is(Trait::Writes) || row.is(Trait::Terminator) || op.is_pinned();
             if matters && !matches!(op.code, generic::IF | generic::YIELD) {
                 self.mark(id);
             }
-            op.regions().iter().for_each(|&region| self.mark_roots(region, Some(id)));
+            if !op.blocks.is_empty() {
+                op.regions().iter().for_each(|&region| self.mark_roots(region, Some(id)));
+            }
         }
     }
 
-    fn mark(&mut self, id: OpId) {
-        let mut next = Some(id);
-        while let Some(id) = next.filter(|&id| !std::mem::replace(&mut self.live_ops[id], true)) {
+    #[inline(always)]
+    fn need(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.live_values[value], true) {
+            self.work.push(value);
+        }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, mut id: OpId) {
+        while !std::mem::replace(&mut self.live_ops[id], true) {
             let op = &self.f.ops[id];
             if !matches!(op.code, generic::LOOP | generic::BREAK | generic::CONTINUE) {
-                self.work.extend(op.operands);
+                op.operands.iter().for_each(|&operand| self.need(operand));
             }
-            next = self.parents[id];
+            id = self.parents[id];
         }
     }
 
     fn propagate(&mut self) {
+        let (f, sources) = (self.f, self.sources);
         while let Some(value) = self.work.pop() {
-            if !std::mem::replace(&mut self.live_values[value], true) {
-                self.work.extend(self.sources.get(value).into_iter().flatten());
-                if let Definition::Op(op) = self.f.values[value].definition {
-                    self.mark(op);
-                }
+            sources.handed_to(f, value).for_each(|source| self.need(source));
+            if let Definition::Op(op) = f.values[value].definition {
+                self.mark(op);
             }
         }
     }
@@ -123,6 +152,9 @@ fn sweep(
     let mut kept = std::mem::take(&mut f.blocks[block].ops);
     kept.retain(|&op| ops[op] || f.ops[op].code == generic::YIELD);
     for &id in &kept {
+        if f.ops[id].blocks.is_empty() {
+            continue;
+        }
         let op = f.ops[id];
         for &region in op.regions() {
             f.blocks[region].params.retain(|&param| values[param]);

@@ -9,6 +9,7 @@ use crate::meaning::signed;
 use crate::spec::{OpCode, mask};
 use crate::tables::generic::*;
 use hashbrown::HashMap;
+use smallvec::SmallVec;
 
 /// How far into an address it looks.
 const MAX_DEPTH: u32 = 8;
@@ -51,7 +52,7 @@ impl Folder<'_, '_> {
             op.regions().iter().for_each(|&region| self.block(region, op.code == LOOP));
             (self.b.block, self.b.loc) = (block, op.loc);
             if let Some(index) = address_operand(&op) {
-                let mut operands = op.operands.to_vec();
+                let mut operands = SmallVec::<[Value; 4]>::from_slice(op.operands);
                 operands[index] = self.address(op.operands[index]);
                 self.b.f.set_operands(id, &operands);
             }
@@ -127,9 +128,9 @@ impl Folder<'_, '_> {
             .recent
             .iter()
             .rev()
-            .filter(|(base, known)| self.b.f.ty(*base) == ty && known.terms.len().abs_diff(wanted.terms.len()) <= 1)
+            .filter(|(base, known)| self.b.f.ty(*base) == ty && known.is_close_to(wanted))
             .map(|(base, known)| (*base, wanted.clone().plus(u64::MAX, known, ty.bits)))
-            .filter(|(_, step)| step.terms.len() <= 1 && step.terms.iter().all(is_stride))
+            .filter(|(_, step)| step.terms.iter().all(is_stride))
             .min_by_key(|(_, step)| step.terms.first().map(|term| signed(term.1.into(), ty.bits).unsigned_abs()))?;
         let Some(&(((value, extension), _), coefficient)) = step.terms.first() else {
             return Some((base, step.constant.into()));

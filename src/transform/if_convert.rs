@@ -8,16 +8,24 @@ use crate::tables::generic;
 
 /// With a scalar unit, a wave runs only one arm of a uniform `if`, so that has a limit of its own.
 pub fn if_convert(f: &mut Function, limit: u32, uniform_limit: Option<u32>) {
-    let (entry, mut renamed, mut limits) = (f.entry(), Substitution::default(), f.ops.parallel(limit));
-    let branches = Vec::from_iter(f.all_ops().into_iter().filter(|&op| f.ops[op].code == generic::IF));
-    if let Some((lower, levels)) =
-        uniform_limit.filter(|_| !branches.is_empty()).map(|lower| (lower.min(limit), uniformity(f)))
-    {
+    let (entry, mut renamed, mut limits, mut branches) =
+        (f.entry(), Substitution::default(), f.ops.parallel(limit), Vec::new());
+    f.for_each_op(|id, op| branches.extend((op.code == generic::IF).then_some(id)));
+    // The innermost are converted first, so unless one is cheap as it stands, none ever is.
+    if !branches.iter().any(|&op| is_cheap(f, &f.ops[op], limit)) {
+        return;
+    }
+    if let Some((lower, levels)) = uniform_limit.map(|lower| (lower.min(limit), uniformity(f))) {
         let uniform = branches.into_iter().filter(|&op| levels[f.ops[op].operands[0]] != Uniformity::Divergent);
         uniform.for_each(|op| limits[op] = lower);
     }
     convert_block(&mut Builder::new(f, entry), entry, &limits, &mut renamed);
     f.substitute(&renamed);
+}
+
+fn is_cheap(f: &Function, branch: &Op, limit: u32) -> bool {
+    let costs = branch.blocks.iter().map(|&arm| speculation_cost(f, arm).map(u64::from));
+    costs.sum::<Option<u64>>().is_some_and(|cost| cost <= limit.into())
 }
 
 /// What running an arm unconditionally costs, if that is safe.
@@ -45,8 +53,7 @@ fn convert_block(b: &mut Builder, block: BlockId, limits: &Table<OpId, u32>, ren
         let op = b.f.ops[id];
         op.regions().iter().for_each(|&region| convert_block(b, region, limits, renamed));
         (b.block, b.loc) = (block, op.loc);
-        let costs = op.blocks.iter().map(|&arm| speculation_cost(b.f, arm).map(u64::from));
-        if op.code != generic::IF || costs.sum::<Option<u64>>().is_none_or(|cost| cost > limits[id].into()) {
+        if op.code != generic::IF || !is_cheap(b.f, &op, limits[id]) {
             b.append(id);
             continue;
         }

@@ -27,7 +27,7 @@ pub fn reduce_strength(f: &mut Function, has_scalar_unit: bool) {
     for edge in edges.iter().filter(|edge| f.ops[edge.op].code == CONTINUE) {
         latches.entry(edge.owner).or_default().push(edge.op);
     }
-    let parents = f.all_blocks().into_iter().flat_map(|block| f.blocks[block].ops.iter().map(move |&op| (op, block)));
+    let parents = f.all_blocks().into_iter().flat_map(|block| f.owners(block).map(move |op| (op, block)));
     let parents = HashMap::<OpId, BlockId>::from_iter(parents.filter(|&(op, _)| f.ops[op].code == LOOP));
     let (uniformity, mut preheaders) = (has_scalar_unit.then(|| uniformity(f)), HashMap::new());
     let mut renamed = Substitution::default();
@@ -46,8 +46,12 @@ pub fn reduce_strength(f: &mut Function, has_scalar_unit: bool) {
     for block in HashSet::<BlockId>::from_iter(preheaders.keys().map(|id| parents[id])) {
         let mut b = Builder::new(f, block);
         for id in b.refill(block) {
-            let before = preheaders.get(&id).map_or(Vec::new(), |&own| std::mem::take(&mut b.f.blocks[own].ops));
-            b.f.blocks[block].ops.extend(before.into_iter().chain([id]));
+            if b.f.ops[id].code == LOOP
+                && let Some(&preheader) = preheaders.get(&id)
+            {
+                std::mem::take(&mut b.f.blocks[preheader].ops).into_iter().for_each(|op| b.append(op));
+            }
+            b.append(id);
         }
     }
     f.substitute(&renamed);
@@ -77,7 +81,7 @@ struct Reducer<'r, 'a> {
     /// The loop's ops, but for those of inner loops.
     ops: Vec<OpId>,
     /// What those and the loop itself define.
-    varying: HashSet<Value>,
+    varying: ValueSet,
     counters: HashMap<Value, Counter>,
     uniformity: Option<&'r Table<Value, Uniformity>>,
 }
@@ -87,12 +91,12 @@ impl<'r, 'a> Reducer<'r, 'a> {
         let (f, body) = (&*b.f, b.f.ops[id].blocks[0]);
         let (mut ops, mut next) = (f.blocks[body].ops.clone(), 0);
         while let Some(op) = ops.get(next).map(|&op| &f.ops[op]) {
-            ops.extend(op.blocks.iter().filter(|_| op.code == IF).flat_map(|&arm| &f.blocks[arm].ops));
+            op.blocks.iter().filter(|_| op.code == IF).for_each(|&arm| ops.extend(&f.blocks[arm].ops));
             next += 1;
         }
         let params = &f.blocks[body].params;
         let varying =
-            HashSet::from_iter(ops.iter().flat_map(|&op| f.ops[op].results.iter()).chain(params.iter().copied()));
+            ValueSet::from_iter(ops.iter().flat_map(|&op| f.ops[op].results.iter()).chain(params.iter().copied()));
         let counter = |((&param, &first), &next): ((&Value, &Value), &Value)| {
             let Definition::Op(sum) = f.values[next].definition else { return None };
             let step = match (f.ops[sum].code, f.ops[sum].operands) {
@@ -193,7 +197,7 @@ impl<'r, 'a> Reducer<'r, 'a> {
         let f = &*self.b.f;
         // Whether each linear value has a product in it.
         let mut linear = HashMap::<Value, bool>::from_iter(self.counters.keys().map(|&counter| (counter, false)));
-        for op in self.ops.iter().map(|&op| &f.ops[op]).filter(|op| op.operands.len() == 2) {
+        for op in self.ops.iter().map(|&op| &f.ops[op]).filter(|op| matches!(op.code, ADD | SUB | MUL | SHL)) {
             let [a, b] = [0, 1].map(|index| linear.get(&op.operands[index]).copied());
             let is_known = op.operands.iter().all(|own| linear.contains_key(own) || !self.varying.contains(own));
             let (has_product, constant) = (a == Some(true) || b == Some(true), f.as_constant(op.operands[1]));
@@ -208,12 +212,15 @@ impl<'r, 'a> Reducer<'r, 'a> {
             };
             linear.insert(op.result(), outcome);
         }
+        if !linear.values().any(|&has_product| has_product) {
+            return;
+        }
         let mut all = Vec::new();
         f.collect_ops(self.body, &mut all);
         let readers =
             all.iter().map(|&op| &f.ops[op]).filter(|op| !op.results.iter().any(|own| linear.contains_key(&own)));
-        let read =
-            readers.flat_map(|op| op.operands).filter(|&own| linear.get(own) == Some(&true) && !self.is_uniform(*own));
+        let products = ValueSet::from_iter(linear.iter().filter(|(_, has_product)| **has_product).map(|(&own, _)| own));
+        let read = readers.flat_map(|op| op.operands).filter(|&own| products.contains(own) && !self.is_uniform(*own));
         let roots = std::collections::BTreeSet::from_iter(read.copied());
         let (mut lines, count) = (HashMap::new(), roots.len());
         for root in roots.into_iter().filter(|_| count <= MAX_VARIABLES) {

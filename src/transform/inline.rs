@@ -8,7 +8,7 @@ use crate::tables::generic;
 const MAX_CALLS: usize = 1_000_000;
 
 pub fn inline(module: &mut Module) -> Result<()> {
-    let has_calls = |f: &Function| f.all_ops().into_iter().any(|op| f.ops[op].code == generic::CALL);
+    let has_calls = |f: &Function| f.has_op(|op| op.code == generic::CALL);
     for index in 0..module.functions.len() {
         if module.functions[index].is_entry_point() && has_calls(&module.functions[index]) {
             let source = &module.functions[index];

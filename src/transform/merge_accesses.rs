@@ -66,8 +66,13 @@ pub fn merge_accesses(f: &mut Function, chip: &Chip) {
     }
     let changes = !replacements.is_empty();
     for block in blocks.into_iter().filter(|_| changes) {
-        let ops = std::mem::take(&mut f.blocks[block].ops).into_iter();
-        f.blocks[block].ops = ops.flat_map(|op| replacements.remove(&op).unwrap_or(smallvec::smallvec![op])).collect();
+        let mut b = Builder::new(f, block);
+        for op in b.refill(block) {
+            match b.f.ops[op].code.row().has_effect().then(|| replacements.get(&op)).flatten() {
+                Some(others) => others.iter().for_each(|&other| b.append(other)),
+                None => b.append(op),
+            }
+        }
     }
     f.substitute(&renamed);
     if chip.has(feature::D16) {
@@ -160,8 +165,21 @@ fn merge(
     }
 }
 
+/// The loads that do as this one does, into the low half of a register and into the high one.
+fn half_loads(load: OpCode) -> Option<[OpCode; 2]> {
+    match load {
+        amdil::LOAD_U8 | amdil::LOAD_ANY8 => Some([amdil::LOAD_LOW_U8, amdil::LOAD_HIGH_U8]),
+        amdil::LOAD_S8 => Some([amdil::LOAD_LOW_S8, amdil::LOAD_HIGH_S8]),
+        amdil::LOAD_U16 | amdil::LOAD_S16 | amdil::LOAD_ANY16 => Some([amdil::LOAD_LOW_U16, amdil::LOAD_HIGH_U16]),
+        _ => None,
+    }
+}
+
 /// Finds `low & 0xffff | high << 16` where one half is loaded for this alone, after the other is known.
 fn load_halves(f: &mut Function) {
+    if !f.has_op(|op| half_loads(op.code).is_some() && f.space_of(op) == Some(Space::Local)) {
+        return;
+    }
     let (uses, mut position, mut renamed) = (f.use_counts(), f.values.parallel(0), Substitution::default());
     let mut replaced = HashMap::new();
     for (id, at) in f.all_ops().into_iter().zip(1..) {
@@ -180,12 +198,7 @@ fn load_halves(f: &mut Function) {
         let is_high = position[high] > position[low];
         let (new, old, wrapper) = if is_high { (high, low, op.operands[1]) } else { (low, high, op.operands[0]) };
         let Definition::Op(load) = f.values[new].definition else { continue };
-        let codes = match f.ops[load].code {
-            amdil::LOAD_U8 | amdil::LOAD_ANY8 => [amdil::LOAD_LOW_U8, amdil::LOAD_HIGH_U8],
-            amdil::LOAD_S8 => [amdil::LOAD_LOW_S8, amdil::LOAD_HIGH_S8],
-            amdil::LOAD_U16 | amdil::LOAD_S16 | amdil::LOAD_ANY16 => [amdil::LOAD_LOW_U16, amdil::LOAD_HIGH_U16],
-            _ => continue,
-        };
+        let Some(codes) = half_loads(f.ops[load].code) else { continue };
         // The other half has to be in scope at the load: so it is if it is in scope here, and comes first.
         let is_region_result = f.defining_op(old).is_some_and(|op| !op.regions().is_empty());
         if uses[new] == 1 && uses[wrapper] == 1 && !is_region_result && f.space_of(&f.ops[load]) == Some(Space::Local) {

@@ -7,7 +7,7 @@ use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, mask};
 use crate::tables::generic::*;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
 
 const MAX_DEPTH: u32 = 10;
@@ -19,11 +19,19 @@ pub type Atom = (Value, Option<OpCode>);
 /// A product of one or two atoms, in order.
 pub type Monomial = (Atom, Option<Atom>);
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Polynomial {
     /// In order, with coefficients that are not 0.
     pub terms: SmallVec<[(Monomial, u64); 4]>,
     pub constant: u64,
+}
+
+impl Clone for Polynomial {
+    /// The derived one would clone the terms one by one.
+    #[inline]
+    fn clone(&self) -> Self {
+        Polynomial { terms: SmallVec::from_slice(&self.terms), constant: self.constant }
+    }
 }
 
 impl Polynomial {
@@ -37,9 +45,21 @@ impl Polynomial {
                 Err(at) => self.terms.insert(at, (monomial, added & mask)),
             }
         }
-        self.terms.retain(|term| term.1 != 0);
+        if self.terms.iter().any(|term| term.1 == 0) {
+            self.terms.retain(|term| term.1 != 0);
+        }
         self.constant = self.constant.wrapping_add(other.constant.wrapping_mul(factor)) & mask;
         self
+    }
+
+    /// Whether the two differ in at most one term. It is much quicker than working out their difference.
+    pub fn is_close_to(&self, other: &Polynomial) -> bool {
+        let (mut a, mut b, mut differences) = (&self.terms[..], &other.terms[..], 0);
+        while let ([left, lefts @ ..], [right, rights @ ..], 0..2) = (a, b, differences) {
+            differences += usize::from(left != right);
+            (a, b) = (if left.0 <= right.0 { lefts } else { a }, if right.0 <= left.0 { rights } else { b });
+        }
+        differences + a.len() + b.len() <= 1
     }
 
     fn of(monomial: Monomial) -> Polynomial {
@@ -69,11 +89,11 @@ pub fn no_wrap(extension: OpCode) -> Flags {
 pub struct Expander<'e> {
     known: HashMap<(Atom, u8), Polynomial>,
     /// If given, any other value is taken apart only to find its constants.
-    varying: Option<&'e HashSet<Value>>,
+    varying: Option<&'e ValueSet>,
 }
 
 impl<'e> Expander<'e> {
-    pub fn within(varying: &'e HashSet<Value>) -> Self {
+    pub fn within(varying: &'e ValueSet) -> Self {
         Expander { varying: Some(varying), ..Expander::default() }
     }
 
@@ -87,11 +107,12 @@ impl<'e> Expander<'e> {
                 if extension == Some(SEXT) { signed(constant, f.ty(value).bits) as u64 } else { constant as u64 };
             return Polynomial { constant: wide & mask(bits) as u64, ..Polynomial::default() };
         }
+        let is_linear = |op: &&Op| matches!(op.code, OR | SEXT | ZEXT | ADD | PTRADD | SUB | MUL | SHL);
+        let Some(op) = f.defining_op(value).filter(is_linear) else { return Polynomial::of((atom, None)) };
         if let Some(known) = self.known.get(&(atom, bits)) {
             return known.clone();
         }
-        let expanded =
-            f.defining_op(value).filter(|_| depth > 0).and_then(|op| self.expand_op(f, op, extension, bits, depth - 1));
+        let expanded = depth.checked_sub(1).and_then(|depth| self.expand_op(f, op, extension, bits, depth));
         let expanded =
             expanded.filter(|found| found.terms.len() <= MAX_TERMS).unwrap_or_else(|| Polynomial::of((atom, None)));
         self.known.insert((atom, bits), expanded.clone());

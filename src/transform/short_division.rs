@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 type Divisions = HashMap<([Value; 2], bool), [Value; 2]>;
 
 pub fn shorten_divisions(f: &mut Function) {
-    if f.all_ops().into_iter().any(|op| is_long_division(f, &f.ops[op])) {
+    if f.has_op(|op| is_long_division(f, op)) {
         let (entry, mut renamed) = (f.entry(), Substitution::default());
         shorten_in(&mut Builder::new(f, entry), entry, Divisions::new(), &mut renamed);
         f.substitute(&renamed);

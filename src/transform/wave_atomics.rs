@@ -23,7 +23,7 @@ const UPDATES: [(OpCode, OpCode); 9] = [
 ];
 
 pub fn combine_atomics(f: &mut Function, has_wave_ops: bool) {
-    if has_wave_ops && f.all_ops().into_iter().any(|op| is_shared_update(f, &f.ops[op])) {
+    if has_wave_ops && f.has_op(|op| is_shared_update(f, op)) {
         let (entry, levels, uses, mut renamed) = (f.entry(), uniformity(f), f.use_counts(), Substitution::default());
         Combiner { b: Builder::new(f, entry), levels, uses, renamed: &mut renamed }.block(entry);
         f.substitute(&renamed);

@@ -8,14 +8,13 @@ mod timing;
 mod translate;
 mod watcher;
 
-pub use options::CompileOptions;
+pub use options::{CompileOptions, FileType};
 
 use super::{jobs, lists, message, output, status_of};
 use crate::error::{Cause, Error, Result};
 use crate::import::Source;
 use crate::pipeline::{Compiler, catch_fault};
 use crate::spec::{Invocation, unknown};
-use options::FileType;
 use std::path::Path;
 use std::process::ExitCode;
 use tasks::Task;

@@ -26,7 +26,7 @@ pub enum StatsFormat {
     Json,
 }
 
-#[derive(Args)]
+#[derive(Args, Default, PartialEq)]
 pub struct CompileOptions {
     /// The input; `-` is standard input. Several need --out-dir, but for the two stages of a .gsh file
     #[arg(default_value = "-", value_name = "INPUT")]

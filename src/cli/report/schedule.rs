@@ -39,7 +39,7 @@ impl Schedule {
     pub fn of(f: &Function, line_of: &dyn Fn(OpId) -> Option<usize>) -> Schedule {
         let mut walker = Walker { f, line_of, rows: Vec::new(), spans: f.values.parallel(None), loops: Vec::new() };
         f.body.iter().for_each(|&block| walker.block(block, false));
-        let is_gcn = f.all_ops().into_iter().any(|op| f.ops[op].code.row().dialect == Dialect::Gcn);
+        let is_gcn = f.has_op(|op| op.code.row().dialect == Dialect::Gcn);
         let pressure = match is_gcn && f.stage >= Stage::Folded {
             true => {
                 vec![("VGPRs", walker.pressure(Some(Bank::Vector))), ("SGPRs", walker.pressure(Some(Bank::Scalar)))]

@@ -15,14 +15,18 @@ const OPPOSITES: [[OpCode; 2]; 2] =
 
 pub fn tidy(mut lines: Vec<Line>) -> Vec<Line> {
     for _ in 0..3 {
-        thread_jumps(&mut lines);
+        let (count, has_threaded) = (lines.len(), thread_jumps(&mut lines));
         drop_unreachable(&mut lines);
         shorten(&mut lines);
+        if lines.len() == count && !has_threaded {
+            break;
+        }
     }
     lines
 }
 
-fn thread_jumps(lines: &mut [Line]) {
+/// Returns whether there was a jump to thread.
+fn thread_jumps(lines: &mut [Line]) -> bool {
     let (mut onward, mut next) = (HashMap::new(), None);
     for line in lines.iter().rev() {
         match line {
@@ -30,11 +34,12 @@ fn thread_jumps(lines: &mut [Line]) {
             Line::Code(instruction, _) => next = line.target().filter(|_| instruction.op == gcn::S_BRANCH),
         }
     }
-    for line in lines {
+    for line in lines.iter_mut().filter(|_| !onward.is_empty()) {
         if let (Some(&to), Line::Code(branch, _)) = (line.target().and_then(|label| onward.get(&label)), line) {
             branch[Field::Offset] = to;
         }
     }
+    !onward.is_empty()
 }
 
 fn drop_unreachable(lines: &mut Vec<Line>) {
@@ -62,46 +67,61 @@ fn runs_without_lanes(instruction: &Instruction) -> bool {
         && !matches!(instruction.op, gcn::V_READFIRSTLANE_B32 | gcn::V_READLANE_B32)
 }
 
-/// From the end, so that an inner branch goes first. `kept` holds the later lines, the next one last.
-fn shorten(lines: &mut Vec<Line>) {
-    let mut kept: Vec<Line> = Vec::with_capacity(lines.len());
-    for line in lines.drain(..).rev() {
-        let Line::Code(mut instruction, note) = line else {
-            kept.push(line);
-            continue;
-        };
-        let code = |line: &Line| line.instruction().copied();
-        // How many instructions it is to a label, if all of them are as wanted.
-        let distance = |lines: &[Line], label: Label, is_wanted: fn(&Instruction) -> bool| {
-            let ahead = lines
-                .iter()
-                .rev()
-                .take(4 * SHORT_RUN)
-                .take_while(|line| code(line).is_none_or(|other| is_wanted(&other) && !line.is_verbatim()));
-            let at = ahead.clone().position(|line| line.label() == Some(label))?;
-            Some(ahead.take(at).filter_map(code).count())
-        };
-        let next = kept.iter().rev().take(4 * SHORT_RUN).find_map(code);
-        if let Some(label) = line.target() {
-            let most = if instruction.op == gcn::S_CBRANCH_EXECZ { SHORT_RUN } else { 0 };
-            if distance(&kept, label, runs_without_lanes).is_some_and(|count| count <= most) {
-                continue;
-            }
-            let opposite =
-                OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|&op| op == instruction.op)?]));
-            if let (Some(opposite), [rest @ .., Line::Code(jump, _)]) = (opposite, &kept[..])
-                && jump.op == gcn::S_BRANCH
-                && distance(rest, label, |_| false).is_some()
-            {
-                (instruction.op, instruction[Field::Offset]) = (opposite, jump[Field::Offset]);
-                kept.pop();
-            }
-        } else if instruction.row().form.is_salu() && next.is_some_and(|next| next.op == gcn::S_ENDPGM) {
-            continue;
+/// How many instructions it is to a label among the next lines, if all of them are as wanted.
+fn distance<'l>(
+    lines: impl Iterator<Item = &'l Line>,
+    label: Label,
+    is_wanted: fn(&Instruction) -> bool,
+) -> Option<usize> {
+    let mut count = 0;
+    for line in lines.take(4 * SHORT_RUN) {
+        match line {
+            Line::Label(own) if *own == label => return Some(count),
+            Line::Label(_) => {}
+            Line::Code(instruction, _) if is_wanted(instruction) && !line.is_verbatim() => count += 1,
+            Line::Code(..) => break,
         }
-        kept.push(Line::Code(instruction, note));
     }
-    lines.extend(kept.into_iter().rev());
+    None
+}
+
+/// From the end, so that an inner branch goes first.
+fn shorten(lines: &mut Vec<Line>) {
+    // The later lines that stay, the next one last.
+    let mut kept: Vec<usize> = Vec::with_capacity(lines.len());
+    for at in (0..lines.len()).rev() {
+        let ahead = || kept.iter().rev().map(|&later| &lines[later]);
+        match (lines[at].instruction().map(|own| own.op), lines[at].target()) {
+            (Some(op), Some(label)) => {
+                let most = if op == gcn::S_CBRANCH_EXECZ { SHORT_RUN } else { 0 };
+                if distance(ahead(), label, runs_without_lanes).is_some_and(|count| count <= most) {
+                    continue;
+                }
+                let opposite =
+                    OPPOSITES.iter().find_map(|pair| Some(pair[1 - pair.iter().position(|&own| own == op)?]));
+                let jump = ahead().next().and_then(Line::instruction).filter(|jump| jump.op == gcn::S_BRANCH);
+                let jump = jump.filter(|_| distance(ahead().skip(1), label, |_| false).is_some());
+                if let Some((opposite, to)) = opposite.zip(jump.map(|jump| jump[Field::Offset]))
+                    && let Line::Code(branch, _) = &mut lines[at]
+                {
+                    (branch.op, branch[Field::Offset]) = (opposite, to);
+                    kept.pop();
+                }
+            }
+            (Some(op), None) if op.row().form.is_salu() => {
+                if ahead().take(4 * SHORT_RUN).find_map(Line::instruction).is_some_and(|next| next.op == gcn::S_ENDPGM)
+                {
+                    continue;
+                }
+            }
+            _ => {}
+        }
+        kept.push(at);
+    }
+    for (to, &from) in kept.iter().rev().enumerate().filter(|(to, from)| to != *from) {
+        lines[to] = lines[from];
+    }
+    lines.truncate(kept.len());
 }
 
 /// The offset of each line, and of each label.

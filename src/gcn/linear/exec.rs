@@ -50,7 +50,7 @@ pub fn lower_exec(f: &mut Function, chip: &Chip, texts: &[&str]) -> Result<()> {
         chip,
         texts,
         assembler: None,
-        lines: Vec::with_capacity(f.ops.len()),
+        lines: Vec::with_capacity(f.ops.len() * 5 / 4 + 16),
         note: Note { loc: f.loc, ..Note::default() },
         first_lanes: FIRST_VGPR + vgprs,
         is_in_lockstep: launch::is_in_lockstep(f),

@@ -1,6 +1,6 @@
 //! Puts `s_nop` between instructions that the hardware does not keep apart by itself.
 
-use super::flow::{Flow, follow};
+use super::flow::{Flow, follow, insert};
 use crate::ir::{Function, Line, Note};
 use crate::isa::gcn::*;
 use crate::spec::{Cause, Chip, Form, Hazard, Touch, Trait};
@@ -30,10 +30,11 @@ pub fn insert_wait_states(f: &mut Function, chip: &Chip) {
     let applies =
         |hazard: &Hazard| chip.has(hazard.needs) && chip.features & hazard.lacks == 0 && (has_dpp || !hazard.only_dpp);
     let hazards = Vec::from_iter(HAZARDS.iter().copied().filter(applies));
-    f.lines = follow(
+    let added = follow(
         &f.lines,
         Recent { hazards: &hazards, has_dpp, has_xnack: chip.has(feature::XNACK), events: SmallVec::new() },
     );
+    insert(&mut f.lines, &added);
 }
 
 fn is_affected(instruction: &Instruction, hazard: &Hazard, registers: Operand) -> bool {
@@ -89,6 +90,7 @@ impl Recent<'_> {
         writes.any(|written| reads.iter().copied().chain(of(Event::RunRead(form))).any(|read| read.overlaps(written)))
     }
 
+    #[inline]
     fn pass(&mut self, states: u32, form: Form) {
         self.events.retain(|(event, _)| match event {
             Event::RunRead(run) | Event::RunWritten(run) => *run == form,
@@ -115,13 +117,12 @@ impl Flow for Recent<'_> {
         self.events.len() > known
     }
 
-    fn step(&mut self, instruction: Instruction, note: Note, out: &mut Vec<Line>) {
-        let (form, missing) = (instruction.row().form, self.missing_states(&instruction));
+    fn step(&mut self, instruction: &Instruction, _: &Note) -> Option<Instruction> {
+        let form = instruction.row().form;
+        let missing = if self.events.is_empty() { 0 } else { self.missing_states(instruction) };
         if missing > 0 {
-            out.push(Line::at(Instruction::scalar(gcn::S_NOP).with(Field::Offset, missing - 1), note.loc));
             self.pass(missing, Form::Sopp);
         }
-        out.push(Line::Code(instruction, note));
         self.pass(instruction.wait_states(), form);
         if form.is_valu() {
             for registers in instruction.writes() {
@@ -150,5 +151,6 @@ impl Flow for Recent<'_> {
             self.events.extend(reads.map(|operand| (Event::RunRead(form), operand)));
             self.events.extend(instruction.writes().into_iter().map(|operand| (Event::RunWritten(form), operand)));
         }
+        (missing > 0).then(|| Instruction::scalar(gcn::S_NOP).with(Field::Offset, missing - 1))
     }
 }

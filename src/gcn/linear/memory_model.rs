@@ -33,12 +33,14 @@ pub fn effective_scope(access: Access, is_in_lockstep: bool) -> Scope {
 }
 
 pub fn order_memory(f: &mut Function, chip: &Chip) {
-    let is_in_lockstep = is_in_lockstep(f);
-    for line in std::mem::take(&mut f.lines) {
+    let is_ordered = |line: &Line| matches!(line, Line::Code(code, note) if code.op == gcn::FENCE || note.flags.intersects(Flags::ACCESS) && code.is_memory());
+    if !f.lines.iter().any(is_ordered) {
+        return;
+    }
+    let (is_in_lockstep, room) = (is_in_lockstep(f), Vec::with_capacity(2 * f.lines.len()));
+    for line in std::mem::replace(&mut f.lines, room) {
         match line {
-            Line::Code(code, note)
-                if code.op == gcn::FENCE || code.is_memory() && note.flags.intersects(Flags::ACCESS) =>
-            {
+            Line::Code(code, note) if is_ordered(&line) => {
                 let mut expansion = Expansion { out: &mut f.lines, note, chip };
                 let access = Access::new(code.op, note.flags);
                 match access.is_atomic() {

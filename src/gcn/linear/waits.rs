@@ -2,7 +2,7 @@
 //!
 //! A wait that is there already is a demand: it stays as far as something may be in flight.
 
-use super::flow::{Flow, follow};
+use super::flow::{Flow, follow, insert};
 use crate::gcn::launch::follows_flat_pointers;
 use crate::ir::{Flags, Function, Line, Note};
 use crate::isa::gcn::*;
@@ -41,12 +41,19 @@ struct Pending<'p> {
 }
 
 pub fn insert_waits(f: &mut Function, chip: &Chip) {
-    f.lines = follow(&f.lines, Pending { events: Vec::new(), chip, has_flat_pointers: follows_flat_pointers(f) });
+    let mut added = follow(&f.lines, Pending { events: Vec::new(), chip, has_flat_pointers: follows_flat_pointers(f) });
+    let is_demand = |line: &Line| line.instruction().is_some_and(|own| own.op == gcn::S_WAITCNT) && !line.is_verbatim();
+    let demands = Vec::from_iter((0..f.lines.len()).filter(|&at| is_demand(&f.lines[at])));
+    if !demands.is_empty() {
+        f.lines.retain(|line| !is_demand(line));
+        added.iter_mut().for_each(|(at, _)| *at -= demands.partition_point(|demand| demand < at));
+    }
+    insert(&mut f.lines, &added);
     join_waits(&mut f.lines);
 }
 
-fn wait(counts: Counts, note: &Note) -> Line {
-    Line::at(Instruction::scalar(gcn::S_WAITCNT).with(Field::Offset, counts.encode()), note.loc)
+fn wait(counts: Counts) -> Instruction {
+    Instruction::scalar(gcn::S_WAITCNT).with(Field::Offset, counts.encode())
 }
 
 /// Loads that were issued together arrive together, so a wait that soon follows another is worth less than its slot.
@@ -54,8 +61,8 @@ fn join_waits(lines: &mut Vec<Line>) {
     // The first wait's index among the lines that are kept, and among all.
     let (mut open, mut kept) = (None, 0);
     for at in 0..lines.len() {
-        match (lines[at].instruction().copied(), open) {
-            (Some(wait), Some((first, from))) if wait.op == gcn::S_WAITCNT && at - from <= JOINED_REACH => {
+        match (lines[at].instruction(), open) {
+            (Some(&wait), Some((first, from))) if wait.op == gcn::S_WAITCNT && at - from <= JOINED_REACH => {
                 if let Line::Code(other, _) = &mut lines[first] {
                     let [a, b] = [&wait, other].map(|wait| Counts::decode(wait[Field::Offset]));
                     let both = Counts { vm: a.vm.min(b.vm), exp: a.exp.min(b.exp), lgkm: a.lgkm.min(b.lgkm) };
@@ -67,7 +74,9 @@ fn join_waits(lines: &mut Vec<Line>) {
             (Some(other), _) if !other.is_memory() && other.row().form != Form::Sopp => {}
             _ => open = None,
         }
-        lines.copy_within(at..=at, kept);
+        if kept < at {
+            lines[kept] = lines[at];
+        }
         kept += 1;
     }
     lines.truncate(kept);
@@ -97,9 +106,29 @@ impl Pending<'_> {
         self.add(Event { kind, registers, later: 0, is_overwritable });
     }
 
+    /// Adds the events that a memory instruction starts.
+    fn count(&mut self, instruction: &Instruction, note: &Note) {
+        let is_overwritable = note.flags.contains(Flags::OVERWRITABLE) && instruction.encoding == Encoding::Smem;
+        for (kind, row) in EVENTS.iter().enumerate() {
+            let applies = row.encodings.contains(&instruction.encoding)
+                && self.chip.has(row.needs)
+                && (self.has_flat_pointers || !row.only_for_flat_pointers);
+            match row.guards {
+                _ if !applies => {}
+                Guarded::Result => self.issue(kind, instruction.result().unwrap_or_default(), is_overwritable),
+                Guarded::Data => instruction.data().into_iter().take(1).for_each(|data| self.issue(kind, data, false)),
+            }
+        }
+    }
+
     /// The wait that an instruction needs, if any.
     fn wait_for(&mut self, instruction: &Instruction) -> Option<Counts> {
         let by_counter = |Counts { vm, exp, lgkm }: Counts| [vm, exp, lgkm];
+        let form = instruction.row().form;
+        if (form.is_valu() || form.is_salu()) && self.events.iter().all(|event| !instruction.may_name(event.registers))
+        {
+            return None;
+        }
         let (reads, writes, most) = (instruction.reads(), instruction.writes(), by_counter(Counts::most(self.chip)));
         let demanded = match instruction.op {
             gcn::S_WAITCNT => by_counter(Counts::decode(instruction[Field::Offset])),
@@ -156,28 +185,20 @@ impl Flow for Pending<'_> {
                 return;
             }
             let is_demand = matches!(instruction.op, gcn::S_WAITCNT | gcn::S_BARRIER);
-            out.extend((!is_demand).then(|| self.wait_for(instruction)).flatten().map(|counts| wait(counts, note)));
+            out.extend(
+                (!is_demand)
+                    .then(|| self.wait_for(instruction))
+                    .flatten()
+                    .map(|counts| Line::at(wait(counts), note.loc)),
+            );
         }
     }
 
-    fn step(&mut self, instruction: Instruction, note: Note, out: &mut Vec<Line>) {
-        if !self.events.is_empty()
-            && let Some(counts) = self.wait_for(&instruction)
-        {
-            out.push(wait(counts, &note));
+    fn step(&mut self, instruction: &Instruction, note: &Note) -> Option<Instruction> {
+        let counts = if self.events.is_empty() { None } else { self.wait_for(instruction) };
+        if instruction.is_memory() {
+            self.count(instruction, note);
         }
-        let is_demand = instruction.op == gcn::S_WAITCNT && !note.flags.contains(Flags::VERBATIM);
-        out.extend((!is_demand).then_some(Line::Code(instruction, note)));
-        let is_overwritable = note.flags.contains(Flags::OVERWRITABLE) && instruction.encoding == Encoding::Smem;
-        for (kind, row) in EVENTS.iter().enumerate().filter(|_| instruction.is_memory()) {
-            let applies = row.encodings.contains(&instruction.encoding)
-                && self.chip.has(row.needs)
-                && (self.has_flat_pointers || !row.only_for_flat_pointers);
-            match row.guards {
-                _ if !applies => {}
-                Guarded::Result => self.issue(kind, instruction.result().unwrap_or_default(), is_overwritable),
-                Guarded::Data => instruction.data().into_iter().take(1).for_each(|data| self.issue(kind, data, false)),
-            }
-        }
+        counts.map(wait)
     }
 }

@@ -27,6 +27,7 @@ pub(super) fn scalar(op: OpCode, dst: u16, sources: &[u16]) -> Instruction {
 }
 
 impl Writer<'_, '_> {
+    #[inline]
     pub fn push(&mut self, instruction: Instruction) {
         self.lines.push(Line::at(instruction, self.note.loc));
     }
@@ -37,6 +38,7 @@ impl Writer<'_, '_> {
     }
 
     /// An operand's code, and its literal, where a constant is read at this width.
+    #[inline]
     pub fn operand(&self, value: Value, bits: u8) -> (u16, u32) {
         let (place, is_condition) = (self.f.values[value].place, self.f.ty(value) == Type::I1);
         let register = u16::from(place.register.unwrap_or(0));

@@ -18,21 +18,25 @@ pub fn copy_overtaken(f: &mut Function) {
 fn copy_in(f: &mut Function, body: BlockId) {
     let pairs = f.ops[f.terminator(body)].operands.iter().copied().zip(f.blocks[body].params.iter().copied());
     let replaced = HashMap::<Value, Value>::from_iter(pairs.filter(|&(next, param)| bank(f, next) == bank(f, param)));
-    // Each op of the body with those in its regions, and for each parameter the last of these that reads it.
-    let (mut trees, mut last_reads) =
-        (Vec::new(), HashMap::<Value, usize>::from_iter(replaced.values().map(|&param| (param, 0))));
-    for (index, &id) in f.blocks[body].ops.iter().enumerate() {
+    let tree = |f: &Function, id: OpId| {
         let mut tree = vec![id];
         f.ops[id].blocks.iter().for_each(|&region| f.collect_ops(region, &mut tree));
-        for operand in tree.iter().flat_map(|&op| f.ops[op].operands) {
-            last_reads.get_mut(operand).into_iter().for_each(|last| *last = index);
-        }
-        trees.push(tree);
+        tree
+    };
+    // For each parameter, the last op of the body that reads it, or has a region that does.
+    let mut last_reads = HashMap::<Value, usize>::from_iter(replaced.values().map(|&param| (param, 0)));
+    for (index, &id) in f.blocks[body].ops.iter().enumerate() {
+        let mut read = |op: OpId| {
+            for operand in f.ops[op].operands.iter().filter(|&&own| f.values[own].definition == Definition::Param) {
+                last_reads.get_mut(operand).into_iter().for_each(|last| *last = index);
+            }
+        };
+        if f.ops[id].blocks.is_empty() { read(id) } else { tree(f, id).into_iter().for_each(read) }
     }
     let (mut b, mut renamed) = (Builder::new(f, body), HashMap::new());
     for (index, id) in b.refill(body).into_iter().enumerate() {
         let op = b.f.ops[id];
-        for &inner in trees[index].iter().filter(|_| !renamed.is_empty()) {
+        for inner in if renamed.is_empty() { Vec::new() } else { tree(b.f, id) } {
             b.f.map_operands(inner, |value| renamed.get(&value).copied().unwrap_or(value));
         }
         let params =

@@ -3,9 +3,10 @@
 //! It follows a clock. Before each wait it issues the later loads whose addresses can be had, and then the later
 //! arithmetic whose operands have arrived. Whatever moves up takes registers from there on, and moves only if they are free.
 
-use super::{Listing, Reads, is_load};
+use super::listing::{Listing, Reads};
 use crate::ir::*;
 use crate::spec::Form;
+use smallvec::SmallVec;
 
 /// How many ops ahead it looks, and how many effects it lets a load pass.
 const WINDOW: usize = 400;
@@ -19,6 +20,8 @@ const MEMORY_LATENCY: u32 = 80;
 const NEAR_LATENCY: u32 = 16;
 /// Loads that are issued this close together are waited for together.
 const CLUSTER: u32 = 12;
+/// When the results of an op that has no place yet can be read.
+const NEVER: u32 = u32::MAX;
 
 pub struct Outcome {
     pub order: Vec<OpId>,
@@ -27,33 +30,47 @@ pub struct Outcome {
     pub is_cramped: bool,
 }
 
-pub fn hide(listing: &Listing, room: [Vec<i32>; 2]) -> Outcome {
-    let count = listing.ops.len();
-    let (ready, order, reads, arrivals) = (vec![None; count], Vec::with_capacity(count), Reads::default(), Vec::new());
-    let mut scheduler = Scheduler { listing, room, ready, order, reads, arrivals, now: 0, is_cramped: false };
+/// `room`: how many more SGPRs, and VGPRs, may be live after each op.
+pub fn hide(listing: &Listing, room: Vec<[i32; 2]>) -> Outcome {
+    let (count, entries) = (listing.ops.len(), &listing.entries);
+    let mut scheduler = Scheduler {
+        listing,
+        room,
+        ready: vec![NEVER; count],
+        obstacles: vec![None; count],
+        effects: &Vec::from_iter((0..count).filter(|&index| entries[index].has_effect)),
+        boundary: 0,
+        order: Vec::with_capacity(count),
+        reads: Reads::new(listing),
+        arrivals: Vec::new(),
+        slice: Vec::with_capacity(MAX_SLICE),
+        now: 0,
+        is_cramped: false,
+    };
     // The first op that has not been looked at for loads that could go now.
     let mut next_look = 0;
-    for here in 0..count {
-        let waits = |scheduler: &Scheduler| {
-            scheduler.ready[here].is_none() && !listing.is_transparent(here) && scheduler.start(here) > scheduler.now
-        };
-        if waits(&scheduler) {
+    for (here, entry) in entries.iter().enumerate() {
+        if here == 0 || here > scheduler.boundary {
+            scheduler.boundary = (here..count).find(|&index| entries[index].is_boundary).unwrap_or(count);
+        }
+        let start = if scheduler.ready[here] == NEVER { scheduler.start(here) } else { 0 };
+        if start > scheduler.now && !entry.is_transparent() {
             scheduler.issue_loads(here, WINDOW);
-            scheduler.fill(here);
-            if waits(&scheduler) {
-                scheduler.now = scheduler.start(here);
+            scheduler.fill(here, start);
+            if scheduler.ready[here] == NEVER && start > scheduler.now {
+                scheduler.now = start;
                 scheduler.issue_loads(here, WINDOW);
             }
         } else if here >= next_look {
             scheduler.issue_loads(here, MEMORY_LATENCY as usize);
             next_look = here + NEAR_LATENCY as usize;
         }
-        if scheduler.ready[here].is_none() {
+        if scheduler.ready[here] == NEVER {
             scheduler.reads.count(listing, here);
-            scheduler.place(here);
+            scheduler.place(here, start);
         }
-        if listing.op(here).code.row().has_effect() && !is_load(listing.op(here)) {
-            next_look = next_look.min(here + 1 + usize::from(!listing.is_boundary(here)) * 3);
+        if entry.has_effect && !entry.is_load {
+            next_look = next_look.min(here + 1 + usize::from(!entry.is_boundary) * 3);
         }
     }
     Outcome { order: scheduler.order, time: scheduler.now, is_cramped: scheduler.is_cramped }
@@ -61,136 +78,175 @@ pub fn hide(listing: &Listing, room: [Vec<i32>; 2]) -> Outcome {
 
 struct Scheduler<'s, 'a> {
     listing: &'s Listing<'s, 'a>,
-    /// How many more SGPRs, and VGPRs, may be live after each op.
-    room: [Vec<i32>; 2],
-    /// For an op that has its place: when its results can be read.
-    ready: Vec<Option<u32>>,
+    room: Vec<[i32; 2]>,
+    /// When each op's results can be read.
+    ready: Vec<u32>,
+    /// For an op that could not move up: the load, or other op, that it would have had to wait for.
+    obstacles: Vec<Option<u32>>,
+    /// The ops with effects, from about the first that has no place.
+    effects: &'s [usize],
+    /// The next op that nothing moves across.
+    boundary: usize,
     order: Vec<OpId>,
     reads: Reads,
     /// Of the loads that may be in flight.
     arrivals: Vec<u32>,
+    /// The ops that are to move up together.
+    slice: Vec<usize>,
     now: u32,
     is_cramped: bool,
 }
 
 impl Scheduler<'_, '_> {
-    /// When the operands that have their place are there.
+    /// When the operands of an op are there. They all have their place.
+    #[inline]
     fn start(&self, index: usize) -> u32 {
-        self.listing.producers(index).filter_map(|producer| self.ready[producer]).max().unwrap_or(0)
+        self.listing.producers(index).fold(0, |latest, producer| latest.max(self.ready[producer]))
     }
 
-    fn place(&mut self, index: usize) {
-        let (op, start) = (self.listing.op(index), self.start(index));
-        let row = op.code.row();
+    #[inline]
+    fn place(&mut self, index: usize, start: u32) {
+        let entry = &self.listing.entries[index];
         self.order.push(self.listing.ops[index]);
-        if self.listing.is_transparent(index) {
-            self.ready[index] = Some(start);
+        if entry.is_transparent() {
+            self.ready[index] = start;
             return;
         }
-        self.now = self.now.max(start) + if row.form.is_valu() { u32::from(row.cost / 4).max(1) } else { 1 };
-        let latency = match row.form {
-            _ if op.results.is_empty() => 0,
+        let slots = if entry.form.is_valu() { self.listing.op(index).code.row().cost / 4 } else { 1 };
+        self.now = self.now.max(start) + u32::from(slots.max(1));
+        let latency = match entry.form {
+            _ if entry.results.is_empty() => 0,
             Form::Vmem => MEMORY_LATENCY,
             Form::Smem | Form::Ds => NEAR_LATENCY,
             _ => 0,
         };
-        self.ready[index] = Some(self.now + latency);
-        self.arrivals.extend((latency > 0).then_some(self.now + latency));
-    }
-
-    /// The ops from `here` on that have no place yet, up to the next boundary.
-    fn ahead(&self, here: usize, count: usize) -> std::ops::Range<usize> {
-        let end = self.listing.ops.len().min(here + count);
-        here..(here..end).find(|&index| self.listing.is_boundary(index)).unwrap_or(end)
+        self.ready[index] = self.now + latency;
+        if latency > 0 {
+            self.arrivals.push(self.now + latency);
+        }
     }
 
     fn issue_loads(&mut self, here: usize, reach: usize) {
-        let (listing, mut passed, mut slice) = (self.listing, Vec::new(), Vec::new());
+        let (listing, end, mut passed) =
+            (self.listing, self.boundary.min(here + reach), SmallVec::<[&Op; MAX_PASSED]>::new());
         self.arrivals.retain(|&arrival| arrival > self.now);
-        for index in self.ahead(here, reach) {
-            let op = listing.op(index);
-            if !op.code.row().has_effect() || self.ready[index].is_some() {
+        self.effects = &self.effects[self.effects.iter().take_while(|&&index| index < here).count()..];
+        for &index in self.effects.iter().take_while(|&&index| index < end) {
+            if self.ready[index] != NEVER {
                 continue;
             }
             if passed.len() == MAX_PASSED || self.arrivals.len() >= MAX_IN_FLIGHT {
                 return;
             }
-            let is_soon =
-                reach == WINDOW || op.code.row().form == Form::Vmem || index - here < 2 * NEAR_LATENCY as usize;
-            slice.clear();
-            if !is_load(op)
+            let (op, entry) = (listing.op(index), &listing.entries[index]);
+            let is_soon = reach == WINDOW || entry.form == Form::Vmem || index - here < 2 * NEAR_LATENCY as usize;
+            if !entry.is_load
                 || !is_soon
+                || !self.gather(index, self.now + CLUSTER)
                 || passed.iter().any(|&other| !listing.f.may_swap(other, op))
-                || !self.collect(index, self.now + CLUSTER, &mut slice)
             {
                 passed.push(op);
-            } else if !self.move_up(here, &mut slice) {
-                self.is_cramped |= op.code.row().form == Form::Vmem;
+            } else if !self.move_up(here) {
+                self.is_cramped |= entry.form == Form::Vmem;
                 return;
             }
         }
     }
 
-    /// Runs later arithmetic until the op at `here` has its operands.
-    fn fill(&mut self, here: usize) {
-        let (listing, mut slice) = (self.listing, Vec::new());
-        for index in self.ahead(here, WINDOW) {
-            if self.ready[here].is_some() || self.start(here) <= self.now {
-                return;
-            }
-            let row = listing.op(index).code.row();
-            slice.clear();
-            if self.ready[index].is_none()
-                && (row.form.is_valu() || row.form.is_salu())
-                && !row.has_effect()
-                && self.collect(index, self.now, &mut slice)
-                && !slice.iter().any(|&part| listing.touches_scc(part) || self.reads.overtakes(listing, part))
-            {
-                self.move_up(here, &mut slice);
-            }
-        }
-    }
-
-    /// Gathers an op and all that it needs. Fails if that would mean a wait past `until`, or moving another effect.
-    fn collect(&self, index: usize, until: u32, slice: &mut Vec<usize>) -> bool {
-        slice.push(index);
-        slice.len() < MAX_SLICE
-            && self.listing.producers(index).all(|producer| match self.ready[producer] {
-                Some(time) => time <= until,
-                None => {
-                    slice.contains(&producer)
-                        || !self.listing.op(producer).code.row().has_effect() && self.collect(producer, until, slice)
-                }
-            })
-    }
-
-    /// Places a slice now, if there is room for what it leaves behind.
-    fn move_up(&mut self, here: usize, slice: &mut [usize]) -> bool {
-        slice.sort_unstable();
+    /// Runs later arithmetic until the op at `here` has its operands, which is at `start`.
+    fn fill(&mut self, here: usize, start: u32) {
         let listing = self.listing;
-        // Each op's results are live up to its old place, and the operands that it reads last are not.
-        let changes = Vec::from_iter(slice.iter().map(|&part| {
-            let freed = self.reads.count(listing, part).into_iter().map(|value| listing.size(value).map(|size| -size));
-            let sizes = listing.op(part).results.iter().map(|result| listing.size(result)).chain(freed);
-            sizes.fold([0; 2], |sum, size| [sum[0] + size[0], sum[1] + size[1]])
-        }));
-        let (mut spans, mut growth) = (Vec::new(), [0; 2]);
-        for (at, change) in changes.iter().enumerate().rev() {
-            growth = [growth[0] + change[0], growth[1] + change[1]];
-            spans.push((at.checked_sub(1).map_or(here, |earlier| slice[earlier])..slice[at], growth));
+        if self.ready[here] != NEVER || start <= self.now {
+            return;
         }
-        let fits = spans.iter().all(|(span, growth)| {
-            (0..2)
-                .all(|kind| growth[kind] <= 0 || self.room[kind][span.clone()].iter().all(|&room| room >= growth[kind]))
+        for index in here..self.boundary.min(here + WINDOW) {
+            let entry = &listing.entries[index];
+            if self.ready[index] == NEVER
+                && !self.is_blocked(index, self.now)
+                && (entry.form.is_valu() || entry.form.is_salu())
+                && !entry.has_effect
+                && !entry.touches_scc
+                && self.gather(index, self.now)
+                && !self
+                    .slice
+                    .iter()
+                    .any(|&part| listing.entries[part].touches_scc || self.reads.overtakes(listing, part))
+                && self.move_up(here)
+                && start <= self.now
+            {
+                return;
+            }
+        }
+    }
+
+    /// An op is never ready before one that it depends on, so its obstacle stands for as long as that is not ready.
+    #[inline(always)]
+    fn is_blocked(&self, index: usize, until: u32) -> bool {
+        self.obstacles[index].is_some_and(|obstacle| self.ready[obstacle as usize] > until)
+    }
+
+    /// Makes a slice of an op and all that it needs. Fails if that would mean a wait past `until`, or moving another effect.
+    #[inline]
+    fn gather(&mut self, index: usize, until: u32) -> bool {
+        self.slice.clear();
+        !self.is_blocked(index, until) && self.collect(index, until)
+    }
+
+    fn collect(&mut self, index: usize, until: u32) -> bool {
+        let listing = self.listing;
+        for producer in listing.producers(index) {
+            let obstacle = match self.ready[producer] {
+                time if time <= until => continue,
+                NEVER if self.is_blocked(producer, until) => self.obstacles[producer],
+                NEVER if !listing.entries[producer].has_effect => continue,
+                _ => Some(producer as u32),
+            };
+            self.obstacles[index] = obstacle;
+            return false;
+        }
+        self.slice.push(index);
+        if self.slice.len() >= MAX_SLICE {
+            return false;
+        }
+        for producer in listing.producers(index) {
+            if self.ready[producer] == NEVER && !self.slice.contains(&producer) && !self.collect(producer, until) {
+                self.obstacles[index] = self.obstacles[producer];
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Places the slice now, if there is room for what it leaves behind.
+    fn move_up(&mut self, here: usize) -> bool {
+        self.slice.sort_unstable();
+        let (listing, slice) = (self.listing, &self.slice);
+        // Each op's results are live up to its old place, and the operands that it reads last are not.
+        let mut growths = SmallVec::<[[i32; 2]; 8]>::new();
+        for &part in slice {
+            let (freed, size) = (self.reads.count(listing, part), listing.entries[part].size);
+            growths.push([size[0] - freed[0], size[1] - freed[1]]);
+        }
+        growths.iter_mut().rev().fold([0; 2], |later, own| {
+            *own = [own[0] + later[0], own[1] + later[1]];
+            *own
+        });
+        let span = |at: usize| at.checked_sub(1).map_or(here, |earlier| slice[earlier])..slice[at];
+        let fits = growths.iter().enumerate().all(|(at, growth)| {
+            let needed = growth.map(|own| if own > 0 { own } else { i32::MIN });
+            needed == [i32::MIN; 2]
+                || self.room[span(at)].iter().all(|room| room[0] >= needed[0] && room[1] >= needed[1])
         });
         if !fits {
             slice.iter().for_each(|&part| self.reads.take_back(listing, part));
             return false;
         }
-        for (span, growth) in spans {
-            (0..2).for_each(|kind| self.room[kind][span.clone()].iter_mut().for_each(|room| *room -= growth[kind]));
+        for (at, growth) in growths.into_iter().enumerate().filter(|(_, growth)| *growth != [0; 2]) {
+            self.room[span(at)].iter_mut().for_each(|room| *room = [room[0] - growth[0], room[1] - growth[1]]);
         }
-        slice.iter().for_each(|&part| self.place(part));
+        for at in 0..self.slice.len() {
+            self.place(self.slice[at], self.start(self.slice[at]));
+        }
         true
     }
 }

@@ -4,24 +4,20 @@
 //! The order is right because an op is placed after its producers, and a load that was put off is placed before the
 //! first effect that it must precede.
 
-use super::{Listing, Reads, is_load};
+use super::listing::{Listing, Reads};
 use crate::gcn::launch::is_input;
 use crate::ir::*;
-use hashbrown::HashMap;
-use smallvec::SmallVec;
 
 /// How many loads may be put off at once. It keeps the pass linear.
 const MAX_DEFERRED_LOADS: usize = 256;
 
 pub fn defer(listing: &Listing) -> Vec<OpId> {
-    let (count, mut users) = (listing.ops.len(), HashMap::<Value, SmallVec<[usize; 2]>>::new());
-    for index in 0..count {
-        listing.op(index).operands.iter().for_each(|&operand| users.entry(operand).or_default().push(index));
-    }
-    let (is_placed, ops, reads) = (vec![false; count], Vec::with_capacity(count), Reads::default());
-    let mut order = Order { listing, users, is_placed, ops, reads, boundary: 0 };
+    let count = listing.ops.len();
+    let (is_placed, ops, reads) = (vec![false; count], Vec::with_capacity(count), Reads::new(listing));
+    let (users, demanded, work) = (Users::of(listing), Vec::new(), Vec::new());
+    let mut order = Order { listing, users, is_placed, ops, reads, boundary: 0, demanded, work };
     let mut start = 0;
-    for boundary in (0..count).filter(|&index| listing.is_boundary(index)) {
+    for boundary in (0..count).filter(|&index| listing.entries[index].is_boundary) {
         order.boundary = boundary;
         order.section(start);
         start = boundary + 1;
@@ -29,13 +25,48 @@ pub fn defer(listing: &Listing) -> Vec<OpId> {
     order.ops
 }
 
+/// The ops that read each local, as a linked list from the last to the first.
+struct Users {
+    heads: Vec<u32>,
+    /// An op, and the next link. Link 0 ends a list.
+    links: Vec<(u32, u32)>,
+}
+
+impl Users {
+    fn of(listing: &Listing) -> Users {
+        let mut users =
+            Users { heads: vec![0; listing.locals.len()], links: Vec::with_capacity(2 * listing.ops.len()) };
+        users.links.push((0, 0));
+        for index in 0..listing.ops.len() {
+            for &local in listing.operands(index) {
+                let next = std::mem::replace(&mut users.heads[local as usize], users.links.len() as u32);
+                users.links.push((index as u32, next));
+            }
+        }
+        users
+    }
+
+    #[inline]
+    fn for_each(&self, local: u32, mut visit: impl FnMut(usize)) {
+        let mut link = self.heads[local as usize];
+        while link != 0 {
+            let (user, next) = self.links[link as usize];
+            visit(user as usize);
+            link = next;
+        }
+    }
+}
+
 struct Order<'o, 'a> {
     listing: &'o Listing<'o, 'a>,
-    users: HashMap<Value, SmallVec<[usize; 2]>>,
+    users: Users,
     is_placed: Vec<bool>,
     ops: Vec<OpId>,
     reads: Reads,
     boundary: usize,
+    /// The stacks of `demand` and `place`.
+    demanded: Vec<usize>,
+    work: Vec<usize>,
 }
 
 impl Order<'_, '_> {
@@ -46,7 +77,7 @@ impl Order<'_, '_> {
             if self.is_placed[index] {
                 continue;
             }
-            if is_load(op) && !op.is_pinned() && !op.code.row().is_wave_op() {
+            if listing.entries[index].is_load && !op.is_pinned() && !op.code.row().is_wave_op() {
                 loads.push(index);
                 if loads.len() > MAX_DEFERRED_LOADS {
                     self.demand(loads.remove(0));
@@ -62,38 +93,45 @@ impl Order<'_, '_> {
             }
         }
         // A load waits for its first reader.
-        (start..self.boundary).filter(|&index| !is_load(listing.op(index))).for_each(|index| self.demand(index));
+        (start..self.boundary).filter(|&index| !listing.entries[index].is_load).for_each(|index| self.demand(index));
         (start..=self.boundary).for_each(|index| self.demand(index));
     }
 
+    #[inline]
     fn is_free_to_move(&self, index: usize) -> bool {
-        let op = self.listing.op(index);
-        !op.code.row().has_effect() && !is_input(op) && !self.listing.touches_scc(index)
+        let entry = &self.listing.entries[index];
+        !entry.has_effect && !entry.touches_scc && !is_input(self.listing.op(index))
     }
 
     /// Whether it is the last reader of as many live VGPRs as it takes.
+    #[inline]
     fn frees(&self, index: usize) -> bool {
-        let (listing, op) = (self.listing, self.listing.op(index));
-        let dies = |&(at, &value): &(usize, &Value)| {
-            listing.is_local(value)
-                && listing.producer(value).is_none_or(|producer| self.is_placed[producer])
-                && !op.operands[..at].contains(&value)
-                && self.reads.left_after(listing, index, value) == 0
-        };
-        let freed: i32 = op.operands.iter().enumerate().filter(dies).map(|(_, &value)| listing.size(value)[1]).sum();
-        freed >= op.results.iter().map(|result| listing.size(result)[1]).sum::<i32>().max(1)
-            && !self.reads.overtakes(listing, index)
+        let (listing, operands, mut freed) = (self.listing, self.listing.operands(index), 0);
+        for (at, &number) in operands.iter().enumerate() {
+            let local = &listing.locals[number as usize];
+            if self.reads.left_after(listing, index, number) == 0
+                && local.producer().is_none_or(|producer| self.is_placed[producer])
+                && operands[..at].iter().all(|&earlier| earlier != number)
+            {
+                freed += local.size[1];
+            }
+        }
+        freed >= listing.entries[index].size[1].max(1) && !self.reads.overtakes(listing, index)
     }
 
     /// Places an op after all that it needs, depth first.
+    #[inline]
     fn demand(&mut self, index: usize) {
-        let mut stack = vec![index];
-        while let Some(&top) = stack.last() {
+        if self.is_placed[index] {
+            return;
+        }
+        self.demanded.push(index);
+        while let Some(&top) = self.demanded.last() {
             match self.listing.producers(top).filter(|&producer| !self.is_placed[producer]).min() {
-                Some(producer) => stack.push(producer),
+                Some(producer) => self.demanded.push(producer),
                 None => {
                     self.place(top);
-                    stack.pop();
+                    self.demanded.pop();
                 }
             }
         }
@@ -101,20 +139,27 @@ impl Order<'_, '_> {
 
     /// With it go the ops that it lets free registers.
     fn place(&mut self, first: usize) {
-        let (listing, mut work) = (self.listing, vec![first]);
-        while let Some(index) = work.pop() {
+        let listing = self.listing;
+        self.work.push(first);
+        while let Some(index) = self.work.pop() {
             let is_ready = || listing.producers(index).all(|producer| self.is_placed[producer]);
-            let follows = || index < self.boundary && self.is_free_to_move(index) && is_ready() && self.frees(index);
+            let follows = || index < self.boundary && is_ready() && self.is_free_to_move(index) && self.frees(index);
             if self.is_placed[index] || index != first && !follows() {
                 continue;
             }
-            let op = listing.op(index);
-            let has_one_left =
-                |&value: &Value| listing.is_local(value) && self.reads.left_after(listing, index, value) == 1;
-            let changed = op.operands.iter().copied().filter(has_one_left).chain(op.results.iter());
-            work.extend(changed.filter_map(|value| self.users.get(&value)).flat_map(|users| users.iter().rev()));
-            self.reads.count(listing, index);
             self.is_placed[index] = true;
+            let mut wake = |user: usize| {
+                if !self.is_placed[user] {
+                    self.work.push(user);
+                }
+            };
+            for &local in listing.operands(index) {
+                if self.reads.left_after(listing, index, local) == 1 {
+                    self.users.for_each(local, &mut wake);
+                }
+            }
+            listing.entries[index].results.clone().for_each(|local| self.users.for_each(local, &mut wake));
+            self.reads.count(listing, index);
             self.ops.push(listing.ops[index]);
         }
     }

@@ -69,6 +69,7 @@ const SCRATCH_SEGMENT: u64 = 1 << 14;
 const GLOBAL_SEGMENT: u64 = 2 << 14;
 
 #[rustfmt::skip]
+#[inline]
 fn layout(encoding: Encoding, chip: &Chip, has_flag: bool) -> Layout {
     let is_old = !chip.has(feature::GCN3_ENCODING);
     let (prefix, dwords, opcode, common, own): (_, _, _, &[Bits], &[Bits]) = match encoding {
@@ -215,10 +216,10 @@ impl Instruction {
         let variant = variants(self.row(), chip).get(self[Variant] as usize).map_or(0, |&(_, added)| added);
         let opcode = self.row().code[chip.generation].unwrap_or(0) + variant - opcode_bias(self.encoding, chip);
         let mut word = u64::from(layout.prefix.0) << (32 - layout.prefix.1) | u64::from(opcode) << layout.opcode.0;
-        for &(field, at, width, coding) in self.all_fields(&layout) {
+        word = self.all_fields(&layout).fold(word, |word, &(field, at, width, coding)| {
             let value = if let From(bit) = coding { self[field] >> bit } else { self[field] };
-            word |= (u64::from(value) & !(u64::MAX << width)) << at;
-        }
+            word | (u64::from(value) & !(u64::MAX << width)) << at
+        });
         match self.encoding {
             Encoding::Global => word |= GLOBAL_SEGMENT,
             Encoding::Scratch => word |= SCRATCH_SEGMENT,
@@ -230,7 +231,10 @@ impl Instruction {
             let fields = SDWA_IS_SCALAR.into_iter().take(if self.encoding == Encoding::Vop1 { 1 } else { 2 });
             word = fields.fold(word, |word, (field, at)| word | u64::from(self[field] < FIRST_VGPR.into()) << at);
         }
-        out.extend_from_slice(&word.to_le_bytes()[..4 * (layout.dwords + usize::from(self.has_second_dword()))]);
+        out.extend((word as u32).to_le_bytes());
+        if layout.dwords == 2 || self.has_second_dword() {
+            out.extend(((word >> 32) as u32).to_le_bytes());
+        }
         if self.has_literal() {
             out.extend(self[Literal].to_le_bytes());
         }

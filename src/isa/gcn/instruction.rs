@@ -75,12 +75,14 @@ pub struct Instruction {
 impl Index<Field> for Instruction {
     type Output = u32;
 
+    #[inline]
     fn index(&self, field: Field) -> &u32 {
         &self.fields[field as usize]
     }
 }
 
 impl IndexMut<Field> for Instruction {
+    #[inline]
     fn index_mut(&mut self, field: Field) -> &mut u32 {
         &mut self.fields[field as usize]
     }
@@ -113,6 +115,7 @@ impl Counts {
 }
 
 impl Instruction {
+    #[inline]
     pub fn new(op: OpCode, encoding: Encoding) -> Instruction {
         Instruction { op, encoding, is_sdwa: false, is_dpp: false, fields: [0; _] }
     }
@@ -130,6 +133,7 @@ impl Instruction {
         Instruction::new(op, encoding)
     }
 
+    #[inline]
     pub fn with(mut self, field: Field, value: impl Into<u32>) -> Instruction {
         self[field] = value.into();
         self
@@ -140,14 +144,17 @@ impl Instruction {
         self.op.row()
     }
 
+    #[inline]
     pub fn operand(&self, field: Field, dwords: u16) -> Operand {
         Operand::new(self[field] as u16, dwords)
     }
 
+    #[inline]
     pub fn is_short(&self) -> bool {
         matches!(self.encoding, Encoding::Vop1 | Encoding::Vop2 | Encoding::Vopc)
     }
 
+    #[inline]
     pub fn is_memory(&self) -> bool {
         let row = self.row();
         matches!(row.form, Form::Smem | Form::Ds | Form::Vmem)
@@ -159,10 +166,12 @@ impl Instruction {
         self.encoding == Encoding::Vop3p && self.row().operands[0].class != Class::Float
     }
 
+    #[inline]
     pub fn is_branch(&self) -> bool {
         self.encoding == Encoding::Sopp && self.row().operands.first().is_some_and(|port| port.name == "target")
     }
 
+    #[inline]
     pub fn falls_through(&self) -> bool {
         !matches!(self.op, gcn::S_BRANCH | gcn::S_ENDPGM | gcn::S_ENDPGM_SAVED | gcn::S_SETPC_B64)
     }
@@ -172,9 +181,10 @@ impl Instruction {
     pub fn sources(&self) -> Operands {
         let (row, mut fields) = (self.row(), SOURCES.into_iter());
         let (is_scalar, last) = (!row.form.is_valu(), row.operands.len().wrapping_sub(1));
-        let source = |(index, port): (usize, &crate::spec::Port)| {
+        let mut sources = Operands::new();
+        for (index, port) in row.operands.iter().enumerate() {
             let bits = port.width.resolve([0, 0]);
-            match bits {
+            sources.push(match bits {
                 _ if port.immediate => {
                     Operand::new(if is_scalar && port.name != "literal" { IMMEDIATE } else { LITERAL }, 1)
                 }
@@ -185,9 +195,9 @@ impl Instruction {
                     self.operand(Field::Dst, dwords_of(bits))
                 }
                 _ => self.operand(fields.next().unwrap_or(Field::Src2), dwords_of(bits)),
-            }
-        };
-        row.operands.iter().enumerate().map(source).collect()
+            });
+        }
+        sources
     }
 
     #[inline]
@@ -281,13 +291,33 @@ impl Instruction {
             gcn::V_SWAP_B32 => Some(self.operand(Field::Src0, 1)),
             _ => None,
         };
-        [self.result(), self.flag(), other].into_iter().flatten().collect()
+        let mut writes = Operands::new();
+        [self.result(), self.flag(), other].into_iter().flatten().for_each(|operand| writes.push(operand));
+        writes
+    }
+
+    /// For an ALU instruction: a quick test, which holds whenever it reads or writes some of these registers.
+    #[inline]
+    pub fn may_name(&self, registers: Operand) -> bool {
+        /// Of any operand of the ALU.
+        const MOST_DWORDS: u32 = 4;
+        let (first, end) = (u32::from(registers.code), u32::from(registers.code + registers.dwords));
+        let is_near = |field: Field| self[field] < end && first < self[field] + MOST_DWORDS;
+        let is_implicit = end > VCC.into() && first < FIRST_VGPR.into();
+        let may_be_flag = self.encoding != Encoding::Vop2
+            && self[Field::FlagDst] % 128 < end
+            && first < self[Field::FlagDst] % 128 + 2;
+        first < end && (is_near(Field::Dst) || SOURCES.into_iter().any(is_near) || is_implicit || may_be_flag)
     }
 
     pub fn has_literal(&self) -> bool {
+        let is_literal = |field: Field| self[field] == u32::from(LITERAL);
         match self.row().form {
             Form::Smem => self[Field::IsImmediate] == 0 && self[Field::Offset] == u32::from(LITERAL),
             Form::Ds | Form::Vmem | Form::Sopp => false,
+            _ if !SOURCES.into_iter().any(is_literal) && self.row().operands.iter().all(|port| !port.immediate) => {
+                false
+            }
             _ => self.sources().iter().any(|source| source.code == LITERAL),
         }
     }

@@ -8,12 +8,14 @@
 use super::Field::*;
 use super::codec::Decoder;
 use super::names::{SINGLE_REGISTERS, dpp_pattern, first_trap_register, immediate, register_pairs};
-use super::print::{SELECTIONS, UNUSED};
+use super::print::{SELECTIONS, UNUSED, mnemonic};
 use super::*;
-use crate::spec::{Chip, Class, OpCode, Port, Trait, mask, unknown};
+use crate::spec::{Chip, Class, Dialect, OpCode, Port, Trait, mask, unknown};
 use crate::tables::{feature, gcn};
 use half::f16;
 use hashbrown::HashMap;
+use std::cell::RefCell;
+use std::rc::Rc;
 
 const REGISTER_FIELDS: [Field; 10] = [Dst, FlagDst, Src0, Src1, Src2, Address, Base, ScalarOffset, Data0, Data1];
 /// Between the VGPRs that mark them.
@@ -32,8 +34,8 @@ const PRESERVE: u32 = 2;
 pub struct Assembler<'c> {
     chip: &'c Chip,
     decoder: Decoder<'c>,
-    /// An atomic has one name, whether or not it returns a value.
-    by_mnemonic: HashMap<String, Vec<Instruction>>,
+    /// The names that have been met. An atomic has one, whether or not it returns a value.
+    by_mnemonic: RefCell<HashMap<String, Rc<[Instruction]>>>,
     /// A hexadecimal number is a literal even where an inline constant would do, as in the lines of the IR.
     pub keeps_literals: bool,
 }
@@ -127,10 +129,14 @@ pub(crate) fn blanks(op: OpCode, chip: &Chip) -> Vec<Instruction> {
 
 impl<'c> Assembler<'c> {
     pub fn new(chip: &'c Chip) -> Self {
-        let mut by_mnemonic = HashMap::<String, Vec<Instruction>>::new();
-        for blank in OpCode::all().flat_map(|op| blanks(op, chip)).chain([Instruction::scalar(gcn::FENCE)]) {
-            let text = print(&blank, chip, None);
-            let name = words(&text)[0];
+        Assembler { chip, decoder: Decoder::new(chip), by_mnemonic: RefCell::default(), keeps_literals: false }
+    }
+
+    /// The forms of some ops, each under its name with and without a suffix.
+    fn forms(&self, ops: impl Iterator<Item = OpCode>) -> impl Iterator<Item = (String, Instruction)> {
+        let blanks = ops.flat_map(|op| blanks(op, self.chip)).chain([Instruction::scalar(gcn::FENCE)]);
+        blanks.flat_map(|blank| {
+            let name = mnemonic(&blank, self.chip);
             let other = match SUFFIXES.iter().find_map(|suffix| name.strip_suffix(suffix)) {
                 Some(bare) => Some(bare.to_owned()),
                 None if blank.row().form.is_valu() => {
@@ -138,22 +144,33 @@ impl<'c> Assembler<'c> {
                 }
                 None => None,
             };
-            other
-                .into_iter()
-                .chain([name.to_owned()])
-                .for_each(|name| by_mnemonic.entry(name).or_default().push(blank));
-        }
-        Assembler { chip, decoder: Decoder::new(chip), by_mnemonic, keeps_literals: false }
+            other.into_iter().chain([name]).map(move |name| (name, blank))
+        })
+    }
+
+    fn forms_named(&self, wanted: &str) -> Rc<[Instruction]> {
+        // Every form's name has its op's in it, but for the letters that a comparison's variant puts after `v_cmp`.
+        let may_be_meant = |op: &OpCode| {
+            let name = || op.row().spelling(self.chip.generation);
+            op.row().dialect == Dialect::Gcn && wanted.contains(name().strip_prefix("v_cmp").unwrap_or(name()))
+        };
+        let forms = || self.forms(OpCode::all().filter(may_be_meant)).filter(|(name, _)| name == wanted);
+        let mut known = self.by_mnemonic.borrow_mut();
+        known.entry_ref(wanted).or_insert_with(|| forms().map(|(_, blank)| blank).collect()).clone()
     }
 
     /// A branch gets the number of its label in place of an offset.
     pub fn parse(&self, text: &str) -> Result<Instruction, String> {
         let words = words(text);
         let (mnemonic, rest) = words.split_first().ok_or("expected an instruction")?;
-        let (mnemonic, known) = (mnemonic.to_ascii_lowercase(), || self.by_mnemonic.keys().map(String::as_str));
-        let blanks = self.by_mnemonic.get(&mnemonic).ok_or_else(|| unknown("instruction", &mnemonic, known()))?;
+        let mnemonic = mnemonic.to_ascii_lowercase();
+        let blanks = self.forms_named(&mnemonic);
+        if blanks.is_empty() {
+            let names = Vec::from_iter(self.forms(OpCode::all()).map(|(name, _)| name));
+            return Err(unknown("instruction", &mnemonic, names.iter().map(String::as_str)));
+        }
         let mut reason = None;
-        for &blank in blanks {
+        for &blank in blanks.iter() {
             match self.filled(blank, rest) {
                 Ok(instruction) => return Ok(instruction),
                 // The long form takes the most, so its objection says the most.

@@ -24,6 +24,10 @@ pub fn print(instruction: &Instruction, chip: &Chip, symbol: Option<&str>) -> St
     Vec::from_iter(words.filter(|word| !word.is_empty())).join(" ")
 }
 
+pub(super) fn mnemonic(instruction: &Instruction, chip: &Chip) -> String {
+    Printer { instruction, chip, symbol: None }.mnemonic()
+}
+
 pub fn print_register(register: Operand, chip: &Chip) -> String {
     Printer { instruction: &Instruction::scalar(gcn::S_NOP), chip, symbol: None }.operand(register)
 }

@@ -3,10 +3,9 @@
 use super::{Lane, Lanes, Legalizer, container};
 use crate::ir::*;
 use crate::meaning::{Domain, unfold};
-use crate::spec::{Class, OpCode, Port, Trait, Width, Widths, mask};
+use crate::spec::{Class, MAX_OPERANDS, OpCode, Port, Trait, Width, Widths, mask};
 use crate::tables::generic::*;
 use crate::tables::{amdil, feature};
-use smallvec::SmallVec;
 
 const NO_FP64: &str = "fp64 arithmetic is not supported on this chip: of TeraScale, only cypress and cayman have it";
 
@@ -48,11 +47,13 @@ impl Domain for Legalizer<'_, '_> {
 impl Legalizer<'_, '_> {
     /// The op as it is, at legal widths.
     pub(super) fn emit(&mut self, op: OpCode, widths: Widths, operands: &[Lane]) -> Value {
-        let operands: SmallVec<[Value; 4]> = operands.iter().map(|lane| lane.low).collect();
+        let mut values = [Value::default(); MAX_OPERANDS];
+        values.iter_mut().zip(operands).for_each(|(value, lane)| *value = lane.low);
+        let operands = &values[..operands.len()];
         let result = op.row().results[0];
         let is_float = result.class == Class::Float || op == SELECT && self.b.f.ty(operands[1]).is_float;
         let ty = if is_float { Type::float } else { Type::int }(result.width.resolve(widths));
-        let id = self.b.op(op, &operands, &[ty]);
+        let id = self.b.op(op, operands, &[ty]);
         // The steps of a shorthand have its freedoms.
         let is_own = op == self.source.0 && result.class == Class::Float;
         if is_own || self.source.0.row().is(Trait::Shorthand) && self.source.0.row().type_variables == 0 {

@@ -83,6 +83,7 @@ impl<'a> Legalizer<'_, 'a> {
         self.constant(0, bits)
     }
 
+    #[inline]
     fn lane(&mut self, value: Value, lane: usize) -> Lane {
         match (self.b.f.as_constant(value), self.b.f.ty(value)) {
             (Some(_), Type::I32 | Type::F32) => value.into(),
@@ -97,7 +98,7 @@ impl<'a> Legalizer<'_, 'a> {
 
     fn define(&mut self, value: Value, lanes: &[Lane]) {
         self.first_lane[value] = self.lanes.len() as u32;
-        self.lanes.extend(lanes);
+        lanes.iter().for_each(|&lane| self.lanes.push(lane));
     }
 
     fn block(&mut self, block: BlockId, params: &[Value]) {
@@ -155,6 +156,10 @@ impl<'a> Legalizer<'_, 'a> {
             generic::LOAD => self.load(op),
             generic::BITCAST => self.bitcast(op.operands[0], ty),
             generic::BUILD => op.operands.iter().map(|&lane| self.lane(lane, 0)).collect(),
+            generic::EXTRACT if let Some(index) = self.b.f.as_constant(op.operands[1]) => {
+                let lane = index as u32 as usize % self.b.f.ty(op.operands[0]).lanes();
+                Lanes::from_elem(self.lane(op.operands[0], lane), 1)
+            }
             generic::EXTRACT => {
                 let (lanes, index) = (self.lanes_of(op.operands[0]), self.index(op.operands[1]));
                 Lanes::from_elem(self.pick(&lanes, index, ty.bits), 1)
@@ -167,11 +172,13 @@ impl<'a> Legalizer<'_, 'a> {
                 let is_sum = op.flags.contains(Flags::DISJOINT)
                     && op.code == generic::OR
                     && self.b.f.as_constant(op.operands[1]).is_some();
-                let lane = |lane: usize| {
-                    let operands: Lanes = op.operands.iter().map(|&operand| self.lane(operand, lane)).collect();
-                    self.apply(if is_sum { generic::ADD } else { op.code }, widths, &operands)
-                };
-                (0..ty.lanes()).map(lane).collect()
+                let (mut lanes, mut operands) = (Lanes::new(), Lanes::new());
+                for lane in 0..ty.lanes() {
+                    operands.clear();
+                    op.operands.iter().for_each(|&operand| operands.push(self.lane(operand, lane)));
+                    lanes.push(self.apply(if is_sum { generic::ADD } else { op.code }, widths, &operands));
+                }
+                lanes
             }
         }
     }
