@@ -41,11 +41,13 @@ def compare(args: argparse.Namespace, module: Path) -> tuple[str, Figures | None
         ours, theirs = Path(folder, "ours.o"), Path(folder, "theirs.o")
         if args.unoptimized:
             run(args.amdopt, *flags, "--filetype=obj", "-o", theirs)
-            if error := run(args.amdopt, *flags[:2], args.unoptimized / args.cpu / module.name, "--filetype=obj", "-o", ours).stderr:
+            unoptimized = args.unoptimized / args.cpu / module.name
+            if error := run(args.amdopt, *flags[:2], unoptimized, "--filetype=obj", "-o", ours).stderr:
                 return f"FAIL {module.stem}: {error.splitlines()[0]}", None, None
             own_log = run(args.amdopt, "check", "--stats", "--object", ours, *flags).stdout
-            # The two forms may round differently, so only a fault counts.
-            return log.splitlines()[0], counts(own_log, ours, args.cpu), counts(log, theirs, args.cpu)
+            # The two forms may round differently, so the one from -O0 is held against its own IR.
+            verdict = run(args.amdopt, "check", "--quick", *flags[:2], unoptimized).stdout
+            return (log if log.startswith("FAIL") else verdict).splitlines()[0], counts(own_log, ours, args.cpu), counts(log, theirs, args.cpu)
         is_inexact = args.cpu in TERASCALE and EXACT_FLOAT_OP.search(module.read_text("latin-1"))
         if is_inexact or "issued=" not in log or run(LLC, "-O2", f"-mcpu={args.cpu}", "-filetype=obj", module, "-o", theirs).returncode:
             return log.splitlines()[0], None, None
@@ -67,7 +69,8 @@ def main() -> None:
     args = parser.parse_args()
     modules = [module for module in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, module.stem)]
     if args.unoptimized:
-        modules = [module for module in modules if (args.unoptimized / args.cpu / module.name).exists()]
+        count, modules = len(modules), [module for module in modules if (args.unoptimized / args.cpu / module.name).exists()]
+        print(f"{count - len(modules)} of {count} modules have no form from -O0")
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         rows = list(pool.map(lambda module: compare(args, module), modules))
     failures = [line for line, _, _ in rows if line.startswith("FAIL")]
