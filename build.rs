@@ -1,5 +1,7 @@
 //! Loads `dialects/`, `rewrites/` and `passes/`, and writes them out as static tables and as Rust.
 
+#[path = "build/layout.rs"]
+mod layout;
 #[path = "build/meanings.rs"]
 mod meanings;
 #[path = "build/rules.rs"]
@@ -32,14 +34,19 @@ const COUNTERS: &str = "dialects/gcn/counters.ron";
 
 fn main() {
     println!("cargo::rerun-if-changed=dialects\ncargo::rerun-if-changed=rewrites\ncargo::rerun-if-changed=passes");
-    // The tables hold 30,000 pointers. Relocating them at each start would take longer than a small kernel does.
-    if env::var("TARGET").is_ok_and(|target| target.ends_with("-linux-gnu")) {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
-    if let Err(error) = generate() {
+    if let Err(error) = generate().and_then(|()| link_for_start_up()) {
         eprintln!("{error}");
         process::exit(1);
     }
+}
+
+fn link_for_start_up() -> Result<()> {
+    if env::var("TARGET")?.ends_with("-linux-gnu") {
+        // The tables hold 30,000 pointers. Relocating them at each start would take longer than a small kernel does.
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+        layout::arrange(Path::new(&env::var("OUT_DIR")?))?;
+    }
+    Ok(())
 }
 
 /// The `.ron` files of a folder by name, then those of its subfolders.

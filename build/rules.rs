@@ -59,7 +59,7 @@ fn tests(siblings: Siblings, among: u64, trie: &Trie, ops: &[Op]) -> String {
             }
             Test::Accept { rule, ref variables } => {
                 let ids: String = variables.iter().map(|register| format!("r{register}.id,")).collect();
-                ("true".to_owned(), format!("m.accept({rule}, &[{ids}]);"))
+                ("true".to_owned(), format!("m.accept({rule}, [{ids}]);"))
             }
         };
         format!("if {is_wanted}{test} {{ {then} }}\n")

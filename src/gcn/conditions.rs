@@ -6,13 +6,16 @@ use crate::ir::*;
 use crate::spec::{Form, Implicit};
 
 pub fn place_conditions(f: &mut Function) -> Result<()> {
+    let count = f.ops.len();
     for block in f.all_blocks() {
         let mut placer = Placer { b: Builder::new(f, block), held: None };
         for id in placer.b.refill(block) {
             placer.append(id, None)?;
         }
     }
-    sweep(f);
+    if f.ops.len() > count {
+        sweep(f);
+    }
     Ok(())
 }
 

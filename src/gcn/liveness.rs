@@ -205,8 +205,13 @@ impl Liveness {
 
     /// How many dwords of a bank are live at each point.
     pub fn pressure(&self, bank: Bank) -> Vec<u32> {
+        self.count_live(self.cells.iter().filter(|cell| cell.bank == bank))
+    }
+
+    /// How many of some cells are live at each point.
+    pub fn count_live<'c>(&self, cells: impl Iterator<Item = &'c Cell>) -> Vec<u32> {
         let mut counts = vec![0u32; self.end as usize + 1];
-        for cell in self.cells.iter().filter(|cell| cell.bank == bank) {
+        for cell in cells {
             for segment in &cell.segments {
                 counts[segment.start as usize] = counts[segment.start as usize].wrapping_add(1);
                 counts[segment.end as usize] = counts[segment.end as usize].wrapping_sub(1);

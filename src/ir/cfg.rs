@@ -55,7 +55,8 @@ impl Cfg {
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
                 let visited = |other: &BlockId| !first_sweep || self.position[*other] < self.position[block];
-                let predecessors = self.predecessors[block].iter().copied().filter(visited);
+                // From the last, so that a long chain of them is climbed once, and not once for each.
+                let predecessors = self.predecessors[block].iter().rev().copied().filter(visited);
                 let idom = predecessors.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(self.order[0]);
                 changed |= first_sweep || idom != self.idom[block];
                 self.idom[block] = idom;

@@ -1,7 +1,7 @@
 //! Functions, with their blocks, ops and values.
 
 use super::*;
-use crate::spec::{Chip, OpCode, Width, Widths, mask};
+use crate::spec::{Chip, OpCode, Port, Width, Widths, mask};
 use crate::tables::{feature, generic, r600};
 use bumpalo::Bump;
 use hashbrown::HashMap;
@@ -368,14 +368,14 @@ impl<'a> Function<'a> {
     /// What an op's type variables stand for.
     #[inline]
     pub fn widths(&self, op: &Op) -> Widths {
-        let row = op.code.row();
-        let mut widths = [0, 0];
-        let operands = row.operands.iter().zip(op.operands.iter().copied());
-        for (port, value) in operands.chain(row.results.iter().zip(op.results.iter())) {
+        let (row, mut widths) = (op.code.row(), [0, 0]);
+        let mut note = |port: &Port, value: Value| {
             if let Width::Variable(index) = port.width {
-                widths[index as usize] = self.ty(value).bits;
+                widths[usize::from(index) % 2] = self.ty(value).bits;
             }
-        }
+        };
+        row.operands.iter().zip(op.operands).for_each(|(port, &value)| note(port, value));
+        row.results.iter().zip(op.results.iter()).for_each(|(port, value)| note(port, value));
         widths
     }
 
@@ -428,9 +428,13 @@ impl<'a> Function<'a> {
     }
 
     pub fn has_op(&self, is_wanted: impl Fn(&Op<'a>) -> bool) -> bool {
-        let mut is_found = false;
-        self.for_each_op(|_, op| is_found |= is_wanted(op));
-        is_found
+        self.body.iter().any(|&block| self.block_has_op(block, &is_wanted))
+    }
+
+    fn block_has_op(&self, block: BlockId, is_wanted: &impl Fn(&Op<'a>) -> bool) -> bool {
+        self.blocks[block].ops.iter().map(|&op| &self.ops[op]).any(|op| {
+            is_wanted(op) || !op.blocks.is_empty() && op.regions().iter().any(|&own| self.block_has_op(own, is_wanted))
+        })
     }
 
     pub fn use_counts(&self) -> Table<Value, u32> {

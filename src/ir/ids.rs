@@ -135,7 +135,7 @@ impl Results {
 
     #[inline]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
-        (self.first..self.first + self.count).map(Value)
+        (0..self.count).map(move |index| Value(self.first.wrapping_add(index)))
     }
 }
 

@@ -1,8 +1,9 @@
 //! Known bits: what is certain about a value, whatever the inputs. Guards are evaluated here too.
 
 use super::{Domain, Env, Unfolding, evaluate, unfold};
-use crate::spec::{Chip, Class, MAX_OPERANDS, OpCode, Trait, Widths, mask};
+use crate::spec::{Chip, Class, MAX_OPERANDS, OpCode, Trait, Widths};
 use crate::tables::{feature, generic};
+use std::hash::{Hash, Hasher};
 
 /// Facts about a value of up to 64 bits. Bits past its width are known zeros; nothing is known of a wider value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,13 +18,19 @@ pub struct Known {
     pub is_flushed: bool,
 }
 
+/// The low 64 bits of [`crate::spec::mask`].
+#[inline]
+const fn narrow_mask(bits: u8) -> u64 {
+    !u64::MAX.unbounded_shl(bits as u32)
+}
+
 impl Known {
     const fn between(ones: u64, maybe: u64) -> Known {
         Known { maybe, ones, is_canonical: false, is_flushed: false }
     }
 
     pub const fn nothing(bits: u8) -> Known {
-        Known::between(0, mask(bits) as u64)
+        Known::between(0, narrow_mask(bits))
     }
 
     pub const fn exactly(value: u64) -> Known {
@@ -84,10 +91,20 @@ impl Known {
 }
 
 /// A constant of any width, or what is known of some other value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fact {
     Constant(u128),
     Bits(Known),
+}
+
+impl Hash for Fact {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(match *self {
+            Fact::Constant(value) => value as u64,
+            Fact::Bits(known) => known.maybe.rotate_left(32) ^ known.ones,
+        });
+    }
 }
 
 impl Fact {
@@ -146,7 +163,7 @@ impl Facts<'_> {
     fn primitive(&self, op: OpCode, widths: Widths, operands: &[Fact]) -> Known {
         let operand = |index: usize| operands.get(index).map_or(Known::nothing(0), |fact| fact.known());
         let (a, b, bits) = (operand(0), operand(1), widths[0]);
-        let (all, sign) = (mask(bits) as u64, 1u64.unbounded_shl(u32::from(bits).wrapping_sub(1)));
+        let (all, sign) = (narrow_mask(bits), 1u64.unbounded_shl(u32::from(bits).wrapping_sub(1)));
         let extend = |value: u64| if value & sign != 0 { value | !all } else { value };
         let count = b.value().map(|count| count.min(64) as u32);
         let keeps_magnitude = |keeps: bool| a.is_flushed && keeps;
@@ -218,7 +235,7 @@ impl Domain for Facts<'_> {
         if !row.is(Trait::Primitive) && op != generic::CANONICAL {
             return unfold(self, op, widths, operands).unwrap_or(Fact::Bits(Known::nothing(bits)));
         }
-        let known = self.primitive(op, widths, operands);
-        Known { maybe: known.maybe & mask(bits) as u64, ones: known.ones & mask(bits) as u64, ..known }.into()
+        let (known, all) = (self.primitive(op, widths, operands), narrow_mask(bits));
+        Known { maybe: known.maybe & all, ones: known.ones & all, ..known }.into()
     }
 }

@@ -150,7 +150,7 @@ pub fn extract(graph: &Graph, skeleton: &Skeleton, f: &Function) -> Result<Extra
         }
         extraction.count(&roots, 1, &mut work);
         for class in (0..extraction.classes.len()).rev() {
-            if extraction.classes[class].references > 0 {
+            if extraction.classes[class].references > 0 && extraction.classes[class].candidates.len() > 1 {
                 extraction.improve(class, &mut work);
             }
         }
@@ -179,6 +179,7 @@ impl Solver<'_, '_> {
         }
     }
 
+    #[inline(never)]
     fn visit(&mut self, class: &EClass<Node, ()>) -> State {
         let (id, info) = (class.id, self.graph.classes.info(class.id));
         self.extraction.states[usize::from(id)] = State::Visiting;

@@ -73,7 +73,7 @@ impl<'g> Graph<'g> {
     pub fn new(settings: Settings<'g>, trace: Option<&'g mut Trace>, size: usize) -> Self {
         Graph {
             classes: Classes::with_capacity(2 * size),
-            matches: Matches::default(),
+            matches: Matches::new(&settings),
             settings,
             trace,
             replaced: HashMap::with_capacity(size / 2),

@@ -18,15 +18,29 @@ pub struct Match {
     first_variable: u32,
 }
 
+/// What a pass makes of a rule. Most rules never match, so it is worked out when one first does.
+#[derive(Clone, Copy)]
+enum Standing {
+    Unknown,
+    Off,
+    On { role: Role, needs: u8, is_scalar: bool },
+}
+
 /// The matches of the nodes that are being added, those of the innermost last.
-#[derive(Default)]
 pub struct Matches {
     pub found: Vec<Match>,
     variables: Vec<Id>,
+    /// By rule.
+    standings: Vec<Standing>,
 }
 
 impl Matches {
-    /// Those of later matches follow its own.
+    pub fn new(settings: &Settings) -> Matches {
+        let standings = vec![Standing::Unknown; settings.book.rules.len()];
+        Matches { found: Vec::with_capacity(64), variables: Vec::with_capacity(256), standings }
+    }
+
+    /// Others follow its own.
     #[inline]
     pub fn variables(&self, found: Match) -> &[Id] {
         &self.variables[found.first_variable as usize..]
@@ -47,7 +61,7 @@ impl Matches {
             walker.load(root, 0);
             walker.run(trie.roots[root.op.index()]);
         }
-        if self.found.len() > first + 1 {
+        if !self.found[first..].is_sorted_by_key(|found| found.rule) {
             self.found[first..].sort_by_key(|found| found.rule);
         }
         first..self.found.len()
@@ -65,13 +79,30 @@ pub struct Matcher<'g> {
 
 impl Matcher<'_> {
     #[inline(never)]
-    pub fn accept(&mut self, index: u16, variables: &[Id]) {
-        let rule = &self.settings.book.rules[usize::from(index)];
-        if self.settings.enables(rule) && !(rule.is_scalar && self.is_divergent) {
-            let first_variable = self.matches.variables.len() as u32;
-            self.matches.found.push(Match { rule: index, role: rule.role, needs: rule.needs, first_variable });
-            variables.iter().for_each(|&id| self.matches.variables.push(id));
+    pub fn accept<const N: usize>(&mut self, rule: u16, variables: [Id; N]) {
+        match self.matches.standings[usize::from(rule)] {
+            Standing::Unknown => {
+                self.judge(rule);
+                self.accept(rule, variables);
+            }
+            Standing::On { role, needs, is_scalar } if !(is_scalar && self.is_divergent) => {
+                self.matches.found.push(Match {
+                    rule,
+                    role,
+                    needs,
+                    first_variable: self.matches.variables.len() as u32,
+                });
+                self.matches.variables.extend(variables);
+            }
+            _ => {}
         }
+    }
+
+    #[cold]
+    fn judge(&mut self, index: u16) {
+        let rule = &self.settings.book.rules[usize::from(index)];
+        let on = Standing::On { role: rule.role, needs: rule.needs, is_scalar: rule.is_scalar };
+        self.matches.standings[usize::from(index)] = if self.settings.enables(rule) { on } else { Standing::Off };
     }
 }
 
@@ -115,7 +146,7 @@ impl<'g> Walker<'g> {
                 Test::Accept { rule, ref variables } => {
                     let mut ids = [Id::from(0); MAX_PATTERN_OPERANDS];
                     ids.iter_mut().zip(variables.iter()).for_each(|(id, &register)| *id = self.class(register).id);
-                    self.matcher.accept(rule, &ids[..variables.len()]);
+                    self.matcher.accept(rule, ids);
                     false
                 }
             };

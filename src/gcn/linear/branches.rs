@@ -1,5 +1,6 @@
 //! Removes the branches that are not worth their time, and brings the rest within reach.
 
+use super::flow::insert;
 use crate::ir::{Function, Label, Line};
 use crate::isa::gcn::*;
 use crate::spec::{Chip, Form, OpCode, Trait};
@@ -160,6 +161,7 @@ pub fn relax(f: &mut Function, chip: &Chip) {
         if islands.is_empty() {
             return;
         }
+        let mut added = Vec::new();
         for ((mut index, label), island) in islands.into_iter().rev() {
             // The additions after `s_getpc_b64` must stay where it points.
             let is_getpc =
@@ -168,7 +170,10 @@ pub fn relax(f: &mut Function, chip: &Chip) {
             let (past, jump) = (fresh.next().unwrap_or(0), |to: Label| {
                 Line::at(Instruction::scalar(gcn::S_BRANCH).with(Field::Offset, to), f.loc)
             });
-            lines.splice(index..index, [jump(past), Line::Label(island), jump(label), Line::Label(past)]);
+            added.extend([Line::Label(past), jump(label), Line::Label(island), jump(past)].map(|line| (index, line)));
         }
+        added.reverse();
+        added.sort_by_key(|&(index, _)| index);
+        insert(lines, &added);
     }
 }

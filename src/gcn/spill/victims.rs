@@ -10,6 +10,7 @@ use crate::regalloc::Point;
 use crate::spec::Form;
 use crate::tables::generic;
 use hashbrown::{HashMap, HashSet};
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// The longest that a victim stays in a register between two uses. It keeps the pass linear.
@@ -118,10 +119,8 @@ pub fn choose(f: &Function, target: Target, live: &Liveness, bank: Bank, room: u
 
     let webs = Vec::from_iter(leaders.iter().map(|&leader| survey.webs.members(leader)));
     let cells = webs.iter().flatten().flat_map(|&value| live.cells_of(f, value));
-    cells
-        .flat_map(|cell| live.cells[cell as usize].segments.clone())
-        .flatten()
-        .for_each(|point| pressure[point as usize] -= 1);
+    let freed = live.count_live(cells.map(|cell| &live.cells[cell as usize]));
+    pressure.iter_mut().zip(freed).for_each(|(count, freed)| *count -= freed);
     let touches = Vec::from_iter(leaders.iter().flat_map(|&leader| survey.touches(leader)));
     touches.iter().for_each(|touch| pressure[touch.at as usize] += u32::from(dwords(f, touch.value)));
     let gaps = touches.into_iter().filter_map(|touch| Some((touch, touch.since? + 1..touch.at)));
@@ -148,28 +147,37 @@ fn sweep_points(survey: &Survey, mut others: Vec<u32>, room: u32) -> Vec<Value> 
     }
     starts.sort_unstable();
     let (mut starts, mut active, mut victims) = (starts.into_iter().peekable(), Vec::new(), Vec::new());
-    let mut is_spilled = f.values.parallel(false);
+    // While victims are chosen, `cells` has how many of each web's are active.
+    let (mut is_spilled, mut cells) = (f.values.parallel(false), f.values.parallel(0));
     for point in 0..live.end {
         active.retain(|&(_, end, _)| end > point);
         while let Some(segment) = starts.next_if(|&(start, ..)| start <= point) {
             active.extend(Some(segment).filter(|&(.., leader)| !is_spilled[leader]));
         }
-        while active.len() as u32 + others[point as usize] > room {
-            let gain = |&(start, _, leader): &(Point, Point, Value)| {
-                let distance =
-                    u64::from(survey.distance(leader, point)) << if is_constant(f, leader) { 27 } else { 24 };
-                let is_input = start == point && point == 1 && !is_carried(f, leader);
-                (distance > 0 && !is_input).then(|| (distance / costs.get(&leader).copied().unwrap_or(1), leader))
-            };
-            let Some((_, victim)) = active.iter().filter_map(gain).max() else { break };
-            active.retain(|&(.., leader)| leader != victim);
-            survey
-                .touches(victim)
-                .iter()
-                .for_each(|touch| others[touch.at as usize] += u32::from(dwords(f, touch.value)));
-            is_spilled[victim] = true;
-            victims.push(victim);
+        if active.len() as u32 + others[point as usize] <= room {
+            continue;
         }
+        let gain = |&(start, _, leader): &(Point, Point, Value)| {
+            let distance = u64::from(survey.distance(leader, point)) << if is_constant(f, leader) { 27 } else { 24 };
+            let is_input = start == point && point == 1 && !is_carried(f, leader);
+            (distance > 0 && !is_input).then(|| (distance / costs.get(&leader).copied().unwrap_or(1), leader))
+        };
+        active.iter().for_each(|&(.., leader)| cells[leader] += 1);
+        let (mut gains, mut count) = (BinaryHeap::from_iter(active.iter().filter_map(gain)), active.len() as u32);
+        while count + others[point as usize] > room
+            && let Some((_, victim)) = gains.pop()
+        {
+            if !std::mem::replace(&mut is_spilled[victim], true) {
+                survey
+                    .touches(victim)
+                    .iter()
+                    .for_each(|touch| others[touch.at as usize] += u32::from(dwords(f, touch.value)));
+                count -= cells[victim];
+                victims.push(victim);
+            }
+        }
+        active.iter().for_each(|&(.., leader)| cells[leader] = 0);
+        active.retain(|&(.., leader)| !is_spilled[leader]);
     }
     victims
 }

@@ -134,6 +134,7 @@ impl<'a> Legalizer<'_, 'a> {
                     op.results.iter().for_each(|result| self.define(result, &[lane]));
                 }
                 code if code != generic::LOAD && code.row().has_effect() => self.effect(id, &op),
+                _ if self.is_legal(&op) => self.keep(id, &op),
                 _ => {
                     let lanes = self.computation(&op);
                     self.define(op.result(), &lanes);
@@ -142,9 +143,34 @@ impl<'a> Legalizer<'_, 'a> {
         }
     }
 
+    /// Most ops are plain arithmetic, of one legal type throughout.
+    #[inline]
+    fn is_legal(&self, op: &Op) -> bool {
+        use generic::*;
+        let (row, ty) = (op.code.row(), self.b.f.ty(op.result()));
+        match op.code {
+            _ if !row.is(Trait::Primitive) && !row.native.contains(&ty.bits) || row.is(Trait::Shorthand) => false,
+            OR if op.flags.contains(Flags::DISJOINT) => false,
+            ADD | SUB | MUL | AND | OR | XOR | SHL | LSHR | ASHR => ty == Type::I32 || ty == Type::I64,
+            FADD | FSUB | FMUL | FMA => ty == Type::F32,
+            _ => false,
+        }
+    }
+
+    #[inline]
+    fn keep(&mut self, id: OpId, op: &Op) {
+        let mut operands = [Value::default(); 3];
+        operands.iter_mut().zip(op.operands).for_each(|(own, &operand)| *own = self.lane(operand, 0).low);
+        self.b.f.set_operands(id, &operands[..op.operands.len()]);
+        let flags = if self.b.f.ty(op.result()).is_float { self.source.1 } else { Flags::empty() };
+        (self.b.f.ops[id].flags, self.b.f.ops[id].attrs) = (flags, Attrs::default());
+        self.b.append(id);
+        self.define(op.result(), &[op.result().into()]);
+    }
+
     /// An atomic, a barrier, or an op that is already past `generic`.
     fn effect(&mut self, id: OpId, op: &Op) {
-        let operands: Vec<Value> = op.operands.iter().map(|&operand| self.lane(operand, 0).low).collect();
+        let operands: SmallVec<[Value; 4]> = op.operands.iter().map(|&operand| self.lane(operand, 0).low).collect();
         self.b.f.set_operands(id, &operands);
         self.b.append(id);
         op.results.iter().for_each(|result| self.define(result, &[result.into()]));

@@ -1,0 +1,41 @@
+#!/usr/bin/env python3
+"""Print the functions that compiling some corpora runs, for build/layout.txt: those that all run, then those of each.
+
+The names are mangled and lack their hashes, so they outlast most changes. One that is out of date only costs a page fault.
+"""
+
+import argparse
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from score import count_instructions
+
+SAMPLES = 12
+
+
+def functions_run(amdopt: str, module: Path, scratch: Path) -> set[str]:
+    command = [amdopt, f"--mcpu={module.parent.name}", "--filetype=obj", str(module), "-o", str(scratch / "out.o")]
+    count_instructions(command, scratch / "log", scratch / "profile", "--demangle=no")
+    return set(re.findall(r"(?m)^c?fn=\(\d+\) ([^'\n]+)", (scratch / "profile").read_text()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folders", type=Path, nargs="+", help="of .ll files, each named after its chip")
+    parser.add_argument("--amdopt", default="target/release/amdopt")
+    args = parser.parse_args()
+    own = set(re.findall(r"(?m)^\w+ [tT] (.*)", subprocess.check_output(["nm", args.amdopt], text=True)))
+    users: dict[str, set[int]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for index, folder in enumerate(args.folders):
+            modules = sorted(folder.glob("*.ll"))
+            for module in modules[::max(len(modules) // SAMPLES, 1)]:
+                for name in functions_run(args.amdopt, module, Path(scratch)) & own:
+                    users.setdefault(re.sub(r"(?<=17h)[0-9a-f]{16}E.*|\.\w+\.\d+$", "", name), set()).add(index)
+    print(*sorted(users, key=lambda name: (-len(users[name]), sorted(users[name]), name)), sep="\n")
+
+
+if __name__ == "__main__":
+    main()
