@@ -150,12 +150,12 @@ def gotos(size: int) -> Lines:
     for first in range(0, size // 6 - count + 1, count):
         jumps = {at: first + (7 * at + 3) % count for at in range(first, first + count)}
         yield from (f"m{first}:", f"br label %s{first}")
-        for at in jumps:
+        for at, far in jumps.items():
             incoming = [f"[ %x{source}, %s{source} ]" for source, target in jumps.items() if target == at]
             incoming.append(f"[ %x{at - 1}, %s{at - 1} ]" if at > first else f"[ {f'%x{at - 1}' if at else '%first'}, %m{at} ]")
             yield from (f"s{at}:", f"%v{at} = phi i32 {', '.join(incoming)}", f"%w{at} = mul i32 %v{at}, %id")
             yield from (f"%x{at} = add i32 %w{at}, {at + 1}", f"%c{at} = icmp ult i32 %x{at}, {at * 7919 + 1}")
-            yield f"br i1 %c{at}, label %s{jumps[at]}, label %{'s' if at + 1 in jumps else 'm'}{at + 1}"
+            yield f"br i1 %c{at}, label %s{far}, label %{'s' if at + 1 in jumps else 'm'}{at + 1}"
     yield from (f"m{first + count}:", store(f"%x{first + count - 1}"))
 
 
