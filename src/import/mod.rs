@@ -101,7 +101,14 @@ impl Source {
         if bytes.starts_with(&spirv::MAGIC) {
             return Ok(Source { binary: Some(bytes), ..Source::new(path, "") });
         }
-        Ok(Source::new(path, text_of(&bytes)))
+        let is_plain =
+            |text: &String| !text.starts_with('\u{feff}') && memchr::memchr(b'\r', text.as_bytes()).is_none();
+        let text = match String::from_utf8(bytes) {
+            Ok(text) if is_plain(&text) => text,
+            Ok(text) => text_of(text.as_bytes()),
+            Err(error) => text_of(error.as_bytes()),
+        };
+        Ok(Source::new(path, text))
     }
 
     pub fn from_bitcode(path: &str, bytes: &[u8]) -> Result<Source> {
@@ -121,7 +128,7 @@ impl Source {
     pub fn language(&self) -> Language {
         let extension = Path::new(&self.path).extension().map(|extension| extension.to_ascii_lowercase());
         let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
-        let first = self.text.lines().map(str::trim).find(is_code).unwrap_or("module");
+        let first = || self.text.lines().map(str::trim).find(is_code).unwrap_or("module");
         match extension.as_ref().and_then(|extension| extension.to_str()) {
             _ if self.is_derived => Language::Llvm,
             _ if self.binary.is_some() => Language::SpirV,
@@ -130,7 +137,7 @@ impl Source {
             Some("cl" | "program_test" | "inc") => Language::OpenCl,
             Some("ll") => Language::Llvm,
             Some("mlir") => Language::Mlir,
-            _ if ["module", "generic.", "\"", "#"].iter().any(|start| first.starts_with(start)) => Language::Mlir,
+            _ if ["module", "generic.", "\"", "#"].iter().any(|start| first().starts_with(start)) => Language::Mlir,
             _ => Language::Llvm,
         }
     }

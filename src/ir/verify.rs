@@ -38,6 +38,9 @@ pub fn verify_module(module: &Module) -> Result<()> {
             return f.loc.fail("a shader has no parameters, and a module to itself");
         }
         verify(f, f.stage)?;
+        if f.ops.ids().all(|op| f.ops[op].code != generic::CALL) {
+            continue;
+        }
         for op in f.all_ops().into_iter().map(|op| &f.ops[op]).filter(|op| op.code == generic::CALL) {
             let callee = &module.functions[op.attrs.get(Key::Callee).unwrap_or(0) as usize];
             let same_operands = f.types_of(op.operands.iter().copied()) == callee.types_of(callee.params().to_vec());
@@ -63,8 +66,15 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
         return f.loc.fail("a function has 'gcn.asm' if, and only if, it is at the stage 'linear' or a later one");
     }
     let cfg = Cfg::new(f);
-    let mut verifier =
-        Verifier { f, stage, cfg: &cfg, top: f.entry(), scope: f.values.parallel(None), loops: Vec::new() };
+    let mut verifier = Verifier {
+        f,
+        stage,
+        cfg: &cfg,
+        top: f.entry(),
+        scope: f.values.parallel(None),
+        loops: Vec::new(),
+        types: Vec::new(),
+    };
     if let Some(&from) = cfg.predecessors[f.entry()].first() {
         return f.ops[f.terminator(from)].loc.fail("a branch cannot go to the entry block");
     }
@@ -84,6 +94,8 @@ struct Verifier<'v, 'a> {
     /// The top-level block of each value that has been defined, and whose region is still open.
     scope: Table<Value, Option<BlockId>>,
     loops: Vec<&'v Op<'a>>,
+    /// Those of the operands and results of the structural op at hand.
+    types: Vec<Type>,
 }
 
 impl<'v, 'a> Verifier<'v, 'a> {
@@ -91,9 +103,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
         let f = self.f;
         let ops = &f.blocks[block].ops;
         f.blocks[block].params.iter().for_each(|&param| self.scope[param] = Some(self.top));
+        let terminator = ops.len().checked_sub(1).filter(|_| !parent.is_some_and(|op| is_grouping(op.code)));
         for (index, op) in ops.iter().map(|&op| &f.ops[op]).enumerate() {
-            let ends_block = index + 1 == ops.len() && !parent.is_some_and(|op| is_grouping(op.code));
-            if op.code.row().is(Trait::Terminator) != ends_block {
+            if op.code.row().is(Trait::Terminator) != (terminator == Some(index)) {
                 return op.loc.fail("a block has one terminator, at its end");
             }
             self.op(op, parent)?;
@@ -120,8 +132,9 @@ impl<'v, 'a> Verifier<'v, 'a> {
 
     fn op(&mut self, op: &'v Op<'a>, parent: Option<&'v Op<'a>>) -> Result<()> {
         let fail = |reason: &str| op.loc.fail(format!("'{}' {reason}", op.name()));
-        let in_scope = |&value: &Value| {
-            self.f.as_constant(value).is_some() || self.scope[value].is_some_and(|at| self.cfg.dominates(at, self.top))
+        let in_scope = |&value: &Value| match self.scope[value] {
+            Some(at) => at == self.top || self.cfg.dominates(at, self.top),
+            None => matches!(self.f.values[value].definition, Definition::Constant(_)),
         };
         if let Some(index) = op.operands.iter().position(|value| !in_scope(value)) {
             return fail(&format!("uses, as operand {}, a value whose definition does not come before it", index + 1));
@@ -133,9 +146,11 @@ impl<'v, 'a> Verifier<'v, 'a> {
         if let Err(reason) = typed.and_then(|()| self.allowed(op).map_err(str::to_owned)) {
             return fail(&reason);
         }
-        self.loops.extend((op.code == generic::LOOP).then_some(op));
-        op.regions().iter().try_for_each(|&region| self.block(region, Some(op)))?;
-        self.loops.pop_if(|_| op.code == generic::LOOP);
+        if !op.regions().is_empty() {
+            self.loops.extend((op.code == generic::LOOP).then_some(op));
+            op.regions().iter().try_for_each(|&region| self.block(region, Some(op)))?;
+            self.loops.pop_if(|_| op.code == generic::LOOP);
+        }
         op.results.iter().for_each(|result| self.scope[result] = Some(self.top));
         Ok(())
     }
@@ -149,42 +164,37 @@ impl<'v, 'a> Verifier<'v, 'a> {
             return Err(format!("takes {} operands and gives {} results", row.operands.len(), row.results.len()));
         }
         let strict = row.dialect == Dialect::Generic && self.stage < Stage::Scalar;
-        let values = op.operands.iter().copied().chain(op.results.iter());
-        let shape = values.clone().next().filter(|_| strict && !row.has_effect()).map_or(Type::I1, |value| f.ty(value));
-        let mut bound: [Option<Type>; 2] = [None, None];
-        for (port, value) in row.operands.iter().chain(row.results.iter()).zip(values) {
-            let ty = f.ty(value);
-            let element = match port.width {
-                Width::Bits(bits) => Type::int(bits),
-                Width::Variable(index) => *bound[index as usize].get_or_insert(ty.scalar()),
-            };
-            let is_float = if port.class == Class::Any { element.is_float } else { port.class == Class::Float };
-            let expected =
-                shape.with_element(if is_float { Type::float(element.bits) } else { Type::int(element.bits) });
-            if ty != expected && (strict || ty.is_vector() || ty.bits != expected.bits) {
-                return Err(format!("needs {expected} for {}, not {ty}", describe(port)));
-            }
-            if port.immediate && f.as_constant(value).is_none() {
-                return Err(format!("needs a constant for {}", describe(port)));
-            }
+        let first = op.operands.first().copied().or(op.results.iter().next());
+        let shape = first.filter(|_| strict && !row.has_effect()).map_or(Type::I1, |value| f.ty(value));
+        let mut typing = Typing { f, strict, shape, bound: [None, None] };
+        for (port, &value) in row.operands.iter().zip(op.operands) {
+            typing.check(port, value)?;
         }
-        Ok(row.accepts(f.widths(op))?)
+        for (port, value) in row.results.iter().zip(op.results.iter()) {
+            typing.check(port, value)?;
+        }
+        let bits = |variable: usize| typing.bound[variable].map_or(0, |ty| ty.bits);
+        Ok(row.accepts([bits(0), bits(1)])?)
     }
 
     fn carries(&self, values: &[Value], targets: impl IntoIterator<Item = Value>) -> bool {
         let same = |a: Type, b: Type| a == b || self.stage >= Stage::Scalar && a.total_bits() == b.total_bits();
-        let targets = self.f.types_of(targets);
-        values.len() == targets.len() && values.iter().zip(targets).all(|(&value, ty)| same(self.f.ty(value), ty))
+        let mut targets = targets.into_iter();
+        values.iter().all(|&value| targets.next().is_some_and(|target| same(self.f.ty(value), self.f.ty(target))))
+            && targets.next().is_none()
     }
 
-    fn structural(&self, op: &Op<'a>, parent: Option<&Op>) -> Result<(), String> {
+    fn structural(&mut self, op: &Op<'a>, parent: Option<&Op>) -> Result<(), String> {
         let f = self.f;
-        let (operands, results) = (f.types_of(op.operands.iter().copied()), f.types_of(op.results.iter()));
+        self.types.clear();
+        self.types.extend(op.operands.iter().map(|&value| f.ty(value)));
+        self.types.extend(op.results.iter().map(|value| f.ty(value)));
+        let (operands, results) = self.types.split_at(op.operands.len());
         let params = |block: BlockId| f.blocks[block].params.iter().copied();
         let plain_regions =
             |count: usize| op.blocks.len() == count && op.blocks.iter().all(|&at| params(at).len() == 0);
         let has = |key: Key| op.attrs.get(key).is_some();
-        let is_access = op.attrs.space().is_some() && op.attrs.align().is_power_of_two();
+        let is_access = || op.attrs.space().is_some() && op.attrs.align().is_power_of_two();
         let is_pointer = |ty: &Type| [Type::I32, Type::I64].contains(ty);
         let is_index = |ty: &Type| !ty.is_float && !ty.is_vector();
         let (holds, form) = match op.code {
@@ -220,7 +230,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
             generic::INLINE_ASM => {
                 let most = if self.stage < Stage::Folded { 32 } else { 128 };
                 let fits = |ty: &Type| !ty.is_vector() && ty.bits.is_multiple_of(32) && ty.bits <= most;
-                let holds = operands.len() + results.len() <= 32 && operands.iter().chain(&results).all(fits);
+                let holds = operands.len() + results.len() <= 32 && operands.iter().chain(results).all(fits);
                 (holds && has(Key::Template) && op.blocks.is_empty(), "a 'template', and at most 32 dwords")
             }
             generic::CALL => (has(Key::Callee), "a 'callee'"),
@@ -231,33 +241,33 @@ impl<'v, 'a> Verifier<'v, 'a> {
                     _ => true,
                 };
                 (
-                    described && operands.is_empty() && matches!(&results[..], [ty] if is_pointer(ty)),
+                    described && operands.is_empty() && matches!(results, [ty] if is_pointer(ty)),
                     "its attributes, no operand and an i32 or i64 result",
                 )
             }
             generic::LOAD => (
-                is_access && matches!(&operands[..], [ty] if is_pointer(ty)) && results.len() == 1,
+                is_access() && matches!(operands, [ty] if is_pointer(ty)) && results.len() == 1,
                 "a 'space' and an i32 or i64 address",
             ),
             generic::STORE => (
-                is_access && matches!(&operands[..], [ty, _] if is_pointer(ty)) && results.is_empty(),
+                is_access() && matches!(operands, [ty, _] if is_pointer(ty)) && results.is_empty(),
                 "a 'space', an i32 or i64 address and a value",
             ),
             generic::BUILD => (
-                matches!(results[..], [ty] if ty.is_vector() && operands == vec![ty.scalar(); ty.lanes()]),
+                matches!(results, [ty] if ty.is_vector() && operands.len() == ty.lanes() && operands.iter().all(|&lane| lane == ty.scalar())),
                 "a scalar for each lane",
             ),
             generic::EXTRACT => (
-                matches!(&operands[..], [vector, index] if vector.is_vector() && is_index(index) && results == [vector.scalar()]),
+                matches!(operands, [vector, index] if vector.is_vector() && is_index(index) && results == [vector.scalar()]),
                 "a vector and an index",
             ),
             generic::INSERT => (
-                matches!(&operands[..], [vector, lane, index]
+                matches!(operands, [vector, lane, index]
                     if vector.is_vector() && *lane == vector.scalar() && is_index(index) && results == [*vector]),
                 "a vector, a lane and an index",
             ),
             generic::BITCAST => (
-                matches!((&operands[..], &results[..]), ([from], [to]) if from.total_bits() == to.total_bits()),
+                matches!((operands, results), ([from], [to]) if from.total_bits() == to.total_bits()),
                 "an operand of the size of its result",
             ),
             _ if is_grouping(op.code) => {
@@ -298,14 +308,51 @@ impl<'v, 'a> Verifier<'v, 'a> {
         if stage >= Stage::Selected && !row.dialect.is_machine() && !is_control && op.code != generic::INLINE_ASM {
             return Err("is no machine op: select instructions first");
         }
-        let params = op.regions().iter().flat_map(|&region| f.blocks[region].params.iter().copied());
-        if stage < Stage::Folded
-            && op.results.iter().chain(params).any(|value| f.values[value].place != Place::default())
-        {
+        let is_placed = |value: Value| f.values[value].place != Place::default();
+        let has_placed_param = |&region: &BlockId| f.blocks[region].params.iter().copied().any(is_placed);
+        if stage < Stage::Folded && (op.results.iter().any(is_placed) || op.regions().iter().any(has_placed_param)) {
             return Err("has a bank, a channel or a register, which need the stage 'folded' or a later one");
         }
         Ok(())
     }
+}
+
+/// What the values of one op so far say of the others.
+struct Typing<'v, 'a> {
+    f: &'v Function<'a>,
+    /// Otherwise only widths count.
+    strict: bool,
+    /// It has the number of lanes.
+    shape: Type,
+    /// By type variable.
+    bound: [Option<Type>; 2],
+}
+
+impl Typing<'_, '_> {
+    #[inline(always)]
+    fn check(&mut self, port: &Port, value: Value) -> Result<(), String> {
+        let ty = self.f.ty(value);
+        let mut element = match port.width {
+            Width::Bits(bits) => Type::int(bits),
+            Width::Variable(index) => *self.bound[index as usize].get_or_insert(ty.scalar()),
+        };
+        if port.class != Class::Any {
+            element.is_float = port.class == Class::Float;
+        }
+        let expected = self.shape.with_element(element);
+        if ty != expected && (self.strict || ty.is_vector() || ty.bits != expected.bits) {
+            return Err(mismatch(port, expected, ty));
+        }
+        if port.immediate && self.f.as_constant(value).is_none() {
+            return Err(format!("needs a constant for {}", describe(port)));
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn mismatch(port: &Port, expected: Type, found: Type) -> String {
+    format!("needs {expected} for {}, not {found}", describe(port))
 }
 
 fn describe(port: &Port) -> String {

@@ -1,4 +1,6 @@
 //! A cursor over text that knows its line and column, and skips spaces and comments after each token.
+//!
+//! It measures the next word as it arrives there, so that looking at a word again costs nothing.
 
 use crate::error::{Error, FileId, Loc, Result};
 use std::borrow::Cow;
@@ -7,6 +9,10 @@ use std::borrow::Cow;
 pub struct Scanner<'t> {
     text: &'t str,
     at: usize,
+    /// Where the next word ends: at `at`, before punctuation.
+    word_end: usize,
+    /// The byte at `at`, or 0 at the end.
+    next: u8,
     line: u32,
     line_start: usize,
     /// The line on which the last token ended.
@@ -28,11 +34,13 @@ static IS_WORD_BYTE: [bool; 256] = {
 
 impl<'t> Scanner<'t> {
     pub fn new(text: &'t str, file: FileId, comment: u8) -> Self {
-        let mut scanner = Scanner { text, at: 0, line: 1, line_start: 0, previous_line: 0, file, comment };
-        scanner.skip_space();
+        let mut scanner =
+            Scanner { text, at: 0, word_end: 0, next: 0, line: 1, line_start: 0, previous_line: 0, file, comment };
+        scanner.move_over_lines(0);
         scanner
     }
 
+    #[inline]
     pub fn is_word_byte(byte: u8) -> bool {
         IS_WORD_BYTE[byte as usize]
     }
@@ -45,9 +53,10 @@ impl<'t> Scanner<'t> {
     /// The next byte, or 0 at the end.
     #[inline]
     pub fn peek(&self) -> u8 {
-        self.text.as_bytes().get(self.at).copied().unwrap_or(0)
+        self.next
     }
 
+    #[inline]
     pub fn at_end(&self) -> bool {
         self.at >= self.text.len()
     }
@@ -65,6 +74,11 @@ impl<'t> Scanner<'t> {
 
     /// The rest of the line, up to its comment.
     pub fn rest_of_code(&self) -> &'t str {
+        let rest = &self.text[self.at..];
+        let stop = memchr::memchr3(b'\n', self.comment, b'"', rest.as_bytes()).unwrap_or(rest.len());
+        if rest.as_bytes().get(stop) != Some(&b'"') {
+            return &rest[..stop];
+        }
         let (line, mut is_quoted) = (self.rest_of_line(), false);
         let end = memchr::memchr2_iter(b'"', self.comment, line.as_bytes()).find(|&at| {
             is_quoted ^= line.as_bytes()[at] == b'"';
@@ -79,39 +93,81 @@ impl<'t> Scanner<'t> {
     }
 
     pub fn skip_line(&mut self) {
-        self.advance(self.rest_of_line().len());
+        self.move_to(self.line_end(self.word_end));
+    }
+
+    /// From the start of a line, skips those before the first that starts with `byte`. False if none does.
+    pub fn skip_to_line_with(&mut self, byte: u8) -> bool {
+        let rest = &self.text.as_bytes()[self.at..];
+        let start_of_line = |at: usize| {
+            let start = rest[..at].iter().rposition(|byte| !b" \t\r".contains(byte));
+            start.is_none_or(|before| rest[before] == b'\n').then_some(start)
+        };
+        let Some(line_feed) = memchr::memchr_iter(byte, rest).find_map(start_of_line) else { return false };
+        if let Some(line_feed) = line_feed {
+            self.line += memchr::memchr_iter(b'\n', &rest[..line_feed]).count() as u32;
+            self.move_to(self.at + line_feed);
+        }
+        true
     }
 
     #[inline]
-    fn advance(&mut self, bytes: usize) {
-        self.at += bytes;
+    fn byte_at(&self, at: usize) -> u8 {
+        self.text.as_bytes().get(at).copied().unwrap_or(0)
+    }
+
+    fn line_end(&self, from: usize) -> usize {
+        memchr::memchr(b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
+    }
+
+    /// Goes to the first token from `at` on.
+    #[inline(never)]
+    fn move_to(&mut self, mut at: usize) {
         self.previous_line = self.line;
-        self.skip_space();
+        let mut next = self.byte_at(at);
+        if next == b' ' {
+            at += 1;
+            next = self.byte_at(at);
+        }
+        if next <= b' ' || next == self.comment { self.move_over_lines(at) } else { self.arrive(at, next) }
     }
 
-    #[inline]
-    fn skip_space(&mut self) {
+    #[inline(never)]
+    fn move_over_lines(&mut self, mut at: usize) {
         loop {
-            match self.peek() {
-                b' ' | b'\t' | b'\r' => self.at += 1,
-                b'\n' => {
-                    self.at += 1;
-                    self.line += 1;
-                    self.line_start = self.at;
-                }
-                byte if byte == self.comment => self.at += self.rest_of_line().len(),
-                _ => return,
+            while self.byte_at(at) == b' ' {
+                at += 1;
+            }
+            match self.byte_at(at) {
+                b'\n' => (at, self.line, self.line_start) = (at + 1, self.line + 1, at + 1),
+                b'\t' | b'\r' => at += 1,
+                next if next == self.comment => at = self.line_end(at),
+                next => return self.arrive(at, next),
             }
         }
     }
 
+    #[inline(always)]
+    fn arrive(&mut self, at: usize, next: u8) {
+        let mut end = at;
+        if Self::is_word_byte(next) {
+            end += 1;
+            while self.text.as_bytes().get(end).is_some_and(|&byte| Self::is_word_byte(byte)) {
+                end += 1;
+            }
+        }
+        (self.at, self.word_end, self.next) = (at, end, next);
+    }
+
     /// Skips one token of any kind.
+    #[inline]
     pub fn skip_token(&mut self) -> Result<()> {
-        match (self.peek(), self.text[self.at..].chars().next()) {
-            (b'"', _) => drop(self.string()?),
-            (byte, _) if Self::is_word_byte(byte) => drop(self.word()),
-            (_, Some(other)) => self.advance(other.len_utf8()),
-            (_, None) => return self.loc().fail("the input ends too soon"),
+        match self.next {
+            _ if self.word_end > self.at => self.move_to(self.word_end),
+            b'"' => drop(self.string()?),
+            _ if self.at_end() => return self.loc().fail("the input ends too soon"),
+            // The first byte of a character says how many it has.
+            first => self.move_to(self.at + first.leading_ones().max(1) as usize),
         }
         Ok(())
     }
@@ -120,7 +176,11 @@ impl<'t> Scanner<'t> {
     pub fn skip_brackets(&mut self) -> Result<()> {
         let mut depth = 0;
         loop {
-            depth += i32::from(b"([{".contains(&self.peek())) - i32::from(b")]}".contains(&self.peek()));
+            depth += match self.next {
+                b'(' | b'[' | b'{' => 1,
+                b')' | b']' | b'}' => -1,
+                _ => 0,
+            };
             self.skip_token()?;
             if depth <= 0 {
                 return Ok(());
@@ -132,7 +192,7 @@ impl<'t> Scanner<'t> {
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
-            self.advance(1);
+            self.move_to(self.at + 1);
         }
         found
     }
@@ -140,14 +200,19 @@ impl<'t> Scanner<'t> {
     pub fn eat_text(&mut self, text: &str) -> bool {
         let found = self.text[self.at..].starts_with(text);
         if found {
-            self.advance(text.len());
+            self.move_to(self.at + text.len());
         }
         found
     }
 
     #[inline]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("'{}'", byte as char))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Error {
+        self.expected(&format!("'{}'", byte as char))
     }
 
     #[cold]
@@ -162,14 +227,13 @@ impl<'t> Scanner<'t> {
     /// The name, keyword or number that comes next. It is empty before punctuation.
     #[inline]
     pub fn peek_word(&self) -> &'t str {
-        let rest = &self.text[self.at..];
-        &rest[..rest.bytes().position(|byte| !Self::is_word_byte(byte)).unwrap_or(rest.len())]
+        &self.text[self.at..self.word_end]
     }
 
     /// The next word, or what stands between the next quotes.
     pub fn peek_name(&self) -> &'t str {
         match self.text[self.at..].strip_prefix('"') {
-            Some(rest) => rest.split(['"', '\n']).next().unwrap_or(rest),
+            Some(rest) => &rest[..memchr::memchr2(b'"', b'\n', rest.as_bytes()).unwrap_or(rest.len())],
             None => self.peek_word(),
         }
     }
@@ -177,36 +241,64 @@ impl<'t> Scanner<'t> {
     #[inline]
     pub fn word(&mut self) -> &'t str {
         let word = self.peek_word();
-        self.consume(word);
+        self.skip_word();
         word
     }
 
-    /// Moves past what `peek_word` gave.
+    /// Moves past what `peek_word` gives.
     #[inline]
-    pub fn consume(&mut self, word: &str) {
-        if !word.is_empty() {
-            self.advance(word.len());
+    pub fn skip_word(&mut self) {
+        if self.word_end > self.at {
+            self.move_to(self.word_end);
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn is_at_word(&self, word: &str) -> bool {
+        self.word_end - self.at == word.len() && self.text.as_bytes()[self.at..].starts_with(word.as_bytes())
+    }
+
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.peek() == word.as_bytes()[0] && self.peek_word() == word;
+        let found = self.is_at_word(word);
         if found {
-            self.advance(word.len());
+            self.move_to(self.word_end);
         }
         found
     }
 
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("'{word}'"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
     }
 
+    #[cold]
+    fn expected_word(&self, word: &str) -> Error {
+        self.expected(&format!("'{word}'"))
+    }
+
+    #[inline]
     pub fn number(&mut self) -> Result<u32> {
-        let word = self.peek_word();
-        let number = word.parse().map_err(|_| self.expected("a number below 2^32"))?;
-        self.consume(word);
+        let number = self.peek_word().parse().map_err(|_| self.expected("a number below 2^32"))?;
+        self.skip_word();
         Ok(number)
+    }
+
+    /// A name such as `%12`, if that comes next: up to nine digits, of which the first is not 0.
+    #[inline]
+    pub fn eat_numbered(&mut self, sigil: u8) -> Option<u32> {
+        let (mut end, mut number) = (self.at + 1, 0u32);
+        if self.next != sigil || !matches!(self.byte_at(end), b'1'..=b'9') {
+            return None;
+        }
+        while let digit @ 0..10 = self.byte_at(end).wrapping_sub(b'0') {
+            (end, number) = (end + 1, number.wrapping_mul(10).wrapping_add(digit.into()));
+        }
+        if end - self.at > 10 || Self::is_word_byte(self.byte_at(end)) {
+            return None;
+        }
+        self.move_to(end);
+        Some(number)
     }
 
     /// In decimal, or in hex after `0x`.
@@ -215,19 +307,22 @@ impl<'t> Scanner<'t> {
         let number = word.strip_prefix("0x").map_or_else(|| word.parse(), |hex| u32::from_str_radix(hex, 16)).ok();
         let number = number.filter(|&number| u64::from(number) < bound);
         let number = number.ok_or_else(|| self.expected(&format!("a number below {bound}")))?;
-        self.consume(word);
+        self.skip_word();
         Ok(number)
     }
 
     /// A quoted string, in which `\5C` is a byte in hex.
     pub fn string(&mut self) -> Result<Cow<'t, [u8]>> {
+        if let Some(rest) = self.text.as_bytes()[self.at..].strip_prefix(b"\"")
+            && let Some(length) = memchr::memchr3(b'"', b'\\', b'\n', rest).filter(|&stop| rest[stop] == b'"')
+        {
+            self.move_to(self.at + length + 2);
+            return Ok(rest[..length].into());
+        }
         let body = self.rest_of_line().strip_prefix('"').ok_or_else(|| self.expected("a quoted string"))?;
         let body = body.split_once('"').ok_or_else(|| self.loc().error("this string does not end"))?.0;
         let loc = self.loc();
-        self.advance(body.len() + 2);
-        if !body.contains('\\') {
-            return Ok(body.as_bytes().into());
-        }
+        self.move_to(self.at + body.len() + 2);
         let (mut bytes, mut rest) = (Vec::new(), body);
         while let Some((plain, escape)) = rest.split_once('\\') {
             bytes.extend(plain.bytes());

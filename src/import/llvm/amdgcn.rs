@@ -12,6 +12,7 @@ use crate::spec::{Class, OpCode, Port, Trait};
 use crate::tables::generic::*;
 use crate::tables::{amdil, feature};
 use smallvec::smallvec;
+use std::sync::LazyLock;
 
 /// An intrinsic's name; its template, where `#` is its first argument as a number and `$` one in a register; the bank of
 /// those registers, and of its result; and what else it does.
@@ -63,6 +64,13 @@ fn fits(port: &Port, ty: Type) -> bool {
     }
 }
 
+/// The ops whose rows name `llvm.amdgcn.<name>`.
+pub fn ops_of_intrinsic(name: &str) -> impl Iterator<Item = OpCode> {
+    static WITH_INTRINSICS: LazyLock<Vec<OpCode>> =
+        LazyLock::new(|| OpCode::all().filter(|code| !code.row().intrinsic.is_empty()).collect());
+    WITH_INTRINSICS.iter().copied().filter(move |code| code.row().intrinsic == name)
+}
+
 impl FunctionReader<'_, '_, '_> {
     pub fn fence(&mut self, flags: Flags) {
         let fence = self.b.op(FENCE, &[], &[]);
@@ -73,11 +81,10 @@ impl FunctionReader<'_, '_, '_> {
     fn by_row(&mut self, name: &str, values: &[Value], ty: Type) -> Result<Option<Value>> {
         let suits = |code: &OpCode| {
             let (row, types) = (code.row(), values.iter().map(|&value| self.b.f.ty(value)));
-            row.intrinsic == name
-                && values.len() == row.operands.len() + usize::from(row.is(Trait::Reduces))
+            values.len() == row.operands.len() + usize::from(row.is(Trait::Reduces))
                 && row.operands.iter().zip(types).all(|(port, ty)| fits(port, ty))
         };
-        let Some(mut code) = OpCode::all().find(suits) else { return Ok(None) };
+        let Some(mut code) = ops_of_intrinsic(name).find(suits) else { return Ok(None) };
         let row = code.row();
         if let Some(chip) = self.r.chip.filter(|chip| !row.exists_on(chip)) {
             return self.b.loc.fail(format!(

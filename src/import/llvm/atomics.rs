@@ -53,7 +53,7 @@ impl FunctionReader<'_, '_, '_> {
                 "seq_cst" => Flags::SEQ_CST,
                 _ => return Ok(flags),
             };
-            self.r.s.consume(word);
+            self.r.s.skip_word();
         }
     }
 

@@ -9,6 +9,7 @@ use crate::tables::generic::*;
 
 impl FunctionReader<'_, '_, '_> {
     /// A value of any type, with a `bfloat` as the float that it is.
+    #[inline]
     pub fn widened(&mut self, value: Value, ty: Ty) -> Value {
         let Ty::Bfloat(shape) = ty else { return value };
         let wide = self.b.resize(value, 32, ZEXT);
@@ -17,6 +18,7 @@ impl FunctionReader<'_, '_, '_> {
     }
 
     /// What has been computed for a value of this type.
+    #[inline]
     pub fn rounded(&mut self, mut value: Value, ty: Ty) -> Value {
         let Ty::Bfloat(shape) = ty else { return value };
         value = match self.b.f.ty(value).bits {

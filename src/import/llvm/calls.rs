@@ -1,5 +1,6 @@
 //! Calls, and the intrinsics.
 
+use super::amdgcn::ops_of_intrinsic;
 use super::function::{FunctionReader, Parts, Passing};
 use super::instructions::{CASTS, binary_op, condition_op, generic_op};
 use super::memory::{Filling, Region};
@@ -7,6 +8,7 @@ use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{OpCode, Space, mask, sign_bit};
+use crate::syntax::Scanner;
 use crate::tables::generic::*;
 use crate::tables::{amdil, feature};
 use smallvec::smallvec;
@@ -120,17 +122,20 @@ fn launch_query(name: &str) -> Option<(OpCode, u32)> {
 fn without_types(mut name: &str) -> &str {
     let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] | b"bf16");
     // Some names of instructions end in what looks like a type.
-    let is_whole =
-        |name: &str| name.strip_prefix("amdgcn.").is_some_and(|own| OpCode::all().any(|op| op.row().intrinsic == own));
-    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last) && !is_whole(name)) {
-        name = rest;
+    let is_whole = |name: &str| name.strip_prefix("amdgcn.").is_some_and(|own| ops_of_intrinsic(own).next().is_some());
+    while let Some(dot) = name.bytes().rposition(|byte| byte == b'.')
+        && is_type(&name[dot + 1..])
+        && !is_whole(name)
+    {
+        name = &name[..dot];
     }
     name
 }
 
 impl<'a> FunctionReader<'_, '_, 'a> {
-    pub fn call(&mut self, first_word: &str) -> Result<Parts> {
-        if first_word != "call" {
+    /// `start` is at the first word, which has been read.
+    pub fn call(&mut self, start: &Scanner) -> Result<Parts> {
+        if !start.is_at_word("call") {
             self.r.s.expect_word("call")?;
         }
         let mut flags = self.flags();
@@ -142,21 +147,21 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         if self.r.s.eat_word("asm") {
             let (texts, arguments) = (self.assembly_texts()?, self.arguments()?);
             self.skip_call_attributes()?;
-            return self.inline_asm(texts, &arguments, result);
+            return self.inline_asm(texts, &arguments, result).map(|parts| self.with_stated_range(parts, start));
         }
         if self.r.s.peek() != b'@' {
             return self.b.loc.fail("indirect calls are not supported");
         }
-        let (line, name) = (self.r.s.rest_of_line(), self.r.s.name(b'@')?);
+        let (callee, name) = (self.r.s, self.r.s.name(b'@')?);
         let intrinsic = name.strip_prefix("llvm.").map(without_types);
         let is_ignored = intrinsic.is_some_and(|name| IGNORED.iter().any(|hint| name.starts_with(hint)));
         if intrinsic == Some("assume") {
-            let start = self.r.s;
+            let before = self.r.s;
             self.arguments()?
                 .iter()
                 .flat_map(|argument| argument.parts.first())
                 .for_each(|&condition| self.assume(condition, 0));
-            self.r.s = start;
+            self.r.s = before;
         }
         let arguments = if is_ignored { self.r.s.skip_brackets().map(|()| Vec::new())? } else { self.arguments()? };
         flags.set(Flags::INEXACT, intrinsic == Some("sqrt") && self.r.is_inexact(self.r.s.rest_of_code()));
@@ -164,6 +169,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         match intrinsic {
             _ if is_ignored => Ok(Parts::new()),
             Some("read_register" | "read_volatile_register") if let Some(ty) = result.as_type() => {
+                let line = callee.rest_of_line();
                 let node = self.r.attachment(line, "(metadata").unwrap_or(line);
                 self.read_register(node, ty).map(|value| smallvec![value])
             }
@@ -174,12 +180,15 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 self.b.op(FENCE, &[], &[]);
                 Ok(Parts::new())
             }
-            None => self.require_nearest_rounding().and_then(|()| self.call_function(&name, &arguments, result)),
+            None => {
+                self.require_nearest_rounding()?;
+                self.call_function(&name, &arguments, result).map(|parts| self.with_stated_range(parts, start))
+            }
         }
     }
 
     fn skip_call_attributes(&mut self) -> Result<()> {
-        while self.r.s.on_same_line() && !b",}".contains(&self.r.s.peek()) {
+        while self.r.s.on_same_line() && !matches!(self.r.s.peek(), b',' | b'}') {
             self.r.s.skip_brackets()?;
         }
         Ok(())
@@ -241,17 +250,20 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         result: Ty,
         mut flags: Flags,
     ) -> Result<Option<Parts>> {
-        let values: Parts = arguments.iter().flat_map(|argument| argument.parts.iter().copied()).collect();
+        let mut values = Parts::new();
+        arguments.iter().flat_map(|argument| &argument.parts).for_each(|&part| values.push(part));
         let types = || arguments.iter().map(|argument| argument.ty).chain([result]);
-        let only_moves = ["amdgcn.", "masked.", "vector."].iter().any(|prefix| name.starts_with(prefix))
-            && !["reduce", "class", "fmed3"].iter().any(|word| name.contains(word));
+        let only_moves = || {
+            ["amdgcn.", "masked.", "vector."].iter().any(|prefix| name.starts_with(prefix))
+                && !["reduce", "class", "fmed3"].iter().any(|word| name.contains(word))
+        };
         if types().any(|ty| matches!(ty, Ty::Wide(_))) {
             return Ok(None);
-        } else if types().any(|ty| matches!(ty, Ty::Bfloat(_))) && !only_moves {
+        } else if types().any(|ty| matches!(ty, Ty::Bfloat(_))) && !only_moves() {
             return if name.contains("vp.") { Ok(None) } else { self.on_bfloats(name, arguments, result, flags) };
         } else if let Some(name) = name.strip_prefix("masked.") {
             return self.masked(name, arguments);
-        } else if let Some(name) = name.trim_start_matches("experimental.").strip_prefix("vp.") {
+        } else if let Some(name) = name.strip_prefix("experimental.").unwrap_or(name).strip_prefix("vp.") {
             return self.predicated(name, arguments, result, flags);
         } else if let Some(name) =
             name.strip_prefix("experimental.constrained.").filter(|_| self.require_nearest_rounding().is_ok())
@@ -261,7 +273,8 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             return self.histogram(name, arguments);
         }
         // The rows of these are for f16, and `amdgcn.sqrt` of an f64.
-        let is_common = as_op(name).is_some() && !types().any(|ty| ty == Ty::Number(Type::float(16)));
+        let common = as_op(name);
+        let is_common = common.is_some() && !types().any(|ty| ty == Ty::Number(Type::float(16)));
         let is_common = is_common && (name, result) != ("amdgcn.sqrt", Ty::Number(Type::float(64)));
         if self.r.is_gcn
             && !is_common
@@ -278,7 +291,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             ("fmuladd", Ty::Number(ty)) => Some(self.multiply_add(ty)),
             _ => None,
         };
-        if let Some(code) = own.filter(|_| self.r.is_gcn).or(as_op(name)) {
+        if let Some(code) = own.filter(|_| self.r.is_gcn).or(common) {
             flags.set(Flags::CONTRACT, flags.contains(Flags::CONTRACT) || code == FMULADD);
             // These may return either zero.
             flags.set(Flags::NSZ, flags.contains(Flags::NSZ) || matches!(name, "minnum" | "maxnum"));

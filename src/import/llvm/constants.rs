@@ -50,6 +50,14 @@ pub fn null_pointer(space: u32) -> u32 {
 
 impl Reader<'_, '_> {
     pub fn constant(&mut self, ty: Ty) -> Result<Constant> {
+        // Tables are mostly this.
+        if let Ty::Number(scalar) = ty
+            && !scalar.is_vector()
+            && let Some(bits) = number(self.s.peek_word(), scalar)
+        {
+            self.s.skip_word();
+            return Ok(Constant::Bits(bits));
+        }
         let (before, word) = (self.s, self.s.word());
         let scalar = ty.as_type().filter(|ty| !ty.is_vector());
         match (word, scalar) {
@@ -199,7 +207,8 @@ impl Reader<'_, '_> {
 #[inline]
 pub fn number(word: &str, ty: Type) -> Option<u128> {
     if !ty.is_float {
-        return Some(word.parse::<i128>().map(|value| value as u128).or_else(|_| word.parse()).ok()? & mask(ty.bits));
+        let wide = || word.parse::<i128>().map(|value| value as u128).or_else(|_| word.parse()).ok();
+        return Some(word.parse::<i64>().ok().map(|value| value as u128).or_else(wide)? & mask(ty.bits));
     }
     if let Some(bits) = word.strip_prefix("0xH") {
         return u16::from_str_radix(bits, 16).ok().map(u128::from);

@@ -1,39 +1,35 @@
-//! A function's header, blocks, names and operands.
+//! A function's header, blocks and phis.
 
 use super::Reader;
-use super::constants::{Constant, number};
+use super::names::Name;
+use super::operands::Scope;
 use super::types::{Ty, starts_type};
 use super::variables::binding_of;
 use crate::abi::pointer_type;
-use crate::error::{Loc, Result};
+use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{Rounding, Space};
 use crate::tables::generic;
 use hashbrown::HashMap;
-use smallvec::{SmallVec, smallvec};
-use std::borrow::Cow;
+use smallvec::SmallVec;
 
 /// The IR values of one LLVM value.
 pub type Parts = SmallVec<[Value; 4]>;
 
-/// A value or block, and where it was first used if it has not been defined yet.
-type Named<T> = (T, Option<Loc>);
+/// Tables start with room for a function's lines, but for no more than this.
+const MAX_FIRST_SIZE: u32 = 1 << 18;
 
 pub struct FunctionReader<'r, 't, 'a> {
     pub r: &'r mut Reader<'t, 'a>,
     pub b: Builder<'r, 'a>,
     /// The block of the label being read. `b.block` differs once an instruction has needed blocks of its own.
     pub label: BlockId,
-    values: HashMap<Cow<'t, str>, Named<Parts>>,
-    labels: HashMap<Cow<'t, str>, Named<BlockId>>,
-    /// The number of the next unnamed value or block.
-    unnamed: u32,
-    forward: Substitution,
+    pub scope: Scope<'t>,
     /// What stands for a value from here on, since something has been assumed of it.
     pub narrowed: Substitution,
-    addresses: HashMap<u32, Value>,
+    pub addresses: HashMap<u32, Value>,
     /// What the phis of a block receive from each predecessor.
-    incoming: HashMap<(BlockId, BlockId), Vec<Value>>,
+    incoming: HashMap<(BlockId, BlockId), Parts>,
     /// The branches that still lack those arguments, with their labels.
     branches: Vec<(OpId, BlockId)>,
     /// The mode for f32, and that for f16 and f64, at the instruction being read.
@@ -58,17 +54,15 @@ pub struct Passing<'a> {
     pub range: Option<&'a str>,
 }
 
-pub fn read<'a>(r: &mut Reader<'_, 'a>) -> Result<Function<'a>> {
-    let mut f = Function::new(r.arena, "", r.locate_line(), 64);
+pub fn read<'a>(r: &mut Reader<'_, 'a>, lines: u32) -> Result<Function<'a>> {
+    let size = lines.min(MAX_FIRST_SIZE) as usize + 32;
+    let mut f = Function::new(r.arena, "", r.locate_line(), size + size / 2);
     let (entry, first) = (f.entry(), f.new_block());
     let mut reader = FunctionReader {
         r,
         b: Builder::new(&mut f, entry),
         label: first,
-        values: HashMap::new(),
-        labels: HashMap::new(),
-        unnamed: 0,
-        forward: Substitution::default(),
+        scope: Scope::new(size),
         narrowed: Substitution::default(),
         addresses: HashMap::new(),
         incoming: HashMap::new(),
@@ -104,21 +98,24 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
     }
 
     /// The attributes between a type and its value. They end at the last word or bracket before a comma.
+    #[inline]
     pub fn passing(&mut self, has_value: bool) -> Result<Passing<'a>> {
+        if self.r.s.peek().is_ascii_lowercase() { self.passing_attributes(has_value) } else { Ok(Passing::default()) }
+    }
+
+    fn passing_attributes(&mut self, has_value: bool) -> Result<Passing<'a>> {
         let mut passing = Passing::default();
-        loop {
-            let (s, word) = (&mut self.r.s.clone(), self.r.s.peek_word());
+        while self.r.s.peek().is_ascii_lowercase() {
+            let mut ahead = self.r.s;
+            let word = ahead.word();
             let is_value = matches!(
                 word,
                 "getelementptr" | "bitcast" | "addrspacecast" | "inttoptr" | "ptrtoint" | "splat" | "add" | "sub"
             );
-            s.consume(word);
-            if !word.starts_with(|c: char| c.is_ascii_lowercase())
-                || has_value && (is_value || b",)".contains(&s.peek()))
-            {
-                return Ok(passing);
+            if has_value && (is_value || matches!(ahead.peek(), b',' | b')')) {
+                break;
             }
-            self.r.s = *s;
+            self.r.s = ahead;
             match word {
                 "align" => passing.align = Some(self.r.s.number()?),
                 "noundef" => passing.no_undef = true,
@@ -140,6 +137,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
                 _ => {}
             }
         }
+        Ok(passing)
     }
 
     fn header(&mut self) -> Result<()> {
@@ -176,7 +174,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         let (entry, is_kernel) = (self.b.f.entry(), self.b.f.is_entry_point());
         let is_aggregate = is_kernel && ty.as_type().is_none();
         let copied = passing.by_value.or(passing.by_reference.filter(|_| is_kernel)).or(is_aggregate.then_some(ty));
-        let mut attrs = Vec::new();
+        let mut attrs = SmallVec::<[_; 5]>::new();
         if let Some(copied) = copied {
             attrs.extend([
                 (Key::ByValue, copied.size() as u32),
@@ -194,7 +192,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             attrs.push((Key::Name, self.r.module.add_text(self.r.arena, name)));
         }
         let leaves = if is_kernel && copied.is_some() {
-            vec![(pointer_type(Space::Constant, self.r.is_gcn), 0)]
+            smallvec::smallvec![(pointer_type(Space::Constant, self.r.is_gcn), 0)]
         } else {
             self.r.leaves(ty)?
         };
@@ -208,7 +206,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         } else if let ([value], Some(ends)) = (&mut parts[..], passing.range) {
             *value = self.with_range(*value, ends, passing.no_undef);
         }
-        self.define(name, parts, loc)
+        self.define(name.map(Name::new), &parts, loc)
     }
 
     /// Returns the first block.
@@ -216,17 +214,12 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         let mut first = None;
         while !self.r.s.eat(b'}') {
             let (loc, mut ahead) = (self.r.s.loc(), self.r.s);
-            let name = ahead.bare_name().ok().filter(|_| ahead.eat(b':'));
+            let may_be_label = ahead.peek() == b'"' || !ahead.peek_word().is_empty();
+            let name = may_be_label.then(|| ahead.bare_name().ok()).flatten().filter(|_| ahead.eat(b':'));
             if name.is_some() {
                 self.r.s = ahead;
             }
-            let name = self.number(name);
-            self.label = match self.labels.get(&name) {
-                Some((_, None)) => return loc.fail(format!("the label '%{name}' is defined twice")),
-                Some(&(block, _)) => block,
-                None => self.b.f.new_block(),
-            };
-            self.labels.insert(name, (self.label, None));
+            self.label = self.define_label(name.map(Name::new), loc)?;
             self.start_block(self.label);
             first = first.or(Some(self.label));
             while !self.instruction_or_refusal()? {}
@@ -259,32 +252,6 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         self.b.block = block;
     }
 
-    /// The name of a definition: its own, or the next number.
-    fn number(&mut self, name: Option<Cow<'t, str>>) -> Cow<'t, str> {
-        let name = name.unwrap_or_else(|| self.unnamed.to_string().into());
-        if let Ok(number) = name.parse::<u32>() {
-            self.unnamed = number.wrapping_add(1);
-        }
-        name
-    }
-
-    pub fn define(&mut self, name: Option<Cow<'t, str>>, parts: Parts, loc: Loc) -> Result<()> {
-        let name = self.number(name);
-        let Some((stand_ins, used)) = self.values.insert(name.clone(), (parts.clone(), None)) else { return Ok(()) };
-        let used = used.ok_or_else(|| loc.error(format!("'%{name}' is defined twice")))?;
-        if self.b.f.types_of(stand_ins.clone()) != self.b.f.types_of(parts.clone()) {
-            return used.fail(format!("'%{name}' does not have the type given here"));
-        }
-        stand_ins.into_iter().zip(parts).for_each(|(stand_in, value)| self.forward.insert(stand_in, value));
-        Ok(())
-    }
-
-    /// `%name`, as a block.
-    pub fn target(&mut self) -> Result<BlockId> {
-        let (loc, name) = (self.r.s.loc(), self.r.s.name(b'%')?);
-        Ok(self.labels.entry(name).or_insert_with(|| (self.b.f.new_block(), Some(loc))).0)
-    }
-
     /// A branch whose arguments come from the phis of its targets.
     pub fn jump(&mut self, condition: Option<Value>, targets: &[BlockId]) {
         let op = self.b.op(if condition.is_some() { generic::COND_BR } else { generic::BR }, condition.as_slice(), &[]);
@@ -304,7 +271,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
             // A switch's cases list their common predecessor more than once.
             let arguments = self.incoming.entry((self.label, from)).or_default();
             if arguments.len() == earlier {
-                arguments.extend(values);
+                arguments.extend_from_slice(&values);
             }
             let mut ahead = self.r.s;
             if !ahead.eat(b',') || ahead.peek() != b'[' {
@@ -315,16 +282,13 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
     }
 
     fn finish(&mut self) -> Result<()> {
-        let values = self.values.iter().filter_map(|(name, (_, used))| Some(((*used)?, name)));
-        let labels = self.labels.iter().filter_map(|(name, (_, used))| Some(((*used)?, name)));
-        if let Some((loc, name)) = values.chain(labels).min_by_key(|(loc, _)| (loc.line, loc.column)) {
-            return loc.fail(format!("'%{name}' is not defined"));
-        }
-        let f = &mut *self.b.f;
+        self.scope.check_all_defined()?;
+        let (f, mut operands) = (&mut *self.b.f, Vec::new());
         for &(branch, from) in &self.branches {
-            let mut operands = f.ops[branch].operands.to_vec();
+            operands.clear();
+            operands.extend(f.ops[branch].operands);
             for &target in f.ops[branch].blocks {
-                let arguments = self.incoming.get(&(target, from)).map_or(&[][..], Vec::as_slice);
+                let arguments = self.incoming.get(&(target, from)).map_or(&[][..], Parts::as_slice);
                 if arguments.len() != f.blocks[target].params.len() {
                     return f.ops[branch].loc.fail("a phi in this branch's target has no value for it");
                 }
@@ -334,126 +298,7 @@ impl<'t, 'a> FunctionReader<'_, 't, 'a> {
         }
         let cfg = Cfg::new(f);
         f.body.retain(|&block| cfg.reaches(block));
-        f.substitute(&self.forward);
+        f.substitute(&self.scope.forward);
         Ok(())
-    }
-
-    pub fn parts(&mut self, ty: Ty) -> Result<Parts> {
-        if self.r.s.peek() != b'%' {
-            return self.constant_parts(ty);
-        }
-        let (loc, name) = (self.r.s.loc(), self.r.s.name(b'%')?);
-        if let Some((parts, _)) = self.values.get(&name) {
-            // An `alloca` that names no address space gives a flat pointer.
-            if let (Ty::Pointer(Type::I64, 0), &[variable]) = (ty, &parts[..])
-                && let Some(&flat) = self.flat_variables.get(&variable)
-            {
-                return Ok(smallvec![flat]);
-            }
-            let agrees = match (ty.as_type(), &parts[..]) {
-                (Some(ty), &[value]) => self.b.f.ty(value) == ty,
-                _ => self.r.leaves(ty)?.into_iter().map(|(ty, _)| ty).eq(parts.iter().map(|&part| self.b.f.ty(part))),
-            };
-            return if agrees {
-                // A pointer stays what it is, so that it can be traced to its object.
-                let is_number = matches!(ty, Ty::Number(_));
-                Ok(parts.iter().map(|&part| if is_number { self.narrowed.resolve(part) } else { part }).collect())
-            } else {
-                loc.fail(format!("'%{name}' does not have the type given here"))
-            };
-        }
-        let parts: Parts =
-            self.r.leaves(ty)?.iter().map(|&(ty, _)| self.b.f.new_value(ty, Definition::Param)).collect();
-        self.values.insert(name, (parts.clone(), Some(loc)));
-        Ok(parts)
-    }
-
-    fn constant_parts(&mut self, ty: Ty) -> Result<Parts> {
-        if let Ty::Number(scalar) = ty
-            && !scalar.is_vector()
-            && let word = self.r.s.peek_word()
-            && let Some(bits) = number(word, scalar)
-        {
-            self.r.s.consume(word);
-            return Ok(smallvec![self.b.f.constant(scalar, bits)]);
-        }
-        if ty.as_type().is_none() {
-            self.r.leaves(ty)?;
-        }
-        let (constant, mut parts) = (self.r.constant(ty)?, Parts::new());
-        let block = std::mem::replace(&mut self.b.block, self.b.f.entry());
-        self.materialize(&constant, ty, &mut parts);
-        self.b.block = block;
-        Ok(parts)
-    }
-
-    fn materialize(&mut self, constant: &Constant, ty: Ty, parts: &mut Parts) {
-        let members = |this: &mut Self, parts: &mut Parts| {
-            for (index, (member, _)) in (0..ty.member_count()).filter_map(|index| Some((index, ty.member(index)?))) {
-                this.materialize(constant.member(index), member, parts);
-            }
-        };
-        let Some(ty) = ty.as_type() else {
-            return if ty.leaf_count() > 0 {
-                members(self, parts)
-            };
-        };
-        let value = match *constant {
-            Constant::Poison => self.b.poison(ty),
-            Constant::Zero => self.b.splat_constant(ty, 0),
-            Constant::Bits(bits) => self.b.splat_constant(ty, bits),
-            Constant::Address(global, offset) => {
-                let base = *self.addresses.entry(global).or_insert_with(|| {
-                    let op = self.b.op(
-                        generic::ADDRESS_OF,
-                        &[],
-                        &[pointer_type(self.r.module.globals[global as usize].space, self.r.is_gcn)],
-                    );
-                    self.b.attach(op, &[(Key::Global, global)]);
-                    self.b.f.ops[op].result()
-                });
-                let address = self.displaced(base, offset);
-                self.b.resize(address, ty.bits, generic::ZEXT)
-            }
-            Constant::Flat(ref pointer, space) => {
-                let mut narrow = Parts::new();
-                self.materialize(pointer, Ty::Pointer(Type::I32, space), &mut narrow);
-                self.cast_to_flat(narrow[0], if space == 3 { Space::Local } else { Space::Private })
-            }
-            Constant::Combined(code, ref operands) => {
-                let mut values = Parts::new();
-                operands.iter().for_each(|operand| self.materialize(operand, Ty::Number(ty), &mut values));
-                self.b.value(code, &values, ty)
-            }
-            Constant::Members(_) => {
-                let mut lanes = Parts::new();
-                members(self, &mut lanes);
-                self.b.value(generic::BUILD, &lanes, ty)
-            }
-        };
-        parts.push(value);
-    }
-
-    /// A value whose type has been read.
-    pub fn value(&mut self, ty: Ty) -> Result<Value> {
-        Ok(self.parts(ty)?[0])
-    }
-
-    /// A type that is one value in the IR, and such a value.
-    pub fn operand(&mut self) -> Result<Value> {
-        let (ty, _) = self.r.first_class_type()?;
-        self.value(ty)
-    }
-
-    pub fn next_operand(&mut self) -> Result<Value> {
-        self.r.s.expect(b',')?;
-        self.operand()
-    }
-
-    pub fn pointer(&mut self) -> Result<(Value, Space)> {
-        match (self.r.s.loc(), self.r.ty()?) {
-            (loc, ty @ Ty::Pointer(Type::I32 | Type::I64, number)) => Ok((self.value(ty)?, self.r.space(number, loc)?)),
-            (loc, _) => loc.fail("expected a pointer"),
-        }
     }
 }

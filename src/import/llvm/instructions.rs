@@ -2,6 +2,7 @@
 
 use super::constants::Constant;
 use super::function::{FunctionReader, Parts};
+use super::names::Name;
 use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
@@ -10,6 +11,7 @@ use crate::tables::feature;
 use crate::tables::generic::{self, *};
 use smallvec::smallvec;
 
+#[inline]
 pub fn binary_op(name: &str) -> Option<OpCode> {
     Some(match name {
         "add" => ADD,
@@ -48,7 +50,14 @@ pub fn condition_op(is_float: bool, name: &str) -> Option<OpCode> {
 }
 
 impl<'a> FunctionReader<'_, '_, 'a> {
+    #[inline]
     pub fn flags(&mut self) -> Flags {
+        // No flag starts as the commonest types do.
+        let is_at_type = matches!(self.r.s.peek(), b'i' | b'<' | b'p') || self.r.s.is_at_word("float");
+        if is_at_type { Flags::empty() } else { self.flag_words() }
+    }
+
+    fn flag_words(&mut self) -> Flags {
         let mut flags = Flags::empty();
         loop {
             let word = self.r.s.peek_word();
@@ -70,10 +79,11 @@ impl<'a> FunctionReader<'_, '_, 'a> {
                 "nneg" | "samesign" | "weak" => Flags::empty(),
                 _ => return flags,
             };
-            self.r.s.consume(word);
+            self.r.s.skip_word();
         }
     }
 
+    #[inline]
     pub fn flagged(&mut self, code: OpCode, operands: &[Value], ty: Type, flags: Flags) -> Value {
         let op = self.b.op(code, operands, &[ty]);
         self.b.f.ops[op].flags = flags;
@@ -87,7 +97,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             self.r.s.skip_line();
             return Ok(false);
         }
-        let name = if self.r.s.peek() == b'%' { Some(self.r.s.name(b'%')?) } else { None };
+        let name = if self.r.s.peek() == b'%' { Some(Name::read(&mut self.r.s)?) } else { None };
         if name.is_some() {
             self.r.s.expect(b'=')?;
         }
@@ -96,21 +106,19 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         self.b.f.check_size(self.b.loc)?;
         let opcode = self.r.s.word();
         let ends_block = matches!(opcode, "br" | "switch" | "ret" | "unreachable");
-        let mut parts = Parts::new();
-        match opcode {
+        let parts = match opcode {
+            _ if let Some(code) = binary_op(opcode) => self.binary(code)?,
             "" => return Err(start.expected("an instruction")),
-            _ if ends_block => self.require_nearest_rounding().and_then(|()| self.terminator(opcode))?,
-            "tail" | "notail" | "musttail" | "call" => parts = self.call(opcode)?,
-            "alloca" | "load" | "store" | "getelementptr" | "atomicrmw" | "cmpxchg" | "fence" => {
-                parts = self.memory(opcode)?
+            _ if ends_block => {
+                self.require_nearest_rounding().and_then(|()| self.terminator(opcode))?;
+                Parts::new()
             }
-            _ => parts = self.computation(opcode)?,
-        }
-        if let ([value], "load" | "call" | "tail") = (&mut parts[..], opcode) {
-            *value = self.with_stated_range(*value, start.rest_of_code());
-        }
+            "tail" | "notail" | "musttail" | "call" => self.call(&start)?,
+            "alloca" | "load" | "store" | "getelementptr" | "atomicrmw" | "cmpxchg" | "fence" => self.memory(&start)?,
+            _ => self.computation(opcode)?,
+        };
         if name.is_some() || !parts.is_empty() {
-            self.define(name, parts, start.loc())?;
+            self.define(name, &parts, start.loc())?;
         }
         if self.r.s.eat(b',') {
             self.r.s.expect(b'!')?;
@@ -119,19 +127,25 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         Ok(ends_block)
     }
 
-    fn computation(&mut self, opcode: &str) -> Result<Parts> {
+    fn binary(&mut self, code: OpCode) -> Result<Parts> {
         let mut flags = self.flags();
-        if let Some(code) = binary_op(opcode) {
-            flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_code()));
-            let (ty, a, b) = self.operand_pair()?;
-            if let Ty::Wide(bits) = ty {
-                return self.limb_arithmetic(code, &a, &b, bits);
-            }
-            let [a, b] = [a[0], b[0]].map(|operand| self.widened(operand, ty));
-            let fused = self.contracted(code, [a, b], flags);
-            let value = fused.unwrap_or_else(|| self.flagged(code, &[a, b], self.b.f.ty(a), flags));
-            return Ok(smallvec![self.rounded(value, ty)]);
+        flags.set(Flags::INEXACT, code == FDIV && self.r.is_inexact(self.r.s.rest_of_code()));
+        let ty = self.number_type()?;
+        if let Ty::Wide(bits) = ty {
+            let (a, b) = self.parts_pair(ty)?;
+            return self.limb_arithmetic(code, &a, &b, bits);
         }
+        let a = self.value(ty)?;
+        self.r.s.expect(b',')?;
+        let b = self.value(ty)?;
+        let (a, b) = (self.widened(a, ty), self.widened(b, ty));
+        let fused = self.contracted(code, [a, b], flags);
+        let value = fused.unwrap_or_else(|| self.flagged(code, &[a, b], self.b.f.ty(a), flags));
+        Ok(smallvec![self.rounded(value, ty)])
+    }
+
+    fn computation(&mut self, opcode: &str) -> Result<Parts> {
+        let flags = self.flags();
         let value = match opcode {
             "select" if flags.freedoms() != 0 => {
                 let first = self.b.f.ops.len();
@@ -212,6 +226,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
     }
 
     /// A type that is one value in the IR, or an integer of any width.
+    #[inline]
     fn number_type(&mut self) -> Result<Ty<'a>> {
         match (self.r.s.loc(), self.r.ty()?) {
             (_, ty) if ty.as_type().is_some() || matches!(ty, Ty::Wide(_)) => Ok(ty),
@@ -219,12 +234,16 @@ impl<'a> FunctionReader<'_, '_, 'a> {
         }
     }
 
-    #[inline]
     fn operand_pair(&mut self) -> Result<(Ty<'a>, Parts, Parts)> {
         let ty = self.number_type()?;
+        self.parts_pair(ty).map(|(a, b)| (ty, a, b))
+    }
+
+    #[inline]
+    fn parts_pair(&mut self, ty: Ty) -> Result<(Parts, Parts)> {
         let a = self.parts(ty)?;
         self.r.s.expect(b',')?;
-        Ok((ty, a, self.parts(ty)?))
+        Ok((a, self.parts(ty)?))
     }
 
     fn comparison(&mut self, is_float: bool) -> Result<Value> {

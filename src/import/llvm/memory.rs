@@ -2,11 +2,13 @@
 
 use super::MAX_VARIABLE;
 use super::function::{FunctionReader, Parts};
+use super::metadata::AccessNotes;
 use super::types::Ty;
 use crate::error::Result;
 use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, Space};
+use crate::syntax::Scanner;
 use crate::tables::amdil;
 use crate::tables::generic::*;
 use smallvec::smallvec;
@@ -30,36 +32,34 @@ pub enum Filling {
 /// A longer copy of a fixed length becomes a loop.
 const MAX_UNROLLED_BYTES: u128 = 256;
 
-impl FunctionReader<'_, '_, '_> {
-    pub fn memory(&mut self, opcode: &str) -> Result<Parts> {
-        let flags = self.flags();
+impl<'t> FunctionReader<'_, 't, '_> {
+    /// `start` is at the opcode, which has been read.
+    pub fn memory(&mut self, start: &Scanner) -> Result<Parts> {
+        let (opcode, flags) = (start.peek_word(), self.flags());
         match opcode {
             "alloca" => Ok(smallvec![self.alloca()?]),
             "getelementptr" => Ok(smallvec![self.address()?]),
             "load" => {
                 let ty = self.r.ty()?;
                 self.r.s.expect(b',')?;
-                let (Region { pointer, space, align }, flags) = self.accessed(ty, flags)?;
-                let is_invariant = self.r.is_gcn
-                    && flags.is_empty()
-                    && space == Space::Global
-                    && self.r.s.rest_of_statement().contains("!invariant.load");
+                let (Region { pointer, space, align }, flags, notes) = self.accessed(ty, flags)?;
+                let is_invariant = self.r.is_gcn && flags.is_empty() && space == Space::Global && notes.is_invariant;
                 let first = self.b.f.ops.len();
                 let parts = self.load(ty, pointer, if is_invariant { Space::Constant } else { space }, align, flags)?;
-                self.note_alias_type(first, space);
-                Ok(parts)
+                self.note_alias_type(first, space, &notes);
+                Ok(if notes.has_range { self.with_stated_range(parts, start) } else { parts })
             }
             "store" => {
                 let ty = self.r.ty()?;
                 let parts = self.parts(ty)?;
                 self.r.s.expect(b',')?;
-                let (region, flags) = self.accessed(ty, flags)?;
+                let (region, flags, notes) = self.accessed(ty, flags)?;
                 let first = self.b.f.ops.len();
                 for (&part, (_, offset)) in parts.iter().zip(self.r.leaves(ty)?) {
                     let place = self.advance(region, offset);
                     self.access(STORE, place, &[part], &[], flags);
                 }
-                self.note_alias_type(first, region.space);
+                self.note_alias_type(first, region.space, &notes);
                 Ok(Parts::new())
             }
             "fence" => {
@@ -72,9 +72,9 @@ impl FunctionReader<'_, '_, '_> {
     }
 
     /// For the accesses among the ops from number `first` on. Only GCN's scalar loads and its scheduler ask.
-    fn note_alias_type(&mut self, first: usize, space: Space) {
-        let is_wanted = self.r.is_gcn && matches!(space, Space::Global | Space::Flat);
-        let (f, ty) = (&mut *self.b.f, if is_wanted { self.r.alias_type(self.r.s.rest_of_statement()) } else { 0 });
+    fn note_alias_type(&mut self, first: usize, space: Space, notes: &AccessNotes<'t>) {
+        let tag = notes.alias_tag.filter(|_| self.r.is_gcn && matches!(space, Space::Global | Space::Flat));
+        let (f, ty) = (&mut *self.b.f, tag.map_or(0, |tag| self.r.alias_type(tag)));
         for op in (first as u32..f.ops.len() as u32).map(OpId).filter(|_| ty != 0) {
             if matches!(f.ops[op].code, LOAD | STORE) {
                 f.ops[op].attrs = f.ops[op].attrs.with(f.arena, Key::AliasType, ty);
@@ -83,24 +83,31 @@ impl FunctionReader<'_, '_, '_> {
     }
 
     /// Reads the rest of a load or a store, from its pointer on.
-    fn accessed(&mut self, ty: Ty, mut flags: Flags) -> Result<(Region, Flags)> {
+    fn accessed(&mut self, ty: Ty, mut flags: Flags) -> Result<(Region, Flags, AccessNotes<'t>)> {
         let (pointer, space) = self.pointer()?;
         flags |= self.ordering()?;
         let region = Region { pointer, space, align: self.alignment(ty)? };
         if flags.contains(Flags::ATOMIC) {
             self.check_atomic(ty.size() as u32, region)?;
         }
-        if self.r.s.rest_of_statement().contains("!nontemporal") {
+        let notes = AccessNotes::new(self.r.s.rest_of_statement());
+        if notes.is_nontemporal {
             flags |= Flags::NONTEMPORAL;
         }
         // No other work-item can see private memory.
-        Ok((region, if space == Space::Private { flags & (Flags::VOLATILE | Flags::NONTEMPORAL) } else { flags }))
+        let flags = if space == Space::Private { flags & (Flags::VOLATILE | Flags::NONTEMPORAL) } else { flags };
+        Ok((region, flags, notes))
     }
 
     /// Reads a comma if `word` follows it.
+    #[inline]
     fn next_is(&mut self, word: &str) -> bool {
         let mut ahead = self.r.s;
-        ahead.eat(b',') && ahead.peek_word() == word && self.r.s.eat(b',')
+        let found = ahead.eat(b',') && ahead.is_at_word(word);
+        if found {
+            self.r.s = ahead;
+        }
+        found
     }
 
     pub fn alignment(&mut self, ty: Ty) -> Result<u32> {
@@ -150,7 +157,8 @@ impl FunctionReader<'_, '_, '_> {
             && ahead.eat(b',')
             && ahead.peek() != b'!'
         {
-            let index = self.next_operand()?;
+            self.r.s = ahead;
+            let index = self.operand()?;
             let index_ty = self.b.f.ty(index);
             let known = self.b.f.as_constant(index).map(|bits| signed(bits, index_ty.bits) as u64);
             // For an unknown index, the offset of member 1 is the stride.
@@ -218,6 +226,10 @@ impl FunctionReader<'_, '_, '_> {
     }
 
     pub fn load(&mut self, ty: Ty, pointer: Value, space: Space, align: u32, flags: Flags) -> Result<Parts> {
+        if let Some(ty) = ty.as_type() {
+            let place = self.advance(Region { pointer, space, align }, 0);
+            return Ok(smallvec![self.access(LOAD, place, &[], &[ty], flags).at(0)]);
+        }
         let leaves = self.r.leaves(ty)?;
         let load = |(ty, offset): (Type, u32)| {
             let place = self.advance(Region { pointer, space, align }, offset);

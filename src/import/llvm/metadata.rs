@@ -6,10 +6,48 @@ use crate::ir::CodeObjectVersion;
 use crate::syntax::Scanner;
 use std::borrow::Cow;
 
+/// As `split_once`, whose preparation costs more than the search in a text as short as these are.
+#[inline]
+pub fn split_at_key<'t>(text: &'t str, key: &str) -> Option<(&'t str, &'t str)> {
+    let (bytes, key) = (text.as_bytes(), key.as_bytes());
+    let at = (0..bytes.len()).find(|&at| bytes[at] == key[0] && bytes[at..].starts_with(key))?;
+    Some((&text[..at], &text[at + key.len()..]))
+}
+
+fn first_word(text: &str) -> &str {
+    let text = text.trim_ascii_start();
+    let text = &text[text.bytes().take_while(|byte| matches!(byte, b'!' | b'=' | b'"')).count()..];
+    let is_end = |byte| matches!(byte, b'"' | b' ' | b'\t' | b'\r' | b')' | b'}' | b',');
+    &text[..text.bytes().position(is_end).unwrap_or(text.len())]
+}
+
 /// The word after `key`, as in `!fpmath !4` or `line: 12`.
 fn after<'t>(text: &'t str, key: &str) -> Option<&'t str> {
-    let rest = text.split_once(key)?.1.trim_start().trim_start_matches(['!', '=', '"']);
-    rest.split(['"', ' ', '\t', '\r', ')', '}', ',']).next()
+    Some(first_word(split_at_key(text, key)?.1))
+}
+
+/// What is attached to a load or a store.
+#[derive(Default)]
+pub struct AccessNotes<'t> {
+    pub is_nontemporal: bool,
+    pub is_invariant: bool,
+    pub has_range: bool,
+    /// The name of its `!tbaa` node.
+    pub alias_tag: Option<&'t str>,
+}
+
+impl<'t> AccessNotes<'t> {
+    pub fn new(attachments: &'t str) -> Self {
+        let mut notes = AccessNotes::default();
+        for at in memchr::memchr_iter(b'!', attachments.as_bytes()) {
+            let rest = &attachments[at + 1..];
+            notes.is_nontemporal |= rest.starts_with("nontemporal");
+            notes.is_invariant |= rest.starts_with("invariant.load");
+            notes.has_range |= rest.starts_with("range");
+            notes.alias_tag = notes.alias_tag.or_else(|| rest.strip_prefix("tbaa ").map(first_word));
+        }
+        notes
+    }
 }
 
 /// The value of `"key"="value"` among a function's attributes.
@@ -19,7 +57,7 @@ pub fn string_attribute<'t>(attributes: &'t str, key: &str) -> Option<&'t str> {
 
 /// Those of a node such as `!{i32 1, i32 2}`.
 pub fn integers(node: &str) -> Vec<u32> {
-    node.split(',').filter_map(|item| after(item, "i32").or(after(item, "i64"))?.parse().ok()).collect()
+    node.split(',').filter_map(|item| after(item, "i32").or_else(|| after(item, "i64"))?.parse().ok()).collect()
 }
 
 impl<'t> Reader<'t, '_> {
@@ -107,7 +145,7 @@ impl<'t> Reader<'t, '_> {
         let path = self.attachment(scope, "file:")?.split('"').nth(1)?;
         Some(Loc {
             file: FileId::new(path),
-            line: number(" line:").or(number("(line:"))?,
+            line: number(" line:").or_else(|| number("(line:"))?,
             column: number("column:").unwrap_or(1),
         })
     }

@@ -19,6 +19,8 @@ mod limbs;
 mod math;
 mod memory;
 mod metadata;
+mod names;
+mod operands;
 mod ranges;
 mod rounding;
 mod switch;
@@ -63,7 +65,7 @@ pub fn read<'a>(
         types: HashMap::new(),
         symbols: HashMap::new(),
         attribute_groups: HashMap::new(),
-        metadata: HashMap::new(),
+        metadata: HashMap::with_capacity(48),
         functions: Vec::new(),
         depth: 0,
         is_gcn: false,
@@ -92,10 +94,10 @@ pub fn read<'a>(
     for (name, _) in definitions {
         reader.function_index(&name);
     }
-    while let Some(&start) = reader.functions.get(reader.module.functions.len()) {
+    while let Some(&(start, lines)) = reader.functions.get(reader.module.functions.len()) {
         reader.s = start;
         let loc = reader.locate_line();
-        let function = function::read(&mut reader).unwrap_or_else(|error| {
+        let function = function::read(&mut reader, lines).unwrap_or_else(|error| {
             reader.refuse(error, loc);
             ir::Function::new(arena, "", loc, 0)
         });
@@ -121,7 +123,8 @@ enum Lazy<'t, T> {
 #[derive(Clone, Copy)]
 enum Symbol<'t> {
     Global(Lazy<'t, u32>),
-    Function(Lazy<'t, u32>),
+    /// With the number of its lines.
+    Function(Lazy<'t, u32>, u32),
 }
 
 /// How deep types and constants may nest.
@@ -140,8 +143,8 @@ struct Reader<'t, 'a> {
     symbols: HashMap<Cow<'t, str>, Symbol<'t>>,
     attribute_groups: HashMap<&'t str, &'t str>,
     metadata: HashMap<&'t str, &'t str>,
-    /// Where the functions start that have been given an index.
-    functions: Vec<Scanner<'t>>,
+    /// Where the functions start that have been given an index, and how many lines they have.
+    functions: Vec<(Scanner<'t>, u32)>,
     depth: u32,
     is_gcn: bool,
     /// If it is known.
@@ -162,7 +165,11 @@ impl<'t> Reader<'t, '_> {
         while !self.s.at_end() {
             let (start, line) = (self.s, self.s.rest_of_line());
             match (self.s.peek(), self.s.peek_word()) {
-                (b'!', _) => self.metadata.extend(line[1..].split_once('=').map(|(id, node)| (id.trim(), node.trim()))),
+                (b'!', _) => {
+                    if let Some((id, node)) = metadata::split_at_key(&line[1..], "=") {
+                        self.metadata.insert(id.trim_ascii(), node.trim_ascii());
+                    }
+                }
                 (b'%', _) => {
                     let name = self.s.name(b'%')?;
                     self.s.expect(b'=')?;
@@ -217,21 +224,22 @@ impl<'t> Reader<'t, '_> {
     }
 
     fn sweep_function(&mut self) -> Result<(Cow<'t, str>, bool)> {
-        let (start, mut line) = (self.s, self.s.rest_of_line());
+        let (start, line) = (self.s, self.s.rest_of_line());
         let mut is_kernel = false;
         while self.s.peek() != b'@' {
             is_kernel |= is_kernel_convention(self.s.peek_word());
             self.s.skip_token()?;
         }
         let name = self.s.name(b'@')?;
-        self.define(name.clone(), Symbol::Function(Lazy::Unread(start)), start.loc())?;
         let is_one_line = line.trim_end().ends_with('}');
         self.s.skip_line();
-        while !is_one_line && !line.starts_with('}') {
-            if self.s.at_end() {
-                return start.loc().fail(format!("the input ends inside '@{name}': its '}}' is missing"));
-            }
-            line = self.s.rest_of_line();
+        let has_end = is_one_line || self.s.skip_to_line_with(b'}');
+        let lines = self.s.loc().line - start.loc().line;
+        self.define(name.clone(), Symbol::Function(Lazy::Unread(start), lines), start.loc())?;
+        if !has_end {
+            return start.loc().fail(format!("the input ends inside '@{name}': its '}}' is missing"));
+        }
+        if !is_one_line {
             self.s.skip_line();
         }
         Ok((name, is_kernel))
@@ -247,11 +255,11 @@ impl<'t> Reader<'t, '_> {
     /// Queues a function to be read, if it is defined.
     fn function_index(&mut self, name: &str) -> Option<u32> {
         let name = self.resolved_name(name);
-        let Symbol::Function(function) = self.symbols.get_mut(&*name)? else { return None };
+        let Symbol::Function(function, lines) = self.symbols.get_mut(&*name)? else { return None };
         let index = match *function {
             Lazy::Read(index) => index,
             Lazy::Unread(start) => {
-                self.functions.push(start);
+                self.functions.push((start, *lines));
                 self.functions.len() as u32 - 1
             }
         };
@@ -276,6 +284,13 @@ impl<'t> Reader<'t, '_> {
         self.depth -= 1;
         result
     }
+}
+
+#[cold]
+fn unknown_space(number: u32, loc: Loc) -> Error {
+    loc.error(format!(
+        "address space {number} is not supported; use 1 (global), 3 (local), 4 (constant) or 5 (private)"
+    ))
 }
 
 fn is_kernel_convention(word: &str) -> bool {
@@ -315,6 +330,7 @@ impl Reader<'_, '_> {
         }
     }
 
+    #[inline]
     fn space(&self, number: u32, loc: Loc) -> Result<Space> {
         match number {
             0 if self.is_gcn => Ok(Space::Flat),
@@ -323,9 +339,7 @@ impl Reader<'_, '_> {
             4 => Ok(Space::Constant),
             5 => Ok(Space::Private),
             7 if !self.is_gcn => Ok(Space::Arguments),
-            _ => loc.fail(format!(
-                "address space {number} is not supported; use 1 (global), 3 (local), 4 (constant) or 5 (private)"
-            )),
+            _ => Err(unknown_space(number, loc)),
         }
     }
 

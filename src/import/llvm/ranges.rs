@@ -1,9 +1,10 @@
 //! What `!range`, `range()` and `llvm.assume` promise of integers of 32 and 64 bits. It becomes `generic.within`,
 //! or `surely_within` where a value outside of the range is undefined behaviour, as `noundef` makes it.
 
-use super::function::FunctionReader;
+use super::function::{FunctionReader, Parts};
 use crate::ir::*;
 use crate::spec::{mask, sign_bit};
+use crate::syntax::Scanner;
 use crate::tables::generic::*;
 
 /// How many conjunctions deep an assumption is followed.
@@ -35,8 +36,16 @@ impl FunctionReader<'_, '_, '_> {
         }
     }
 
-    /// For the result of a load or a call. An intrinsic's own meaning says as much as its range does.
-    pub fn with_stated_range(&mut self, value: Value, line: &str) -> Value {
+    /// For the result of the load or the call at `start`.
+    pub fn with_stated_range(&mut self, mut parts: Parts, start: &Scanner) -> Parts {
+        if let ([value], "load" | "call" | "tail") = (&mut parts[..], start.peek_word()) {
+            *value = self.with_range_in_line(*value, start.rest_of_code());
+        }
+        parts
+    }
+
+    /// An intrinsic's own meaning says as much as its range does.
+    fn with_range_in_line(&mut self, value: Value, line: &str) -> Value {
         if ![Type::I32, Type::I64].contains(&self.b.f.ty(value)) || !line.contains("range") || line.contains("@llvm.") {
             return value;
         }

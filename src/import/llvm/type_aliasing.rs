@@ -14,12 +14,12 @@ pub struct AliasTypes<'t> {
 }
 
 impl<'t> Reader<'t, '_> {
-    /// The [`crate::ir::Key::AliasType`] of the access on this line.
-    pub fn alias_type(&mut self, line: &str) -> u32 {
-        let Some(tag) = self.attachment(line, "!tbaa ") else { return 0 };
-        if let Some(&known) = self.alias_types.by_tag.get(tag) {
+    /// The [`crate::ir::Key::AliasType`] of an access whose `!tbaa` node has this name.
+    pub fn alias_type(&mut self, name: &'t str) -> u32 {
+        if let Some(&known) = self.alias_types.by_tag.get(name) {
             return known;
         }
+        let Some(&tag) = self.metadata.get(name) else { return 0 };
         // A tag has its type second, and a type its parent.
         let second = |node: &&'t str| {
             let fields = node.rsplit_once('"').map_or(*node, |(_, rest)| rest);
@@ -38,7 +38,7 @@ impl<'t> Reader<'t, '_> {
             _ => None,
         };
         let ty = ty.filter(|numbers| numbers.iter().all(|&own| own < 1 << 16)).map_or(0, |[root, ty]| root << 16 | ty);
-        self.alias_types.by_tag.insert(tag, ty);
+        self.alias_types.by_tag.insert(name, ty);
         ty
     }
 }

@@ -3,6 +3,7 @@
 use super::{Lazy, Reader};
 use crate::error::Result;
 use crate::ir::{MAX_BITS, MAX_LANES, Type};
+use smallvec::{SmallVec, smallvec};
 
 /// The address spaces of GCN whose pointers hold a descriptor beside an offset.
 const FAT_POINTERS: [u32; 2] = [7, 9];
@@ -10,6 +11,9 @@ const FAT_POINTERS: [u32; 2] = [7, 9];
 const MAX_WIDE_BITS: u32 = 4096;
 /// The address space whose pointers are descriptors.
 pub const BUFFER_RESOURCE: u32 = 8;
+
+/// IR values by their types, with their offsets in memory.
+pub type Leaves = SmallVec<[(Type, u32); 2]>;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ty<'a> {
@@ -48,6 +52,7 @@ impl<'a> Aggregate<'a> {
 }
 
 impl<'a> Ty<'a> {
+    #[inline]
     pub fn as_type(self) -> Option<Type> {
         match self {
             Ty::Number(ty) | Ty::Pointer(ty, _) | Ty::Bfloat(ty) => Some(ty),
@@ -115,7 +120,7 @@ impl<'a> Ty<'a> {
         }
     }
 
-    fn collect_leaves(self, offset: u64, leaves: &mut Vec<(Type, u32)>) {
+    fn collect_leaves(self, offset: u64, leaves: &mut Leaves) {
         match self.as_type() {
             Some(ty) => leaves.push((ty, offset as u32)),
             None if self.leaf_count() == 0 => {}
@@ -128,18 +133,23 @@ impl<'a> Ty<'a> {
 
 pub fn starts_type(byte: u8, word: &str) -> bool {
     let is_integer = word.strip_prefix('i').is_some_and(|bits| bits.starts_with(|c: char| c.is_ascii_digit()));
-    b"<[{%".contains(&byte)
+    matches!(byte, b'<' | b'[' | b'{' | b'%')
         || is_integer
         || matches!(word, "void" | "half" | "bfloat" | "float" | "double" | "ptr" | "target" | "token" | "fp128")
 }
 
 impl<'a> Reader<'_, 'a> {
-    /// The IR values that one of this type flattens to, with their offsets in memory.
-    pub fn leaves(&self, ty: Ty) -> Result<Vec<(Type, u32)>> {
+    /// The IR values that one of this type flattens to.
+    #[inline]
+    pub fn leaves(&self, ty: Ty) -> Result<Leaves> {
+        ty.as_type().map_or_else(|| self.aggregate_leaves(ty), |ty| Ok(smallvec![(ty, 0)]))
+    }
+
+    fn aggregate_leaves(&self, ty: Ty) -> Result<Leaves> {
         if ty.leaf_count() > MAX_LANES.into() {
             return self.s.loc().fail(format!("a struct or array value has at most {MAX_LANES} members"));
         }
-        let mut leaves = Vec::new();
+        let mut leaves = Leaves::new();
         ty.collect_leaves(0, &mut leaves);
         Ok(leaves)
     }
@@ -158,11 +168,19 @@ impl<'a> Reader<'_, 'a> {
         Ok(space)
     }
 
+    #[inline]
     pub fn ty(&mut self) -> Result<Ty<'a>> {
-        let mut ty = match self.s.peek() {
+        let ty = match self.s.peek() {
+            b'i' if self.s.eat_word("i32") => Ty::Number(Type::I32),
+            b'f' if self.s.eat_word("float") => Ty::Number(Type::F32),
             b'<' | b'[' | b'{' | b'%' => self.nested(Self::compound_type)?,
             _ => self.simple_type()?,
         };
+        if matches!(self.s.peek(), b'(' | b'*' | b'a') { self.typed_pointer(ty) } else { Ok(ty) }
+    }
+
+    /// A pointer to the type that has been read, or else that type.
+    fn typed_pointer(&mut self, mut ty: Ty<'a>) -> Result<Ty<'a>> {
         // Before LLVM 15, a pointer named what it points to, which may be a function.
         if self.s.peek() == b'(' {
             let mut ahead = self.s;
@@ -170,7 +188,7 @@ impl<'a> Reader<'_, 'a> {
                 self.s = ahead;
             }
         }
-        while self.s.peek() == b'*' || self.s.peek() == b'a' && self.s.peek_word() == "addrspace" {
+        while self.s.peek() == b'*' || self.s.is_at_word("addrspace") {
             ty = self.address_space().map(|number| self.pointer_to(number))?;
             self.s.expect(b'*')?;
         }
@@ -178,6 +196,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A type that is one value in the IR.
+    #[inline]
     pub fn first_class_type(&mut self) -> Result<(Ty<'a>, Type)> {
         let (loc, ty) = (self.s.loc(), self.ty()?);
         Ok((ty, ty.as_type().ok_or_else(|| loc.error("expected a number, a pointer or a vector"))?))
@@ -186,8 +205,7 @@ impl<'a> Reader<'_, 'a> {
     fn simple_type(&mut self) -> Result<Ty<'a>> {
         let (before, word) = (self.s, self.s.word());
         Ok(match word {
-            "i32" => Ty::Number(Type::I32),
-            "float" => Ty::Number(Type::F32),
+            "i64" => Ty::Number(Type::I64),
             "half" => Ty::Number(Type::float(16)),
             "bfloat" => Ty::Bfloat(Type::int(16)),
             "fp128" | "x86_fp80" | "ppc_fp128" => {

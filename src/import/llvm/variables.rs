@@ -44,7 +44,7 @@ impl<'t> Reader<'t, '_> {
                 }
                 Ok(index)
             }
-            Some(Symbol::Function(_)) => loc.fail("pointers to functions are not supported"),
+            Some(Symbol::Function(..)) => loc.fail("pointers to functions are not supported"),
             None => loc.fail(format!("'@{name}' is not defined")),
         }
     }

@@ -94,10 +94,10 @@ impl<'a> Parser<'_, 'a> {
         while self.s.more(b'}', &mut first)? {
             let word = self.s.peek_word();
             if let Some(flag) = Flags::from_name(&word.to_uppercase()) {
-                self.s.consume(word);
+                self.s.skip_word();
                 dictionary.flags |= flag;
             } else if own.contains(&word) {
-                self.s.consume(word);
+                self.s.skip_word();
                 self.s.expect(b'=')?;
                 read(self, word)?;
             } else if self.s.eat_word("stage") {
@@ -140,7 +140,7 @@ impl<'a> Parser<'_, 'a> {
         let word = self.s.peek_word();
         let ty = if is_vector { vector(word) } else { scalar(word) };
         let ty = ty.ok_or_else(|| self.s.expected("a type, such as i32, f32 or vector<4xi8>"))?;
-        self.s.consume(word);
+        self.s.skip_word();
         if is_vector {
             self.s.expect(b'>')?;
         }
