@@ -1,32 +1,35 @@
 //! Gives each cell a register. Its channel is fixed already, so this is four interval problems, tied by the tuples.
 
 use super::cells::Cells;
-use super::liveness::{Liveness, Span, Spans};
+use super::liveness::{Liveness, Span};
+use super::occupancy::Occupancy;
 use super::*;
 use crate::error::{Cause, Result};
 use crate::ir::*;
 use crate::isa::r600::FIRST_TEMPORARY;
-use crate::regalloc::{Segment, Track};
 use smallvec::SmallVec;
 
-/// What goes in one register: a tuple's cells, or a single one.
+/// The cells of a tuple that need their register, each with its channel.
 struct Unit {
     cells: SmallVec<[(Value, u8); 4]>,
     fixed: Option<u8>,
 }
 
-/// A track for each channel of each register.
-struct Registers(Vec<[Track; 4]>);
+/// The values of each cell that need its register, as linked lists.
+struct Members {
+    first: Table<Value, Option<Value>>,
+    next: Table<Value, Option<Value>>,
+}
 
-impl Registers {
-    fn is_free(&self, register: u8, channel: u8, spans: &[Span]) -> bool {
-        let track = &self.0[register as usize][channel as usize];
-        spans.iter().all(|&(start, end)| track.is_free(start, end))
-    }
-
-    fn take(&mut self, register: u8, channel: u8, spans: &[Span]) {
-        let track = &mut self.0[register as usize][channel as usize];
-        spans.iter().for_each(|&(start, end)| track.insert(Segment { start, end, content: 0 }));
+impl Members {
+    #[inline]
+    fn collect_spans(&self, cell: Value, liveness: &Liveness, spans: &mut Vec<Span>) {
+        spans.clear();
+        let mut member = self.first[cell];
+        while let Some(value) = member {
+            liveness.for_each_span(value, |span| spans.push(span));
+            member = self.next[value];
+        }
     }
 }
 
@@ -41,49 +44,55 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     let mut values = std::mem::take(&mut liveness.values);
     values.retain(|&value| liveness.is_read[value] || !f.defining_op(value).is_some_and(is_optional));
 
-    let mut spans = f.values.parallel(Spans::new());
+    let mut members = Members { first: f.values.parallel(None), next: f.values.parallel(None) };
     let (mut tuples, mut singles, mut unit_of) = (Vec::<Unit>::new(), Vec::new(), hashbrown::HashMap::new());
     for &value in &values {
-        let (cell, channel) = (cells.find(value), cells.channel(value).unwrap_or(0));
+        let cell = cells.find(value);
+        members.next[value] = members.first[cell].replace(value);
+        let channel = cells.channel(cell).unwrap_or(0);
         match cells.tuple(cell) {
-            _ if !spans[cell].is_empty() => {}
-            None => singles.push(Unit { cells: SmallVec::from_elem((cell, channel), 1), fixed: None }),
+            _ if members.next[value].is_some() => {}
+            None => singles.push((cell, channel)),
             Some((index, tuple)) => {
-                let unit = *unit_of.entry(index).or_insert(tuples.len());
-                tuples
-                    .resize_with(tuples.len().max(unit + 1), || Unit { cells: SmallVec::new(), fixed: tuple.register });
+                let unit = *unit_of.entry(index).or_insert_with(|| {
+                    tuples.push(Unit { cells: SmallVec::new(), fixed: tuple.register });
+                    tuples.len() - 1
+                });
                 tuples[unit].cells.push((cell, channel));
             }
         }
-        spans[cell].extend(liveness.spans[value].iter().copied());
     }
     // The more a unit needs at once, the earlier it is placed.
     tuples.sort_by_key(|unit| (unit.fixed.is_none(), unit.cells.len() == 1));
 
-    let mut registers = Registers(vec![Default::default(); 128]);
+    let mut occupancy = Occupancy::new(liveness.points);
     for register in indexed_registers(f, target.chip) {
-        registers.take(register as u8, INDEXED_CHANNEL, &[(0, u32::MAX)]);
+        occupancy.take(register as u8, INDEXED_CHANNEL, &[(0, liveness.points)]);
     }
-    let mut assigned = f.values.parallel(None);
-    for unit in tuples.iter().chain(&singles) {
-        unit.cells.iter().for_each(|&(cell, _)| normalize(&mut spans[cell]));
-        let own = &spans[unit.cells[0].0];
-        let is_temporary = cells.tuple(unit.cells[0].0).is_none()
-            && is_within_one(&liveness.alu_clauses, (own[0].0, own[own.len() - 1].1));
-        let temporaries = (FIRST_TEMPORARY..128).filter(|_| is_temporary);
-        let mut choices = temporaries.chain(unit.fixed.map_or(0..target.registers as u8, |fixed| fixed..fixed + 1));
-        let Some(register) = choices.find(|&register| {
-            unit.cells.iter().all(|&(cell, channel)| registers.is_free(register, channel, &spans[cell]))
-        }) else {
-            return Err(f
-                .loc
-                .error(format!("this kernel does not fit in {} registers", target.registers))
-                .because(Cause::Registers));
-        };
-        for &(cell, channel) in &unit.cells {
-            registers.take(register, channel, &spans[cell]);
+    let ordinary = 0..target.registers as u8;
+    let too_few =
+        || f.loc.error(format!("this kernel does not fit in {} registers", target.registers)).because(Cause::Registers);
+    let (mut assigned, mut spans) = (f.values.parallel(None), <[Vec<Span>; 4]>::default());
+    for unit in &tuples {
+        unit.cells.iter().zip(&mut spans).for_each(|(&(cell, _), own)| members.collect_spans(cell, &liveness, own));
+        let parts = || unit.cells.iter().zip(&spans);
+        let fits = |&register: &u8| parts().all(|(&(_, channel), own)| occupancy.is_free(register, channel, own));
+        let choices = unit.fixed.map_or(ordinary.clone(), |fixed| fixed..fixed + 1);
+        let lowest = occupancy.first_free(choices.clone(), unit.cells[0].1, &spans[0]);
+        let register = lowest.and_then(|lowest| (lowest..choices.end).find(fits)).ok_or_else(too_few)?;
+        for (&(cell, channel), own) in parts() {
+            occupancy.take(register, channel, own);
             assigned[cell] = Some(register);
         }
+    }
+    let ([own, ..], mut clauses) = (&mut spans, Clauses { spans: &liveness.alu_clauses, last_found: 0 });
+    for (cell, channel) in singles {
+        members.collect_spans(cell, &liveness, own);
+        let extent = own.iter().fold((u32::MAX, 0), |(start, end), span| (start.min(span.0), end.max(span.1)));
+        let temporary = clauses.one_holds(extent).then(|| occupancy.first_free(FIRST_TEMPORARY..128, channel, own));
+        let register = temporary.flatten().or_else(|| occupancy.first_free(ordinary.clone(), channel, own));
+        occupancy.take(register.ok_or_else(too_few)?, channel, own);
+        assigned[cell] = register;
     }
     for value in values {
         f.values[value].place =
@@ -92,18 +101,18 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     Ok(())
 }
 
-/// Sorts spans, and joins those that overlap.
-fn normalize(spans: &mut Spans) {
-    spans.sort_unstable();
-    spans.dedup_by(|next, kept| {
-        let overlaps = next.0 <= kept.1;
-        kept.1 = if overlaps { kept.1.max(next.1) } else { kept.1 };
-        overlaps
-    });
+/// The ALU clauses, for questions that mostly come in order.
+struct Clauses<'c> {
+    spans: &'c [Span],
+    last_found: usize,
 }
 
-fn is_within_one(clauses: &[Span], (start, end): Span) -> bool {
-    clauses
-        .get(clauses.partition_point(|clause| clause.1 <= start))
-        .is_some_and(|clause| clause.0 <= start && end <= clause.1)
+impl Clauses<'_> {
+    #[inline]
+    fn one_holds(&mut self, (start, end): Span) -> bool {
+        if !self.spans.get(self.last_found).is_some_and(|clause| (clause.0..clause.1).contains(&start)) {
+            self.last_found = self.spans.partition_point(|clause| clause.1 <= start);
+        }
+        self.spans.get(self.last_found).is_some_and(|clause| clause.0 <= start && end <= clause.1)
+    }
 }

@@ -25,21 +25,30 @@ struct Entry {
 }
 
 pub struct Cells {
-    entries: Table<Value, Entry>,
+    entries: Vec<Entry>,
     tuples: Vec<Tuple>,
 }
 
 /// Pairs of cells that become one.
 pub type Merges = SmallVec<[(Value, Value); 4]>;
 
+/// Most ops are plain arithmetic, or only hold others.
+#[inline]
+fn may_constrain(op: &Op) -> bool {
+    let is_plain = op.code.row().form == Form::Alu && op.results.len() < 2 && !is_double(op.code);
+    !(is_plain && op.code != r600::INTERP_LOAD_P0 || is_grouping(op.code))
+}
+
 impl Cells {
     /// Nothing if the demands contradict each other, which `r600-coalesce` rules out.
     pub fn new(f: &Function, chip: &Chip) -> Option<Cells> {
-        let mut entries = Table::with_capacity(f.values.len());
-        for value in f.values.ids() {
-            entries.push(Entry { parent: value, channel: f.values[value].place.channel, tuple: None, size: 1 });
-        }
-        let ops = f.all_ops();
+        let alone =
+            |value: Value| Entry { parent: value, channel: f.values[value].place.channel, tuple: None, size: 1 };
+        // Tuples add entries of their own.
+        let mut entries = Vec::with_capacity(f.values.len() + f.values.len() / 4);
+        entries.extend(f.values.ids().map(alone));
+        let mut ops = f.all_ops();
+        ops.retain(|&op| may_constrain(&f.ops[op]));
         let input_register = |op: &Op| is_input(op).then(|| f.immediate(op.operands[0]) as u8 % 128);
         let last_input = ops.iter().filter_map(|&op| input_register(&f.ops[op])).max().unwrap_or(0);
         let inputs = (0..=last_input).map(|register| Tuple { register: Some(register), ..Tuple::default() });
@@ -85,29 +94,31 @@ impl Cells {
     /// The value that stands for a cell.
     #[inline]
     pub fn find(&self, mut value: Value) -> Value {
-        while self.entries[value].parent != value {
-            value = self.entries[value].parent;
+        while self.entries[value.index()].parent != value {
+            value = self.entries[value.index()].parent;
         }
         value
     }
 
     #[inline]
     pub fn channel(&self, value: Value) -> Option<u8> {
-        self.entries[self.find(value)].channel
+        self.entries[self.find(value).index()].channel
     }
 
     #[inline]
     pub fn is_shared(&self, value: Value) -> bool {
-        self.entries[self.find(value)].size > 1
+        self.entries[self.find(value).index()].size > 1
     }
 
+    #[inline]
     pub fn pin(&mut self, value: Value, channel: u8) -> Option<()> {
         let cell = self.find(value);
-        (*self.entries[cell].channel.get_or_insert(channel) == channel).then_some(())
+        (*self.entries[cell.index()].channel.get_or_insert(channel) == channel).then_some(())
     }
 
+    #[inline]
     pub fn tuple(&self, value: Value) -> Option<(u32, &Tuple)> {
-        self.entries[self.find(value)].tuple.map(|index| (index, &self.tuples[index as usize]))
+        self.entries[self.find(value).index()].tuple.map(|index| (index, &self.tuples[index as usize]))
     }
 
     fn add_tuple(&mut self, members: impl Iterator<Item = (Value, u8)>) -> Option<()> {
@@ -128,7 +139,8 @@ impl Cells {
                 channel: Some(channel),
                 tuple: Some(tuple),
                 size: 0,
-            })
+            });
+            Value(self.entries.len() as u32 - 1)
         });
         self.merge(&self.plan(value, member)?);
         Some(())
@@ -157,10 +169,11 @@ impl Cells {
     /// The larger cell gives its name, which keeps `find` short. A tuple's empty member never does.
     pub fn merge(&mut self, merges: &Merges) {
         for &(a, b) in merges {
-            let (kept, gone) = if self.entries[a].size >= self.entries[b].size { (a, b) } else { (b, a) };
-            let (first, second) = (self.entries[kept], self.entries[gone]);
-            self.entries[gone].parent = kept;
-            self.entries[kept] = Entry {
+            let (kept, gone) =
+                if self.entries[a.index()].size >= self.entries[b.index()].size { (a, b) } else { (b, a) };
+            let (first, second) = (self.entries[kept.index()], self.entries[gone.index()]);
+            self.entries[gone.index()].parent = kept;
+            self.entries[kept.index()] = Entry {
                 parent: kept,
                 channel: first.channel.or(second.channel),
                 tuple: first.tuple.or(second.tuple),
@@ -177,7 +190,7 @@ impl Cells {
         self.tuples[into as usize].register = self.tuples[into as usize].register.or(register);
         for (channel, member) in members.into_iter().enumerate() {
             let Some(cell) = member.map(|member| self.find(member)) else { continue };
-            self.entries[cell].tuple = Some(into);
+            self.entries[cell.index()].tuple = Some(into);
             self.tuples[into as usize].members[channel].get_or_insert(cell);
         }
     }

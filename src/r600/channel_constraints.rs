@@ -30,7 +30,7 @@ pub fn constant_select(f: &Function, op: &Op, value: Value) -> Option<u8> {
 pub fn data_operands(f: &Function, op: &Op, chip: &Chip) -> ChannelConstraints {
     let Some(operands) = swizzled_operands(op) else {
         let letters = if engine(op) == Engine::ControlFlow { op.code.row().channels[chip.generation] } else { "" };
-        let channels = letters.chars().map(|letter| "xyzw".find(letter).unwrap_or(0) as u8);
+        let channels = letters.bytes().map(|letter| b"xyzw".iter().position(|&own| own == letter).unwrap_or(0) as u8);
         return op.operands.iter().skip(1).copied().zip(channels).collect();
     };
     let mut constraints = ChannelConstraints::new();

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::ir::*;
 use crate::regalloc::{Segment, Track};
 use crate::tables::generic;
+use smallvec::SmallVec;
 
 pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     let entry = f.entry();
@@ -27,26 +28,10 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     copies.iter().for_each(|&copy| originals.insert(ends(copy).1, ends(copy).0));
 
     let (mut cells, liveness) = (Cells::of(f, target.chip)?, Liveness::new(f));
-    let mut members: Table<Value, smallvec::SmallVec<[Value; 2]>> = Table::default();
     let sources = copies.iter().flat_map(|&copy| <[Value; 2]>::from(ends(copy)));
     let constrained =
         liveness.values.iter().copied().filter(|&value| cells.is_shared(value) || cells.tuple(value).is_some());
-    sources.chain(constrained).for_each(|value| members.entry(cells.find(value)).push(value));
-    // A content is the first of its chain of copies. Time runs backwards here, as the copies are visited, so that most
-    // segments are added at the end of their track.
-    let mut tracks = f.values.parallel(Track::default());
-    for cell in Vec::from_iter(members.ids().filter(|&cell| !members[cell].is_empty())) {
-        members[cell].push(cell);
-        members[cell].sort_unstable();
-        members[cell].dedup();
-        let own = members[cell].iter().flat_map(|&value| {
-            let content = originals.resolve(value).0;
-            liveness.spans[value].iter().map(move |&(start, end)| Segment { start: !end, end: !start, content })
-        });
-        let mut own: smallvec::SmallVec<[Segment; 4]> = own.collect();
-        own.sort_unstable_by_key(|segment| (segment.start, segment.end, segment.content));
-        own.into_iter().for_each(|segment| tracks[cell].insert(segment));
-    }
+    let mut tracks = Tracks::new(f, &cells, &liveness, &originals, sources.chain(constrained));
 
     // Joining two tuples ties up the most, so it comes last. Later copies come first: those before a `continue` run most.
     copies.reverse();
@@ -57,18 +42,9 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
         let lives_on = liveness.extent(source).1 > liveness.extent(result).1;
         let merges =
             cells.plan(source, result).filter(|_| target.attempt < 2 || !lives_on || cells.channel(result).is_none());
-        if let Some(merges) =
-            merges.filter(|merges| merges.iter().all(|&(a, b)| tracks[a].obstacle(&tracks[b]).is_none()))
-        {
+        if let Some(merges) = merges.filter(|merges| merges.iter().all(|&(a, b)| tracks.agree(a, b))) {
             cells.merge(&merges);
-            for (a, b) in merges {
-                let (mut larger, mut smaller) = (std::mem::take(&mut tracks[a]), std::mem::take(&mut tracks[b]));
-                if larger.0.len() < smaller.0.len() {
-                    std::mem::swap(&mut larger, &mut smaller);
-                }
-                smaller.0.into_iter().for_each(|segment| larger.insert(segment));
-                tracks[cells.find(a)] = larger;
-            }
+            merges.iter().for_each(|&(a, b)| tracks.join(a, b, cells.find(a)));
         }
     }
 
@@ -80,6 +56,63 @@ pub fn coalesce(f: &mut Function, target: Target) -> Result<()> {
     f.all_blocks().into_iter().for_each(|block| f.blocks[block].ops.retain(|&op| !is_removed[op]));
     f.substitute(&same);
     Ok(())
+}
+
+/// What the cells hold that a copy may join. A content is the first of its chain of copies.
+///
+/// Time runs backwards here, as the copies are visited, so that most segments are added at the end of their track.
+struct Tracks {
+    /// By cell. Those without a track of their own have the first, which stays empty.
+    index: Table<Value, u32>,
+    tracks: Vec<Track>,
+}
+
+impl Tracks {
+    fn new(
+        f: &Function,
+        cells: &Cells,
+        liveness: &Liveness,
+        originals: &Substitution,
+        values: impl Iterator<Item = Value>,
+    ) -> Tracks {
+        let (mut index, mut is_seen) = (f.values.parallel(0), f.values.parallel(false));
+        let mut tracks = vec![Track::default()];
+        values.for_each(|value| {
+            let cell = cells.find(value);
+            if index[cell] == 0 {
+                index[cell] = tracks.len() as u32;
+                tracks.push(Track::default());
+            }
+            for member in [value, cell] {
+                if !std::mem::replace(&mut is_seen[member], true) {
+                    let (segments, content) = (&mut tracks[index[cell] as usize].0, originals.resolve(member).0);
+                    liveness.for_each_span(member, |(start, end)| {
+                        segments.push(Segment { start: !end, end: !start, content })
+                    });
+                }
+            }
+        });
+        for track in tracks.iter_mut().filter(|track| track.0.len() > 1) {
+            let mut segments = std::mem::take(&mut track.0);
+            segments.sort_unstable_by_key(|segment| (segment.start, segment.end, segment.content));
+            segments.iter().for_each(|&segment| track.insert(segment));
+        }
+        Tracks { index, tracks }
+    }
+
+    /// Whether two cells never hold different values at once.
+    fn agree(&self, a: Value, b: Value) -> bool {
+        self.tracks[self.index[a] as usize].obstacle(&self.tracks[self.index[b] as usize]).is_none()
+    }
+
+    fn join(&mut self, a: Value, b: Value, joined: Value) {
+        let [mut larger, mut smaller] = [a, b].map(|cell| std::mem::take(&mut self.index[cell]) as usize);
+        if self.tracks[larger].0.len() < self.tracks[smaller].0.len() {
+            std::mem::swap(&mut larger, &mut smaller);
+        }
+        std::mem::take(&mut self.tracks[smaller]).0.iter().for_each(|&segment| self.tracks[larger].insert(segment));
+        self.index[joined] = larger as u32;
+    }
 }
 
 struct Copier<'c, 'a> {
@@ -119,6 +152,10 @@ impl Copier<'_, '_> {
         let mut gradients = [None; 2];
         for id in ops {
             self.b.f.map_operands(id, |value| self.renamed.resolve(value));
+            if self.b.f.ops[id].code.row().form == Form::Alu {
+                self.b.append(id);
+                continue;
+            }
             let op = self.b.f.ops[id];
             let is_handover = matches!(op.code, generic::LOOP | generic::YIELD | generic::BREAK | generic::CONTINUE);
             if is_handover
@@ -171,19 +208,19 @@ impl Copier<'_, '_> {
     fn copy_operands(&mut self, id: OpId) {
         let op = self.b.f.ops[id];
         self.b.loc = op.loc;
-        let mut operands = op.operands.to_vec();
+        let mut operands = SmallVec::<[Value; 8]>::from_slice(op.operands);
         for index in 0..operands.len() {
             if self.needs_copy(&op, index) {
                 // A swizzle can repeat a channel, and so can the two sources of a slot.
                 let may_share = |earlier: usize| {
-                    swizzled_operands(&op).is_some()
-                        || op.code.row().form == Form::Slots
-                            && ((index - earlier) as u8).is_multiple_of(channel_period(&op))
+                    swizzled_operands(&op).is_some() || ((index - earlier) as u8).is_multiple_of(channel_period(&op))
                 };
                 let is_same = |earlier: usize| {
                     op.operands[earlier] == op.operands[index] && operands[earlier] != op.operands[index]
                 };
-                let shared = (0..index).find(|&earlier| may_share(earlier) && is_same(earlier));
+                let can_repeat = swizzled_operands(&op).is_some() || op.code.row().form == Form::Slots;
+                let shared =
+                    (0..if can_repeat { index } else { 0 }).find(|&earlier| may_share(earlier) && is_same(earlier));
                 operands[index] = shared.map_or_else(|| self.copy(op.operands[index]), |earlier| operands[earlier]);
             }
         }

@@ -11,6 +11,7 @@ mod coalesce;
 mod emit;
 mod liveness;
 mod memory_model;
+mod occupancy;
 mod operands;
 mod shader_abi;
 mod spill;
@@ -81,11 +82,13 @@ fn indexed_registers(f: &Function, chip: &Chip) -> std::ops::Range<u32> {
 }
 
 /// Whether an op stands for a register that the launch fills. Its operands are the register and the channel.
+#[inline]
 fn is_input(op: &Op) -> bool {
     matches!(op.code, r600::INPUT | r600::PRELOADED)
 }
 
 /// Whether an op stands for one result of an op that fills several slots.
+#[inline]
 fn is_part(code: OpCode) -> bool {
     code == r600::INTERP_PART || code.row().form == Form::Source && code.row().instruction != code
 }
@@ -103,32 +106,43 @@ enum Location {
     Special(Storage),
 }
 
-#[inline]
+#[inline(always)]
 fn location(f: &Function, value: Value) -> Location {
     match f.values[value].definition {
         Definition::Param => Location::Register,
-        Definition::Constant(_) => {
-            let bits = f.immediate(value);
-            select::INLINE
-                .iter()
-                .find(|inline| inline.1 == bits)
-                .map_or(Location::Literal(bits), |inline| Location::Selector(inline.0))
-        }
-        Definition::Op(op) => match (&f.ops[op], f.ops[op].code.row().storage) {
-            (Op { code: r600::KCACHE, operands, .. }, _) => Location::Kcache(f.immediate(operands[0]) / 4),
-            (Op { code: r600::HARDWARE, operands, .. }, _) => Location::Selector(f.immediate(operands[0]) as u16),
-            (Op { code: r600::UNDEFINED, .. }, _) => Location::Undefined,
-            (_, Storage::Register) => Location::Register,
-            (_, storage) => Location::Special(storage),
+        Definition::Constant(_) => constant_location(f.immediate(value)),
+        Definition::Op(op) if writes_register(f.ops[op].code) => Location::Register,
+        Definition::Op(op) => match f.ops[op] {
+            Op { code: r600::KCACHE, operands, .. } => Location::Kcache(f.immediate(operands[0]) / 4),
+            Op { code: r600::HARDWARE, operands, .. } => Location::Selector(f.immediate(operands[0]) as u16),
+            Op { code: r600::UNDEFINED, .. } => Location::Undefined,
+            Op { code, .. } => Location::Special(code.row().storage),
         },
     }
 }
 
+#[inline]
+fn constant_location(bits: u32) -> Location {
+    let inline = select::INLINE.iter().find(|inline| inline.1 == bits);
+    inline.map_or(Location::Literal(bits), |inline| Location::Selector(inline.0))
+}
+
+#[inline(always)]
+fn writes_register(code: OpCode) -> bool {
+    code.row().storage == Storage::Register && !matches!(code, r600::KCACHE | r600::HARDWARE | r600::UNDEFINED)
+}
+
+#[inline(always)]
 fn is_in_register(f: &Function, value: Value) -> bool {
-    location(f, value) == Location::Register
+    match f.values[value].definition {
+        Definition::Param => true,
+        Definition::Constant(_) => false,
+        Definition::Op(op) => writes_register(f.ops[op].code),
+    }
 }
 
 /// Whether `reader` takes a result of the group before it from PV or PS.
+#[inline]
 fn is_forwarded(f: &Function, value: Value, reader: &Op) -> bool {
     !is_double(reader.code) && f.defining_op(value).is_none_or(|writer| !is_double(writer.code))
 }
@@ -155,6 +169,7 @@ fn engine(op: &Op) -> Engine {
 }
 
 /// The operands that an ALU instruction has as sources.
+#[inline]
 fn alu_sources<'a>(op: &Op<'a>) -> &'a [Value] {
     match op.code {
         r600::INDEXED_READ | r600::INTERP_LOAD_P0 | r600::CONSTANT_ROW => &[],

@@ -26,6 +26,7 @@ pub fn fold_operands(f: &mut Function, chip: &Chip) -> Result<()> {
         chip,
         uses,
         wholes: HashMap::new(),
+        in_scope: Vec::new(),
         renamed: Substitution::default(),
         sources: HashMap::new(),
         prologue: Vec::new(),
@@ -41,7 +42,9 @@ struct Folder<'f, 'a> {
     chip: &'f Chip,
     uses: Table<Value, u32>,
     /// The ops with several results that are in scope, by their operands.
-    wholes: HashMap<Whole, (OpId, BlockId)>,
+    wholes: HashMap<Whole, OpId>,
+    /// Their keys, those of the innermost region last.
+    in_scope: Vec<Whole>,
     renamed: Substitution,
     /// Each source once, at the start of the kernel.
     sources: HashMap<(OpCode, SmallVec<[u32; 2]>), Value>,
@@ -50,6 +53,7 @@ struct Folder<'f, 'a> {
 
 impl Folder<'_, '_> {
     fn block(&mut self, block: BlockId) -> Result<()> {
+        let outer = self.in_scope.len();
         for id in self.b.refill(block) {
             self.b.f.map_operands(id, |value| self.renamed.resolve(value));
             let op = self.b.f.ops[id];
@@ -70,11 +74,13 @@ impl Folder<'_, '_> {
                 (_, Form::Alu | Form::Lds) => self.alu(id),
                 _ => self.b.append(id),
             }
-            self.take_result(id);
+            if matches!(self.b.f.ops[id].code.row().storage, Storage::LdsQueue | Storage::ReturnBuffer) {
+                self.take_result(id);
+            }
             op.regions().iter().try_for_each(|&region| self.block(region))?;
             self.b.block = block;
         }
-        self.wholes.retain(|_, (_, home)| *home != block);
+        self.in_scope.drain(outer..).for_each(|whole| _ = self.wholes.remove(&whole));
         Ok(())
     }
 
@@ -124,9 +130,10 @@ impl Folder<'_, '_> {
             let ty = if is_double(code) { Type::I32 } else { Type::F32 };
             let whole = self.b.f.new_op(code, &key.1, &[ty; 4][..count], op.loc);
             self.slots(whole);
-            self.wholes.insert(key.clone(), (whole, self.b.block));
+            self.wholes.insert(key.clone(), whole);
+            self.in_scope.push(key.clone());
         }
-        self.renamed.insert(op.result(), self.b.f.ops[self.wholes[&key].0].results.at(index as usize % count));
+        self.renamed.insert(op.result(), self.b.f.ops[self.wholes[&key]].results.at(index as usize % count));
     }
 
     /// With uniforms in registers, an index goes through AR.
@@ -201,6 +208,10 @@ impl Folder<'_, '_> {
 
     fn alu(&mut self, id: OpId) {
         let op = self.b.f.ops[id];
+        // Two integers need nothing, and most ops have no more.
+        if op.operands.len() < 3 && op.code.row().operands.iter().all(|port| port.class != Class::Float) {
+            return self.b.append(id);
+        }
         let (mut operands, mut flags) = (SmallVec::<[Value; 3]>::from(op.operands), op.flags);
         let mut halves = SmallVec::<[u32; 3]>::new();
         for (index, (operand, port)) in operands.iter_mut().zip(op.code.row().operands.iter()).enumerate() {
@@ -267,9 +278,6 @@ impl Folder<'_, '_> {
     /// Fetches what an LDS op or an atomic has left aside, or does without it.
     fn take_result(&mut self, id: OpId) {
         let (op, row) = (self.b.f.ops[id], self.b.f.ops[id].code.row());
-        if !matches!(row.storage, Storage::LdsQueue | Storage::ReturnBuffer) {
-            return;
-        }
         let (is_used, slot) = (self.uses[op.result()] > 0, op.operands[op.operands.len() - 1]);
         match (row.storage, row.plain) {
             (_, Some(plain)) if !is_used => {

@@ -21,6 +21,7 @@ pub fn insert_waits(f: &mut Function, chip: &Chip) {
 }
 
 /// What an op reads, and what it writes.
+#[inline]
 fn touched(f: &Function, op: &Op) -> (Kinds, Kinds) {
     let row = op.code.row();
     let global = || op.attrs.get(Key::Alias).map_or(GLOBAL, |set| if set == u32::MAX { 0 } else { 4 << (set % 62) });
@@ -41,11 +42,13 @@ fn touched(f: &Function, op: &Op) -> (Kinds, Kinds) {
     }
 }
 
+#[inline]
 fn over_loop(f: &Function, op: &Op, kinds: impl Fn(&Op) -> Kinds) -> Kinds {
-    let mut inner = Vec::new();
-    if op.code == generic::LOOP {
-        f.collect_ops(op.blocks[0], &mut inner);
+    if op.code != generic::LOOP {
+        return 0;
     }
+    let mut inner = Vec::new();
+    f.collect_ops(op.blocks[0], &mut inner);
     inner.into_iter().fold(0, |all, op| all | kinds(&f.ops[op]))
 }
 
@@ -54,6 +57,9 @@ fn acknowledge(f: &mut Function, block: BlockId, later: &mut Kinds) -> Kinds {
     let mut acknowledged = 0;
     for index in (0..f.blocks[block].ops.len()).rev() {
         let id = f.blocks[block].ops[index];
+        if f.ops[id].code.row().form == Form::Alu {
+            continue;
+        }
         let (op, (reads, writes)) = (f.ops[id], touched(f, &f.ops[id]));
         *later |= over_loop(f, &op, |inner| touched(f, inner).0);
         op.regions().iter().rev().for_each(|&region| acknowledged |= acknowledge(f, region, later));

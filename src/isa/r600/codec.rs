@@ -395,9 +395,9 @@ impl Program {
     }
 
     pub fn encode(mut self, chip: &Chip) -> Vec<u8> {
-        let mut code = vec![0u64; self.cf.len()];
+        let (mut code, mut words) = (vec![[0; 8]; self.cf.len()], Vec::new());
         for (at, cf) in self.cf.iter_mut().enumerate() {
-            let (mut c, mut words) = (Codec::encoder(), Vec::new());
+            let mut c = Codec::encoder();
             let address = match cf {
                 Cf::Write(write) => {
                     write.layout(&mut c, chip);
@@ -422,11 +422,11 @@ impl Program {
                     if words.is_empty() { 0 } else { flow.address as usize }
                 }
             };
-            code[at] = c.bits as u64;
-            code.resize(code.len().max(address + words.len()), 0);
-            code[address..address + words.len()].copy_from_slice(&words);
+            code[at] = (c.bits as u64).to_le_bytes();
+            code.resize(code.len().max(address + words.len()), [0; 8]);
+            code[address..].iter_mut().zip(words.drain(..)).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
         }
-        code.into_iter().flat_map(u64::to_le_bytes).collect()
+        code.into_flattened()
     }
 }
 

@@ -73,6 +73,7 @@ pub fn whole_of(instruction: OpCode) -> OpCode {
 }
 
 /// PV and PS neither feed such an instruction nor hold its results.
+#[inline]
 pub fn is_double(op: OpCode) -> bool {
     op.row().needs & feature::FP64 != 0
 }

@@ -14,11 +14,14 @@ const FETCH_LATENCY: u32 = 8;
 pub struct Node {
     pub op: OpId,
     pub engine: Engine,
-    /// Each with whether it may share this node's group: it only overwrites what this one reads.
-    pub successors: SmallVec<[(u32, bool); 3]>,
+    pub successors: EdgeList,
+    /// The successors that may share this node's group: they only overwrite what this one reads.
+    pub sharers: EdgeList,
     pub waiting_for: u32,
     /// The next node comes right after this one. It reads the LDS queue or AR, or is the rest of a sample with gradients.
     pub leads: bool,
+    /// A barrier or a kill, which is alone in its group, and last in its clause.
+    pub is_final: bool,
     /// The longest path from here to the end.
     pub height: u32,
     /// The most fetches on a path to here.
@@ -27,14 +30,35 @@ pub struct Node {
     pub due: u32,
 }
 
-/// What the current run has done with a value, and with the cell that the value stands for.
-#[derive(Clone, Default)]
-pub struct Track {
-    run: u32,
-    definition: Option<u32>,
-    cell: Accesses,
+/// A linked list of nodes in [`Edges`]: 0 if it is empty, or else one more than the index of its first edge.
+#[derive(Clone, Copy, Default)]
+pub struct EdgeList(u32);
+
+/// Each with its node, and the rest of its list.
+pub struct Edges(Vec<(u32, EdgeList)>);
+
+impl Edges {
+    #[inline]
+    fn push(&mut self, list: &mut EdgeList, node: u32) {
+        self.0.push((node, *list));
+        *list = EdgeList(self.0.len() as u32);
+    }
+
+    /// Takes the first node off a list.
+    #[inline]
+    pub fn next(&self, list: &mut EdgeList) -> Option<u32> {
+        let &(node, rest) = self.0.get((list.0 as usize).wrapping_sub(1))?;
+        *list = rest;
+        Some(node)
+    }
+
+    #[inline]
+    fn nodes(&self, mut list: EdgeList) -> impl Iterator<Item = usize> {
+        std::iter::from_fn(move || self.next(&mut list).map(|node| node as usize))
+    }
 }
 
+/// To a cell, or to memory.
 #[derive(Clone, Default)]
 struct Accesses {
     last_write: Option<u32>,
@@ -59,17 +83,21 @@ struct History {
 
 struct Dag {
     nodes: Vec<Node>,
+    edges: Edges,
+    /// How many leaders come right before the last node.
+    leaders: usize,
     histories: [History; 4],
 }
 
 impl Dag {
     /// A leader takes on its follower's dependences, so that nothing can hold the follower up.
+    #[inline]
     fn depend(&mut self, on: u32, may_share: bool) {
         let last = self.nodes.len() - 1;
-        let leaders = (0..last).rev().take_while(|&leader| self.nodes[leader].leads).count();
-        let node = if (on as usize) < last - leaders { last - leaders } else { last };
+        let node = if (on as usize) < last - self.leaders { last - self.leaders } else { last };
         if node as u32 != on {
-            self.nodes[on as usize].successors.push((node as u32, may_share));
+            let Node { successors, sharers, .. } = &mut self.nodes[on as usize];
+            self.edges.push(if may_share { sharers } else { successors }, node as u32);
             self.nodes[node].waiting_for += 1;
         }
     }
@@ -132,83 +160,82 @@ impl Dag {
 }
 
 impl Bundler<'_, '_> {
-    fn track(&mut self, value: Value) -> &mut Track {
-        let track = &mut self.tracks[value];
-        if track.run != self.runs {
-            *track = Track { run: self.runs, ..Track::default() };
-        }
-        track
-    }
-
-    pub(super) fn dependences(&mut self, run: &[OpId]) -> Vec<Node> {
-        self.runs += 1;
-        let mut dag = Dag { nodes: Vec::with_capacity(run.len()), histories: Default::default() };
+    pub(super) fn dependences(&mut self, run: &[OpId]) -> (Vec<Node>, Edges) {
+        let (f, first) = (&*self.b.f, self.nodes_so_far);
+        self.nodes_so_far += run.len() as u32;
+        let (nodes, edges) = (Vec::with_capacity(run.len()), Edges(Vec::with_capacity(2 * run.len())));
+        let mut dag = Dag { nodes, edges, leaders: 0, histories: Default::default() };
+        let mut shared_cells = HashMap::<Value, Accesses>::new();
         for (&id, index) in run.iter().zip(0..) {
-            let op = self.b.f.ops[id];
+            let (op, row) = (&f.ops[id], f.ops[id].code.row());
             let sets_gradient = matches!(op.code, r600::TEX_SET_GRADIENTS_H | r600::TEX_SET_GRADIENTS_V);
-            let leads = (sets_gradient
-                || matches!(op.code.row().storage, Storage::LdsQueue | Storage::AddressRegister))
+            let leads = (sets_gradient || matches!(row.storage, Storage::LdsQueue | Storage::AddressRegister))
                 && index as usize + 1 < run.len();
             dag.nodes.push(Node {
                 op: id,
-                engine: engine(&op),
-                successors: SmallVec::new(),
+                engine: engine(op),
+                successors: EdgeList::default(),
+                sharers: EdgeList::default(),
                 waiting_for: 0,
                 leads,
+                is_final: row.form == Form::Alu && row.has_effect(),
                 height: 0,
                 level: 0,
                 due: u32::MAX,
             });
-            for &operand in op
-                .operands
-                .iter()
-                .filter(|&&operand| self.b.f.as_constant(operand).is_none())
-                .collect::<SmallVec<[_; 4]>>()
-            {
-                self.track(operand).definition.into_iter().for_each(|definition| dag.depend(definition, false));
+            for &operand in op.operands {
+                if let Some(definition) = self.definitions[operand].checked_sub(first) {
+                    dag.depend(definition, false);
+                }
                 if self.cells.is_shared(operand) {
-                    self.track(self.cells.find(operand)).cell.reads_since.push(index);
+                    shared_cells.entry(self.cells.find(operand)).or_default().reads_since.push(index);
                 }
             }
             for result in op.results.iter() {
-                self.track(result).definition = Some(index);
+                self.definitions[result] = first + index;
                 if self.cells.is_shared(result) {
                     let fresh = Accesses { last_write: Some(index), ..Accesses::default() };
-                    dag.follow(&std::mem::replace(&mut self.track(self.cells.find(result)).cell, fresh), true, true);
+                    if let Some(earlier) = shared_cells.insert(self.cells.find(result), fresh) {
+                        dag.follow(&earlier, true, true);
+                    }
                 }
             }
-            if index > 0 && dag.nodes[index as usize - 1].leads && engine(&op) == Engine::Fetch {
+            if dag.leaders > 0 && engine(op) == Engine::Fetch {
                 dag.depend(index - 1, false);
             }
-            if op.code.row().has_effect() {
-                dag.order_effect(self.b.f, &op);
+            if row.has_effect() {
+                dag.order_effect(f, op);
             }
+            dag.leaders = if leads { dag.leaders + 1 } else { 0 };
         }
-        prioritize(self.b.f, &mut dag.nodes);
-        dag.nodes
+        prioritize(f, &mut dag.nodes, &dag.edges);
+        (dag.nodes, dag.edges)
     }
 }
 
-fn prioritize(f: &Function, nodes: &mut [Node]) {
+fn prioritize(f: &Function, nodes: &mut [Node], edges: &Edges) {
     for index in 0..nodes.len() {
-        let (node, later) = nodes[index..].split_first_mut().expect("the index is in range");
-        for &(successor, _) in &node.successors {
-            let successor = &mut later[successor as usize - index - 1];
-            successor.level = successor.level.max(node.level + u32::from(node.engine == Engine::Fetch));
+        let Node { successors, sharers, level, engine, .. } = nodes[index];
+        let level = level + u32::from(engine == Engine::Fetch);
+        if level > 0 {
+            let raise = |successor: usize| nodes[successor].level = nodes[successor].level.max(level);
+            edges.nodes(successors).chain(edges.nodes(sharers)).for_each(raise);
         }
     }
     for index in (0..nodes.len()).rev() {
-        let (node, later) = nodes[index..].split_first_mut().expect("the index is in range");
+        let node = &nodes[index];
         let latency = match node.engine {
             Engine::Fetch => FETCH_LATENCY,
             Engine::Alu => 1 + u32::from(f.ops[node.op].code.row().storage == Storage::LdsQueue),
             _ => 0,
         };
-        node.height = latency;
-        for &(successor, may_share) in &node.successors {
-            let successor = &later[successor as usize - index - 1];
-            node.height = node.height.max(successor.height + if may_share { 0 } else { latency });
-            node.due = node.due.min(if successor.engine == Engine::Fetch { successor.level } else { successor.due });
-        }
+        let (mut height, mut due) = (latency, node.due);
+        let mut meet = |successor: &Node, distance: u32| {
+            height = height.max(successor.height + distance);
+            due = due.min(if successor.engine == Engine::Fetch { successor.level } else { successor.due });
+        };
+        edges.nodes(node.successors).for_each(|successor| meet(&nodes[successor], latency));
+        edges.nodes(node.sharers).for_each(|successor| meet(&nodes[successor], 0));
+        (nodes[index].height, nodes[index].due) = (height, due);
     }
 }

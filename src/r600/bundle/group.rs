@@ -1,14 +1,15 @@
 //! One ALU group while it fills up: slots, read ports, literals and constants.
 
-use super::ports::{Ports, Read, Reader};
+use super::ports::{Choices, Ports, Read, Registers, Reserved};
 use crate::ir::OpId;
 use crate::spec::Unit;
+use smallvec::SmallVec;
 
 /// A set of at most `N` numbers.
 #[derive(Clone, Copy)]
 pub struct Few<const N: usize> {
     items: [u32; N],
-    count: usize,
+    count: u32,
 }
 
 impl<const N: usize> Default for Few<N> {
@@ -19,12 +20,13 @@ impl<const N: usize> Default for Few<N> {
 
 impl<const N: usize> Few<N> {
     pub fn as_slice(&self) -> &[u32] {
-        &self.items[..self.count]
+        &self.items[..self.count as usize]
     }
 
+    #[inline]
     pub fn insert(&mut self, item: u32) -> Option<()> {
-        if !self.as_slice().contains(&item) {
-            *self.items.get_mut(self.count)? = item;
+        if self.as_slice().iter().all(|&other| other != item) {
+            *self.items.get_mut(self.count as usize)? = item;
             self.count += 1;
         }
         Some(())
@@ -36,7 +38,6 @@ const DWORDS_PER_HALF: u32 = 2;
 pub const DWORDS_PER_LOCK: u32 = 128;
 
 /// What an op asks of a group.
-#[derive(Clone, Copy)]
 pub struct Demand {
     pub op: OpId,
     pub unit: Unit,
@@ -45,7 +46,7 @@ pub struct Demand {
     pub reads: [Read; 3],
     /// The slots and the reads of an op that fills several.
     pub together: u8,
-    pub reserved: Ports,
+    pub reserved: Option<Box<Reserved>>,
     pub literals: Few<4>,
     pub kcache_dwords: Few<4>,
     /// It reads both halves of a constant register that AR picks.
@@ -67,107 +68,162 @@ impl Demand {
     }
 }
 
+/// An op that is in a group.
 #[derive(Clone, Copy)]
+pub struct Member {
+    pub op: OpId,
+    pub unit: Unit,
+    channel: Option<u8>,
+    fixed_slots: u8,
+    reads: [Read; 3],
+}
+
+/// How many vector slots an op with these fixed ones takes.
+fn slot_count(fixed_slots: u8) -> u8 {
+    const COUNTS: [u8; 16] = [1, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4];
+    COUNTS[usize::from(fixed_slots & 0b1111)]
+}
+
+#[derive(Default)]
 pub struct Group {
-    demands: [Option<Demand>; 5],
-    pub readers: [Reader; 5],
-    pub count: usize,
-    ports: Ports,
+    members: SmallVec<[Member; 5]>,
+    /// These two are by member.
+    choices: [Choices; 5],
+    pub swizzles: [u8; 5],
+    /// The member in slot t.
+    pub in_trans: Option<usize>,
     has_trans_slot: bool,
-    literals: Few<4>,
-    halves: Few<2>,
-    pub locks: Few<2>,
+    /// The vector slots that are spoken for, and how many are in use.
+    fixed_slots: u8,
+    used_slots: u8,
+    registers: Registers,
+    ports: Ports,
+    /// Those of `ports` that an op of several slots has.
+    reserved: Ports,
+    constants: Constants,
     exclusive: u8,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Constants {
+    literals: Few<4>,
+    halves: Few<2>,
+    locks: Few<2>,
+}
+
+impl Constants {
+    fn with(mut self, demand: &Demand) -> Option<Constants> {
+        demand.literals.as_slice().iter().try_for_each(|&literal| self.literals.insert(literal))?;
+        if demand.reads_row {
+            [u32::MAX, u32::MAX - 1].into_iter().try_for_each(|half| self.halves.insert(half))?;
+        }
+        for &dword in demand.kcache_dwords.as_slice() {
+            self.halves.insert(dword / DWORDS_PER_HALF)?;
+            self.locks.insert(dword / DWORDS_PER_LOCK)?;
+        }
+        Some(self)
+    }
+}
+
 impl Group {
-    pub fn new(has_trans_slot: bool, locks: Few<2>) -> Group {
-        let (readers, ports, literals, halves) = Default::default();
-        Group { demands: [None; 5], readers, count: 0, ports, has_trans_slot, literals, halves, locks, exclusive: 0 }
+    pub fn new(has_trans_slot: bool) -> Group {
+        Group { has_trans_slot, ..Group::default() }
     }
 
-    pub fn demands(&self) -> impl Iterator<Item = &Demand> {
-        self.demands.iter().flatten()
+    /// Makes it an empty group of a clause with these locks.
+    pub fn clear(&mut self, locks: Few<2>) {
+        self.members.clear();
+        (self.in_trans, self.fixed_slots, self.used_slots, self.exclusive) = Default::default();
+        (self.registers, self.ports, self.reserved) = Default::default();
+        self.constants = Constants { locks, ..Constants::default() };
     }
 
-    fn in_vector_slots(&self) -> impl Iterator<Item = &Demand> {
-        self.demands().zip(&self.readers).filter(|(_, reader)| !reader.is_trans).map(|(demand, _)| demand)
+    pub fn members(&self) -> &[Member] {
+        &self.members
     }
 
-    /// The vector slots that are spoken for, and how many are in use.
-    fn vector_use(&self) -> (u8, u32) {
-        self.in_vector_slots().fold((0, 0), |(fixed, count), demand| {
-            (fixed | demand.fixed_slots(), count + demand.fixed_slots().count_ones().max(1))
-        })
+    pub fn locks(&self) -> Few<2> {
+        self.constants.locks
     }
 
     fn trans_is_free(&self) -> bool {
-        self.has_trans_slot && self.readers[..self.count].iter().all(|reader| !reader.is_trans)
+        self.has_trans_slot && self.in_trans.is_none()
     }
 
     pub fn is_full(&self) -> bool {
-        self.vector_use().1 == 4 && !self.trans_is_free()
+        self.used_slots == 4 && !self.trans_is_free()
     }
 
     pub fn words(&self) -> usize {
-        self.vector_use().1 as usize
-            + usize::from(self.has_trans_slot && !self.trans_is_free())
-            + self.literals.count.div_ceil(2)
+        let literal_pairs = self.constants.literals.count.div_ceil(2) as usize;
+        usize::from(self.used_slots) + usize::from(self.in_trans.is_some()) + literal_pairs
     }
 
     /// Whether the op goes to t, and which other one moves there to make room. An op that any slot can run goes to t
     /// only when the slot of its channel is taken, since that is how the hardware tells.
     fn find_slot(&self, demand: &Demand) -> Option<(bool, Option<usize>)> {
-        let ((fixed, used), wanted) = (self.vector_use(), demand.fixed_slots());
-        if demand.unit != Unit::Trans && fixed & wanted == 0 && used + wanted.count_ones().max(1) <= 4 {
+        let (fixed, used, wanted) = (self.fixed_slots, self.used_slots, demand.fixed_slots());
+        if demand.unit != Unit::Trans && fixed & wanted == 0 && used + slot_count(wanted) <= 4 {
             return Some((false, None));
         }
         let makes_room =
-            |other: &Demand| other.unit == Unit::AnySlot && (fixed & wanted == 0 || other.fixed_slots() == wanted);
+            |other: &Member| other.unit == Unit::AnySlot && (fixed & wanted == 0 || other.fixed_slots == wanted);
         match demand.unit {
             _ if !self.trans_is_free() => None,
             Unit::Trans | Unit::AnySlot => Some((true, None)),
-            Unit::Together if used + wanted.count_ones() > 5 => None,
+            Unit::Together if used + slot_count(wanted) > 5 => None,
             Unit::Together => {
                 let frees_all =
-                    |other: &Demand| other.unit == Unit::AnySlot && fixed & wanted & !other.fixed_slots() == 0;
-                Some((false, Some(self.demands().position(frees_all)?)))
+                    |other: &Member| other.unit == Unit::AnySlot && fixed & wanted & !other.fixed_slots == 0;
+                Some((false, Some(self.members.iter().position(frees_all)?)))
             }
-            _ => Some((false, Some(self.demands().position(makes_room)?))),
+            _ => Some((false, Some(self.members.iter().position(makes_room)?))),
         }
     }
 
     pub fn add(&mut self, demand: &Demand) -> Option<()> {
         let (is_trans, moved) = self.find_slot(demand).filter(|_| self.exclusive & demand.exclusive == 0)?;
-        let (mut literals, mut halves, mut locks) = (self.literals, self.halves, self.locks);
-        demand.literals.as_slice().iter().try_for_each(|&literal| literals.insert(literal))?;
-        [u32::MAX, u32::MAX - 1].into_iter().filter(|_| demand.reads_row).try_for_each(|half| halves.insert(half))?;
-        for &dword in demand.kcache_dwords.as_slice() {
-            halves.insert(dword / DWORDS_PER_HALF)?;
-            locks.insert(dword / DWORDS_PER_LOCK)?;
+        let (constants, mut registers, count) = (self.constants.with(demand)?, self.registers, self.members.len());
+        self.choices[count] = registers.choices(&demand.reads, is_trans)?;
+        let reserved = demand.reserved.as_ref().map_or(Some(self.reserved), |own| own.ports(&mut registers))?;
+        self.ports = match moved {
+            Some(moved) => {
+                let mut choices = self.choices;
+                choices[moved] = registers.choices(&self.members[moved].reads, true)?;
+                let ports = reserved.fit(&choices[..=count], &mut self.swizzles)?;
+                (self.choices, self.in_trans) = (choices, Some(moved));
+                self.fixed_slots &= !self.members[moved].fixed_slots;
+                self.used_slots -= 1;
+                ports
+            }
+            None => {
+                let is_simple = demand.unit != Unit::Together;
+                let beside_the_others =
+                    is_simple.then(|| self.ports.fit(&self.choices[count..=count], &mut self.swizzles[count..]));
+                beside_the_others.flatten().or_else(|| reserved.fit(&self.choices[..=count], &mut self.swizzles))?
+            }
+        };
+        let (&Demand { op, unit, channel, reads, .. }, fixed_slots) = (demand, demand.fixed_slots());
+        if is_trans {
+            self.in_trans = Some(count);
+        } else {
+            self.fixed_slots |= fixed_slots;
+            self.used_slots += slot_count(fixed_slots);
         }
-        let (mut readers, count) = (self.readers, self.count);
-        readers[count] = Reader { reads: demand.reads, is_trans, swizzle: 0 };
-        moved.into_iter().for_each(|moved| readers[moved].is_trans = true);
-        let is_simple = moved.is_none() && demand.unit != Unit::Together;
-        let beside_the_others = if is_simple { self.ports.fit(&mut readers[count..=count]) } else { None };
-        let reserved = || self.demands().find(|other| other.unit == Unit::Together).unwrap_or(demand).reserved;
-        self.ports = beside_the_others.or_else(|| reserved().fit(&mut readers[..=count]))?;
-        (self.literals, self.halves, self.locks, self.readers) = (literals, halves, locks, readers);
-        (self.demands[count], self.count, self.exclusive) =
-            (Some(*demand), count + 1, self.exclusive | demand.exclusive);
+        (self.constants, self.registers, self.reserved) = (constants, registers, reserved);
+        self.exclusive |= demand.exclusive;
+        self.members.push(Member { op, unit, channel, fixed_slots, reads });
         Some(())
     }
 
     /// The channels that member `index` may choose from, given the vector slots that the free ones before it took.
+    #[inline]
     pub fn channels_for(&self, index: usize, taken: u8) -> u8 {
-        match self.demands[index] {
-            Some(Demand { channel: Some(channel), .. }) => 1 << channel,
-            Some(demand) if !self.readers[index].is_trans => match demand.fixed_slots() {
-                0 => 0b1111 & !self.vector_use().0 & !taken,
-                slots => slots,
-            },
-            _ => 0b1111,
+        match self.members[index] {
+            Member { channel: Some(channel), .. } => 1 << channel,
+            _ if self.in_trans == Some(index) => 0b1111,
+            Member { fixed_slots: 0, .. } => 0b1111 & !self.fixed_slots & !taken,
+            Member { fixed_slots, .. } => fixed_slots,
         }
     }
 }

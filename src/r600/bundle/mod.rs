@@ -19,14 +19,14 @@ pub fn bundle(f: &mut Function, target: Target) -> Result<()> {
     let (entry, cells) = (f.entry(), Cells::of(f, target.chip)?);
     let mut pressure = Pressure { uses_left: f.use_counts(), by_channel: [0; 4], total: 0 };
     pressure.by_channel[INDEXED_CHANNEL as usize] = f.frame.indexed_dwords as i32;
-    let (tracks, forwarded_in) = (f.values.parallel(dag::Track::default()), f.values.parallel(0));
+    let (definitions, forwarded_in) = (f.values.parallel(0), f.values.parallel(0));
     let mut bundler = Bundler {
         b: Builder::new(f, entry),
         target,
         cells,
         pressure,
-        tracks,
-        runs: 0,
+        definitions,
+        nodes_so_far: 1,
         forwarded_in,
         groups: 1,
         peak: 0,
@@ -42,11 +42,15 @@ struct Pressure {
 }
 
 impl Pressure {
+    #[inline]
     fn emptiest(&self, channels: u8) -> u8 {
-        (0..4)
-            .filter(|channel| channels >> channel & 1 != 0)
-            .min_by_key(|&channel| self.by_channel[channel as usize])
-            .unwrap_or(0)
+        let (mut best, mut least) = (0, i32::MAX);
+        for (channel, live) in (0..).zip(self.by_channel) {
+            if channels >> channel & 1 != 0 && live < least {
+                (best, least) = (channel, live);
+            }
+        }
+        best
     }
 }
 
@@ -55,9 +59,10 @@ struct Bundler<'b, 'a> {
     target: Target<'b>,
     cells: Cells,
     pressure: Pressure,
-    tracks: Table<Value, dag::Track>,
-    /// How many runs and groups there have been. These number them.
-    runs: u32,
+    /// The node that gives a value. The nodes of all runs are numbered together, from 1.
+    definitions: Table<Value, u32>,
+    nodes_so_far: u32,
+    /// How many groups there have been. This numbers them.
     groups: u32,
     /// The group in which a value can be read from PV or PS.
     forwarded_in: Table<Value, u32>,
@@ -70,16 +75,17 @@ impl Bundler<'_, '_> {
         let (ops, mut run) = (self.b.refill(block), Vec::new());
         self.b.f.blocks[block].params.clone().into_iter().for_each(|param| self.define(param, None));
         for id in ops {
-            let op = self.b.f.ops[id];
-            if engine(&op) != Engine::None {
+            if engine(&self.b.f.ops[id]) != Engine::None {
                 run.push(id);
                 continue;
             }
+            let op = self.b.f.ops[id];
             if op.code.row().form != Form::Source {
-                self.schedule(&std::mem::take(&mut run))?;
+                self.schedule(&run)?;
+                run.clear();
             }
             self.b.append(id);
-            self.consume(&op);
+            self.consume(op.operands);
             op.blocks.iter().try_for_each(|&region| self.block(region))?;
             self.b.block = block;
             op.results.iter().for_each(|result| self.define(result, None));
@@ -88,6 +94,7 @@ impl Bundler<'_, '_> {
     }
 
     /// Fixes a value's channel, if it has none yet, and counts it as live.
+    #[inline]
     fn define(&mut self, value: Value, channel: Option<u8>) {
         if !is_in_register(self.b.f, value) {
             return;
@@ -100,8 +107,9 @@ impl Bundler<'_, '_> {
         self.pressure.total += change;
     }
 
-    fn consume(&mut self, op: &Op) {
-        for &value in op.operands {
+    #[inline]
+    fn consume(&mut self, operands: &[Value]) {
+        for &value in operands {
             self.pressure.uses_left[value] -= 1;
             if let (0, Some(channel)) = (self.pressure.uses_left[value], self.b.f.values[value].place.channel) {
                 self.pressure.by_channel[channel as usize] -= 1;
@@ -113,8 +121,10 @@ impl Bundler<'_, '_> {
     /// How many more values are live after an op than before.
     fn growth(&self, op: &Op) -> i32 {
         let dies = |&(index, &value): &(usize, &Value)| {
-            let uses_here = op.operands[index..].iter().filter(|&&other| other == value).count();
-            self.pressure.uses_left[value] as usize == uses_here && is_in_register(self.b.f, value)
+            let (uses_left, rest) = (self.pressure.uses_left[value] as usize, &op.operands[index..]);
+            uses_left <= rest.len()
+                && uses_left == rest.iter().map(|&other| usize::from(other == value)).sum::<usize>()
+                && is_in_register(self.b.f, value)
         };
         op.results.len() as i32 - op.operands.iter().enumerate().filter(dies).count() as i32
     }

@@ -4,9 +4,9 @@
 //! wait for a clause to end anyway. Once many values are live, only ops that add none may jump the source's order.
 
 use super::Bundler;
-use super::dag::Node;
+use super::dag::{Edges, Node};
 use super::group::{Demand, Few, Group};
-use super::ports::{Ports, Read, Reader};
+use super::ports::{Read, Reserved};
 use crate::error::Result;
 use crate::ir::*;
 use crate::isa::r600::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS, fixed_swizzle};
@@ -14,7 +14,6 @@ use crate::r600::*;
 use crate::spec::Unit;
 use crate::tables::feature;
 use smallvec::SmallVec;
-use std::cmp::Reverse;
 
 /// How far past the first unscheduled op the scheduler looks, and how many ops it tries for one group.
 const WINDOW: usize = 400;
@@ -33,6 +32,19 @@ const USES_PREDICATE: u8 = 4;
 /// Two followers might not fit in one group.
 const LEADS: u8 = 8;
 
+/// By slot and swizzle, for all ops to share.
+static SLOT_ATTRS: [[[(Key, u32); 2]; 6]; 5] = {
+    const fn of(slot: u32) -> [[(Key, u32); 2]; 6] {
+        let (mut all, mut swizzle) = ([[(Key::Slot, slot); 2]; 6], 0);
+        while swizzle < all.len() {
+            all[swizzle][1] = (Key::Swizzle, swizzle as u32);
+            swizzle += 1;
+        }
+        all
+    }
+    [of(0), of(1), of(2), of(3), of(4)]
+};
+
 struct Clause {
     block: BlockId,
     words: usize,
@@ -41,6 +53,7 @@ struct Clause {
 
 struct Run {
     nodes: Vec<Node>,
+    edges: Edges,
     is_done: Vec<bool>,
     first_left: usize,
     left: usize,
@@ -71,8 +84,9 @@ impl Run {
             Engine::Fetch => insert_in_order(&mut self.ready_fetches),
             Engine::ControlFlow => insert_in_order(&mut self.ready_writes),
             _ => {
-                let rank = |index: u32| (Reverse(self.nodes[index as usize].height), index);
-                self.ready_alu.insert(self.ready_alu.partition_point(|&other| rank(other) < rank(index)), index);
+                let rank = |index: u32| u64::from(!self.nodes[index as usize].height) << 32 | u64::from(index);
+                let own = rank(index);
+                self.ready_alu.insert(self.ready_alu.partition_point(|&other| rank(other) < own), index);
             }
         }
     }
@@ -91,18 +105,20 @@ impl Run {
     }
 
     /// Lets go of the successors that may share the node's group, or of the others.
+    #[inline]
     fn release(&mut self, index: u32, sharing: bool) {
-        for at in 0..self.nodes[index as usize].successors.len() {
-            let (successor, may_share) = self.nodes[index as usize].successors[at];
-            if may_share == sharing {
-                self.nodes[successor as usize].waiting_for -= 1;
-                if self.nodes[successor as usize].waiting_for == 0 {
-                    self.make_ready(successor);
-                }
+        let node = &self.nodes[index as usize];
+        let mut list = if sharing { node.sharers } else { node.successors };
+        while let Some(successor) = self.edges.next(&mut list) {
+            let waiting_for = &mut self.nodes[successor as usize].waiting_for;
+            *waiting_for -= 1;
+            if *waiting_for == 0 {
+                self.make_ready(successor);
             }
         }
     }
 
+    #[inline]
     fn mark_done(&mut self, index: u32) {
         self.is_done[index as usize] = true;
         self.left -= 1;
@@ -115,8 +131,11 @@ impl Bundler<'_, '_> {
         let Some(&last) = ops.last() else { return Ok(()) };
         let is_tight = self.target.attempt > 0;
         self.peak = self.source_order_peak(ops).max(if is_tight { 0 } else { self.peak });
+        let (nodes, edges) = self.dependences(ops);
+        let mut group = Group::new(self.target.chip.has(feature::TRANS_SLOT));
         let mut run = Run {
-            nodes: self.dependences(ops),
+            nodes,
+            edges,
             is_done: vec![false; ops.len()],
             first_left: 0,
             left: ops.len(),
@@ -136,7 +155,8 @@ impl Bundler<'_, '_> {
         };
         while run.left > 0 {
             run.slide_window();
-            let progressed = !self.should_fetch(&run) && self.fill_group(&mut run) || self.end_clause(&mut run);
+            let progressed =
+                !self.should_fetch(&run) && self.fill_group(&mut run, &mut group) || self.end_clause(&mut run);
             if !progressed {
                 return self.b.f.ops[ops[run.first_left]].loc.fail("this op fits no bundle: run 'r600-operands' first");
             }
@@ -147,16 +167,21 @@ impl Bundler<'_, '_> {
 
     fn source_order_peak(&mut self, ops: &[OpId]) -> i32 {
         let (mut live, mut peak) = (self.pressure.total, self.pressure.total);
-        for &op in ops {
-            live += self.growth(&self.b.f.ops[op]);
+        let (f, uses_left) = (&*self.b.f, &mut self.pressure.uses_left);
+        for op in ops.iter().map(|&op| &f.ops[op]) {
+            live += op.results.len() as i32;
+            for &value in op.operands {
+                uses_left[value] -= 1;
+                live -= i32::from(uses_left[value] == 0 && is_in_register(f, value));
+            }
             peak = peak.max(live);
-            self.b.f.ops[op].operands.iter().for_each(|&value| self.pressure.uses_left[value] -= 1);
         }
-        ops.iter().flat_map(|&op| self.b.f.ops[op].operands).for_each(|&value| self.pressure.uses_left[value] += 1);
+        ops.iter().for_each(|&op| f.ops[op].operands.iter().for_each(|&value| uses_left[value] += 1));
         peak
     }
 
     /// `pending` values are about to become live.
+    #[inline]
     fn is_affordable(&self, run: &Run, index: u32, pending: i32) -> bool {
         let op = &self.b.f.ops[run.nodes[index as usize].op];
         let room = run.limit - self.pressure.total - pending;
@@ -216,7 +241,7 @@ impl Bundler<'_, '_> {
         let id = run.nodes[index as usize].op;
         let op = self.b.f.ops[id];
         self.b.f.blocks[block].ops.push(id);
-        self.consume(&op);
+        self.consume(op.operands);
         op.results.iter().for_each(|result| self.define(result, None));
         run.mark_done(index);
     }
@@ -229,6 +254,7 @@ impl Bundler<'_, '_> {
         region
     }
 
+    #[inline(always)]
     fn read(&self, source: Value, demand: &mut Demand) -> Read {
         let f = &*self.b.f;
         match location(f, source) {
@@ -272,27 +298,13 @@ impl Bundler<'_, '_> {
             reads,
             together: 0,
             reads_row: false,
-            reserved: Ports::default(),
+            reserved: None,
             literals,
             kcache_dwords,
             exclusive: 0,
         };
         if row.form == Form::Slots {
-            demand.unit = Unit::Together;
-            demand.channel = channel.filter(|_| op.results.len() == 1);
-            demand.together = (1 << row.slot_operands(self.target.chip.generation).count()) - 1;
-            if op.code == r600::CONSTANT_ROW {
-                demand.exclusive = USES_ADDRESS_REGISTER;
-                demand.reads_row = true;
-                return demand;
-            }
-            for operands in row.slot_operands(self.target.chip.generation) {
-                let mut reader = Reader { swizzle: fixed_swizzle(row.instruction), ..Reader::default() };
-                for (read, at) in reader.reads.iter_mut().zip(operands).filter(|(_, at)| !row.operands[*at].immediate) {
-                    *read = self.read(op.operands[at], &mut demand);
-                }
-                demand.reserved = demand.reserved.reserve(&reader).unwrap_or(demand.reserved);
-            }
+            self.demand_slots(op, &mut demand);
             return demand;
         }
         for (index, &source) in alu_sources(op).iter().enumerate() {
@@ -325,15 +337,37 @@ impl Bundler<'_, '_> {
         demand
     }
 
+    /// For an op that fills several.
+    fn demand_slots(&self, op: &Op, demand: &mut Demand) {
+        let (row, generation) = (op.code.row(), self.target.chip.generation);
+        demand.unit = Unit::Together;
+        demand.channel = demand.channel.filter(|_| op.results.len() == 1);
+        demand.together = (1 << row.slot_operands(generation).count()) - 1;
+        if op.code == r600::CONSTANT_ROW {
+            demand.exclusive = USES_ADDRESS_REGISTER;
+            demand.reads_row = true;
+            return;
+        }
+        let mut reserved = Box::<Reserved>::default();
+        for operands in row.slot_operands(generation) {
+            let mut reads = [Read::Nothing; 3];
+            for (read, at) in reads.iter_mut().zip(operands).filter(|(_, at)| !row.operands[*at].immediate) {
+                *read = self.read(op.operands[at], demand);
+            }
+            reserved.add(&reads, fixed_swizzle(row.instruction));
+        }
+        demand.reserved = Some(reserved);
+    }
+
     /// Returns whether some op could be scheduled.
-    fn fill_group(&mut self, run: &mut Run) -> bool {
+    fn fill_group(&mut self, run: &mut Run, group: &mut Group) -> bool {
         if run.followers.is_empty()
             && run.clause.take_if(|clause| clause.words + MAX_GROUP_WORDS > MAX_ALU_CLAUSE).is_some()
         {
             self.groups += 1;
         }
         let (words, locks) = run.clause.as_ref().map_or((0, Few::default()), |clause| (clause.words, clause.locks));
-        let mut group = Group::new(self.target.chip.has(feature::TRANS_SLOT), locks);
+        group.clear(locks);
         let mut members: SmallVec<[u32; 5]> = SmallVec::new();
         for index in std::mem::take(&mut run.followers) {
             if group.add(&self.demand(run.nodes[index as usize].op)).is_none() {
@@ -347,9 +381,8 @@ impl Bundler<'_, '_> {
             run.ready_alu.get(next).filter(|_| tries < MAX_TRIES && !group.is_full() && !ends_clause)
         {
             let node = &run.nodes[index as usize];
-            // A barrier or a kill is alone, and last in its clause. A leader needs room for its follower's group.
-            let is_final =
-                self.b.f.ops[node.op].code.row().form == Form::Alu && self.b.f.ops[node.op].code.row().has_effect();
+            // A leader needs room for its follower's group.
+            let is_final = node.is_final;
             let is_allowed = (!is_final || members.is_empty())
                 && (!node.leads || words + 2 * (MAX_GROUP_WORDS + 1) <= MAX_ALU_CLAUSE);
             let is_tried = is_allowed && self.is_affordable(run, index, members.len() as i32);
@@ -372,17 +405,18 @@ impl Bundler<'_, '_> {
         if members.is_empty() {
             return false;
         }
-        self.commit(run, &group);
-        members.into_iter().for_each(|index| run.release(index, false));
+        self.commit(run, group);
+        members.iter().for_each(|&index| run.release(index, false));
         if ends_clause {
             (run.clause, self.groups) = (None, self.groups + 1);
         }
         true
     }
 
+    #[inline]
     fn join(&mut self, run: &mut Run, index: u32, members: &mut SmallVec<[u32; 5]>) {
         members.push(index);
-        self.consume(&{ self.b.f.ops[run.nodes[index as usize].op] });
+        self.consume(self.b.f.ops[run.nodes[index as usize].op].operands);
         run.mark_done(index);
     }
 
@@ -390,31 +424,30 @@ impl Bundler<'_, '_> {
     fn commit(&mut self, run: &mut Run, group: &Group) {
         self.groups += 1;
         let (mut slots, mut taken) = ([None; 5], 0);
-        for (index, (demand, reader)) in group.demands().zip(&group.readers).enumerate() {
+        for (index, (member, &swizzle)) in group.members().iter().zip(&group.swizzles).enumerate() {
             let channel = self.pressure.emptiest(group.channels_for(index, taken));
-            let slot = if reader.is_trans {
-                TRANS
-            } else if demand.unit == Unit::Together {
-                0
-            } else {
-                channel.into()
+            let slot = match member.unit {
+                _ if group.in_trans == Some(index) => TRANS,
+                Unit::Together => 0,
+                _ => channel.into(),
             };
-            (slots[slot], taken) = (Some(demand.op), taken | 1 << slot);
-            for result in self.b.f.ops[demand.op].results.iter() {
+            (slots[slot], taken) = (Some(member.op), taken | 1 << slot);
+            for result in self.b.f.ops[member.op].results.iter() {
                 self.define(result, Some(channel));
                 self.forwarded_in[result] = self.groups;
             }
-            let attrs = [(Key::Slot, slot as u32), (Key::Swizzle, reader.swizzle.into())];
-            self.b.attach(demand.op, &attrs[..1 + usize::from(reader.swizzle != 0)]);
+            let attrs = &SLOT_ATTRS[slot][usize::from(swizzle)];
+            self.b.f.ops[member.op].attrs = Attrs(&attrs[..1 + usize::from(swizzle != 0)]);
         }
-        let ops: Vec<OpId> = slots.into_iter().flatten().collect();
+        let mut ops = Vec::with_capacity(group.members().len());
+        slots.into_iter().flatten().for_each(|op| ops.push(op));
         let clause = run.clause.take().unwrap_or_else(|| Clause {
             block: self.open(r600::ALU_CLAUSE, self.b.block, ops[0]),
             words: 0,
-            locks: group.locks,
+            locks: group.locks(),
         });
         let bundle = self.open(r600::BUNDLE, clause.block, ops[0]);
-        let mut clause = Clause { words: clause.words + group.words(), locks: group.locks, ..clause };
+        let mut clause = Clause { words: clause.words + group.words(), locks: group.locks(), ..clause };
         if let Some(&op) = ops.iter().find(|&&op| self.needs_pause_after(&self.b.f.ops[op])) {
             self.pause(&mut clause, op);
         }

@@ -2,6 +2,11 @@
 
 use super::*;
 
+/// By slot: the results of the group before.
+type Forwarded = [Value; 5];
+const NO_VALUE: Value = Value(u32::MAX);
+const NONE_FORWARDED: Forwarded = [NO_VALUE; 5];
+
 impl Emitter<'_, '_> {
     pub(super) fn alu_clause(&mut self, block: BlockId) -> AluClause {
         let f = self.f;
@@ -11,34 +16,38 @@ impl Emitter<'_, '_> {
             groups: Vec::with_capacity(f.blocks[block].ops.len()),
             ..AluClause::default()
         };
-        let mut previous = [None; 5];
+        let mut previous = NONE_FORWARDED;
         for bundle in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
-            let (mut group, mut results) = (Group::default(), [None; 5]);
+            let (group, mut results) = (clause.groups.push_mut(Group::default()), NONE_FORWARDED);
             for op in f.blocks[bundle.blocks[0]].ops.iter().map(|&op| &f.ops[op]) {
                 let slot = op.attrs.get(Key::Slot).unwrap_or(0) as usize;
                 if op.code.row().form == Form::Slots {
                     if is_double(op.code) {
                         self.resources.double_denormals = !f.attrs.has(Key::CloverScratch);
-                        self.slots(op, &[None; 5], &mut group, &mut clause.locks);
+                        self.slots(op, &NONE_FORWARDED, group, &mut clause.locks);
                         continue;
                     }
-                    self.slots(op, &previous, &mut group, &mut clause.locks);
+                    self.slots(op, &previous, group, &mut clause.locks);
                     // A sum is forwarded from x, wherever it is written.
                     let first = first_result_channel(f, op, self.chip).unwrap_or(0).into();
-                    results[first..].iter_mut().zip(op.results.iter()).for_each(|(slot, result)| *slot = Some(result));
+                    results[first..].iter_mut().zip(op.results.iter()).for_each(|(slot, result)| *slot = result);
                     continue;
                 }
                 let mut alu = self.alu(op, slot);
                 for (index, &value) in alu_sources(op).iter().enumerate() {
                     let (neg, abs) = (op.flags.intersects(Flags::neg(index)), op.flags.intersects(Flags::abs(index)));
-                    let (select, channel) = self.source(value, &previous, &mut group, &mut clause.locks);
+                    let (select, channel) = self.source(value, &previous, group, &mut clause.locks);
                     alu.sources[index] = Source { select, channel, relative: false, neg, abs };
                 }
-                results[slot] = op.results.iter().next().filter(|&result| is_in_register(f, result));
+                results[slot] =
+                    op.results.iter().next().filter(|&result| is_in_register(f, result)).unwrap_or(NO_VALUE);
                 let copies = match op.code.row().unit[self.chip.generation] {
                     Unit::ThreeSlots => 0..alu.channel.max(2) + 1,
                     Unit::FourSlots => 0..4,
-                    _ => alu.channel..alu.channel + 1,
+                    _ => {
+                        group.ops.push(alu);
+                        continue;
+                    }
                 };
                 group.ops.extend(copies.map(|channel| Alu {
                     channel,
@@ -46,14 +55,15 @@ impl Emitter<'_, '_> {
                     ..alu
                 }));
             }
-            group.literals.resize(group.literals.len().next_multiple_of(2), 0);
-            clause.groups.push(group);
+            if group.literals.len() % 2 == 1 {
+                group.literals.push(0);
+            }
             previous = results;
         }
         clause
     }
 
-    fn slots(&mut self, op: &Op, previous: &[Option<Value>; 5], group: &mut Group, locks: &mut [Lock; 2]) {
+    fn slots(&mut self, op: &Op, previous: &Forwarded, group: &mut Group, locks: &mut [Lock; 2]) {
         let (f, row) = (self.f, op.code.row());
         for (operands, channel) in row.slot_operands(self.chip.generation).zip(0..) {
             let is_here = |result: &Value| f.values[*result].place.channel == Some(channel);
@@ -116,14 +126,9 @@ impl Emitter<'_, '_> {
         alu
     }
 
-    fn source(
-        &mut self,
-        value: Value,
-        previous: &[Option<Value>; 5],
-        group: &mut Group,
-        locks: &mut [Lock; 2],
-    ) -> (u16, u8) {
-        match (location(self.f, value), previous.iter().position(|&result| result == Some(value))) {
+    #[inline(always)]
+    fn source(&mut self, value: Value, previous: &Forwarded, group: &mut Group, locks: &mut [Lock; 2]) -> (u16, u8) {
+        match (location(self.f, value), previous.iter().position(|&result| result == value)) {
             (_, Some(TRANS)) => (select::PREVIOUS_SCALAR, 0),
             (_, Some(slot)) => (select::PREVIOUS_VECTOR, slot as u8),
             (Location::Register, _) => {
@@ -135,7 +140,9 @@ impl Emitter<'_, '_> {
             (Location::Special(_), _) => (select::LDS_QUEUE_POP, 0),
             (Location::Literal(bits), _) => {
                 let index = group.literals.iter().position(|&other| other == bits).unwrap_or(group.literals.len());
-                group.literals.resize(group.literals.len().max(index + 1), bits);
+                if index == group.literals.len() {
+                    group.literals.push(bits);
+                }
                 (select::LITERAL, index as u8)
             }
             (Location::Kcache(dword), _) if self.resources.uniform_registers => {

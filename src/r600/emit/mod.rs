@@ -201,6 +201,7 @@ impl Emitter<'_, '_> {
     }
 
     /// A value's register and channel.
+    #[inline]
     fn place(&mut self, value: Value) -> (u8, u8) {
         let Place { register, channel, .. } = self.f.values[value].place;
         if let Some(register) = register.filter(|&register| register < FIRST_TEMPORARY) {
