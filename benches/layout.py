@@ -12,13 +12,18 @@ from pathlib import Path
 
 from score import count_instructions
 
-SAMPLES = 12
+SAMPLES, LONGEST = 12, 140
 
 
 def functions_run(amdopt: str, module: Path, scratch: Path) -> set[str]:
     command = [amdopt, f"--mcpu={module.parent.name}", "--filetype=obj", str(module), "-o", str(scratch / "out.o")]
     count_instructions(command, scratch / "log", scratch / "profile", "--demangle=no")
     return set(re.findall(r"(?m)^c?fn=\(\d+\) ([^'\n]+)", (scratch / "profile").read_text()))
+
+
+def pattern_of(name: str) -> str:
+    """The start of a symbol, with a star for the hash of each crate that it names."""
+    return re.sub(r"Cs[0-9A-Za-z]{9,11}_", "Cs*_", re.sub(r"(?<=17h)[0-9a-f]{16}E.*|\.\w+\.\d+$", "", name)[:LONGEST])
 
 
 def main() -> None:
@@ -33,7 +38,7 @@ def main() -> None:
             modules = sorted(folder.glob("*.ll"))
             for module in modules[::max(len(modules) // SAMPLES, 1)]:
                 for name in functions_run(args.amdopt, module, Path(scratch)) & own:
-                    users.setdefault(re.sub(r"(?<=17h)[0-9a-f]{16}E.*|\.\w+\.\d+$", "", name), set()).add(index)
+                    users.setdefault(pattern_of(name), set()).add(index)
     print(*sorted(users, key=lambda name: (-len(users[name]), sorted(users[name]), name)), sep="\n")
 
 

@@ -7,14 +7,13 @@ counts what the compiler executes, which is the same in every run.
 
 import argparse
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
-from score import compile_once
+from score import compile_once, count_instructions
 
 OPS = ["add", "xor", "mul", "sub"]
 Lines = Iterator[str]
@@ -207,12 +206,7 @@ def timed(command: list[str], log: Path, runs: int) -> tuple[int, dict[str, floa
 
 
 def counted(command: list[str], log: Path, profile: Path) -> tuple[int, dict[str, float], str]:
-    with log.open("w") as stderr:
-        status = subprocess.call(
-            ["valgrind", "-q", "--tool=callgrind", f"--callgrind-out-file={profile}", *command, "-j1"], stderr=stderr
-        )
-    total = re.search(r"^(?:summary|totals): (\d+)", profile.read_text(), re.MULTILINE)
-    count = int(total[1]) if total else 0
+    status, count = count_instructions(command, log, profile)
     return status, {"instructions": count}, f"{count / 1e6:>11.1f} M"
 
 

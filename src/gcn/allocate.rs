@@ -32,8 +32,11 @@ fn overwrites_vcc(op: &Op) -> bool {
 }
 
 struct Files {
-    /// The scalar registers by their operand codes, and the VGPRs.
+    /// The scalar registers by their operand codes, and the VGPRs: what the webs of the width at hand have taken. Those come
+    /// in order, so they go to the end of a track.
     tracks: [Vec<Track>; 2],
+    /// What was taken before them.
+    settled: [Vec<Track>; 2],
     /// For each register, what last stood in a web's way. Webs come in order, so it mostly stands in the next one's too.
     obstacles: [[Segment; 256]; 2],
 }
@@ -47,12 +50,24 @@ impl Files {
 
     #[inline]
     fn admit(&mut self, web: &Web, first: usize) -> bool {
-        let (file, obstacles) = (&self.tracks[web.bank as usize], &mut self.obstacles[web.bank as usize]);
+        let bank = web.bank as usize;
+        let (file, settled, obstacles) = (&self.tracks[bank], &self.settled[bank], &mut self.obstacles[bank]);
         let is_free = |(track, register): (&Track, usize)| {
-            !track.0[0].conflicts(obstacles[register])
-                && file[register].obstacle(track).map(|found| obstacles[register] = found).is_none()
+            let obstacle = || file[register].obstacle(track).or_else(|| settled.get(register)?.obstacle(track));
+            !track.0[0].conflicts(obstacles[register]) && obstacle().map(|found| obstacles[register] = found).is_none()
         };
         first + web.tracks.len() <= file.len() && web.tracks.iter().zip(first..).all(is_free)
+    }
+
+    /// Before the webs of the next width. A short track takes them in its middle at less cost than a second one has.
+    fn settle(&mut self) {
+        const SHORT: usize = 64;
+        for (file, settled) in self.tracks.iter_mut().zip(&mut self.settled) {
+            for (register, track) in file.iter_mut().enumerate().filter(|(_, track)| track.0.len() > SHORT) {
+                settled.resize_with(settled.len().max(register + 1), Track::default);
+                settled[register].absorb(std::mem::take(track));
+            }
+        }
     }
 
     /// The lowest place for a web below `limit`. Most are ruled out by their obstacles, with no look at their tracks.
@@ -84,6 +99,7 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
         Webs::new(&live),
         Files {
             tracks: [128, 256].map(|count| std::iter::repeat_with(Track::default).take(count).collect()),
+            settled: Default::default(),
             obstacles: [[Segment::default(); 256]; 2],
         },
     );
@@ -115,10 +131,13 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     hints.iter().enumerate().rev().for_each(|(index, &(cell, _))| first_hints[cell as usize] = index);
     let masks = add_masks(f, target, &live, &mut webs, &mut files);
     let limits = [Bank::Scalar, Bank::Vector].map(|bank| target.limit(f, bank) as usize);
-    let mut firsts = vec![None; webs.webs.len()];
+    let (mut firsts, mut width) = (vec![None; webs.webs.len()], 0);
     for index in order(&webs.webs) {
         let (web, mut first) = (&webs.webs[index], None);
         let limit = limits[web.bank as usize];
+        if web.fixed.is_none() && std::mem::replace(&mut width, web.tracks.len()) != width {
+            files.settle();
+        }
         if let Some(register) = web.fixed {
             first = Some(register.into()).filter(|&first| files.admit(web, first));
         } else {

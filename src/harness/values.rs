@@ -2,6 +2,7 @@
 
 use crate::meaning::{signed, to_f64};
 use crate::spec::mask;
+use rustc_apfloat::{Float, ieee::Double};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Kind {
@@ -42,7 +43,10 @@ const SCALARS: [(&str, Kind, u8); 11] = [
 pub fn parse_float(word: &str) -> Option<f64> {
     let word = word.to_ascii_lowercase();
     match (word.contains("0x"), word.contains('p')) {
-        (true, has_exponent) => hexf_parse::parse_hexf64(&(word + if has_exponent { "" } else { "p0" }), false).ok(),
+        (true, has_exponent) => {
+            let exact: Double = (word + if has_exponent { "" } else { "p0" }).parse().ok()?;
+            Some(f64::from_bits(exact.to_bits() as u64))
+        }
         _ => word.parse().ok(),
     }
 }

@@ -67,6 +67,14 @@ impl Track {
         }
     }
 
+    /// Takes all the segments of another, in time that is linear in both.
+    pub fn absorb(&mut self, other: Track) {
+        let mut all = std::mem::take(&mut self.0);
+        all.extend(other.0);
+        all.sort_by_key(|segment| segment.start);
+        all.into_iter().for_each(|segment| self.insert(segment));
+    }
+
     fn insert_within(&mut self, mut segment: Segment) {
         let range = self.overlapping(segment);
         if range.is_empty() {

@@ -6,6 +6,7 @@ use crate::isa::gcn::*;
 use crate::spec::{Chip, Form, OpCode, Trait};
 use crate::tables::gcn;
 use hashbrown::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// Up to this many instructions run faster with no lanes than a branch around them does.
 const SHORT_RUN: usize = 10;
@@ -145,24 +146,34 @@ pub fn relax(f: &mut Function, chip: &Chip) {
     while 8 * lines.len() >= REACH {
         let (offsets, labels) = offsets(lines, chip);
         let mut fresh = labels.keys().max().map_or(0, |last| last + 1)..;
-        // By the line that each goes before, and its target. Islands lie on a grid, so that branches share them.
-        let mut islands = std::collections::BTreeMap::new();
+        // By the line that each goes before and its target: its label, and where it leads. They lie on a grid, so that
+        // branches share them.
+        let mut islands = BTreeMap::new();
         for index in 0..lines.len() {
             let Some((label, to)) = lines[index].target().map(|label| (label, labels[&label])) else { continue };
-            if let (Line::Code(branch, _), from) = (&mut lines[index], offsets[index])
-                && to.abs_diff(from + 4) >= REACH
-            {
-                let stop = if to > from { from / (REACH / 4) + 3 } else { from / (REACH / 4) - 2 } * (REACH / 4);
-                branch[Field::Offset] = *islands
-                    .entry((offsets.partition_point(|&offset| offset < stop), label))
-                    .or_insert_with(|| fresh.next().unwrap_or(0));
+            let (mut from, mut stops, mut next) = (offsets[index], Vec::new(), label);
+            while to.abs_diff(from + 4) >= REACH {
+                from = if to > from { from / (REACH / 4) + 3 } else { from / (REACH / 4) - 2 } * (REACH / 4);
+                let stop = (offsets.partition_point(|&offset| offset < from), label);
+                if let Some(&(known, _)) = islands.get(&stop) {
+                    next = known;
+                    break;
+                }
+                stops.push(stop);
+            }
+            for stop in stops.into_iter().rev() {
+                let own = fresh.next().unwrap_or(0);
+                islands.insert(stop, (own, std::mem::replace(&mut next, own)));
+            }
+            if let Line::Code(branch, _) = &mut lines[index] {
+                branch[Field::Offset] = next;
             }
         }
         if islands.is_empty() {
             return;
         }
         let mut added = Vec::new();
-        for ((mut index, label), island) in islands.into_iter().rev() {
+        for ((mut index, _), (island, label)) in islands.into_iter().rev() {
             // The additions after `s_getpc_b64` must stay where it points.
             let is_getpc =
                 |line: &Line| line.instruction().is_some_and(|instruction| instruction.op == gcn::S_GETPC_B64);

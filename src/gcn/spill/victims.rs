@@ -39,7 +39,7 @@ struct Survey<'s, 'a> {
     bank: Bank,
     webs: Webs,
     /// By the leader of their web, in order.
-    touches: HashMap<Value, Vec<Touch>>,
+    touches: Table<Value, Vec<Touch>>,
     last: HashMap<Value, (Point, BlockId)>,
     /// For the blocks that are open: the body of their innermost loop.
     open: HashMap<BlockId, BlockId>,
@@ -71,7 +71,7 @@ impl Survey<'_, '_> {
                     self.webs.leader(self.owner(value)),
                     Touch { at, op: id, value, frequency: frequency(depth), since },
                 );
-                self.touches.entry(leader).or_default().extend((since != Some(at)).then_some(touch));
+                self.touches.entry(leader).extend((since != Some(at)).then_some(touch));
             }
             if op.code == generic::LOOP {
                 self.loops[span.start as usize..span.end as usize].fill(span.clone());
@@ -84,17 +84,19 @@ impl Survey<'_, '_> {
     }
 
     fn touches(&self, leader: Value) -> &[Touch] {
-        self.touches.get(&leader).map_or(&[], Vec::as_slice)
+        self.touches.get(leader).map_or(&[], Vec::as_slice)
     }
 
     /// To the web's next touch, which may be in the next round.
+    #[inline]
     fn distance(&self, leader: Value, point: Point) -> Point {
         let (touches, round) = (self.touches(leader), &self.loops[point as usize]);
         let next = |from: Point| touches.get(touches.partition_point(|touch| touch.at < from)).map(|touch| touch.at);
-        match (next(point), next(round.start).filter(|&at| at < point && !round.is_empty())) {
-            (Some(at), _) if at < round.end => at - point,
-            (_, Some(again)) => round.end - point + again - round.start,
-            (later, None) => later.unwrap_or(self.live.end) - point,
+        let again = || (!round.is_empty()).then(|| next(round.start)).flatten().filter(|&at| at < point);
+        match next(point) {
+            Some(at) if at < round.end => at - point,
+            _ if let Some(again) = again() => round.end - point + again - round.start,
+            later => later.unwrap_or(self.live.end) - point,
         }
     }
 }
@@ -139,8 +141,11 @@ pub fn choose(f: &Function, target: Target, live: &Liveness, bank: Bank, room: u
 /// The leaders of the victims.
 fn sweep_points(survey: &Survey, mut others: Vec<u32>, room: u32) -> Vec<Value> {
     let (f, live) = (survey.f, survey.live);
-    let cost = |touches: &Vec<Touch>| touches.iter().map(|touch| u64::from(touch.frequency)).sum::<u64>();
-    let costs = HashMap::<Value, u64>::from_iter(survey.touches.iter().map(|(&leader, own)| (leader, cost(own))));
+    let cost =
+        |leader: Value| survey.touches(leader).iter().map(|touch| u64::from(touch.frequency)).sum::<u64>().max(1);
+    // For each leader: what its touches cost, and how much its distance counts. A constant needs no store.
+    let weights =
+        Table::<Value, _>::from_iter(f.values.ids().map(|own| (cost(own), if is_constant(f, own) { 27 } else { 24 })));
     let mut starts = Vec::new();
     for cell in live.cells.iter().filter(|cell| cell.bank == survey.bank) {
         starts.extend(cell.segments.iter().map(|segment| (segment.start, segment.end, survey.webs.leader(cell.owner))));
@@ -158,9 +163,10 @@ fn sweep_points(survey: &Survey, mut others: Vec<u32>, room: u32) -> Vec<Value> 
             continue;
         }
         let gain = |&(start, _, leader): &(Point, Point, Value)| {
-            let distance = u64::from(survey.distance(leader, point)) << if is_constant(f, leader) { 27 } else { 24 };
+            let (cost, shift) = weights[leader];
+            let distance = u64::from(survey.distance(leader, point)) << shift;
             let is_input = start == point && point == 1 && !is_carried(f, leader);
-            (distance > 0 && !is_input).then(|| (distance / costs.get(&leader).copied().unwrap_or(1), leader))
+            (distance > 0 && !is_input).then(|| (distance / cost, leader))
         };
         active.iter().for_each(|&(.., leader)| cells[leader] += 1);
         let (mut gains, mut count) = (BinaryHeap::from_iter(active.iter().filter_map(gain)), active.len() as u32);
