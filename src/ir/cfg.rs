@@ -52,11 +52,14 @@ impl Cfg {
     fn find_dominators(&mut self) {
         let mut first_sweep = true;
         let mut changed = true;
+        let (mut passed_in, mut search) = (self.position.parallel(0), 0);
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
                 let visited = |other: &BlockId| !first_sweep || self.position[*other] < self.position[block];
                 let predecessors = self.predecessors[block].iter().copied().filter(visited);
-                let idom = predecessors.reduce(|a, b| self.common_dominator(a, b)).unwrap_or(self.order[0]);
+                search += 1;
+                let idom = predecessors.reduce(|a, b| self.common_dominator(a, b, &mut passed_in, search));
+                let idom = idom.unwrap_or(self.order[0]);
                 changed |= first_sweep || idom != self.idom[block];
                 self.idom[block] = idom;
             }
@@ -64,12 +67,18 @@ impl Cfg {
         }
     }
 
-    fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
-        while a != b {
-            match self.position[a] > self.position[b] {
-                true => a = self.idom[a],
-                false => b = self.idom[b],
-            }
+    /// What one search has passed lies below its `a`, so it climbs no path twice.
+    fn common_dominator(
+        &self,
+        mut a: BlockId,
+        mut b: BlockId,
+        passed_in: &mut Table<BlockId, u32>,
+        search: u32,
+    ) -> BlockId {
+        while a != b && passed_in[b] != search {
+            let lower = if self.position[a] > self.position[b] { &mut a } else { &mut b };
+            passed_in[*lower] = search;
+            *lower = self.idom[*lower];
         }
         a
     }
