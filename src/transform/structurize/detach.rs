@@ -12,16 +12,19 @@ pub fn pass_values(f: &mut Function, cfg: &Cfg, detached: &[(BlockId, BlockId)])
     detached.iter().for_each(|&(block, visible)| nearest[block] = Some((block, visible)));
     cfg.order[1..].iter().for_each(|&block| nearest[block] = nearest[block].or(nearest[cfg.idom[block]]));
     let mut passer = Passer { cfg, nearest, params: HashMap::new(), added: f.blocks.parallel(Vec::new()) };
-    let (mut homes, mut ops) = (f.values.parallel(None), Vec::new());
+    let (mut homes, mut ops, mut operands) = (f.values.parallel(None), Vec::new(), Vec::new());
     for &block in &cfg.order {
         f.blocks[block].params.iter().for_each(|&param| homes[param] = Some(block));
         f.collect_ops(block, &mut ops);
         for op in ops.drain(..) {
-            let mut operands = f.ops[op].operands.to_vec();
-            for operand in &mut operands {
-                *operand = homes[*operand].map_or(*operand, |home| passer.resolve(f, *operand, home, block));
+            operands.clear();
+            for &operand in f.ops[op].operands {
+                let home = homes[operand].filter(|&home| home != block);
+                operands.push(home.map_or(operand, |home| passer.resolve(f, operand, home, block)));
             }
-            f.set_operands(op, &operands);
+            if operands != f.ops[op].operands {
+                f.set_operands(op, &operands);
+            }
             f.ops[op].results.iter().for_each(|result| homes[result] = Some(block));
         }
     }

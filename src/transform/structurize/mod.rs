@@ -45,6 +45,7 @@ pub fn structurize(f: &mut Function) -> Result<()> {
         free_labels: BTreeSet::new(),
         loops: Vec::new(),
         depth: 0,
+        ops: Vec::new(),
     };
     let end = s.sequence(Pending::only(entry, params), vec![entry])?;
     let results = s.arguments_for(&end, exit);
@@ -94,6 +95,8 @@ struct Structurizer<'s, 'a> {
     /// The open loops, each with its breaks so far.
     loops: Vec<(BlockId, Vec<Ending>)>,
     depth: usize,
+    /// Room for those of one block.
+    ops: Vec<OpId>,
 }
 
 impl Structurizer<'_, '_> {
@@ -158,10 +161,11 @@ impl Structurizer<'_, '_> {
     }
 
     fn emit_block(&mut self, block: BlockId, waiting: &mut Vec<BlockId>) -> Result<Pending> {
-        let mut inner = Vec::new();
-        self.b.f.collect_ops(block, &mut inner);
-        for op in inner {
-            self.b.f.map_operands(op, |value| self.current.get(value).copied().flatten().unwrap_or(value));
+        if self.current.len() > 0 {
+            self.b.f.collect_ops(block, &mut self.ops);
+            for op in self.ops.drain(..) {
+                self.b.f.map_operands(op, |value| self.current.get(value).copied().flatten().unwrap_or(value));
+            }
         }
         let end = self.b.f.ops[self.b.f.terminator(block)];
         let ops = std::mem::take(&mut self.b.f.blocks[block].ops);

@@ -1,6 +1,7 @@
 //! Where each block goes: in an arm, after its dominator, or after a loop.
 
 use crate::ir::*;
+use smallvec::SmallVec;
 
 /// A chain of branches, such as early returns, starts again from the left after this many.
 const MAX_CHAIN: u32 = 16;
@@ -47,7 +48,9 @@ impl<'c> Plan<'c> {
             detached.extend(exits.map(|&exit| (exit, cfg.idom[header])));
         }
         super::detach::pass_values(f, cfg, &detached);
-        plan.find_escaping(f);
+        if cfg.order.iter().any(|&block| plan.loop_of[block].is_some()) {
+            plan.find_escaping(f);
+        }
         plan
     }
 
@@ -127,10 +130,11 @@ impl<'c> Plan<'c> {
             f.blocks[block].params.iter().for_each(|&param| homes[param] = home);
             f.collect_ops(block, &mut ops);
             for op in ops.drain(..).map(|op| &f.ops[op]) {
-                for (&value, from) in op.operands.iter().filter_map(|value| Some((value, homes[*value]?))) {
-                    Vec::from_iter(self.loops_left(from, block))
-                        .into_iter()
-                        .for_each(|left| self.escaping[left].push((value, from)));
+                for &value in op.operands {
+                    if let Some(from) = homes[value].filter(|&from| self.loop_of[from] != self.loop_of[block]) {
+                        let left = SmallVec::<[_; 4]>::from_iter(self.loops_left(from, block));
+                        left.into_iter().for_each(|left| self.escaping[left].push((value, from)));
+                    }
                 }
                 op.results.iter().for_each(|result| homes[result] = home);
             }

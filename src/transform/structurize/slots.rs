@@ -6,6 +6,9 @@ use hashbrown::HashMap;
 
 /// Adds slots until there is one for each of `wanted`.
 pub fn widen(slots: &mut Vec<Type>, wanted: &[Type]) {
+    if slots.iter().zip(wanted).all(|(own, wanted)| own == wanted) {
+        return slots.extend(wanted.iter().skip(slots.len()));
+    }
     let mut free = HashMap::<Type, usize>::new();
     slots.iter().for_each(|&ty| *free.entry(ty).or_default() += 1);
     for &ty in wanted {
@@ -18,8 +21,8 @@ pub fn widen(slots: &mut Vec<Type>, wanted: &[Type]) {
 
 /// A value of `held` for each of `wanted`, or poison once those of its type have run out.
 pub fn pick(b: &mut Builder, held: &[Value], wanted: &[Type]) -> Vec<Value> {
-    if held.iter().map(|&value| b.f.ty(value)).eq(wanted.iter().copied()) {
-        return held.to_vec();
+    if held.iter().zip(wanted).all(|(&value, &ty)| b.f.ty(value) == ty) {
+        return (0..wanted.len()).map(|at| held.get(at).copied().unwrap_or_else(|| b.poison(wanted[at]))).collect();
     }
     let mut by_type = HashMap::<Type, Vec<Value>>::new();
     held.iter().rev().for_each(|&value| by_type.entry(b.f.ty(value)).or_default().push(value));
