@@ -4,8 +4,7 @@ use super::dce;
 use super::split_variables::split_variables;
 use crate::ir::*;
 use crate::tables::generic;
-use hashbrown::{HashMap, HashSet};
-use std::collections::{BTreeMap, BTreeSet};
+use hashbrown::HashMap;
 
 /// An array of up to `most_lanes` elements may have variable indices.
 pub fn promote_allocas(f: &mut Function, most_lanes: u32) {
@@ -19,19 +18,21 @@ pub fn promote_allocas(f: &mut Function, most_lanes: u32) {
 pub(super) fn promote(f: &mut Function) -> usize {
     let mut count = 0;
     // A pointer that was kept in one variable can be followed once that variable is a value.
-    while f.all_ops().into_iter().any(|op| f.ops[op].code == generic::ALLOCA) {
-        let (accesses, types) = find_variables(f);
-        if accesses.is_empty() {
-            if split_variables(f) { continue } else { break }
+    while has_variables(f) {
+        let Variables { accesses, access_count, types, overlap } = find_variables(f);
+        if access_count == 0 {
+            if overlap && split_variables(f) { continue } else { break }
         }
-        count += accesses.len();
+        count += access_count;
+        let mut written = HashMap::new();
+        find_written(f, f.entry(), &accesses, &mut Vec::new(), &mut written);
         let entry = f.entry();
         let mut b = Builder::new(f, entry);
         let ops = b.refill(entry);
         let current = types.iter().map(|&ty| b.poison(ty)).collect();
         b.f.blocks[entry].ops.extend(ops);
         let mut promoter =
-            Promoter { b, accesses, types, current, renamed: Substitution::default(), loops: Vec::new() };
+            Promoter { b, accesses, written, types, current, renamed: Substitution::default(), loops: Vec::new() };
         promoter.block(entry);
         promoter.b.f.substitute(&promoter.renamed);
         dce(f);
@@ -39,46 +40,84 @@ pub(super) fn promote(f: &mut Function) -> usize {
     count
 }
 
-/// The variable that each promotable load and store accesses, and each variable's type.
-fn find_variables(f: &Function) -> (HashMap<OpId, usize>, Vec<Type>) {
-    let mut addresses: HashMap<Value, (Value, u32)> = HashMap::new();
-    let mut slices: BTreeMap<(Value, u32), (Type, Vec<OpId>)> = BTreeMap::new();
-    let mut kept = HashSet::new();
-    for id in f.all_ops() {
-        let op = &f.ops[id];
+/// The table of ops is quicker to search than the function, and has all of its ops.
+fn has_variables(f: &Function) -> bool {
+    f.ops.ids().any(|op| f.ops[op].code == generic::ALLOCA) && f.has_op(|op| op.code == generic::ALLOCA)
+}
+
+/// The slices of private memory that can become values, numbered by their allocas and offsets.
+struct Variables {
+    /// The variable that a load or a store accesses.
+    accesses: Table<OpId, Option<u32>>,
+    access_count: usize,
+    types: Vec<Type>,
+    /// Whether some alloca stays only because its accesses overlap in part.
+    overlap: bool,
+}
+
+fn find_variables(f: &Function) -> Variables {
+    let (mut addresses, mut is_kept, mut found) = (f.values.parallel(None), f.values.parallel(false), Vec::new());
+    f.for_each_op(|id, op| {
         if op.code == generic::ALLOCA {
-            addresses.insert(op.result(), (op.result(), 0));
+            addresses[op.result()] = Some((op.result(), 0u32));
         }
-        for (index, operand) in op.operands.iter().enumerate() {
-            let Some(&(alloca, offset)) = addresses.get(operand) else { continue };
-            let is_followed = match (op.code, index) {
-                (generic::PTRADD, 0) => f.as_constant(op.operands[1]).is_some_and(|step| {
-                    addresses.insert(op.result(), (alloca, offset.wrapping_add(step as u32)));
-                    true
-                }),
-                (generic::LOAD | generic::STORE, 0) if !op.is_pinned() => {
-                    let ty = f.ty(if op.code == generic::LOAD { op.result() } else { op.operands[1] });
-                    let (first, accesses) = slices.entry((alloca, offset)).or_insert((ty, Vec::new()));
-                    accesses.push(id);
-                    first.total_bits() == ty.total_bits()
+        for (index, &operand) in op.operands.iter().enumerate() {
+            let Some((alloca, offset)) = addresses[operand] else { continue };
+            match (op.code, index) {
+                (generic::PTRADD, 0) if let Some(step) = f.as_constant(op.operands[1]) => {
+                    addresses[op.result()] = Some((alloca, offset.wrapping_add(step as u32)));
                 }
-                _ => false,
-            };
-            kept.extend((!is_followed).then_some(alloca));
+                (generic::LOAD, 0) if !op.is_pinned() => found.push(((alloca, offset), id, f.ty(op.result()))),
+                (generic::STORE, 0) if !op.is_pinned() => found.push(((alloca, offset), id, f.ty(op.operands[1]))),
+                _ => is_kept[alloca] = true,
+            }
+        }
+    });
+    found.retain(|&((alloca, _), ..)| !is_kept[alloca]);
+    let constant_accesses = found.len();
+    // A slice has the type of its first access.
+    found.sort_by_key(|&((alloca, offset), ..)| u64::from(alloca.0) << 32 | u64::from(offset));
+    for (&((alloca, offset), _, ty), &((next, next_offset), _, next_ty)) in found.iter().zip(found.iter().skip(1)) {
+        let is_apart = next_offset.wrapping_sub(offset) >= ty.bytes();
+        let is_same = next_offset == offset && next_ty.total_bits() == ty.total_bits();
+        is_kept[alloca] |= alloca == next && !is_apart && !is_same;
+    }
+    found.retain(|&((alloca, _), ..)| !is_kept[alloca]);
+    let (mut accesses, mut types) = (f.ops.parallel(None), Vec::new());
+    for slice in found.chunk_by(|a, b| a.0 == b.0) {
+        slice.iter().for_each(|&(_, op, _)| accesses[op] = Some(types.len() as u32));
+        types.push(slice[0].2);
+    }
+    Variables { accesses, access_count: found.len(), types, overlap: found.len() < constant_accesses }
+}
+
+/// Adds the variables that a block stores to `own`, and notes those of each `if` and `loop` in it, in order.
+fn find_written(
+    f: &Function,
+    block: BlockId,
+    accesses: &Table<OpId, Option<u32>>,
+    own: &mut Vec<usize>,
+    written: &mut HashMap<OpId, Vec<usize>>,
+) {
+    for &id in &f.blocks[block].ops {
+        let op = &f.ops[id];
+        if op.code == generic::STORE {
+            own.extend(accesses[id].map(|variable| variable as usize));
+        } else if !op.blocks.is_empty() {
+            let mut inner = Vec::new();
+            op.regions().iter().for_each(|&region| find_written(f, region, accesses, &mut inner, written));
+            inner.sort_unstable();
+            inner.dedup();
+            own.extend(&inner);
+            written.insert(id, inner);
         }
     }
-    for (((alloca, offset), (ty, _)), (next, next_offset)) in slices.iter().zip(slices.keys().skip(1)) {
-        kept.extend((alloca == next && next_offset - offset < ty.bytes()).then_some(*alloca));
-    }
-    slices.retain(|(alloca, _), _| !kept.contains(alloca));
-    let accesses =
-        slices.values().enumerate().flat_map(|(variable, (_, ops))| ops.iter().map(move |&op| (op, variable)));
-    (accesses.collect(), slices.values().map(|(ty, _)| *ty).collect())
 }
 
 struct Promoter<'p, 'a> {
     b: Builder<'p, 'a>,
-    accesses: HashMap<OpId, usize>,
+    accesses: Table<OpId, Option<u32>>,
+    written: HashMap<OpId, Vec<usize>>,
     types: Vec<Type>,
     current: Vec<Value>,
     renamed: Substitution,
@@ -91,7 +130,7 @@ impl Promoter<'_, '_> {
         for id in self.b.refill(block) {
             let op = self.b.f.ops[id];
             self.b.loc = op.loc;
-            match (op.code, self.accesses.get(&id).copied()) {
+            match (op.code, self.accesses.get(id).copied().flatten().map(|variable| variable as usize)) {
                 (generic::LOAD, Some(variable)) => {
                     let value = self.b.bitcast(self.current[variable], self.b.f.ty(op.result()));
                     self.renamed.insert(op.result(), value);
@@ -121,10 +160,7 @@ impl Promoter<'_, '_> {
     }
 
     fn regions(&mut self, id: OpId) {
-        let (op, mut inner) = (self.b.f.ops[id], Vec::new());
-        op.blocks.iter().for_each(|&region| self.b.f.collect_ops(region, &mut inner));
-        inner.retain(|&op| self.b.f.ops[op].code == generic::STORE);
-        let written = Vec::from_iter(BTreeSet::from_iter(inner.iter().filter_map(|op| self.accesses.get(op).copied())));
+        let (op, written) = (self.b.f.ops[id], self.written.remove(&id).unwrap_or_default());
         let (types, before): (Vec<Type>, Vec<Value>) =
             written.iter().map(|&at| (self.types[at], self.current[at])).unzip();
         if op.code == generic::LOOP {

@@ -5,6 +5,7 @@
 //! the rules. Unrolling makes the indices of private arrays constant, so those are promoted, and the walk starts again.
 
 mod memory;
+mod rounds;
 mod scoped;
 mod unroll;
 
@@ -17,6 +18,7 @@ use crate::tables::generic::*;
 use memory::Memory;
 use scoped::Scoped;
 use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
 
 const MAX_WALKS: usize = 4;
 /// A function in which more than one op in this many accesses a plain variable has not been optimized.
@@ -51,6 +53,7 @@ fn copy<'a>(source: &Function<'a>, chip: &Chip, most_unrolled: usize) -> Functio
         chip,
         most_unrolled,
         copies,
+        constants: source.values.parallel(None),
         bounds,
         shared,
         decided,
@@ -73,7 +76,7 @@ struct End {
 }
 
 /// All that tells a pure op from another.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 struct Shape {
     code: OpCode,
     operands: [Value; 4],
@@ -82,14 +85,27 @@ struct Shape {
     detail: u32,
 }
 
+impl Hash for Shape {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c, d] = self.operands.map(|operand| u64::from(operand.0));
+        state.write_u64(a << 32 | b);
+        state.write_u64(
+            (c ^ d << 16 ^ u64::from(self.detail)) << 32 | (self.code.index() as u64) << 8 | u64::from(self.ty.bits),
+        );
+    }
+}
+
 struct Walk<'w, 'a> {
     source: &'w Function<'a>,
     b: Builder<'w, 'a>,
     chip: &'w Chip,
     most_unrolled: usize,
     copies: Table<Value, Value>,
+    /// By the source's, the constants that have been copied.
+    constants: Table<Value, Option<Value>>,
     /// Of the new values.
-    bounds: Table<Value, Option<Bounds>>,
+    bounds: Table<Value, Option<Box<Bounds>>>,
     shared: Scoped<Shape, Value>,
     /// The conditions that the way here has settled.
     decided: Scoped<Value, bool>,
@@ -100,13 +116,15 @@ struct Walk<'w, 'a> {
 }
 
 impl<'a> Walk<'_, 'a> {
+    #[inline]
     fn value(&mut self, old: Value) -> Value {
         match self.source.as_constant(old) {
-            Some(bits) => self.b.f.constant(self.source.ty(old), bits),
+            Some(bits) => *self.constants[old].get_or_insert_with(|| self.b.f.constant(self.source.ty(old), bits)),
             None => self.settled(self.copies[old]),
         }
     }
 
+    #[inline]
     fn settled(&mut self, value: Value) -> Value {
         let known = (self.b.f.ty(value) == Type::I1).then(|| self.decided.get(&value)).flatten();
         known.map_or(value, |holds| self.b.f.constant(Type::I1, holds.into()))
@@ -137,9 +155,11 @@ impl<'a> Walk<'_, 'a> {
     /// Copies all but the terminator.
     fn block(&mut self, block: BlockId) -> End {
         let source = self.source;
+        let mut operands = Values::new();
         for &id in &source.blocks[block].ops {
             let op = &source.ops[id];
-            let operands = Values::from_iter(op.operands.iter().map(|&operand| self.value(operand)));
+            operands.clear();
+            op.operands.iter().for_each(|&operand| operands.push(self.value(operand)));
             self.b.loc = op.loc;
             match op.code {
                 IF => {
@@ -158,8 +178,10 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn append(&mut self, op: &Op<'a>, operands: &[Value]) -> OpId {
-        let types = SmallVec::<[Type; 4]>::from_iter(op.results.iter().map(|result| self.source.ty(result)));
-        let id = self.b.op(op.code, operands, &types);
+        let id = match op.results.len() {
+            1 => self.b.op(op.code, operands, &[self.source.ty(op.result())]),
+            _ => self.b.op(op.code, operands, &self.source.types_of(op.results.iter())),
+        };
         (self.b.f.ops[id].flags, self.b.f.ops[id].attrs) = (op.flags, op.attrs);
         self.bind(op.results.iter(), self.b.f.ops[id].results.iter());
         id
@@ -210,11 +232,12 @@ impl<'a> Walk<'_, 'a> {
         None
     }
 
+    #[inline]
     fn bounds_of(&self, value: Value) -> Bounds {
         let bits = self.b.f.ty(value).bits;
         match self.b.f.as_constant(value) {
             Some(constant) => Bounds::exactly(constant, bits),
-            None => self.bounds.get(value).copied().flatten().unwrap_or(Bounds::nothing(bits)),
+            None => self.bounds.get(value).and_then(Option::as_deref).copied().unwrap_or_else(|| Bounds::nothing(bits)),
         }
     }
 
@@ -238,7 +261,8 @@ impl<'a> Walk<'_, 'a> {
                 None
             }
             _ if operands.iter().all(is_constant) => {
-                let facts = SmallVec::<[Fact; 4]>::from_iter(operands.iter().map(|operand| operand.fact));
+                let mut facts = SmallVec::<[Fact; 4]>::new();
+                operands.iter().for_each(|operand| facts.push(operand.fact));
                 let Fact::Constant(value) = ranges.0.of_op(op.code, self.source.widths(op), &facts) else {
                     return None;
                 };
@@ -292,17 +316,27 @@ impl<'a> Walk<'_, 'a> {
         }
         let shape =
             Shape { code: op.code, operands: padded, ty, detail: op.attrs.get(Key::Global).unwrap_or(op.flags.bits()) };
-        if let Some(value) = self.shared.get(&shape).filter(|_| can_share) {
+        if let Some(value) = can_share.then(|| self.shared.get(&shape)).flatten() {
             return self.settled(value);
         }
-        let given = SmallVec::<[Bounds; 3]>::from_iter(operands.iter().map(|&operand| self.bounds_of(operand)));
-        let bounds = self.evaluate(op, &given);
+        // No op has bounds from operands of which nothing is known.
+        let is_known = |&operand: &Value| {
+            self.b.f.as_constant(operand).is_some() || self.bounds.get(operand).is_some_and(Option::is_some)
+        };
+        let mut bounds = None;
+        if op.code == LOCAL_ID || !ty.is_vector() && operands.iter().any(is_known) {
+            let mut given = SmallVec::<[Bounds; 3]>::new();
+            operands.iter().for_each(|&operand| given.push(self.bounds_of(operand)));
+            bounds = self.evaluate(op, &given);
+        }
         if let Some(Fact::Constant(bits)) = bounds.map(|bounds| bounds.fact) {
             return self.b.f.constant(ty, bits);
         }
         let id = self.append(op, operands);
         let value = self.b.f.ops[id].result();
-        *self.bounds.entry(value) = bounds;
+        if bounds.is_some() {
+            *self.bounds.entry(value) = bounds.map(Box::new);
+        }
         self.memory.derive(value, &self.b.f.ops[id]);
         if can_share {
             self.shared.insert(shape, value);

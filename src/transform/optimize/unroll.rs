@@ -6,7 +6,6 @@
 use super::memory::write_of;
 use super::{Values, Walk};
 use crate::ir::*;
-use crate::meaning::{Bounds, Fact};
 use crate::spec::Space;
 use crate::tables::generic::*;
 use hashbrown::HashMap;
@@ -18,7 +17,6 @@ const USUAL: (usize, usize) = (32, 1);
 const WANTED: (usize, usize) = (256, 64);
 /// No loop is unrolled in a function that has grown past this.
 const MAX_OPS: usize = 200_000;
-const MAX_DEPTH: u32 = 12;
 
 #[derive(Clone, Default)]
 pub struct Loop {
@@ -31,20 +29,29 @@ pub struct Loop {
 pub struct Loops {
     all: HashMap<OpId, Loop>,
     /// The block of each op.
-    homes: Table<OpId, Option<BlockId>>,
+    pub homes: Table<OpId, Option<BlockId>>,
 }
 
 pub fn survey(f: &Function) -> Loops {
     fn block(f: &Function, at: BlockId, is_body: bool, own: &mut Loop, loops: &mut Loops) {
         for (id, op) in f.blocks[at].ops.iter().map(|&id| (id, &f.ops[id])) {
+            loops.homes[id] = Some(at);
+            if op.blocks.is_empty() && !op.code.row().has_effect() && op.code != CONTINUE && !op.is_pinned() {
+                continue;
+            }
             let mut inner = Loop::default();
             op.regions().iter().for_each(|&region| block(f, region, op.code == LOOP, &mut inner, loops));
             inner.writes.extend(write_of(f, op));
-            own.writes.extend(Vec::from_iter(inner.writes.iter().copied().filter(|space| !own.writes.contains(space))));
+            for &space in &inner.writes {
+                if !own.writes.contains(&space) {
+                    own.writes.push(space);
+                }
+            }
             own.indexes_private |= inner.indexes_private || op.attrs.space() == Some(Space::Private);
             own.continues_early |= op.code == CONTINUE && !is_body || op.code == IF && inner.continues_early;
-            loops.homes[id] = Some(at);
-            loops.all.extend((op.code == LOOP).then_some((id, inner)));
+            if op.code == LOOP {
+                loops.all.insert(id, inner);
+            }
         }
     }
     let mut loops = Loops { all: HashMap::new(), homes: f.ops.parallel(None) };
@@ -57,9 +64,8 @@ impl<'a> Walk<'_, 'a> {
         let (op, own) = (&self.source.ops[id], self.loops.all[&id].clone());
         let hint = op.attrs.get(Key::Unroll);
         let (most_rounds, factor) = if hint == Some(1) || own.indexes_private { WANTED } else { USUAL };
-        let rounds = self
-            .count_rounds(op, first, if hint == Some(0) { 1 } else { most_rounds })
-            .filter(|_| !own.continues_early);
+        let most_rounds = if hint == Some(0) { 1 } else { most_rounds };
+        let rounds = if own.continues_early { None } else { self.count_rounds(op, first, most_rounds) };
         let budget = (factor * self.most_unrolled).min(MAX_OPS.saturating_sub(self.b.f.ops.len()));
         if rounds.is_some_and(|rounds| self.unroll(op, first, rounds, budget)) {
             return;
@@ -117,66 +123,5 @@ impl<'a> Walk<'_, 'a> {
             self.bind(op.results.iter(), values);
         }
         true
-    }
-
-    /// How often it continues before one of the exits of its own block is sure to be taken.
-    fn count_rounds(&self, op: &Op, first: &[Value], most: usize) -> Option<usize> {
-        let (source, body) = (self.source, op.blocks[0]);
-        let leaves = |block: BlockId| source.ops[source.terminator(block)].code == BREAK;
-        let ops = source.blocks[body].ops.iter().map(|&own| &source.ops[own]);
-        let exits = SmallVec::<[_; 4]>::from_iter(
-            ops.filter(|own| own.code == IF && leaves(own.blocks[0])).map(|own| own.operands[0]),
-        );
-        let mut round = Round { walk: self, body, params: Default::default() };
-        round.params = first
-            .iter()
-            .map(|&value| {
-                Some(self.bounds_of(value)).filter(|bounds| !bounds.is_nothing() && !self.b.f.ty(value).is_float)
-            })
-            .collect();
-        let next = source.ops[source.terminator(body)].operands;
-        for count in 0..=most {
-            if leaves(body)
-                || exits
-                    .iter()
-                    .any(|&exit| round.bounds(exit, MAX_DEPTH).is_some_and(|bounds| bounds.fact == Fact::Constant(1)))
-            {
-                return Some(count);
-            }
-            let known =
-                round.params.iter().zip(next).map(|(old, &next)| old.and_then(|_| round.bounds(next, MAX_DEPTH)));
-            round.params = known.collect();
-            round.params.iter().flatten().next()?;
-        }
-        None
-    }
-}
-
-/// One round of a loop that has not been copied yet.
-struct Round<'r, 'w, 'a> {
-    walk: &'r Walk<'w, 'a>,
-    body: BlockId,
-    params: SmallVec<[Option<Bounds>; 4]>,
-}
-
-impl Round<'_, '_, '_> {
-    fn bounds(&self, value: Value, depth: u32) -> Option<Bounds> {
-        let source = self.walk.source;
-        if let Some(constant) = source.as_constant(value) {
-            return Some(Bounds::exactly(constant, source.ty(value).bits));
-        }
-        if let Some(index) = source.blocks[self.body].params.iter().position(|&param| param == value) {
-            return self.params[index];
-        }
-        match source.values[value].definition {
-            Definition::Op(id) if self.walk.loops.homes[id] == Some(self.body) => {
-                let op = Some(&source.ops[id])
-                    .filter(|op| depth > 0 && !op.code.row().has_effect() && op.results.len() == 1)?;
-                let of =
-                    |&operand: &Value| self.bounds(operand, depth - op.operands.len().clamp(1, depth as usize) as u32);
-                self.walk.evaluate(op, &op.operands.iter().map(of).collect::<Option<SmallVec<[_; 3]>>>()?)
-            }
-            _ => Some(self.walk.bounds_of(self.walk.copies[value])),
-        }
     }
 }
