@@ -1,5 +1,6 @@
 //! From words to instructions, and the module's entry points.
 
+use super::decode::Decoder;
 use super::{Reading, words};
 use crate::error::{Loc, Result};
 use crate::ir::ShaderStage;
@@ -7,16 +8,21 @@ use rspirv::binary::{Consumer, ParseAction, parse_words};
 use rspirv::dr::{self, Instruction, Loader, ModuleHeader, Operand};
 use rspirv::grammar::reflect::is_block_terminator;
 use rspirv::spirv::{ExecutionModel, Op, Word};
+use std::collections::VecDeque;
 
 const HEADER_WORDS: usize = 5;
 
 /// An OpSpecConstantOp has its opcode as its first operand.
 pub fn parse(bytes: &[u8], loc: Loc) -> Result<dr::Module> {
     let all = Vec::from_iter(bytes.as_chunks().0.iter().map(|&word| Word::from_le_bytes(word)));
+    // The places in rspirv's errors are right only if it has seen every instruction.
+    parse_with(&all, Some(&mut Decoder::new()), loc).or_else(|_| parse_with(&all, None, loc))
+}
+
+fn parse_with(all: &[Word], mut decoder: Option<&mut Decoder>, loc: Loc) -> Result<dr::Module> {
     let (header, mut rest) = all.split_at(all.len().min(HEADER_WORDS));
     // rspirv trusts lengths, and cannot parse all the operands inside an OpSpecConstantOp. So it gets the inner instruction.
-    let (mut plain, mut loader) =
-        (header.to_vec(), SpecializingLoader { loader: Loader::new(), specialized: Vec::new(), is_in_block: false });
+    let (mut plain, mut loader, mut plain_count) = (header.to_vec(), SpecializingLoader::default(), 0);
     while let Some(&first) = rest.first() {
         match rest
             .split_off(..(first as usize >> 16).max(1))
@@ -29,17 +35,26 @@ pub fn parse(bytes: &[u8], loc: Loc) -> Result<dr::Module> {
                 loader.specialized.push(id);
             }
             _ if first as u16 == Op::SpecConstantOp as u16 => return Err(super::malformed(loc)),
-            instruction => plain.extend(instruction),
+            words if let Some(instruction) = decoder.as_mut().and_then(|decoder| decoder.decode(words)) => {
+                loader.decoded.push_back((plain_count, instruction));
+                continue;
+            }
+            words => plain.extend(words),
         }
+        plain_count += 1;
     }
     parse_words(&plain, &mut loader).map_err(|error| loc.error(format!("this is no valid SPIR-V: {error}")))?;
     Ok(loader.loader.module())
 }
 
+#[derive(Default)]
 struct SpecializingLoader {
     loader: Loader,
     specialized: Vec<Word>,
     is_in_block: bool,
+    /// The instructions that rspirv does not get, each with how many of its own come before.
+    decoded: VecDeque<(usize, Instruction)>,
+    consumed: usize,
 }
 
 impl Consumer for SpecializingLoader {
@@ -49,14 +64,36 @@ impl Consumer for SpecializingLoader {
     }
 
     fn finalize(&mut self) -> ParseAction {
-        self.loader.finalize()
+        match self.load_decoded() {
+            ParseAction::Continue => self.loader.finalize(),
+            refusal => refusal,
+        }
     }
 
     fn consume_header(&mut self, header: ModuleHeader) -> ParseAction {
         self.loader.consume_header(header)
     }
 
-    fn consume_instruction(&mut self, mut inner: Instruction) -> ParseAction {
+    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
+        let action = self.load_decoded();
+        self.consumed += 1;
+        if let ParseAction::Continue = action { self.load(instruction) } else { action }
+    }
+}
+
+impl SpecializingLoader {
+    /// Those whose turn it is.
+    fn load_decoded(&mut self) -> ParseAction {
+        while let Some((_, instruction)) = self.decoded.pop_front_if(|(before, _)| *before == self.consumed) {
+            match self.load(instruction) {
+                ParseAction::Continue => {}
+                refusal => return refusal,
+            }
+        }
+        ParseAction::Continue
+    }
+
+    fn load(&mut self, mut inner: Instruction) -> ParseAction {
         if inner.result_id.is_some_and(|id| self.specialized.binary_search(&id).is_ok()) {
             inner.operands.insert(0, Operand::LiteralSpecConstantOpInteger(inner.class.opcode));
             inner = Instruction::new(Op::SpecConstantOp, inner.result_type, inner.result_id, inner.operands);

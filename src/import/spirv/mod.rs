@@ -10,6 +10,7 @@ mod buffers;
 mod constants;
 mod conversions;
 mod declarations;
+mod decode;
 mod extended;
 mod function;
 mod images;
