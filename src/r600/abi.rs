@@ -51,7 +51,7 @@ pub fn lower_abi(module: &mut Module, target: Target, indexed_dwords: u32, drive
         let is_unclear = |op: &Op| {
             op.attrs.space() == Some(Space::Constant) && !matches!(origins[op.operands[0]], Origin::Object(_))
         };
-        f.all_ops().into_iter().any(|op| f.ops[op].code == generic::LOAD && is_unclear(&f.ops[op]))
+        f.has_op(|op| op.code == generic::LOAD && is_unclear(op))
     });
 
     let table_shape =
@@ -115,7 +115,12 @@ impl Lowering<'_, '_> {
         target: Target,
         indexed_dwords: u32,
     ) -> Result<()> {
-        let ops: Vec<Op> = self.b.f.all_ops().into_iter().map(|op| self.b.f.ops[op]).collect();
+        let mut ops = Vec::new();
+        self.b.f.for_each_op(|_, op| {
+            if matches!(op.code, generic::ADDRESS_OF | generic::ALLOCA) {
+                ops.push(*op);
+            }
+        });
         let global_of =
             |op: &Op| op.attrs.get(Key::Global).filter(|_| op.code == generic::ADDRESS_OF).map(|index| index as usize);
         let mut shapes = vec![(0, 1); globals.len()];
@@ -158,7 +163,7 @@ impl Lowering<'_, '_> {
         };
         if in_registers == allocas.len() && in_registers > 0 {
             self.indexed.extend([Origin::Unknown, Origin::Nothing]);
-        } else if ops.iter().filter_map(|op| accessed(self.b.f, op)).any(is_unclear) {
+        } else if in_registers > 0 && self.b.f.has_op(|op| accessed(self.b.f, op).is_some_and(is_unclear)) {
             in_registers = 0;
         }
         self.indexed.extend(allocas[..in_registers].iter().map(|op| self.origins[op.result()]));

@@ -47,8 +47,12 @@ impl Cells {
         // Tuples add entries of their own.
         let mut entries = Vec::with_capacity(f.values.len() + f.values.len() / 4);
         entries.extend(f.values.ids().map(alone));
-        let mut ops = f.all_ops();
-        ops.retain(|&op| may_constrain(&f.ops[op]));
+        let mut ops = Vec::new();
+        f.for_each_op(|id, op| {
+            if may_constrain(op) {
+                ops.push(id);
+            }
+        });
         let input_register = |op: &Op| is_input(op).then(|| f.immediate(op.operands[0]) as u8 % 128);
         let last_input = ops.iter().filter_map(|&op| input_register(&f.ops[op])).max().unwrap_or(0);
         let inputs = (0..=last_input).map(|register| Tuple { register: Some(register), ..Tuple::default() });
@@ -65,7 +69,7 @@ impl Cells {
                 }
                 _ => {}
             }
-            if matches!(op.code.row().form, Form::Alu | Form::Source) {
+            if matches!(op.code.row().form, Form::Alu | Form::Source) || engine(op) == Engine::None {
                 continue;
             }
             let data = data_operands(f, op, chip);

@@ -48,13 +48,16 @@ impl Occupancy {
         spans.iter().all(|&span| masks(span).all(|(word, mask)| self.is_clear(start + word, mask)))
     }
 
-    /// The first of `choices` in which the channel is free for all the spans.
+    /// The first of `choices` in which the channel is free for all the spans. They are all temporaries, or none is.
     #[inline]
     pub fn first_free(&self, mut choices: std::ops::Range<u8>, channel: u8, spans: &[Span]) -> Option<u8> {
         // Most registers are ruled out where the value is born.
         let (word, mask) = masks(spans[0]).next()?;
+        let mut at = self.start_of(choices.start, channel) + word;
         choices.find(|&register| {
-            self.is_clear(self.start_of(register, channel) + word, mask) && self.is_free(register, channel, spans)
+            let is_clear = self.is_clear(at, mask);
+            at += 4 * self.words;
+            is_clear && self.is_free(register, channel, spans)
         })
     }
 

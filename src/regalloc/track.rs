@@ -38,11 +38,6 @@ impl Track {
         first..first + self.0[first..].iter().take_while(|other| other.start < segment.end).count()
     }
 
-    #[inline]
-    pub fn is_free(&self, start: Point, end: Point) -> bool {
-        self.0.get(self.0.partition_point(|held| held.end <= start)).is_none_or(|next| next.start >= end)
-    }
-
     /// A segment of this track that keeps `other` out.
     #[inline]
     pub fn obstacle(&self, other: &Track) -> Option<Segment> {

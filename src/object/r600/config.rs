@@ -66,12 +66,19 @@ fn semantic(location: u32) -> u32 {
 impl Resources {
     /// Pairs of a register and its value.
     pub fn config(&self, chip: &Chip) -> Vec<(u32, u32)> {
-        self.config_among(&[*self], chip)
+        self.config_with(Resources::pairs_needed([self], chip), chip)
     }
 
     /// A pair that llc never writes is there for all programs of an object or for none, since Mesa takes all their records
     /// to be equally long.
-    pub(super) fn config_among(&self, all: &[Resources], chip: &Chip) -> Vec<(u32, u32)> {
+    pub(super) fn pairs_needed<'r>(all: impl IntoIterator<Item = &'r Resources>, chip: &Chip) -> [bool; 3] {
+        all.into_iter().fold([false; 3], |needed, own| {
+            let pairs = own.optional_pairs(chip);
+            std::array::from_fn(|index| needed[index] || pairs[index].1 != 0)
+        })
+    }
+
+    pub(super) fn config_with(&self, pairs_needed: [bool; 3], chip: &Chip) -> Vec<(u32, u32)> {
         let stage = self.linkage.map(|linkage| linkage.stage);
         let program = stage_registers(stage, chip).0;
         let is_uncached = stage == Some(Fragment) && chip.has(feature::FIRST_FETCH_BUG);
@@ -87,9 +94,8 @@ impl Resources {
                 pixel_config(&linkage, chip, &mut config);
             }
         }
-        let is_needed = |index: usize| all.iter().any(|other| other.optional_pairs(chip)[index].1 != 0);
-        config
-            .extend((0..).zip(self.optional_pairs(chip)).filter(|&(index, _)| is_needed(index)).map(|(_, pair)| pair));
+        let optional = self.optional_pairs(chip).into_iter().zip(pairs_needed);
+        config.extend(optional.filter(|&(_, is_needed)| is_needed).map(|(pair, _)| pair));
         config
     }
 

@@ -6,8 +6,9 @@ use object::{Endianness, elf};
 
 impl Object {
     pub fn to_elf(&self) -> object::write::Result<Vec<u8>> {
-        let all = Vec::from_iter(self.kernels.iter().map(|kernel| kernel.resources));
-        let pairs = all.iter().flat_map(|resources| resources.config_among(&all, self.chip));
+        let all = self.kernels.iter().map(|kernel| &kernel.resources);
+        let needed = Resources::pairs_needed(all.clone(), self.chip);
+        let pairs = all.flat_map(|resources| resources.config_with(needed, self.chip));
         let config: Vec<u8> = pairs.flat_map(<[u32; 2]>::from).flat_map(u32::to_le_bytes).collect();
         let sections = [
             (".text", &self.text, CODE_ALIGN as u64, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
