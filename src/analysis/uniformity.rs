@@ -53,7 +53,7 @@ impl Walker<'_, '_> {
         let f = self.f;
         for &id in &f.blocks[block].ops {
             let op = &f.ops[id];
-            if !op.code.row().is(Trait::Structural) && op.code != generic::INLINE_ASM {
+            if op.blocks.is_empty() && !op.results.is_empty() && op.code != generic::INLINE_ASM {
                 self.computation(op);
                 continue;
             }
@@ -91,7 +91,7 @@ impl Walker<'_, '_> {
                         }
                     }
                 }
-                _ => self.computation(op),
+                _ => {}
             }
         }
     }
@@ -113,7 +113,7 @@ impl Walker<'_, '_> {
 
     #[inline(always)]
     fn computation(&mut self, op: &Op) {
-        if op.results.is_empty() || self.uniformity[op.result()] == Uniformity::Divergent {
+        if self.uniformity[op.result()] == Uniformity::Divergent {
             return;
         }
         let operands = op.operands.iter().fold(Uniformity::Scalar, |all, &operand| all.max(self.uniformity[operand]));

@@ -23,7 +23,8 @@ pub fn encode(module: &Module, chip: &'static Chip) -> Result<CodeObject> {
         }
         let metadata = launch::finish(module, f, chip, &mut descriptor, counts);
         let linkage = Linkage::EXPORTED.overridden_by(f.attrs);
-        object.kernels.push(Kernel { code: start..object.text.len(), descriptor, metadata, linkage });
+        let instructions = Some(program.instructions.len() as u32);
+        object.kernels.push(Kernel { code: start..object.text.len(), instructions, descriptor, metadata, linkage });
     }
     Ok(object)
 }

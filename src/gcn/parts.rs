@@ -59,19 +59,17 @@ pub(super) fn mixed_form(code: OpCode, chip: &Chip) -> Option<OpCode> {
 }
 
 pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
-    let ops = f.all_ops();
-    if !chip.has(feature::SDWA)
-        || !ops.iter().any(|&op| f.ops[op].results.iter().any(|result| whole_of(f, result).is_some()))
-    {
+    if !chip.has(feature::SDWA) || !f.has_op(|op| op.results.len() == 1 && whole_of(f, op.result()).is_some()) {
         return;
     }
-    let (mut other_uses, uniformity, mut folds) = (f.use_counts(), uniformity(f), Vec::new());
-    for id in ops {
+    let (mut other_uses, mut folds) = (f.use_counts(), Vec::new());
+    let uniformity = (!chip.has(feature::SDWA_SCALAR)).then(|| uniformity(f));
+    for id in f.all_ops() {
         let op = &f.ops[id];
         // SDWA has no literal, and before gfx9 no SGPR. A copy of a small constant is often shared.
         let is_free = |(&operand, port): (&Value, &crate::spec::Port)| match f.as_constant(operand) {
             Some(bits) => inline_code(bits as u64, number_width(port), chip).is_some(),
-            None => uniformity[operand] != Uniformity::Scalar || chip.has(feature::SDWA_SCALAR),
+            None => uniformity.as_ref().is_none_or(|levels| levels[operand] != Uniformity::Scalar),
         };
         for (index, &operand) in op.operands.iter().enumerate().filter(|_| op.code.row().form.is_valu()) {
             let Some((whole, part)) = whole_of(f, operand) else { continue };
@@ -95,6 +93,9 @@ pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
                 folds.push((id, index, whole, part));
             }
         }
+    }
+    if folds.is_empty() {
+        return;
     }
     for (id, index, whole, part) in folds {
         let mut operands = f.ops[id].operands.to_vec();

@@ -77,12 +77,13 @@ fn of_gcn(object: &hsa::CodeObject, kernel: &hsa::Kernel) -> Result<(String, Fac
     // Another compiler's kernel may have instructions for images. Then those before them are counted.
     let fetch = |at: usize| code.iter().skip(at).take(12).copied().collect();
     let reachable = |_| isa::gcn::Program::reachable(0, object.chip, fetch).map(|(program, _)| program);
-    let program = isa::gcn::Program::decode(code, object.chip).or_else(reachable)?;
+    let count =
+        || isa::gcn::Program::decode(code, object.chip).or_else(reachable).map(|own| own.instructions.len() as u32);
     let facts = Facts {
         registers: metadata.vgpr_count,
         scalar_registers: Some(metadata.sgpr_count),
         groups: None,
-        instructions: program.instructions.len() as u32,
+        instructions: kernel.instructions.map_or_else(count, Ok)?,
         code_bytes: kernel.code.len() as u32,
         occupancy: kernel.descriptor.occupancy(object.chip),
         scratch_bytes: metadata.private_segment_fixed_size,

@@ -80,14 +80,14 @@ fn every_rule_can_fire() {
             rule.guards.iter().all(|(guard, _)| unfolding.value(&mut Facts(chips[0]), *guard).is_true())
         };
         let mut candidates = samples(rule, 200_000).filter(|values| passes_guards(values)).take(3000);
-        let fires = |values: Vec<u128>| {
+        let mut fires = |values: &[u128]| {
             let chip = chips[rng.usize(..chips.len())];
-            let expected = attempt(&interpreted, index, chip, &values, &mut rng.clone());
-            let compiled = attempt(&book, index, chip, &values, &mut rng);
+            let expected = attempt(&interpreted, index, chip, values, &mut rng.clone());
+            let compiled = attempt(&book, index, chip, values, &mut rng);
             assert_eq!(compiled, expected, "{} {}", rule.name, rule.instance);
             compiled.0
         };
-        if chips.is_empty() || !candidates.any(fires) {
+        if chips.is_empty() || !candidates.any(|values| fires(&values)) {
             dead.push(format!("{}: {} {}", book.loc(rule), rule.name, rule.instance));
         }
     }

@@ -10,7 +10,7 @@
 use super::branches::tidy;
 use super::writer::{Writer, scalar};
 use crate::error::Result;
-use crate::gcn::{bank, dwords, is_divergent_if, launch};
+use crate::gcn::{dwords, is_divergent_if, launch};
 use crate::ir::*;
 use crate::isa::gcn::{Field::*, *};
 use crate::object::hsa::{Descriptor, Setting};
@@ -33,14 +33,17 @@ struct Place {
 }
 
 pub fn lower_exec(f: &mut Function, chip: &Chip, texts: &[&str]) -> Result<()> {
-    let (mut vgprs, mut uses_lds, ops) = (0, false, f.all_ops());
+    let (mut vgprs, mut uses_lds, ops) = (0u16, false, f.all_ops());
     for op in ops.iter().map(|&op| &f.ops[op]) {
         uses_lds |= op.code == generic::INLINE_ASM;
         uses_lds |= op.code.row().form == Form::Ds || f.space_of(op) == Some(crate::spec::Space::Flat);
-        let values =
-            op.results.iter().chain(op.blocks.iter().flat_map(|&region| f.blocks[region].params.iter().copied()));
-        let end = |value: Value| Some(u16::from(f.values[value].place.register?) + dwords(f, value));
-        vgprs = values.filter(|&value| bank(f, value) == Some(Bank::Vector)).filter_map(end).fold(vgprs, u16::max);
+        let mut count = |value: Value| {
+            if let crate::ir::Place { bank: Some(Bank::Vector), register: Some(first), .. } = f.values[value].place {
+                vgprs = vgprs.max(u16::from(first) + dwords(f, value));
+            }
+        };
+        op.results.iter().for_each(&mut count);
+        op.blocks.iter().for_each(|&region| f.blocks[region].params.iter().copied().for_each(&mut count));
     }
     if !launch::has_room(f, u32::from(vgprs) + launch::lane_vgprs(f)) {
         return f.loc.fail("this kernel spills more SGPRs than the VGPRs can hold");

@@ -403,7 +403,13 @@ impl Reader {
                     .fail(format!("the metadata calls '{name}' '{}', and must use the label's name", metadata.name));
             }
             let end = symbol.size.map_or(object.text.len(), |size| object.text.len().min(start + size as usize));
-            object.kernels.push(Kernel { code: start..end, descriptor, metadata, linkage: symbol.linkage });
+            object.kernels.push(Kernel {
+                code: start..end,
+                instructions: None,
+                descriptor,
+                metadata,
+                linkage: symbol.linkage,
+            });
         }
         if let Some(kernel) = described.first() {
             return file.fail(format!("'{}' has metadata, and no '.amdhsa_kernel'", kernel.name));

@@ -37,6 +37,8 @@ const ABI_VERSION_BIAS: u8 = 2;
 pub struct Kernel {
     /// Its place in the text.
     pub code: std::ops::Range<usize>,
+    /// How many it has, where that is known without decoding them.
+    pub instructions: Option<u32>,
     pub descriptor: Descriptor,
     pub metadata: KernelMetadata,
     pub linkage: Linkage,

@@ -139,6 +139,7 @@ impl<'b, 'f> Reader<'b, 'f> {
             descriptors.extend((index == CodeObject::RODATA).then_some(bytes.start));
             let linkage = Linkage { binding: linkage_of(&symbols[&*metadata.name]).binding, ..Linkage::EXPORTED };
             self.object.kernels.push(Kernel {
+                instructions: None,
                 code: code.start as usize..code.end as usize,
                 descriptor,
                 metadata,
