@@ -5,7 +5,7 @@ use crate::spec::{OpCode, Trait, Widths, mask};
 use crate::tables::generic::*;
 
 /// Up to a multiple of 2^bits, a value lies from `low` to `high`. So a range may wrap, and a sum's is the sum of the ends.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bounds {
     pub fact: Fact,
     low: i128,

@@ -15,6 +15,7 @@ use crate::ir::*;
 use crate::meaning::{Bounds, Domain, Fact, Facts, Ranges};
 use crate::spec::{Chip, OpCode, Trait};
 use crate::tables::generic::*;
+use hashbrown::HashMap;
 use memory::Memory;
 use scoped::Scoped;
 use smallvec::SmallVec;
@@ -59,6 +60,7 @@ fn copy<'a>(source: &Function<'a>, chip: &Chip, most_unrolled: usize) -> Functio
         decided,
         memory,
         loops,
+        counts: HashMap::new(),
         rounds,
     };
     let end = walk.block(source.entry());
@@ -111,6 +113,7 @@ struct Walk<'w, 'a> {
     decided: Scoped<Value, bool>,
     memory: Memory,
     loops: unroll::Loops,
+    counts: HashMap<rounds::Question, Option<usize>>,
     /// For each loop that is being copied: whether a `break` has been.
     rounds: Vec<bool>,
 }

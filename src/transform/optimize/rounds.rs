@@ -1,10 +1,12 @@
 //! Counts the rounds of a loop that has not been copied yet, by running it on bounds.
 //!
-//! Only what its exits depend on is run, and what is the same in every round only once.
+//! Only what its exits depend on is run, and what is the same in every round only once. Most loops count alike, as
+//! do the copies of an inner loop, so each count is remembered with all that it follows from.
 
 use super::Walk;
 use crate::ir::*;
 use crate::meaning::{Bounds, Fact};
+use crate::spec::OpCode;
 use crate::tables::generic::{BREAK, IF};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -12,9 +14,21 @@ use smallvec::SmallVec;
 /// How far back a value is followed. An op counts once for each operand.
 const MAX_DEPTH: u32 = 12;
 
+/// A slice, without the names of its values.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Question {
+    /// Each with its type.
+    slots: Vec<(Type, Option<Bounds>)>,
+    steps: Vec<(OpCode, SmallVec<[usize; 3]>, usize)>,
+    /// The slot of each parameter, and that of its next value.
+    carried: Vec<(usize, Option<usize>)>,
+    exits: SmallVec<[usize; 4]>,
+    most: usize,
+}
+
 impl Walk<'_, '_> {
     /// How often it continues before one of the exits of its own block is sure to be taken.
-    pub(super) fn count_rounds(&self, op: &Op, first: &[Value], most: usize) -> Option<usize> {
+    pub(super) fn count_rounds(&mut self, op: &Op, first: &[Value], most: usize) -> Option<usize> {
         let (source, body) = (self.source, op.blocks[0]);
         let leaves = |block: BlockId| source.ops[source.terminator(block)].code == BREAK;
         if leaves(body) {
@@ -33,18 +47,24 @@ impl Walk<'_, '_> {
         while let Some(&(index, _)) = slice.carried.get(next_slots.len()) {
             next_slots.push(slice.slot(next[index], MAX_DEPTH));
         }
-        for count in 0..=most {
-            slice.run();
-            if exits.iter().any(|&exit| slice.slots[exit].bounds.is_some_and(|own| own.fact == Fact::Constant(1))) {
-                return Some(count);
-            }
-            slice.hand_over(&next_slots)?;
+        let question = Question {
+            slots: slice.slots.iter().map(|slot| (slot.ty, slot.bounds)).collect(),
+            steps: slice.steps.iter().map(|step| (step.op.code, step.operands.clone(), step.result)).collect(),
+            carried: slice.carried.iter().map(|&(_, slot)| slot).zip(next_slots.iter().copied()).collect(),
+            exits,
+            most,
+        };
+        if let Some(&count) = self.counts.get(&question) {
+            return count;
         }
-        None
+        let count = slice.count(&question.exits, &next_slots, most);
+        self.counts.insert(question, count);
+        count
     }
 }
 
 struct Slot {
+    ty: Type,
     bounds: Option<Bounds>,
     /// From round to round.
     varies: bool,
@@ -76,7 +96,7 @@ impl<'s, 'a> Slice<'s, '_, 'a> {
 
     fn add(&mut self, value: Value, bounds: Option<Bounds>, varies: bool) -> usize {
         self.by_value.insert(value, self.slots.len());
-        self.slots.push(Slot { bounds, varies });
+        self.slots.push(Slot { ty: self.walk.source.ty(value), bounds, varies });
         self.slots.len() - 1
     }
 
@@ -123,6 +143,17 @@ impl<'s, 'a> Slice<'s, '_, 'a> {
         }
         let bounds = self.evaluate(&step, &mut SmallVec::new())?;
         Some(self.add(op.result(), Some(bounds), false))
+    }
+
+    fn count(mut self, exits: &[usize], next_slots: &[Option<usize>], most: usize) -> Option<usize> {
+        for count in 0..=most {
+            self.run();
+            if exits.iter().any(|&exit| self.slots[exit].bounds.is_some_and(|own| own.fact == Fact::Constant(1))) {
+                return Some(count);
+            }
+            self.hand_over(next_slots)?;
+        }
+        None
     }
 
     fn run(&mut self) {
