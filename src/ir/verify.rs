@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::error::Result;
-use crate::spec::{Class, Dialect, Port, Trait, Width};
+use crate::spec::{Class, Dialect, OpCode, Port, Trait, Width};
 use crate::tables::{amdil, generic};
 
 pub fn verify_module(module: &Module) -> Result<()> {
@@ -74,6 +74,7 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
         scope: f.values.parallel(None),
         loops: Vec::new(),
         types: Vec::new(),
+        accepted: [None; _],
     };
     if let Some(&from) = cfg.predecessors[f.entry()].first() {
         return f.ops[f.terminator(from)].loc.fail("a branch cannot go to the entry block");
@@ -83,6 +84,28 @@ pub fn verify(f: &Function, stage: Stage) -> Result<()> {
         verifier.block(block, None)?;
     }
     Ok(())
+}
+
+/// An opcode with the types of its result and of up to three operands.
+#[derive(Clone, Copy, PartialEq)]
+struct Instance {
+    code: OpCode,
+    types: [Type; 4],
+}
+
+impl Instance {
+    #[inline]
+    fn of(f: &Function, op: &Op) -> Option<Instance> {
+        let (ty, none) = (|value: Value| f.ty(value), Type::int(0));
+        let result = (op.results.len() == 1).then(|| ty(op.result()))?;
+        let types = match *op.operands {
+            [a] => [result, ty(a), none, none],
+            [a, b] => [result, ty(a), ty(b), none],
+            [a, b, c] => [result, ty(a), ty(b), ty(c)],
+            _ => return None,
+        };
+        Some(Instance { code: op.code, types })
+    }
 }
 
 struct Verifier<'v, 'a> {
@@ -96,6 +119,8 @@ struct Verifier<'v, 'a> {
     loops: Vec<&'v Op<'a>>,
     /// Those of the operands and results of the structural op at hand.
     types: Vec<Type>,
+    /// By a few bits of the opcode, the last use that was right. Most ops repeat one.
+    accepted: [Option<Instance>; 32],
 }
 
 impl<'v, 'a> Verifier<'v, 'a> {
@@ -141,7 +166,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
         }
         let typed = match op.code.row().is(Trait::Structural) {
             true => self.structural(op, parent),
-            false => self.signature(op),
+            false => self.signature_once(op),
         };
         if let Err(reason) = typed.and_then(|()| self.allowed(op).map_err(str::to_owned)) {
             return fail(&reason);
@@ -152,6 +177,17 @@ impl<'v, 'a> Verifier<'v, 'a> {
             self.loops.pop_if(|_| op.code == generic::LOOP);
         }
         op.results.iter().for_each(|result| self.scope[result] = Some(self.top));
+        Ok(())
+    }
+
+    #[inline]
+    fn signature_once(&mut self, op: &Op) -> Result<(), String> {
+        let (instance, place) = (Instance::of(self.f, op), op.code.index() % self.accepted.len());
+        if instance.is_none() || self.accepted[place] != instance {
+            self.signature(op)?;
+            // Types do not say whether an operand is constant.
+            self.accepted[place] = instance.filter(|_| op.code.row().operands.iter().all(|port| !port.immediate));
+        }
         Ok(())
     }
 
