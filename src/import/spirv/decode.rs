@@ -4,7 +4,7 @@
 use hashbrown::HashSet;
 use rspirv::dr::{Instruction, Operand};
 use rspirv::grammar::{self, INSTRUCTION_TABLE, OperandKind, OperandQuantifier};
-use rspirv::spirv::{Op, Word};
+use rspirv::spirv::{Op, SelectionControl, StorageClass, Word};
 
 /// Those of SPIR-V's core are below this.
 const OPCODES: usize = 512;
@@ -46,6 +46,12 @@ impl Decoder {
                     OperandKind::IdResult => instruction.result_id = Some(word),
                     OperandKind::IdRef => instruction.operands.push(Operand::IdRef(word)),
                     OperandKind::LiteralInteger => instruction.operands.push(Operand::LiteralBit32(word)),
+                    OperandKind::StorageClass => {
+                        instruction.operands.push(Operand::StorageClass(StorageClass::from_u32(word)?))
+                    }
+                    OperandKind::SelectionControl => {
+                        instruction.operands.push(Operand::SelectionControl(SelectionControl::from_bits(word)?))
+                    }
                     _ => return None,
                 }
             }

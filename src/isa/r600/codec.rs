@@ -73,6 +73,7 @@ const LDS_IDX_OP: u16 = 0x11;
 const MEMORY_READ: u16 = 2;
 const FORMAT_32_32_32_32: u16 = 0x22;
 
+#[inline]
 fn code(op: OpCode, chip: &Chip) -> u16 {
     op.row().code[chip.generation].unwrap_or(0)
 }

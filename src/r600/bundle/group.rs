@@ -13,12 +13,14 @@ pub struct Few<const N: usize> {
 }
 
 impl<const N: usize> Default for Few<N> {
+    #[inline]
     fn default() -> Self {
         Few { items: [0; N], count: 0 }
     }
 }
 
 impl<const N: usize> Few<N> {
+    #[inline]
     pub fn as_slice(&self) -> &[u32] {
         &self.items[..self.count as usize]
     }

@@ -120,12 +120,14 @@ impl Bundler<'_, '_> {
 
     /// How many more values are live after an op than before.
     fn growth(&self, op: &Op) -> i32 {
-        let dies = |&(index, &value): &(usize, &Value)| {
-            let (uses_left, rest) = (self.pressure.uses_left[value] as usize, &op.operands[index..]);
-            uses_left <= rest.len()
-                && uses_left == rest.iter().map(|&other| usize::from(other == value)).sum::<usize>()
-                && is_in_register(self.b.f, value)
-        };
-        op.results.len() as i32 - op.operands.iter().enumerate().filter(dies).count() as i32
+        let (mut growth, mut rest) = (op.results.len() as i32, op.operands);
+        while let [value, later @ ..] = rest {
+            let uses_left = self.pressure.uses_left[*value] as usize;
+            if uses_left <= rest.len() && uses_left == 1 + later.iter().filter(|&other| other == value).count() {
+                growth -= i32::from(is_in_register(self.b.f, *value));
+            }
+            rest = later;
+        }
+        growth
     }
 }

@@ -274,6 +274,7 @@ impl Bundler<'_, '_> {
     }
 
     /// The errata of the first chips: a relative write, and the MOVA before a relative read, need an empty group.
+    #[inline]
     fn needs_pause_after(&self, op: &Op) -> bool {
         let is_relative_write = op.code == r600::INDEXED_WRITE && self.b.f.as_constant(op.operands[0]).is_none();
         op.code == r600::MOVA_GPR_INT || is_relative_write && self.target.chip.has(feature::RELATIVE_WRITE_BUG)
