@@ -1,6 +1,7 @@
 //! Gives each cycle with several entries a single header, which dispatches on a label. No code is copied.
 //!
-//! A header changes the graph only in its own stretch of the function, so one graph serves for a header in each.
+//! A block that dominates all that it reaches starts a *stretch*, which goes on up to the next such blocks. No cycle leaves
+//! a stretch, and a header changes no order or dominator outside its own. So one graph serves for a header in each.
 
 use super::slots;
 use crate::ir::*;
@@ -15,48 +16,67 @@ pub fn make_reducible(f: &mut Function) -> Cfg {
             let retreats = |&from: &BlockId| cfg.position[from] >= cfg.position[block] && !cfg.dominates(block, from);
             cfg.predecessors[block].iter().any(retreats)
         };
-        if !cfg.order.iter().any(is_entered_sideways) {
+        let sideways = Vec::from_iter(cfg.order.iter().copied().filter(is_entered_sideways));
+        if sideways.is_empty() {
             return cfg;
         }
-        for stretch in stretches(f, &cfg) {
-            if let Some(&block) = stretch[1..].iter().find(|block| is_entered_sideways(block)) {
-                add_header(f, &cfg, &entries(f, &cfg, stretch, block));
+        let (mut search, mut is_changed) = (Search::new(f, &cfg), f.blocks.parallel(false));
+        for block in sideways {
+            if !std::mem::replace(&mut is_changed[search.stretches[block]], true) {
+                let entries = search.entries(f, block);
+                add_header(f, &cfg, &entries);
             }
         }
     }
 }
 
-/// Cuts the order before each block that no edge passes, and from which none leads back. It dominates all that follow.
-fn stretches<'c>(f: &Function, cfg: &'c Cfg) -> Vec<&'c [BlockId]> {
-    let (mut stretches, mut start, mut joined_to) = (Vec::new(), 0, 0);
-    for (position, &block) in cfg.order.iter().enumerate() {
-        if position > start && position >= joined_to {
-            stretches.push(&cfg.order[std::mem::replace(&mut start, position)..position]);
-        }
-        let targets = successors(f, block).iter().map(|&target| cfg.position[target]);
-        let past_sources = cfg.predecessors[block].iter().map(|&from| cfg.position[from] + 1);
-        joined_to = joined_to.max(targets.chain(past_sources).max().unwrap_or(0) as usize);
-    }
-    stretches.push(&cfg.order[start..]);
-    stretches
+/// Looks for one cycle in each stretch.
+struct Search<'c> {
+    cfg: &'c Cfg,
+    /// The start of each block's.
+    stretches: Table<BlockId, BlockId>,
+    is_ahead: Table<BlockId, bool>,
+    is_inside: Table<BlockId, bool>,
 }
 
-/// The entries of the largest cycle through `block` that lies strictly below its immediate dominator.
-fn entries(f: &Function, cfg: &Cfg, stretch: &[BlockId], block: BlockId) -> Vec<BlockId> {
-    let (top, start) = (cfg.idom[block], cfg.position[stretch[0]]);
-    let index = |block: BlockId| cfg.position[block].wrapping_sub(start) as usize;
-    let [ahead, behind] = [true, false].map(|forwards| {
-        let (mut seen, mut work) = (vec![false; stretch.len()], vec![block]);
+impl<'c> Search<'c> {
+    fn new(f: &Function, cfg: &'c Cfg) -> Self {
+        // The highest dominator under which the edges from a block's subtree stay, by its position.
+        let mut highest = cfg.position.clone();
+        for &block in cfg.order.iter().rev() {
+            for &target in successors(f, block) {
+                let above_both = if cfg.dominates(target, block) { target } else { cfg.idom[target] };
+                highest[block] = highest[block].min(cfg.position[above_both]);
+            }
+            highest[cfg.idom[block]] = highest[cfg.idom[block]].min(highest[block]);
+        }
+        let mut stretches = f.blocks.parallel(f.entry());
+        for &block in &cfg.order {
+            stretches[block] = if highest[block] == cfg.position[block] { block } else { stretches[cfg.idom[block]] };
+        }
+        Search { cfg, stretches, is_ahead: f.blocks.parallel(false), is_inside: f.blocks.parallel(false) }
+    }
+
+    /// The entries of the largest cycle through `block` that lies strictly below its immediate dominator.
+    fn entries(&mut self, f: &Function, block: BlockId) -> Vec<BlockId> {
+        let (cfg, top, mut work, mut cycle) = (self.cfg, self.cfg.idom[block], vec![block], Vec::new());
         while let Some(next) = work.pop() {
-            if seen.get(index(next)) == Some(&false) && next != top && cfg.dominates(top, next) {
-                seen[index(next)] = true;
-                work.extend(if forwards { successors(f, next) } else { &cfg.predecessors[next] });
+            let is_candidate = self.stretches[next] == self.stretches[block] && next != top && cfg.dominates(top, next);
+            if is_candidate && !std::mem::replace(&mut self.is_ahead[next], true) {
+                work.extend(successors(f, next));
             }
         }
-        seen
-    });
-    let inside = |block: BlockId| ahead.get(index(block)) == Some(&true) && behind[index(block)];
-    stretch.iter().copied().filter(|&at| inside(at) && cfg.predecessors[at].iter().any(|&from| !inside(from))).collect()
+        work.push(block);
+        while let Some(next) = work.pop() {
+            if self.is_ahead[next] && !std::mem::replace(&mut self.is_inside[next], true) {
+                cycle.push(next);
+                work.extend(&cfg.predecessors[next]);
+            }
+        }
+        cycle.retain(|&at| cfg.predecessors[at].iter().any(|&from| !self.is_inside[from]));
+        cycle.sort_unstable_by_key(|&entry| cfg.position[entry]);
+        cycle
+    }
 }
 
 fn add_header(f: &mut Function, cfg: &Cfg, entries: &[BlockId]) {
