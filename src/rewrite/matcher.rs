@@ -7,6 +7,7 @@ use super::compiled;
 use super::node::Node;
 use crate::spec::{Branch, MAX_OPERANDS, MAX_PATTERN_OPERANDS, Role, Siblings, Test};
 use egg::{Id, Language};
+use smallvec::SmallVec;
 use std::ops::Range;
 
 #[derive(Clone, Copy)]
@@ -79,7 +80,7 @@ pub struct Matcher<'g> {
 
 impl Matcher<'_> {
     #[inline(never)]
-    pub fn accept<const N: usize>(&mut self, rule: u16, variables: [Id; N]) {
+    pub fn accept(&mut self, rule: u16, variables: impl IntoIterator<Item = Id>) {
         match self.matches.standings[usize::from(rule)] {
             Standing::Unknown => {
                 self.judge(rule);
@@ -144,8 +145,7 @@ impl<'g> Walker<'g> {
                     false
                 }
                 Test::Accept { rule, ref variables } => {
-                    let mut ids = [Id::from(0); MAX_PATTERN_OPERANDS];
-                    ids.iter_mut().zip(variables.iter()).for_each(|(id, &register)| *id = self.class(register).id);
+                    let ids = SmallVec::<[Id; 8]>::from_iter(variables.iter().map(|&register| self.class(register).id));
                     self.matcher.accept(rule, ids);
                     false
                 }
