@@ -60,7 +60,7 @@ pub fn find_launches(
 }
 
 /// The first attempts have two waves, the second partly filled. Later ones are smaller, and have tamer values.
-fn launch(kernel: &Function, rng: &mut Rng, attempt: usize) -> Launch {
+pub fn launch(kernel: &Function, rng: &mut Rng, attempt: usize) -> Launch {
     let signature = Signature::of(kernel);
     let fits = |size: &[u32; 3]| size[0] * size[1] <= signature.max_group_size.unwrap_or(u32::MAX);
     let sizes = [[72, 1, 1], [8, 2, 1], [4, 1, 1], [1, 1, 1]];

@@ -15,5 +15,7 @@ mod values;
 pub use check::{Checker, Conclusion, Finding};
 pub use from_rule::from_rule;
 pub use generate::generate;
+#[cfg(test)]
+pub use inputs::launch;
 pub use reduce::reduce;
 pub use run::{Backend, Outcome, TestRunner};

@@ -1,16 +1,17 @@
 //! What ops compute. All of it comes from the `means` of their rows, and from a closed list of primitives.
 
 mod known;
+mod lanes;
 mod primitive;
 mod range;
 
 pub use known::*;
+pub use lanes::{LaneFunction, Row, Sources, whole_vectors};
 pub use primitive::{exact_value, to_f64};
 pub use range::{Bounds, Ranges};
 
 use crate::spec::{Chip, OpCode, Space, Step, StepId, Term, Widths, mask, sign_bit};
 use crate::tables::{feature, generic};
-use num_traits::AsPrimitive;
 use smallvec::SmallVec;
 
 /// What the ops with effects act on. An implementation records its own faults.
@@ -70,7 +71,7 @@ impl Env<'_> {
     }
 }
 
-#[allow(unused_variables, clippy::all, reason = "generated")]
+#[allow(unused_variables, unused_parens, unused_braces, clippy::all, reason = "generated")]
 mod generated {
     use super::*;
     include!(concat!(env!("OUT_DIR"), "/meanings.rs"));
@@ -81,37 +82,16 @@ mod generated {
         dispatch(env, op, widths, operands)
     }
 
-    /// Runs an ALU instruction without effects on every lane. An unspecified result is garbage.
-    pub fn evaluate_lanes(env: &mut Env, op: OpCode, sources: [&[u32]; 3], results: &mut [u32]) {
-        dispatch_lanes(env, op, sources, results);
-    }
-
-    /// The same for GCN, whose operands have up to 64 bits.
-    pub fn evaluate_wide_lanes(env: &mut Env, op: OpCode, sources: [&[u64]; 4], results: &mut [u64]) {
-        dispatch_wide_lanes(env, op, sources, results);
+    /// Nothing unless the op is an ALU instruction whose operands, of up to 64 bits, are all that it depends on.
+    pub fn lane_function(op: OpCode) -> Option<LaneFunction> {
+        dispatch_lanes(op)
     }
 }
 
-pub use generated::{evaluate, evaluate_lanes, evaluate_wide_lanes};
+pub use generated::{evaluate, lane_function};
 
 /// What stands in for an unspecified value. It is unlike any plausible result, so that relying on it shows.
 pub const GARBAGE: u128 = 0xdead_beef_dead_beef_dead_beef_dead_beef;
-
-#[inline(always)]
-fn each_lane<T: Copy + Into<u128> + 'static, const N: usize>(
-    garbage: u128,
-    sources: [&[T]; N],
-    results: &mut [T],
-    mut op: impl FnMut([u128; N]) -> (u128, bool),
-) where
-    u128: AsPrimitive<T>,
-{
-    let sources = sources.map(|source| &source[..results.len()]);
-    for (lane, result) in results.iter_mut().enumerate() {
-        let (value, is_specified) = op(std::array::from_fn(|index| sources[index][lane].into()));
-        *result = if is_specified { value } else { garbage }.as_();
-    }
-}
 
 /// Something that terms can be evaluated into: facts about bits, IR, or a solver's formulas.
 pub trait Domain {

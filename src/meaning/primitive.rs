@@ -3,7 +3,7 @@
 //! All are total, and agree with SMT-LIB where an op's `defined` leaves the result open.
 
 use super::{Env, Gathered, Perturbation, signed};
-use crate::spec::{OpCode, Rounding, Space, Widths, mask, sign_bit};
+use crate::spec::{OpCode, Rounding, Space, Widths, mask};
 use crate::tables::{amdil, generic};
 use half::f16;
 use rustc_apfloat::{Float, Round, ieee};
@@ -34,13 +34,27 @@ primitives! { env, w:
     ult(a, b) = (a < b).into();
     slt(a, b) = (signed(a, w[0]) < signed(b, w[0])).into();
     select(c, a, b) = if c != 0 { a } else { b };
-    shl(a, n) = if n >= w[0].into() { 0 } else if w[0] <= 64 { ((a as u64) << n).into() } else { a << n };
-    lshr(a, n) = if n >= w[0].into() { 0 } else if w[0] <= 64 { (a as u64 >> n).into() } else { a >> n };
-    ashr(a, n) = (signed(a, w[0]) >> n.min(u128::from(w[0]) - 1)) as u128;
+    shl(a, n) = match w[0] {
+        _ if n >= w[0].into() => 0,
+        ..=32 => ((a as u32) << n).into(),
+        33..=64 => ((a as u64) << n).into(),
+        _ => a << n,
+    };
+    lshr(a, n) = match w[0] {
+        _ if n >= w[0].into() => 0,
+        ..=32 => (a as u32 >> n).into(),
+        33..=64 => (a as u64 >> n).into(),
+        _ => a >> n,
+    };
+    ashr(a, n) = match w[0] {
+        32 => (a as i32 >> (n as u32).min(31)) as u128,
+        64 => (a as i64 >> (n as u64).min(63)) as u128,
+        _ => (signed(a, w[0]) >> n.min(u128::from(w[0]) - 1)) as u128,
+    };
     zext(a) = a;
     sext(a) = signed(a, w[0]) as u128;
     trunc(a) = a;
-    ctlz(a) = (a.leading_zeros() - spare(w[0])).into();
+    ctlz(a) = if w[0] == 32 { (a as u32).leading_zeros() } else { a.leading_zeros() - spare(w[0]) }.into();
     ctpop(a) = a.count_ones().into();
     bswap(a) = a.swap_bytes() >> spare(w[0]);
     bitreverse(a) = a.reverse_bits() >> spare(w[0]);
@@ -78,20 +92,23 @@ primitives! { env, w:
         scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
     };
     ldexp(a, n) = env.round(libm::ldexp(env.float(a, w[0]), (n as i32).clamp(-4096, 4096)), w[0]);
-    floor(a) = env.round(env.float(a, w[0]).floor(), w[0]);
-    ceil(a) = env.round(env.float(a, w[0]).ceil(), w[0]);
-    ftrunc(a) = env.round(env.float(a, w[0]).trunc(), w[0]);
-    rint(a) = env.round(env.float(a, w[0]).round_ties_even(), w[0]);
+    floor(a) = env.round(floor_of(env.float(a, w[0])), w[0]);
+    ceil(a) = env.round(-floor_of(-env.float(a, w[0])), w[0]);
+    ftrunc(a) = env.round(floor_of(env.float(a, w[0]).abs()).copysign(env.float(a, w[0])), w[0]);
+    rint(a) = env.round(nearest_whole(env.float(a, w[0])), w[0]);
     foeq(a, b) = (env.float(a, w[0]) == env.float(b, w[0])).into();
     folt(a, b) = (env.float(a, w[0]) < env.float(b, w[0])).into();
     fole(a, b) = (env.float(a, w[0]) <= env.float(b, w[0])).into();
     fconvert(a) = env.round(env.float(a, w[0]), w[1]);
     sitofp(a) = env.round(if w[1] == 32 { (signed(a, w[0]) as f32).into() } else { signed(a, w[0]) as f64 }, w[1]);
     uitofp(a) = env.round(if w[1] == 32 { (a as f32).into() } else { a as f64 }, w[1]);
-    fptosi(a) = env.float(a, w[0]) as i128 as u128;
-    fptoui(a) = env.float(a, w[0]) as u128;
-    fits_signed(a, like) = (-power_of_two(w[1] - 1)..power_of_two(w[1] - 1)).contains(&env.float(a, w[0]).trunc()).into();
-    fits_unsigned(a, like) = (0.0..power_of_two(w[1])).contains(&env.float(a, w[0]).trunc()).into();
+    fptosi(a) = to_small_integer(env.float(a, w[0])).unwrap_or_else(|large| large as i128) as u128;
+    fptoui(a) = to_small_integer(env.float(a, w[0])).map_or_else(|large| large as u128, |small| small.max(0) as u128);
+    fits_signed(a, like) = {
+        let (a, limit) = (env.float(a, w[0]), power_of_two(w[1] - 1));
+        (((a > -limit - 1.0) | (a == -limit)) & (a < limit)).into()
+    };
+    fits_unsigned(a, like) = ((env.float(a, w[0]) > -1.0) & (env.float(a, w[0]) < power_of_two(w[1]))).into();
 
     exp2(a) = env.within_an_ulp(generic::EXP2, a, w[0]);
     log2(a) = env.within_an_ulp(generic::LOG2, a, w[0]);
@@ -137,6 +154,7 @@ primitives! { env, w:
 }
 
 /// The real function that a float op rounds or approximates, to the precision of an f64.
+#[inline(always)]
 pub fn exact_value(op: OpCode, operands: &[f64]) -> Option<f64> {
     let &a = operands.first()?;
     Some(match op {
@@ -168,9 +186,36 @@ pub fn to_f64(bits: u128, width: u8) -> f64 {
     }
 }
 
+/// Here and in the next three, plain arithmetic stands in for what is a call to a library on x86-64's baseline.
+#[inline(always)]
+fn nearest_whole(value: f64) -> f64 {
+    // From here on an f64 has no fraction.
+    const WHOLE: f64 = (1u64 << 52) as f64;
+    if value.abs() < WHOLE { (value.abs() + WHOLE - WHOLE).copysign(value) } else { value }
+}
+
+#[inline(always)]
+fn floor_of(value: f64) -> f64 {
+    let nearest = nearest_whole(value);
+    nearest - if nearest > value { 1.0 } else { 0.0 }
+}
+
+#[inline(always)]
+fn to_small_integer(value: f64) -> Result<i128, f64> {
+    if value.abs() < power_of_two(63) { Ok((value as i64).into()) } else { Err(value) }
+}
+
+/// The product of two f32s is exact. Their sum is rounded to odd, so that rounding it again is like rounding once.
 #[inline(always)]
 fn fused(a: f64, b: f64, c: f64, bits: u8) -> f64 {
-    if bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }
+    if bits != 32 {
+        return a.mul_add(b, c);
+    }
+    let (product, sum) = (a * b, a * b + c);
+    let lost = (product - (sum - (sum - product))) + (c - (sum - product));
+    // No product of these underflows, and one that is no number compares as false.
+    let (is_inexact, is_too_far) = (lost.abs() > 0.0, lost * sum < 0.0);
+    (f64::from_bits(sum.to_bits().wrapping_sub(is_too_far.into()) | u64::from(is_inexact)) as f32).into()
 }
 
 fn fused_in_direction<F: Float>(operands: [u128; 3], rounding: Rounding) -> u128 {
@@ -201,6 +246,7 @@ fn to_odd_f32(value: f64) -> f32 {
     f32::from_bits(towards_zero | u32::from(f64::from(nearest) != value))
 }
 
+#[inline(always)]
 fn spare(bits: u8) -> u32 {
     128 - u32::from(bits)
 }
@@ -209,6 +255,7 @@ fn bytes(bits: u8) -> u32 {
     u32::from(bits).div_ceil(8)
 }
 
+#[inline(always)]
 fn power_of_two(exponent: u8) -> f64 {
     f64::from_bits((1023 + u64::from(exponent)) << 52)
 }
@@ -224,7 +271,9 @@ fn infinity(bits: u8) -> u128 {
 
 #[inline(always)]
 fn high_product(a: u128, b: u128, bits: u8) -> u128 {
-    if bits <= 64 {
+    if bits <= 32 {
+        return ((a as u64 * b as u64) >> bits).into();
+    } else if bits <= 64 {
         return (a * b) >> bits;
     }
     let (low, high) = a.carrying_mul(b, 0);
@@ -239,7 +288,11 @@ impl Env<'_> {
 
     #[inline(always)]
     fn flush(&self, bits: u128, width: u8) -> u128 {
-        if self.flushes && width == 32 && bits & infinity(32) == 0 { bits & sign_bit(32) } else { bits }
+        if width != 32 {
+            return bits;
+        }
+        let (bits, lost) = (bits as u32, u32::from(self.flushes).wrapping_neg() >> 1);
+        (bits & !if bits & infinity(32) as u32 == 0 { lost } else { 0 }).into()
     }
 
     #[inline(always)]
@@ -251,9 +304,10 @@ impl Env<'_> {
     #[inline(always)]
     pub fn round(&self, value: f64, width: u8) -> u128 {
         match width {
+            // Nothing here looks at the f64, so that the compiler can do the arithmetic before it on f32s.
+            32 => self.flush(if (value as f32).is_nan() { 0x7fc0_0000 } else { (value as f32).to_bits() }.into(), 32),
             _ if value.is_nan() => (infinity(width) | infinity(width) >> 1) & mask(width - 1),
             16 => f16::from_f32(to_odd_f32(value)).to_bits().into(),
-            32 => self.flush((value as f32).to_bits().into(), 32),
             _ => value.to_bits().into(),
         }
     }
@@ -268,8 +322,16 @@ impl Env<'_> {
         }
     }
 
+    #[inline(always)]
     fn within_an_ulp(&mut self, op: OpCode, operand: u128, width: u8) -> u128 {
         let exact = exact_value(op, &[self.float(operand, width)]).unwrap_or(f64::NAN);
+        match self.perturbation {
+            Perturbation::None => self.round(exact, width),
+            _ => self.perturbed(exact, operand, width),
+        }
+    }
+
+    fn perturbed(&self, exact: f64, operand: u128, width: u8) -> u128 {
         let (nearest, direction) = (exact as f32, self.direction(operand));
         let moved = if direction > 0.0 { nearest.next_up() } else { nearest.next_down() };
         // The neighbour is within an ulp unless rounding has already gone that way.
@@ -278,8 +340,9 @@ impl Env<'_> {
     }
 
     /// For the instructions that flush denormals in either mode.
+    #[inline(always)]
     fn flushing(&self) -> Env<'static> {
-        Env { flushes: true, machine: None, ..*self }
+        Env { flushes: true, ..self.detached() }
     }
 
     /// The f64 estimates are good to 2^-23.

@@ -80,4 +80,11 @@ impl GlobalMemory for View<'_> {
         self.refused = self.allows(address, count.into(), writes).is_none().then_some(address);
         self.touched.first().filter(|_| self.refused.is_none())?.memory.bytes(address, count as usize)
     }
+
+    fn span(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
+        let noted = self.overrun.take();
+        let is_allowed = self.allows(address, count.into(), writes).is_some();
+        let has_overrun = std::mem::replace(&mut self.overrun, noted).is_some();
+        if is_allowed && !has_overrun { self.bytes(address, count, writes) } else { None }
+    }
 }

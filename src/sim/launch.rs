@@ -41,6 +41,8 @@ pub struct Conditions {
     pub is_lenient: bool,
     /// Lets an access to the slack after a buffer pass, with a warning.
     pub allows_overrun: bool,
+    /// Without them each access goes lane by lane, and each operand the general way. Nothing else may differ.
+    pub takes_shortcuts: bool,
 }
 
 impl Conditions {
@@ -53,6 +55,7 @@ impl Conditions {
         max_steps: 20_000_000,
         is_lenient: false,
         allows_overrun: false,
+        takes_shortcuts: true,
     };
 }
 

@@ -36,11 +36,18 @@ pub trait GlobalMemory {
 
     /// Nothing unless they lie within one allocation, which allows the access.
     fn bytes(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]>;
+
+    /// The same, if `bytes` would give each part of them and take no note of it.
+    fn span(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]>;
 }
 
 impl GlobalMemory for Memory {
     fn bytes(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
         self.shared(Space::Global, address, count, writes)
+    }
+
+    fn span(&mut self, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
+        self.shared_span(Space::Global, address, count, writes)
     }
 }
 
@@ -111,16 +118,24 @@ pub fn access(
     count: u32,
     value: Option<u128>,
 ) -> Result<u128, String> {
-    let Some(place) = place else {
-        let (kind, address) = (if value.is_some() { "write" } else { "read" }, address.into());
-        return Err(format!("a {kind} of {count} bytes at {address:#x} is out of bounds in {} memory", space.name()));
-    };
+    let Some(place) = place else { return Err(out_of_bounds(space, address.into(), count, value.is_some())) };
+    // A copy of any other size is a call.
+    if let Ok(dword) = <&mut [u8; 4]>::try_from(&mut *place) {
+        value.inspect(|&value| *dword = (value as u32).to_le_bytes());
+        return Ok(value.unwrap_or(u32::from_le_bytes(*dword).into()));
+    }
     let mut bytes = value.unwrap_or(0).to_le_bytes();
     match value {
         Some(_) => place.copy_from_slice(&bytes[..place.len()]),
         None => bytes[..place.len()].copy_from_slice(place),
     }
     Ok(u128::from_le_bytes(bytes))
+}
+
+#[cold]
+fn out_of_bounds(space: Space, address: u64, count: u32, writes: bool) -> String {
+    let kind = if writes { "write" } else { "read" };
+    format!("a {kind} of {count} bytes at {address:#x} is out of bounds in {} memory", space.name())
 }
 
 /// Where a runtime has put what a kernel is handed.
@@ -268,6 +283,15 @@ impl Memory {
             (Space::Constant | Space::Table, _) => self.tables.bytes(address, count),
             (Space::Arguments, _) => self.arguments.bytes(address, count),
         }
+    }
+
+    /// The same for all that a wave reaches at once: nothing if a part of it is in the slack, or in another object.
+    pub fn shared_span(&mut self, space: Space, address: u64, count: u32, writes: bool) -> Option<&mut [u8]> {
+        let (last, noted) = (address.checked_add(count.checked_sub(1)?.into())?, self.overrun.take());
+        let mut end = |address, count| self.shared(space, address, count, writes).map(|bytes| bytes.as_ptr_range().end);
+        let is_one_object = end(address, count) == end(last, 1);
+        let has_overrun = std::mem::replace(&mut self.overrun, noted).is_some();
+        if is_one_object && !has_overrun { self.shared(space, address, count, writes) } else { None }
     }
 
     fn buffer(&mut self, address: u64, count: u32) -> Option<&mut [u8]> {

@@ -6,8 +6,11 @@ mod launch;
 mod memory;
 mod r600;
 mod races;
+mod rows;
 mod runtime;
 mod schedule;
+mod sparse;
+mod spread;
 mod stats;
 pub mod texture;
 
@@ -38,16 +41,15 @@ pub fn simulate(binary: &Binary, kernel: &str, launch: &mut Launch, conditions: 
     }
 }
 
-/// The lanes of a mask.
-fn lanes_of(mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
-        .take_while(|&rest| rest != 0)
-        .map(|rest| rest.trailing_zeros() as usize)
-}
-
 /// A rule and the reason, for whoever knows the instruction to give it a place.
 type Fault = (&'static str, String);
 
+#[inline]
 fn require(holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
-    if holds { Ok(()) } else { Err((rule, reason.to_owned())) }
+    if holds { Ok(()) } else { Err(fault(rule, reason)) }
+}
+
+#[cold]
+fn fault(rule: &'static str, reason: &str) -> Fault {
+    (rule, reason.to_owned())
 }

@@ -11,6 +11,7 @@ mod memory_model;
 mod mesa;
 mod nets;
 mod reference;
+mod shortcuts;
 mod tables;
 mod text;
 

@@ -1,6 +1,7 @@
 //! Where a lane's access goes, in each encoding.
 
 use super::wave::{SCRATCH_FORMAT, SWIZZLE, Wave};
+use super::whole_transfer::Layout;
 use super::{Core, Fault, SCRATCH_ADDRESS, require};
 use crate::isa::gcn::{Field::*, *};
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
@@ -18,14 +19,38 @@ pub struct Located {
     pub room: u64,
 }
 
+/// What is known of a memory instruction before it runs.
+pub struct Access {
+    /// As `Instruction::address` has them.
+    pub registers: [Option<Operand>; 3],
+    pub data: Operands,
+    /// The op takes the two bytes of the offset as operands.
+    splits_offset: bool,
+    pub layout: Option<Layout>,
+}
+
+impl Access {
+    pub fn of(instruction: &Instruction) -> Access {
+        let (data, splits_offset) = (instruction.data(), instruction.row().operands.iter().any(|port| port.immediate));
+        Access { registers: instruction.address(), layout: Layout::of(instruction, &data), data, splits_offset }
+    }
+}
+
 impl Wave {
-    pub fn locate(&self, core: &Core, instruction: &Instruction, lane: usize) -> Result<Located, Fault> {
-        let ([vector, base, _], row) = (instruction.address(), instruction.row());
-        let (vector, offset) =
-            (vector.map_or(0, |vector| self.wide(vector, lane) as u64), instruction[Offset] as i32 as u64);
+    /// `vector` is what the lane has in the VGPRs of the address.
+    #[inline]
+    pub fn locate(
+        &self,
+        core: &Core,
+        instruction: &Instruction,
+        access: &Access,
+        lane: usize,
+        vector: u64,
+    ) -> Result<Located, Fault> {
+        let ([_, base, _], row, offset) = (access.registers, instruction.row(), instruction[Offset] as i32 as u64);
         let base = base.map_or(0, |base| self.scalar(instruction, base, 64));
         let (space, address) = match (instruction.encoding, (vector >> 32) as u32) {
-            (Encoding::Mubuf, _) => return self.in_buffer(core, instruction, lane, vector),
+            (Encoding::Mubuf, _) => return self.in_buffer(core, instruction, access, lane, vector),
             (Encoding::Ds, _) => {
                 require(
                     offset == 0 || vector < 1 << 31 || !core.chip.has(feature::LDS_SIGN_BUG),
@@ -33,7 +58,7 @@ impl Wave {
                     "gfx6 cannot add an offset to a negative base",
                 )?;
                 let start = if row.reads.is_empty() { vector } else { (self.sgprs[usize::from(M0)] & 0xffff).into() };
-                (Space::Local, start + if row.operands.iter().any(|port| port.immediate) { 0 } else { offset })
+                (Space::Local, start + if access.splits_offset { 0 } else { offset })
             }
             (Encoding::Flat, SHARED_APERTURE) => (Space::Local, vector + offset),
             (Encoding::Flat, PRIVATE_APERTURE) | (Encoding::Scratch, _) => {
@@ -50,8 +75,15 @@ impl Wave {
         Ok(Located { space, address, room: u64::MAX })
     }
 
-    fn in_buffer(&self, core: &Core, instruction: &Instruction, lane: usize, vector: u64) -> Result<Located, Fault> {
-        let ([_, base, scalar], row) = (instruction.address(), instruction.row());
+    fn in_buffer(
+        &self,
+        core: &Core,
+        instruction: &Instruction,
+        access: &Access,
+        lane: usize,
+        vector: u64,
+    ) -> Result<Located, Fault> {
+        let ([_, base, scalar], row) = (access.registers, instruction.row());
         let first = base.unwrap_or_default().code;
         let (start, [records, format]) = (self.pair(first), [2, 3].map(|dword| self.sgprs[usize::from(first + dword)]));
         let (scalar, offset) =

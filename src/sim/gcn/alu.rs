@@ -3,18 +3,19 @@
 use super::Core;
 use super::code::Decoded;
 use super::mode::heeds_signalling;
+use super::vector::{Spare, Vector};
 use super::wave::Wave;
 use crate::isa::gcn::{Field::*, *};
-use crate::meaning::{Env, evaluate, evaluate_wide_lanes};
-use crate::sim::lanes_of;
-use crate::spec::{Class, Form, OpCode, Port, Trait, mask};
+use crate::meaning::{Env, Sources, evaluate};
+use crate::sim::rows::{self, Row, lanes_of, lanes_through, to_mask};
+use crate::spec::{Class, Form, Port, Trait, mask};
 use crate::tables::{amdil, feature, gcn, generic};
 
 /// An operand or a result in each lane.
 pub type Lanes = [u64; 64];
 
 /// The first bit and the width that an SDWA selection means.
-fn selected(selection: u32) -> (u32, u32) {
+pub fn selected(selection: u32) -> (u32, u32) {
     match selection {
         0..4 => (8 * selection, 8),
         4 | 5 => (16 * (selection - 4), 16),
@@ -26,17 +27,18 @@ fn sign_extended(value: u64, bits: u32) -> u64 {
     u64::from(((value as i32) << (32 - bits) >> (32 - bits)) as u32)
 }
 
-fn to_mask(bits: &Lanes) -> u64 {
-    bits.iter().enumerate().map(|(lane, bit)| (bit & 1) << lane).sum()
+fn split(lanes: &Lanes, dword: usize) -> Row {
+    std::array::from_fn(|lane| (lanes[lane] >> (32 * dword)) as u32)
 }
 
 impl Wave {
+    #[inline]
     pub fn env(&self, core: &Core) -> Env<'static> {
         let (perturbation, garbage) = (core.conditions.perturbation, core.conditions.garbage);
         Env { flushes: self.mode.flushes(), perturbation, garbage, machine: None, is_opaque: false }
     }
 
-    pub fn scalar_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded) {
+    pub fn scalar_alu(&mut self, core: &Core, Decoded { instruction, sources, result, .. }: &Decoded) {
         let (row, mut operands, env) = (instruction.row(), [0; 3], &mut self.env(core));
         for (operand, &source) in operands.iter_mut().zip(sources) {
             *operand = self.scalar(instruction, source, 32 * source.dwords as u8).into();
@@ -44,7 +46,7 @@ impl Wave {
         let value = evaluate(env, instruction.op, [0, 0], &operands).0 as u64;
         let saved = row.is(Trait::SavesExec).then(|| self.exec());
         let given = saved.filter(|_| !row.is(Trait::GivesNewExec)).unwrap_or(value);
-        instruction.result().into_iter().for_each(|result| self.set_scalar(result, given));
+        result.iter().for_each(|&result| self.set_scalar(result, given));
         if saved.is_some() {
             self.set_scalar(Operand::new(EXEC, 2), value);
         }
@@ -73,14 +75,7 @@ impl Wave {
     #[inline]
     pub fn write_some_lanes(&mut self, result: Operand, values: &Lanes, exec: u64) {
         for dword in 0..result.dwords {
-            if exec == u64::MAX {
-                let row = self.row_mut(result.code + dword);
-                row.iter_mut().zip(values).for_each(|(old, value)| *old = (value >> (32 * dword)) as u32);
-                continue;
-            }
-            for (lane, (old, value)) in self.row_mut(result.code + dword).iter_mut().zip(values).enumerate() {
-                *old = if exec >> lane & 1 != 0 { (value >> (32 * dword)) as u32 } else { *old };
-            }
+            rows::write(self.row_mut(result.code + dword), &split(values, dword.into()), exec);
         }
     }
 
@@ -131,20 +126,6 @@ impl Wave {
         lanes
     }
 
-    /// Most instructions have no modifier, and only dwords.
-    fn plain_vector_alu(&mut self, core: &Core, Decoded { instruction, sources, .. }: &Decoded, result: Operand) {
-        let (mut operands, mut values) = ([[0; 64]; 3], [0; 64]);
-        for ((lanes, &source), port) in operands.iter_mut().zip(sources).zip(instruction.row().operands.iter()) {
-            match source.is_vector() {
-                true => lanes.iter_mut().zip(self.row(source.code)).for_each(|(lane, &value)| *lane = value.into()),
-                false => lanes.fill(self.scalar(instruction, source, number_width(port))),
-            }
-        }
-        let [a, b, c] = &operands;
-        evaluate_wide_lanes(&mut self.env(core), instruction.op, [a, b, c, c], &mut values);
-        self.write_lanes(result, &values);
-    }
-
     fn wide_vector_alu(&mut self, env: &mut Env, Decoded { instruction, sources, .. }: &Decoded, result: Operand) {
         for lane in lanes_of(self.exec()) {
             let read = |&source: &Operand| match source.is_vector() {
@@ -160,57 +141,85 @@ impl Wave {
         let (mut operands, quiets) = ([[0; 64]; 4], !self.mode.is_ieee() && heeds_signalling(instruction.op));
         for (index, (port, &source)) in instruction.row().operands.iter().zip(sources).enumerate() {
             operands[index] = self.source(env, instruction, (index, port, source), is_high);
-            for value in operands[index].iter_mut().filter(|_| quiets) {
+            if quiets {
                 let bits = number_width(port);
-                *value = evaluate(env, generic::CANONICALIZE, [bits, 0], &[u128::from(*value) & mask(bits)]).0 as u64;
+                let quiet =
+                    |value: u64| evaluate(env, generic::CANONICALIZE, [bits, 0], &[u128::from(value) & mask(bits)]).0;
+                operands[index] = operands[index].map(quiet).map(|value| value as u64);
             }
         }
         operands
     }
 
-    pub fn vector_alu(&mut self, core: &Core, decoded @ Decoded { instruction, .. }: &Decoded) {
-        if let Some(result) = decoded.plain_result.filter(|_| self.mode.is_ieee() || !decoded.obeys_mode) {
-            return self.plain_vector_alu(core, decoded, result);
-        }
-        let (row, env) = (instruction.row(), &mut self.env(core));
-        let (Some(result), port) = (instruction.result(), &row.results[0]) else { return };
-        if result.dwords > 2 {
-            return self.wide_vector_alu(env, decoded, result);
-        }
-        let op = row.clamped.filter(|_| instruction[Clamp] != 0).unwrap_or(instruction.op);
-        let run = |env: &mut Env, op: OpCode, operands: &[Lanes; 4]| {
-            let mut results = [0; 64];
-            evaluate_wide_lanes(env, op, operands.each_ref().map(|lanes| &lanes[..]), &mut results);
-            results
-        };
-        let mut operands = self.operands(env, decoded, false);
+    /// Puts the dwords of any operands into rows.
+    #[inline(never)]
+    fn spell_operands(&self, env: &mut Env, decoded @ Decoded { instruction, .. }: &Decoded, rows: &mut [Row]) {
+        let (row, mut operands, mut rows) = (instruction.row(), self.operands(env, decoded, false), rows.iter_mut());
         if instruction.is_packed() {
             let packed = if row.is(Trait::Reduces) { 2 } else { 3 };
-            for (low, high) in operands[..packed].iter_mut().zip(self.operands(env, decoded, true)) {
+            for (low, high) in operands[..packed].iter_mut().zip(&self.operands(env, decoded, true)) {
                 low.iter_mut().zip(high).for_each(|(low, high)| *low = *low & 0xffff | (high & 0xffff) << 16);
             }
         }
-        let mut values = run(env, op, &operands);
-        if instruction[Clamp] | instruction[Omod] != 0 && port.class != Class::Integer {
-            let mut modified = |value: u64| self.modified(env, instruction, value, number_width(port));
+        for (port, lanes) in row.operands.iter().zip(&operands) {
+            let dwords = port.width.resolve([0, 0]).div_ceil(32).into();
+            (0..dwords).zip(&mut rows).for_each(|(dword, row)| *row = split(lanes, dword));
+        }
+    }
+
+    pub fn vector_alu(&mut self, core: &mut Core, decoded @ Decoded { instruction, .. }: &Decoded, vector: &Vector) {
+        let (Some(result), env) = (decoded.result, &mut self.env(core)) else { return };
+        let Some(value) = vector.value else { return self.wide_vector_alu(env, decoded, result) };
+        let (Spare { sources: spare, values, flags }, takes_shortcuts) =
+            (&mut core.spare, core.conditions.takes_shortcuts);
+        let mut sources: Sources = [&[0; 64]; _];
+        match &vector.inputs {
+            Some(inputs) if takes_shortcuts && (self.mode.is_ieee() || !heeds_signalling(instruction.op)) => {
+                for ((source, input), spare) in sources.iter_mut().zip(inputs).zip(spare) {
+                    *source = input.read(self, spare);
+                }
+            }
+            _ => {
+                self.spell_operands(env, decoded, spare);
+                sources = spare.each_ref();
+            }
+        }
+        let enabled = self.enabled_lanes(instruction);
+        let count = if takes_shortcuts { lanes_through(enabled) } else { 64 };
+        value(env, &sources, values, count);
+        if let Some(flag) = vector.flag {
+            flag(env, &sources, std::slice::from_mut(flags), count);
+        }
+        if !result.is_vector() {
+            self.set_scalar(result, to_mask(&values[0]) & enabled);
+        } else if vector.is_unmodified && takes_shortcuts {
+            for (code, values) in (result.code..result.code + result.dwords).zip(&*values) {
+                rows::write(self.row_mut(code), values, enabled);
+            }
+        } else {
+            self.write_modified(env, instruction, result, values, enabled);
+        }
+        if instruction[Variant] & WRITES_EXEC != 0 {
+            self.set_scalar(Operand::new(EXEC, 2), to_mask(&values[0]) & enabled);
+        }
+        if let Some(place) = decoded.flag {
+            let is_faulty = instruction.op == gcn::V_DIV_SCALE_F64 && core.chip.has(feature::DIV_SCALE_BUG);
+            self.set_scalar(place, if is_faulty { env.garbage as u64 } else { to_mask(flags) & enabled });
+        }
+    }
+
+    #[inline(never)]
+    fn write_modified(&mut self, env: &Env, instruction: &Instruction, result: Operand, rows: &[Row; 2], enabled: u64) {
+        let (row, kept) = (instruction.row(), u64::MAX >> (64 - 32 * result.dwords));
+        let mut values = std::array::from_fn(|lane| (u64::from(rows[0][lane]) | u64::from(rows[1][lane]) << 32) & kept);
+        if instruction[Clamp] | instruction[Omod] != 0 && row.results[0].class != Class::Integer {
+            let modified = |value: u64| self.modified(env, instruction, value, number_width(&row.results[0]));
             values = match instruction.is_packed() && !row.is(Trait::Reduces) {
                 true => values.map(|value| modified(value & 0xffff) | modified(value >> 16) << 16),
                 false => values.map(modified),
             };
         }
-        let is_faulty = instruction.op == gcn::V_DIV_SCALE_F64 && core.chip.has(feature::DIV_SCALE_BUG);
-        let enabled = self.enabled_lanes(instruction);
-        let flags = row
-            .flag
-            .map(|flag| if is_faulty { env.garbage as u64 } else { to_mask(&run(env, flag, &operands)) & enabled });
-        match result.is_vector() {
-            true => self.write_some_lanes(result, &self.placed(instruction, result, values), enabled),
-            false => self.set_scalar(result, to_mask(&values) & enabled),
-        }
-        if instruction[Variant] & WRITES_EXEC != 0 {
-            self.set_scalar(Operand::new(EXEC, 2), to_mask(&values) & enabled);
-        }
-        instruction.flag().into_iter().zip(flags).for_each(|(place, flags)| self.set_scalar(place, flags));
+        self.write_some_lanes(result, &self.placed(instruction, result, values), enabled);
     }
 
     /// The whole register, for a result that goes into a part of it.
@@ -232,19 +241,16 @@ impl Wave {
     }
 
     /// Scaling, which does nothing in IEEE mode or where denormals are kept, and the clamp to [0, 1].
-    pub fn modified(&self, env: &mut Env, instruction: &Instruction, value: u64, bits: u8) -> u64 {
-        let mut value = u128::from(value);
+    pub fn modified(&self, env: &Env, instruction: &Instruction, mut value: u64, bits: u8) -> u64 {
         if instruction[Omod] != 0 && !self.mode.is_ieee() && bits == 32 && self.mode.flushes() {
-            let exponent = [0, 1, 2, u32::MAX][instruction[Omod] as usize];
-            value = evaluate(env, generic::LDEXP, [32, 0], &[value, exponent.into()]).0;
+            value =
+                env.round(env.float(value.into(), 32) * [1.0, 2.0, 4.0, 0.5][instruction[Omod] as usize], 32) as u64;
         }
-        let one = evaluate(env, generic::SITOFP, [32, bits], &[1]).0;
-        let mut holds = |op: OpCode, a: u128, b: u128| evaluate(env, op, [bits, 0], &[a, b]).0 != 0;
-        let clamps = instruction[Clamp] != 0 && (self.mode.clamps_nan() || holds(generic::FOEQ, value, value));
-        match (clamps, holds(generic::FOLT, 0, value), holds(generic::FOLT, value, one)) {
+        let number = env.float(value.into(), bits);
+        match (instruction[Clamp] != 0 && (self.mode.clamps_nan() || !number.is_nan()), number > 0.0, number < 1.0) {
             (true, false, _) => 0,
-            (true, _, false) => one as u64,
-            _ => value as u64,
+            (true, _, false) => env.round(1.0, bits) as u64,
+            _ => value,
         }
     }
 }

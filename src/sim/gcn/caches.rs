@@ -5,37 +5,51 @@
 
 use super::GlobalMemory;
 use crate::sim::schedule::Order;
-use hashbrown::HashMap;
+use crate::sim::sparse::Sparse;
 
 const LINE: u64 = 64;
 /// How many stores of lanes a unit holds back.
 const QUEUE: usize = 512;
 
-/// Some bytes, by line, each with a bit that says whether it is there.
+/// Each byte has a bit that says whether it is there.
+struct Line {
+    held: u64,
+    bytes: [u8; LINE as usize],
+}
+
+impl Default for Line {
+    fn default() -> Line {
+        Line { held: 0, bytes: [0; _] }
+    }
+}
+
+/// Some bytes, by line.
 #[derive(Default)]
-struct Overlay(HashMap<u64, (u64, [u8; LINE as usize])>);
+struct Overlay(Sparse<Line>);
 
 impl Overlay {
-    fn cover(&self, address: u64, bytes: &mut [u8]) {
+    fn cover(&mut self, address: u64, bytes: &mut [u8]) {
         for (byte, at) in bytes.iter_mut().zip(address..) {
-            if let Some((_, line)) = self.0.get(&(at / LINE)).filter(|(held, _)| held >> (at % LINE) & 1 != 0) {
-                *byte = line[(at % LINE) as usize];
+            if let Some(line) = self.0.get(at / LINE).filter(|line| line.held >> (at % LINE) & 1 != 0) {
+                *byte = line.bytes[(at % LINE) as usize];
             }
         }
     }
 
     fn put(&mut self, address: u64, bytes: &[u8], replaces: bool) {
         for (&byte, at) in bytes.iter().zip(address..) {
-            let (held, line) = self.0.entry(at / LINE).or_insert((0, [0; _]));
+            let Line { held, bytes } = self.0.entry(at / LINE);
             if replaces || *held >> (at % LINE) & 1 == 0 {
-                (line[(at % LINE) as usize], *held) = (byte, *held | 1 << (at % LINE));
+                (bytes[(at % LINE) as usize], *held) = (byte, *held | 1 << (at % LINE));
             }
         }
     }
 
     fn evict(&mut self, address: u64, count: u32) {
         for at in address..address + u64::from(count) {
-            self.0.entry(at / LINE).and_modify(|(held, _)| *held &= !(1 << (at % LINE)));
+            if let Some(line) = self.0.get(at / LINE) {
+                line.held &= !(1 << (at % LINE));
+            }
         }
     }
 }
@@ -80,9 +94,9 @@ impl Caches {
     }
 
     /// What a load gives where memory holds `value`.
-    pub fn load(&self, unit: usize, is_scalar: bool, address: u64, count: u32, value: u128) -> u128 {
-        let (unit, mut bytes) = (&self.0[unit], value.to_le_bytes());
-        if is_scalar { &unit.scalar } else { &unit.vector }.cover(address, &mut bytes[..count as usize]);
+    pub fn load(&mut self, unit: usize, is_scalar: bool, address: u64, count: u32, value: u128) -> u128 {
+        let (unit, mut bytes) = (&mut self.0[unit], value.to_le_bytes());
+        if is_scalar { &mut unit.scalar } else { &mut unit.vector }.cover(address, &mut bytes[..count as usize]);
         u128::from_le_bytes(bytes)
     }
 

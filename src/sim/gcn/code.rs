@@ -1,10 +1,14 @@
 //! A kernel's code, decoded from its entry as far as control can go, and further at each call.
 
-use super::counters::Kind;
+use super::address::Access;
+use super::counters::{Kind, Registers};
+use super::lanes::crosses_lanes;
+use super::vector::Vector;
 use super::{GlobalMemory, LoadedKernel};
 use crate::isa::Violation;
 use crate::isa::gcn::*;
-use crate::object::hsa::Descriptor;
+use crate::object::hsa::{Descriptor, extra_sgprs};
+use crate::sim::stats::cycles;
 use crate::spec::{Chip, Class, Form, Trait};
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -20,14 +24,69 @@ pub struct Decoded {
     /// Otherwise its bytes are no instruction that we know.
     pub is_known: bool,
     pub sources: Operands,
-    /// The VGPR that a VALU instruction writes, if it has no modifier and only dwords.
-    pub plain_result: Option<Operand>,
+    pub result: Option<Operand>,
+    pub flag: Option<Operand>,
+    pub unit: Unit,
     pub reads: Operands,
     pub writes: Operands,
+    pub touched: Registers,
+    pub claims: Claims,
+    /// For how long it holds its unit.
+    pub cycles: u64,
+    pub is_valu: bool,
+    pub is_fetch: bool,
     pub kind: Option<Kind>,
     pub is_within_allocation: bool,
     /// It does arithmetic on floats, and so obeys the MODE register.
     pub obeys_mode: bool,
+}
+
+/// The part of the simulator that runs an instruction.
+pub enum Unit {
+    AcrossLanes,
+    Control,
+    Special,
+    ScalarMemory(Access),
+    Memory(Access),
+    Vector(Vector),
+    Scalar,
+}
+
+/// The SGPRs that have been written, or that an instruction writes.
+#[derive(Clone, Copy, Default)]
+pub struct Claims {
+    /// One more than the highest of the numbered ones.
+    end: u16,
+    vcc: bool,
+    flat_scratch: bool,
+}
+
+impl Claims {
+    fn of(writes: &[Operand], chip: &Chip) -> Claims {
+        let mut claims = Claims::default();
+        for operand in writes.iter().filter(|operand| operand.is_scalar()) {
+            match operand.code & !1 {
+                VCC => claims.vcc = true,
+                code if code == flat_scratch(chip) => claims.flat_scratch = true,
+                ..VCC => claims.end = claims.end.max(operand.code + operand.dwords),
+                _ => {}
+            }
+        }
+        claims
+    }
+
+    /// Says whether there is still room. VCC and FLAT_SCRATCH are the highest of the SGPRs that a wave is given, so
+    /// numbered ones must stay below.
+    #[inline]
+    pub fn add(&mut self, other: Claims, chip: &Chip, descriptor: &Descriptor) -> bool {
+        if (other.end <= self.end) & (other.vcc <= self.vcc) & (other.flat_scratch <= self.flat_scratch) {
+            return true;
+        }
+        self.end = self.end.max(other.end);
+        self.vcc |= other.vcc;
+        self.flat_scratch |= other.flat_scratch;
+        u32::from(self.end) + extra_sgprs(chip, self.vcc, self.flat_scratch) <= descriptor.sgprs()
+    }
 }
 
 impl Decoded {
@@ -47,20 +106,34 @@ impl Decoded {
             Encoding::Flat => Kind::Flat { reached_lds: false },
             _ => Kind::Vector,
         });
-        let (row, modifiers) = (instruction.row(), [Field::Neg, Field::Abs, Field::OpSel, Field::Clamp, Field::Omod]);
+        let (row, sources) = (instruction.row(), instruction.sources());
         let ports = || row.operands.iter().chain(row.results.iter());
-        let is_plain = row.form == Form::Valu
-            && !(instruction.is_sdwa || instruction.is_dpp || row.flag.is_some() || row.is(Trait::KeepsHigh))
-            && modifiers.into_iter().all(|field| instruction[field] == 0)
-            && ports().all(|port| port.width.resolve([0, 0]) == 32);
+        let unit = match row.form {
+            _ if crosses_lanes(&instruction) => Unit::AcrossLanes,
+            Form::Sopp => Unit::Control,
+            _ if row.is(Trait::Special) && !row.is(Trait::Reads) => Unit::Special,
+            Form::Smem => Unit::ScalarMemory(Access::of(&instruction)),
+            _ if kind.is_some() => Unit::Memory(Access::of(&instruction)),
+            Form::Valu | Form::Packed => Unit::Vector(Vector::of(&instruction, &sources)),
+            _ => Unit::Scalar,
+        };
+        // A row's cost is 4 at full rate.
+        let rate = if row.form.is_valu() { u64::from(row.cost / 4).max(1) } else { 1 };
         Decoded {
             instruction,
             offset: 0,
             bytes: instruction.bytes(chip),
             target: 0,
             is_known: true,
-            sources: instruction.sources(),
-            plain_result: instruction.result().filter(|result| is_plain && result.is_vector()),
+            sources,
+            result: instruction.result(),
+            flag: instruction.flag(),
+            unit,
+            touched: Registers::of(reads.iter().chain(&writes).copied()),
+            claims: Claims::of(&writes, chip),
+            cycles: rate * cycles::GCN_INSTRUCTION,
+            is_valu: row.form.is_valu(),
+            is_fetch: kind.is_some_and(|kind| kind != Kind::Lds) && row.is(Trait::Reads),
             is_within_allocation: reads.iter().chain(&writes).all(is_allocated),
             reads,
             writes,
@@ -91,8 +164,12 @@ pub struct Code {
 
 /// As many as an instruction can have, or as there are.
 pub(super) fn fetch(memory: &mut dyn GlobalMemory, address: u64) -> SmallVec<[u8; 12]> {
-    let dword = |index: u64| memory.bytes(address.wrapping_add(4 * index), 4, false)?.first_chunk::<4>().copied();
-    (0..3).map_while(dword).flatten().collect()
+    let mut bytes = SmallVec::new();
+    for offset in [0, 4, 8] {
+        let Some(dword) = memory.bytes(address.wrapping_add(offset), 4, false) else { break };
+        bytes.extend_from_slice(dword);
+    }
+    bytes
 }
 
 impl Code {
@@ -125,6 +202,8 @@ impl Code {
             Program::reachable((address - kernel.base) as usize, kernel.chip, |at| fetch(memory, absolute(at)))?;
         self.violations.extend(check(&program, kernel.chip));
         let first = self.instructions.len();
+        self.instructions.reserve(program.instructions.len());
+        self.indices.reserve(program.instructions.len());
         for (index, (&instruction, &offset)) in program.instructions.iter().zip(&program.offsets).enumerate() {
             let (target, is_known) = (first + program.target(index).unwrap_or(index), !unknown.contains(&offset));
             let decoded =

@@ -1,7 +1,7 @@
 //! The memory operations that a wave has issued and not waited for. Until then their registers may not be touched.
 
 use super::{Core, Fault, require};
-use crate::isa::gcn::{Counts, Operand};
+use crate::isa::gcn::{Counts, FIRST_VGPR, Operand};
 use crate::sim::stats::cycles;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,9 +29,34 @@ struct Event {
     arrives: u64,
 }
 
+/// Some registers, and maybe others: VGPRs that are 128 apart share a bit.
+#[derive(Clone, Copy, Default)]
+pub struct Registers([u64; 4]);
+
+impl Registers {
+    pub fn of(operands: impl Iterator<Item = Operand>) -> Registers {
+        let mut registers = Registers::default();
+        operands.for_each(|operand| registers.insert(operand));
+        registers
+    }
+
+    fn insert(&mut self, operand: Operand) {
+        for code in operand.registers() {
+            self.0[2 * usize::from(code >= FIRST_VGPR.into()) + code / 64 % 2] |= 1 << (code % 64);
+        }
+    }
+
+    #[inline]
+    fn meet(&self, other: &Registers) -> bool {
+        (0..4).fold(0, |common, word| common | self.0[word] & other.0[word]) != 0
+    }
+}
+
 #[derive(Default)]
 pub struct Counters {
     events: Vec<Event>,
+    /// At least those of the events.
+    guarded: Registers,
     /// The wave's clock, which a wait moves on.
     pub now: u64,
 }
@@ -48,6 +73,7 @@ impl Counters {
             } else {
                 0
             };
+        self.guarded.insert(registers);
         self.events.push(Event {
             kind,
             registers,
@@ -59,7 +85,9 @@ impl Counters {
         });
         // `expcnt` has three bits, so a store is issued only once no more than six others hold their data.
         let holding = self.events.iter().enumerate().rev().filter(|(_, event)| event.kind == Kind::StoreData);
-        if let Some(oldest) = holding.map(|(index, _)| index).nth(7) {
+        if kind == Kind::StoreData
+            && let Some(oldest) = holding.map(|(index, _)| index).nth(7)
+        {
             self.events.remove(oldest);
         }
         // Of the stores that guard no register, a few are enough to count and to stop a barrier.
@@ -105,10 +133,16 @@ impl Counters {
         self.events.retain(|event| {
             event.is_on_vm || event.is_on_lgkm || event.kind == Kind::StoreData && event.registers.dwords != 0
         });
+        self.guarded = Registers::of(self.events.iter().map(|event| event.registers));
+    }
+
+    /// Otherwise there is nothing for `check` to find.
+    #[inline]
+    pub fn may_guard(&self, registers: &Registers) -> bool {
+        self.guarded.meet(registers)
     }
 
     /// A load of the same kind may overwrite a result, since it returns later.
-    #[inline]
     pub fn check(
         &self,
         core: &mut Core,

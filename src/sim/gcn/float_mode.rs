@@ -2,6 +2,7 @@
 
 use super::code::Decoded;
 use super::mode::Mode;
+use super::vector::Vector;
 use super::wave::Wave;
 use super::{Core, Fault, require};
 use crate::isa::gcn::*;
@@ -13,8 +14,9 @@ impl Wave {
     /// Sums and products can be rounded in any direction. Nothing else that rounds is simulated there.
     pub fn in_unusual_mode(
         &mut self,
-        core: &Core,
+        core: &mut Core,
         decoded @ Decoded { instruction, .. }: &Decoded,
+        vector: &Vector,
     ) -> Result<(), Fault> {
         let (row, result) = (instruction.row(), instruction.result().unwrap_or_default());
         let floats = || {
@@ -32,7 +34,7 @@ impl Wave {
         let bits = number_width(&row.results[0]);
         let rounding = self.mode.rounding(bits);
         if rounding == Rounding::Nearest || row.results[0].class == Class::Integer {
-            self.vector_alu(core, decoded);
+            self.vector_alu(core, decoded, vector);
             return Ok(());
         }
         let env = &mut self.env(core);

@@ -10,9 +10,17 @@ use crate::sim::schedule::{Device, Order, Progress, UNITS};
 const TURN: u32 = 61;
 
 pub struct Gpu<'g, 'c> {
-    pub core: &'g mut Core<'c>,
-    pub code: &'g mut Code,
-    pub entry: usize,
+    core: &'g mut Core<'c>,
+    code: &'g mut Code,
+    entry: usize,
+    /// The size of the last group to start, and its local ids.
+    ids: ([u32; 3], Vec<[u32; 3]>),
+}
+
+impl<'g, 'c> Gpu<'g, 'c> {
+    pub fn new(core: &'g mut Core<'c>, code: &'g mut Code, entry: usize) -> Self {
+        Gpu { core, code, entry, ids: Default::default() }
+    }
 }
 
 pub struct Group {
@@ -33,11 +41,12 @@ impl Device for Gpu<'_, '_> {
 
     fn start(&mut self, id: [u32; 3], unit: usize) -> Group {
         let (Packet { grid_size, group_size, local_bytes, .. }, conditions) = (self.core.packet, self.core.conditions);
-        let ids = Vec::from_iter(points(
-            [0, 1, 2].map(|axis| group_size[axis].min(grid_size[axis] - id[axis] * group_size[axis])),
-        ));
+        let size = [0, 1, 2].map(|axis| group_size[axis].min(grid_size[axis] - id[axis] * group_size[axis]));
+        if self.ids.0 != size {
+            self.ids = (size, points(size).collect());
+        }
         let mut waves = Vec::from_iter(
-            ids.chunks(64).zip(0..).map(|(ids, index)| Wave::new(self.core, self.entry, index, ids, id)),
+            self.ids.1.chunks(64).zip(0..).map(|(ids, index)| Wave::new(self.core, self.entry, index, ids, id)),
         );
         self.core.waves += waves.len() as u64;
         if conditions.is_reversed {

@@ -5,7 +5,7 @@ use super::counters::Kind;
 use super::wave::Wave;
 use super::{Core, Fault, not_modelled, require};
 use crate::isa::gcn::*;
-use crate::sim::lanes_of;
+use crate::sim::rows::lanes_of;
 use crate::tables::gcn;
 
 /// From here on gfx9 has patterns that rotate, or serve an FFT.

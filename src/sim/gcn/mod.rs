@@ -14,7 +14,9 @@ mod object;
 mod scalar_transfer;
 mod special;
 mod transfer;
+mod vector;
 mod wave;
+mod whole_transfer;
 mod written;
 
 pub use code::Code;
@@ -32,6 +34,7 @@ use caches::Caches;
 use grid_barrier::{GridBarrier, RESOURCES};
 use groups::Gpu;
 use std::collections::BTreeMap;
+use vector::Spare;
 use written::Written;
 
 /// The rules that llc is known to break. A lenient run lets these pass, with a warning.
@@ -105,6 +108,7 @@ struct Core<'c> {
     warnings: BTreeMap<&'static str, Violation>,
     steps: u64,
     stats: Stats,
+    spare: Spare,
 }
 
 fn not_modelled() -> Result<(), Fault> {
@@ -113,6 +117,7 @@ fn not_modelled() -> Result<(), Fault> {
 
 impl Core<'_> {
     /// Like [`require`], for a rule that llc may break.
+    #[inline]
     fn insist(&mut self, holds: bool, rule: &'static str, reason: &str) -> Result<(), Fault> {
         match require(holds || self.warnings.contains_key(rule), rule, reason) {
             Err(fault) if self.conditions.is_lenient => self.deferred = Some(fault),
@@ -186,11 +191,12 @@ pub fn dispatch(
         warnings,
         steps,
         stats,
+        spare: Spare::default(),
     };
     code.violations.iter().try_for_each(|violation| core.report(violation.clone()))?;
     let entry = core.find(code, kernel.entry)?;
     let counts = [0, 1, 2].map(|axis| packet.grid_size[axis].div_ceil(packet.group_size[axis]));
-    run_groups(&mut Gpu { core: &mut core, code, entry }, counts, conditions)?;
+    run_groups(&mut Gpu::new(&mut core, code, entry), counts, conditions)?;
     core.caches.drain(core.global);
     Ok(Report { warnings: core.warnings.values().map(Violation::to_string).collect(), stats: Some(core.stats) })
 }

@@ -1,8 +1,9 @@
 //! The MODE register.
 
 use crate::object::hsa::{Descriptor, Setting};
-use crate::spec::{OpCode, Rounding, Term};
+use crate::spec::{OpCode, Rounding, Step, Term};
 use crate::tables::gcn;
+use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
 pub struct Mode(pub u32);
@@ -42,6 +43,13 @@ impl Mode {
 
 /// Whether a signalling NaN wins in this op, which it does in IEEE mode alone.
 pub fn heeds_signalling(op: OpCode) -> bool {
-    op == gcn::IEEE
-        || op.row().steps.iter().any(|step| matches!(step.term, Term::Apply(inner, ..) if heeds_signalling(inner)))
+    static BY_OP: LazyLock<Vec<bool>> = LazyLock::new(|| {
+        // A meaning uses earlier ops alone.
+        OpCode::all().fold(Vec::new(), |mut heeds, op| {
+            let does = |step: &Step| matches!(step.term, Term::Apply(inner, ..) if heeds[inner.index()]);
+            heeds.push(op == gcn::IEEE || op.row().steps.iter().any(does));
+            heeds
+        })
+    });
+    BY_OP[op.index()]
 }

@@ -1,6 +1,6 @@
 //! Scalar memory instructions.
 
-use super::address::Located;
+use super::address::{Access, Located};
 use super::code::Decoded;
 use super::counters::Kind;
 use super::wave::Wave;
@@ -17,10 +17,11 @@ impl Wave {
         &mut self,
         core: &mut Core,
         decoded @ Decoded { instruction, .. }: &Decoded,
+        Access { registers, data, .. }: &Access,
     ) -> Result<(), Fault> {
-        let result = instruction.result().unwrap_or_default();
+        let result = decoded.result.unwrap_or_default();
         let is_old = !core.chip.has(feature::GCN3_ENCODING);
-        let [_, base, register] = instruction.address();
+        let [_, base, register] = *registers;
         let register = register.map_or(0, |register| {
             self.scalar(instruction, register, 32) << if register.code == LITERAL { 2 } else { 0 }
         });
@@ -45,7 +46,7 @@ impl Wave {
         )?;
         let (first, bytes) = (base.wrapping_add(offset as u64), 4 * u64::from(result.dwords));
         let room = size.saturating_sub(offset as u64);
-        if let Some(data) = instruction.data().first() {
+        if let Some(data) = data.first() {
             let data = data.registers().rfold(0, |all, sgpr| all << 32 | u128::from(self.sgprs[sgpr]));
             let old =
                 self.scalar_update(core, decoded, Located { space: Space::Global, address: first, room }, data)?;
@@ -56,28 +57,41 @@ impl Wave {
         core.insist(
             !core.chip.has(feature::XNACK)
                 || first % PAGE + bytes <= PAGE
-                || !instruction.reads().iter().any(|read| read.overlaps(result)),
+                || !decoded.reads.iter().any(|read| read.overlaps(result)),
             "xnack-own-address",
             "it crosses a page, so it may be replayed after a part of it has overwritten its address",
         )?;
+        let is_plain = core.conditions.takes_shortcuts
+            && bytes <= room
+            && !core.caches.exist()
+            && !(0..bytes).step_by(4).any(|at| core.written.contains(first.wrapping_add(at)));
+        match is_plain.then(|| core.global.span(first, bytes as u32, false)).flatten() {
+            Some(bytes) => {
+                for (&dword, code) in bytes.as_chunks().0.iter().zip(result.code..) {
+                    self.set_scalar(Operand::new(code, 1), u32::from_le_bytes(dword).into());
+                }
+            }
+            None => self.load_each_dword(core, result, first, room)?,
+        }
+        self.is_vccz_stale |= core.chip.has(feature::VCCZ_BUG);
+        self.counters.issue(Kind::Scalar, result);
+        Ok(())
+    }
+
+    fn load_each_dword(&mut self, core: &mut Core, result: Operand, first: u64, room: u64) -> Result<(), Fault> {
         for dword in 0..result.dwords {
             let address = first.wrapping_add(4 * u64::from(dword));
             if 4 * u64::from(dword) >= room {
                 self.set_scalar(Operand::new(result.code + dword, 1), 0);
                 continue;
             }
-            core.insist(
-                !core.written.contains(address),
-                "stale-scalar-load",
-                "the scalar cache does not see what the kernel has stored",
-            )?;
+            let is_stale = core.written.contains(address);
+            core.insist(!is_stale, "stale-scalar-load", "the scalar cache does not see what the kernel has stored")?;
             let value = access(core.global.bytes(address, 4, false), Space::Constant, address, 4, None);
             let value = value.map_err(|reason| ("out-of-bounds", reason))?;
             let value = if core.caches.exist() { core.caches.load(core.unit, true, address, 4, value) } else { value };
             self.set_scalar(Operand::new(result.code + dword, 1), value as u64);
         }
-        self.is_vccz_stale |= core.chip.has(feature::VCCZ_BUG);
-        self.counters.issue(Kind::Scalar, result);
         Ok(())
     }
 }

@@ -1,6 +1,6 @@
 //! Memory instructions. The address comes from the encoding, and what happens there from the op's meaning.
 
-use super::address::Located;
+use super::address::{Access, Located};
 use super::caches::Store;
 use super::code::{Decoded, fetch};
 use super::counters::Kind;
@@ -8,11 +8,12 @@ use super::wave::Wave;
 use super::{Core, Fault, not_modelled, require};
 use crate::isa::gcn::{Field::*, *};
 use crate::meaning::{Env, Machine, evaluate};
-use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::races::{Touch, describe};
+use crate::sim::rows::{lanes_of, lanes_through};
 use crate::spec::{MAX_OPERANDS, OpCode, Space, Trait};
 use crate::tables::feature;
+use smallvec::SmallVec;
 
 /// Memory as one lane sees it. A meaning is given the address 0, so that it asks for offsets from the real one.
 struct LaneView<'v, 'c> {
@@ -59,8 +60,8 @@ impl LaneView<'_, '_> {
         let (space, address) = (self.space, self.address.wrapping_add(offset));
         let out_of_bounds = |reason| ("out-of-bounds", reason);
         let address = if space == Space::Local { address & 0xffff_ffff } else { address };
-        let is_aligned =
-            address.is_multiple_of(if space == Space::Local { count.next_power_of_two() } else { count.min(4) }.into());
+        let alignment = if space == Space::Local { count.next_power_of_two() } else { count.min(4) };
+        let is_aligned = address & u64::from(alignment - 1) == 0;
         // A driver can turn on unaligned access: to global memory, and from gfx9 on to any.
         let may_be_unaligned = space == Space::Global || self.core.chip.has(feature::UNALIGNED_ANY);
         require(is_aligned || may_be_unaligned, "alignment", "the address is not aligned to the access")?;
@@ -202,8 +203,8 @@ impl Wave {
         view.run(env, decoded.instruction.op, &[0, data])
     }
 
-    pub fn transfer(&mut self, core: &mut Core, Decoded { instruction, offset, .. }: &Decoded) -> Result<(), Fault> {
-        let (row, result, data) = (instruction.row(), instruction.result().unwrap_or_default(), instruction.data());
+    pub fn transfer(&mut self, core: &mut Core, decoded: &Decoded, access: &Access) -> Result<(), Fault> {
+        let (instruction, row) = (&decoded.instruction, decoded.instruction.row());
         if instruction[Gds] | instruction[Lds] != 0 {
             return not_modelled();
         }
@@ -212,17 +213,57 @@ impl Wave {
         let m0 = self.sgprs[usize::from(M0)];
         let has_m0 = core.chip.has(feature::LDS_M0) && is_ds;
         require(!has_m0 || m0 != core.conditions.garbage as u32, "lds-m0", "M0 has not been set")?;
-        let (local_limit, mut reached_lds) = (if has_m0 { m0.into() } else { u64::MAX }, false);
-        let is_atomic = row.is(Trait::Reads) && row.is(Trait::Writes);
-        let synchronizes = is_atomic || !is_ds && instruction[Glc] != 0 && row.is(Trait::Reads);
-        let may_be_late = is_ds && !is_atomic && core.caches.exist();
-        core.has_polled |= synchronizes && !is_ds;
+        let local_limit = if has_m0 { m0.into() } else { u64::MAX };
+        core.has_polled |= synchronizes(instruction) && !is_ds;
         if is_ds {
             self.settle_local(core);
         }
+        let reached_lds = match self.whole_transfer(core, instruction, access, local_limit) {
+            Some(space) => {
+                core.lane = Some(lanes_through(self.exec()) - 1);
+                space == Space::Local
+            }
+            None => self.transfer_each_lane(core, decoded, access, local_limit)?,
+        };
+        let kind = match instruction.encoding {
+            Encoding::Ds => Kind::Lds,
+            Encoding::Flat => Kind::Flat { reached_lds },
+            _ => Kind::Vector,
+        };
+        self.counters.issue(kind, decoded.result.unwrap_or_default());
+        if let Some(&data) = access.data.first().filter(|_| core.chip.has(feature::LATE_STORE_DATA) && !is_ds) {
+            self.counters.issue(Kind::StoreData, data);
+        }
+        Ok(())
+    }
+
+    /// Says whether any has reached local memory.
+    #[inline(never)]
+    fn transfer_each_lane(
+        &mut self,
+        core: &mut Core,
+        decoded: &Decoded,
+        access: &Access,
+        local_limit: u64,
+    ) -> Result<bool, Fault> {
+        let Decoded { instruction, offset, .. } = decoded;
+        let (row, result, mut reached_lds) = (instruction.row(), decoded.result.unwrap_or_default(), false);
+        let (is_ds, is_atomic) = (instruction.encoding == Encoding::Ds, row.is(Trait::Reads) && row.is(Trait::Writes));
+        let (synchronizes, may_be_late) = (synchronizes(instruction), is_ds && !is_atomic && core.caches.exist());
+        let (mut operands, mut space_at, mut data_at) = ([0; MAX_OPERANDS], None, SmallVec::<[usize; 2]>::new());
+        let mut offsets = instruction[Offset].to_le_bytes().into_iter();
+        for (index, port) in row.operands.iter().enumerate() {
+            match port.name {
+                "at" => {}
+                "s" => space_at = Some(index),
+                _ if port.immediate => operands[index] = offsets.next().unwrap_or(0).into(),
+                _ => data_at.push(index),
+            }
+        }
         for lane in lanes_of(self.exec()) {
             core.lane = Some(lane);
-            let Located { space, address, room } = self.locate(core, instruction, lane)?;
+            let vector = access.registers[0].map_or(0, |vector| self.wide(vector, lane) as u64);
+            let Located { space, address, room } = self.locate(core, instruction, access, lane, vector)?;
             require(
                 !is_atomic || space != Space::Private || row.results[0].width.resolve([0, 0]) == 32,
                 "flat-atomic",
@@ -231,16 +272,8 @@ impl Wave {
             if space == Space::Local && !is_ds {
                 self.settle_local(core);
             }
-            let (mut values, mut offsets, mut operands) =
-                (data.iter(), instruction[Offset].to_le_bytes().into_iter(), [0; MAX_OPERANDS]);
-            for (operand, port) in operands.iter_mut().zip(row.operands.iter()) {
-                *operand = match port.name {
-                    "at" => 0,
-                    "s" => space as u128,
-                    _ if port.immediate => offsets.next().unwrap_or(0).into(),
-                    _ => values.next().map_or(0, |&value| self.wide(value, lane)),
-                };
-            }
+            space_at.inspect(|&index| operands[index] = space as u128);
+            data_at.iter().zip(&access.data).for_each(|(&index, &data)| operands[index] = self.wide(data, lane));
             let env = self.env(core);
             let local_id = self.ids.get(lane).copied().unwrap_or_default();
             let mut view = LaneView {
@@ -263,15 +296,11 @@ impl Wave {
             self.set_wide(result, lane, value);
             reached_lds |= space == Space::Local;
         }
-        let kind = match instruction.encoding {
-            Encoding::Ds => Kind::Lds,
-            Encoding::Flat => Kind::Flat { reached_lds },
-            _ => Kind::Vector,
-        };
-        self.counters.issue(kind, result);
-        if let Some(&data) = data.first().filter(|_| core.chip.has(feature::LATE_STORE_DATA) && !is_ds) {
-            self.counters.issue(Kind::StoreData, data);
-        }
-        Ok(())
+        Ok(reached_lds)
     }
+}
+
+fn synchronizes(instruction: &Instruction) -> bool {
+    let (row, has_glc) = (instruction.row(), instruction.encoding != Encoding::Ds && instruction[Glc] != 0);
+    row.is(Trait::Reads) && (row.is(Trait::Writes) || has_glc)
 }

@@ -1,22 +1,17 @@
 //! A wave's registers, and its control flow.
 
 use super::caches::Store;
-use super::code::{Decoded, fetch};
+use super::code::{Claims, Decoded, Unit, fetch};
 use super::counters::{Counters, Kind};
-use super::lanes::crosses_lanes;
 use super::mode::Mode;
 use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, not_modelled, require};
 use crate::isa::gcn::*;
-use crate::object::hsa::{Setting, extra_sgprs};
+use crate::object::hsa::Setting;
 use crate::sim::memory::filled;
 use crate::sim::races::{Actor, work_item};
+use crate::sim::rows::Row;
 use crate::sim::runtime::{PRIVATE_APERTURE, SHARED_APERTURE};
-use crate::sim::stats::{Stats, cycles};
-use crate::spec::{Form, Trait};
 use crate::tables::{feature, gcn};
-
-/// A dword for each lane.
-pub type Row = [u32; 64];
 
 /// A swizzled descriptor that adds the lane's number, with elements of 4 bytes in rows of 64.
 pub const SWIZZLE: u32 = 1 << 31;
@@ -50,8 +45,7 @@ pub struct Wave {
     pub scratch: Vec<u8>,
     /// From the start of the queue's scratch memory.
     pub scratch_offset: u32,
-    /// One more than the highest SGPR written, and whether VCC and FLAT_SCRATCH have been.
-    used: (u16, bool, bool),
+    used: Claims,
     next: usize,
     /// The cycles for which it has held the other units, and the vector unit.
     busy: [u64; 2],
@@ -62,6 +56,20 @@ pub struct Wave {
     pub ids: Vec<[u32; 3]>,
     /// Its last write to local memory, while that has not arrived.
     pub late_local: Vec<Store>,
+}
+
+/// An operand that is in no register, as a number of `bits` bits.
+#[inline]
+pub fn constant(instruction: &Instruction, Operand { code, dwords }: Operand, bits: u8) -> u64 {
+    match code {
+        ZERO..MINUS_ONE => (code - ZERO).into(),
+        IMMEDIATE => instruction[Field::Offset].into(),
+        LITERAL => instruction[Field::Literal].into(),
+        SHARED_BASE | PRIVATE_BASE if dwords == 1 => 0,
+        SHARED_BASE => u64::from(SHARED_APERTURE) << 32,
+        PRIVATE_BASE => u64::from(PRIVATE_APERTURE) << 32,
+        _ => inline_value(code, bits).unwrap_or(0),
+    }
 }
 
 impl Wave {
@@ -79,7 +87,7 @@ impl Wave {
             is_vccz_stale: false,
             scratch: filled(core.scratch_bytes(), garbage),
             scratch_offset: SCRATCH_OFFSET + index * core.scratch_bytes(),
-            used: (0, false, false),
+            used: Claims::default(),
             next: entry,
             actor: Actor { group, index },
             number: core.waves + u64::from(index),
@@ -113,50 +121,51 @@ impl Wave {
             wave.set_scalar(Operand::new(registers.start, registers.len().min(2) as u16), value);
         }
         for axis in 0..=descriptor.get(Setting::LastLocalId).min(2) as usize {
-            ids.iter().enumerate().for_each(|(lane, id)| wave.vgprs[axis][lane] = id[axis]);
+            wave.vgprs[axis].iter_mut().zip(ids).for_each(|(lane, id)| *lane = id[axis]);
         }
         wave
     }
 
+    #[inline]
     pub fn exec(&self) -> u64 {
         self.pair(EXEC)
     }
 
+    #[inline]
     pub fn pair(&self, code: u16) -> u64 {
         u64::from(self.sgprs[usize::from(code)]) | u64::from(self.sgprs[usize::from(code) + 1]) << 32
     }
 
+    #[inline]
     pub fn row(&self, code: u16) -> &Row {
         &self.vgprs[usize::from(code - FIRST_VGPR)]
     }
 
+    #[inline]
     pub fn row_mut(&mut self, code: u16) -> &mut Row {
         &mut self.vgprs[usize::from(code - FIRST_VGPR)]
     }
 
+    #[inline]
     pub fn wide(&self, operand: Operand, lane: usize) -> u128 {
         (0..operand.dwords).map(|dword| u128::from(self.row(operand.code + dword)[lane]) << (32 * dword)).sum()
     }
 
+    #[inline]
     pub fn set_wide(&mut self, operand: Operand, lane: usize, value: u128) {
         (0..operand.dwords).for_each(|dword| self.row_mut(operand.code + dword)[lane] = (value >> (32 * dword)) as u32);
     }
 
     /// An operand that is the same in all lanes. A constant is read as a number of `bits` bits.
     #[inline]
-    pub fn scalar(&self, instruction: &Instruction, Operand { code, dwords }: Operand, bits: u8) -> u64 {
+    pub fn scalar(&self, instruction: &Instruction, operand @ Operand { code, dwords }: Operand, bits: u8) -> u64 {
         match code {
             ..ZERO if dwords == 1 => self.sgprs[usize::from(code)].into(),
             ..ZERO => self.pair(code),
             SCC => self.scc.into(),
             VCCZ => (self.pair(VCC) == 0).into(),
             EXECZ => (self.exec() == 0).into(),
-            IMMEDIATE => instruction[Field::Offset].into(),
-            LITERAL => instruction[Field::Literal].into(),
-            SHARED_BASE | PRIVATE_BASE if dwords == 1 => 0,
-            SHARED_BASE => u64::from(SHARED_APERTURE) << 32,
-            PRIVATE_BASE => u64::from(PRIVATE_APERTURE) << 32,
-            _ => inline_value(code, bits).unwrap_or(0),
+            _ => constant(instruction, operand, bits),
         }
     }
 
@@ -194,17 +203,31 @@ impl Wave {
             }
             let decoded = &code[self.next];
             (self.next, core.steps, core.lane) = (self.next + 1, core.steps + 1, None);
-            if let Some((rule, reason)) = self.step(core, decoded).err().or(core.deferred.take()) {
-                let mut violation = decoded.violation(core.chip, rule, reason);
-                let id = self.ids.get(core.lane.unwrap_or(self.exec().trailing_zeros() as usize));
-                violation.place += &format!(", in {}", work_item(*id.unwrap_or(&self.ids[0]), self.actor.group));
-                core.report(violation)?;
+            let outcome = self.step(core, decoded);
+            if outcome.is_err() || core.deferred.is_some() {
+                self.report(core, decoded, outcome)?;
             }
         }
         Ok(())
     }
 
+    #[cold]
+    fn report(&self, core: &mut Core, decoded: &Decoded, outcome: Result<(), Fault>) -> Result<(), String> {
+        let Some((rule, reason)) = outcome.err().or(core.deferred.take()) else { return Ok(()) };
+        let mut violation = decoded.violation(core.chip, rule, reason);
+        let id = self.ids.get(core.lane.unwrap_or(self.exec().trailing_zeros() as usize));
+        violation.place += &format!(", in {}", work_item(*id.unwrap_or(&self.ids[0]), self.actor.group));
+        core.report(violation)
+    }
+
+    #[inline(always)]
     fn step(&mut self, core: &mut Core, decoded: &Decoded) -> Result<(), Fault> {
+        let is_unusual = (core.steps > core.conditions.max_steps) | !decoded.is_known | self.is_indexing;
+        if is_unusual { self.unusual_step(core, decoded) } else { self.execute(core, decoded) }
+    }
+
+    #[cold]
+    fn unusual_step(&mut self, core: &mut Core, decoded: &Decoded) -> Result<(), Fault> {
         if core.steps > core.conditions.max_steps {
             return Err(("endless-loop", format!("the work-group has run {} instructions", core.conditions.max_steps)));
         }
@@ -216,71 +239,52 @@ impl Wave {
                 format!("the bytes {:02x?} are no instruction that amdopt knows", &bytes[..bytes.len().min(8)]),
             ));
         }
-        if self.is_indexing && decoded.instruction.row().form.is_valu() {
-            return self.execute(core, &self.indexed(core, decoded));
-        }
-        self.execute(core, decoded)
+        let indexed = decoded.is_valu.then(|| self.indexed(core, decoded));
+        self.execute(core, indexed.as_ref().unwrap_or(decoded))
     }
 
+    #[inline(always)]
     fn execute(&mut self, core: &mut Core, decoded: &Decoded) -> Result<(), Fault> {
-        let instruction = &decoded.instruction;
         self.count(core, decoded);
         require(
-            decoded.is_within_allocation && self.has_room(core, &decoded.writes),
+            decoded.is_within_allocation && self.used.add(decoded.claims, core.chip, &core.descriptor),
             "register-count",
             "the descriptor allots too few registers",
         )?;
-        self.counters.check(core, &decoded.reads, &decoded.writes, decoded.kind)?;
-        match instruction.row().form {
-            _ if crosses_lanes(instruction) => self.across_lanes(decoded),
-            Form::Sopp => self.control(core, decoded),
-            _ if instruction.row().is(Trait::Special) && !instruction.row().is(Trait::Reads) => {
-                self.special(core, decoded)
-            }
-            Form::Smem => self.scalar_transfer(core, decoded),
-            _ if decoded.kind.is_some() => self.transfer(core, decoded),
-            Form::Valu | Form::Packed if decoded.obeys_mode && !self.mode.is_usual() => {
-                self.in_unusual_mode(core, decoded)
-            }
-            Form::Valu | Form::Packed => {
-                self.vector_alu(core, decoded);
-                Ok(())
-            }
-            _ => {
-                self.scalar_alu(core, decoded);
-                Ok(())
-            }
+        if self.counters.may_guard(&decoded.touched) {
+            self.counters.check(core, &decoded.reads, &decoded.writes, decoded.kind)?;
         }
+        match &decoded.unit {
+            Unit::AcrossLanes => return self.across_lanes(decoded),
+            Unit::Control => return self.control(core, decoded),
+            Unit::Special => return self.special(core, decoded),
+            Unit::ScalarMemory(access) => return self.scalar_transfer(core, decoded, access),
+            Unit::Memory(access) => return self.transfer(core, decoded, access),
+            Unit::Vector(vector) if !self.mode.is_usual() && decoded.obeys_mode => {
+                return self.in_unusual_mode(core, decoded, vector);
+            }
+            Unit::Vector(vector) => self.vector_alu(core, decoded, vector),
+            Unit::Scalar => self.scalar_alu(core, decoded),
+        }
+        Ok(())
     }
 
+    #[inline]
     fn count(&mut self, core: &mut Core, decoded: &Decoded) {
-        let row = decoded.instruction.row();
-        // A row's cost is 4 at full rate.
-        let rate = if row.form.is_valu() { u64::from(row.cost / 4).max(1) } else { 1 };
-        self.counters.now += rate * cycles::GCN_INSTRUCTION;
-        self.busy[usize::from(row.form.is_valu())] += rate * cycles::GCN_INSTRUCTION;
-        let has_ended = decoded.instruction.op == gcn::S_ENDPGM;
-        let share = || self.counters.now.div_ceil(core.resident_waves()).max(self.busy[0]).max(self.busy[1]);
-        core.stats += Stats {
-            issued: 1,
-            lane_ops: if row.form.is_valu() { self.exec().count_ones().into() } else { 0 },
-            fetches: (decoded.kind.is_some_and(|kind| kind != Kind::Lds) && row.is(Trait::Reads)).into(),
-            cycles: if has_ended { self.counters.now } else { 0 },
-            shared_cycles: if has_ended { share() } else { 0 },
-        };
+        self.counters.now += decoded.cycles;
+        self.busy[usize::from(decoded.is_valu)] += decoded.cycles;
+        core.stats.issued += 1;
+        core.stats.fetches += u64::from(decoded.is_fetch);
+        if decoded.is_valu {
+            core.stats.lane_ops += if self.exec() == u64::MAX { 64 } else { u64::from(self.exec().count_ones()) };
+        }
     }
 
-    /// VCC and FLAT_SCRATCH are the highest of the SGPRs that a wave is given, so numbered ones must stay below.
-    fn has_room(&mut self, core: &Core, writes: &[Operand]) -> bool {
-        for operand in writes.iter().filter(|operand| operand.is_scalar()) {
-            match operand.code & !1 {
-                VCC => self.used.1 = true,
-                code if code == flat_scratch(core.chip) => self.used.2 = true,
-                ..VCC => self.used.0 = self.used.0.max(operand.code + operand.dwords),
-                _ => {}
-            }
-        }
-        u32::from(self.used.0) + extra_sgprs(core.chip, self.used.1, self.used.2) <= core.descriptor.sgprs()
+    fn end(&mut self, core: &mut Core) {
+        let now = self.counters.now;
+        core.stats.cycles += now;
+        core.stats.shared_cycles += now.div_ceil(core.resident_waves()).max(self.busy[0]).max(self.busy[1]);
+        self.state = State::Ended;
     }
 
     fn control(&mut self, core: &mut Core, Decoded { instruction, target, .. }: &Decoded) -> Result<(), Fault> {
@@ -309,7 +313,7 @@ impl Wave {
                 self.counters.check_barrier()?;
                 self.state = State::AtBarrier;
             }
-            gcn::S_ENDPGM => self.state = State::Ended,
+            gcn::S_ENDPGM => self.end(core),
             gcn::S_SLEEP => {
                 self.counters.now += 64 * u64::from(instruction[Field::Offset] & 127);
                 core.has_polled = true;

@@ -5,7 +5,7 @@ use super::wave::{Core, Wave};
 use crate::abi::shader::first_resources;
 use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
-use crate::sim::lanes_of;
+use crate::sim::rows::lanes_of;
 use crate::sim::texture::{Request, Sampler, Texture, onto_face};
 use crate::sim::{Fault, require};
 use crate::spec::{Generation, Space, Trait};
@@ -129,6 +129,7 @@ impl Wave {
         let sampler = core.samplers.get(usize::from(sampling.sampler)).copied().flatten().or(own);
         let sources =
             Vec::from_iter((0..self.lanes).map(|lane| self.swizzled(core, fetch.source, sampling.selects, lane)));
+        self.gradients.resize(self.lanes, [[f32::NAN; 3]; 2]);
         for lane in lanes_of(self.active) {
             let mut unit = Unit {
                 texture,

@@ -1,5 +1,7 @@
 //! Launches a kernel: from the state that a driver has set, or with the simulator in the driver's place too.
 
+use super::alu::Workspace;
+use super::code::Code;
 use super::in_flight::InFlight;
 use super::wave::{Core, Wave};
 use crate::abi::clover;
@@ -37,7 +39,7 @@ pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: 
         (core.resources.scratch_dwords, core.resources.double_denormals, core.has_return_buffer) = (0, false, false);
     }
     let limit = clover::register_limit(chip).filter(|_| is_clover);
-    run(&mut core, &program, limit, launch.local_size, launch.group_counts())?;
+    run(&mut core, program, limit, launch.local_size, launch.group_counts())?;
     let overrun = core.memory.finish(launch, conditions.allows_overrun)?;
     let warnings = core.warnings.values().map(Violation::to_string).chain(overrun).collect();
     Ok(Report { warnings, stats: Some(core.stats) })
@@ -65,7 +67,7 @@ impl Dispatch<'_> {
         let mut memory = Memory::with_pool(self.global.to_vec(), 4 * self.resources.lds_dwords);
         (memory.arguments, memory.tables) = (Objects::single(self.arguments), Objects::single(self.tables));
         let mut core = Core { has_return_buffer: false, ..Core::new(self.chip, self.resources, conditions, memory) };
-        run(&mut core, &program, self.register_limit, self.group_size, self.group_counts)?;
+        run(&mut core, program, self.register_limit, self.group_size, self.group_counts)?;
         self.global.copy_from_slice(core.memory.global.bytes(0u32, self.global.len() as u32).unwrap_or_default());
         Ok(core.warnings.values().map(Violation::to_string).collect())
     }
@@ -73,7 +75,7 @@ impl Dispatch<'_> {
 
 fn run(
     core: &mut Core,
-    program: &Program,
+    program: Program,
     register_limit: Option<u32>,
     size: [u32; 3],
     counts: [u32; 3],
@@ -92,16 +94,21 @@ fn run(
             resources.registers
         ));
     }
-    check(program, resources, chip)
+    check(&program, resources, chip)
         .into_iter()
         .try_for_each(|violation| core.report(violation))
         .map_err(|fault| fault.to_string())?;
-    run_groups(&mut Gpu { core, program, ids, waves }, counts, conditions)
+    run_groups(
+        &mut Gpu { core, workspace: Workspace::default(), code: Code::new(program), ids, waves },
+        counts,
+        conditions,
+    )
 }
 
 struct Gpu<'g, 'c> {
     core: &'g mut Core<'c>,
-    program: &'g Program,
+    workspace: Workspace,
+    code: Code,
     ids: Vec<[u32; 3]>,
     /// In each group.
     waves: usize,
@@ -144,7 +151,8 @@ impl Device for Gpu<'_, '_> {
     fn advance(&mut self, group: &mut Group, order: &mut Order) -> Result<Progress, String> {
         group.swap_with(self.core);
         for wave in &mut group.waves {
-            wave.run(self.core, self.program, order.turn(TURN).into()).map_err(|fault| fault.to_string())?;
+            wave.run(self.core, &mut self.workspace, &self.code, order.turn(TURN).into())
+                .map_err(|fault| fault.to_string())?;
         }
         group.swap_with(self.core);
         group.waves.retain(|wave| !wave.has_ended);

@@ -1,6 +1,7 @@
 //! The TeraScale simulator.
 
 mod alu;
+mod code;
 mod exported;
 mod graphics;
 mod in_flight;
@@ -8,6 +9,7 @@ mod kernel;
 mod shader;
 mod transfer;
 mod wave;
+mod whole_transfer;
 
 pub use exported::{Exported, Vector};
 pub use kernel::{Dispatch, simulate};

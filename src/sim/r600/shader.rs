@@ -1,5 +1,7 @@
 //! Launches shaders as the fixed parts of the chip would: it fills their inputs, and collects their exports.
 
+use super::alu::Workspace;
+use super::code::Code;
 use super::exported::{Exported, Vector};
 use super::wave::{Core, Wave};
 use crate::abi::shader::*;
@@ -35,7 +37,7 @@ pub type Corners = [[Vector; 3]];
 pub struct Shader {
     pub linkage: Linkage,
     chip: &'static Chip,
-    program: Program,
+    code: Code,
     resources: Resources,
     tables: Vec<u8>,
 }
@@ -50,7 +52,7 @@ impl Shader {
             None => Ok(Shader {
                 linkage,
                 chip: object.chip,
-                program,
+                code: Code::new(program),
                 resources: kernel.resources,
                 tables: object.tables().to_vec(),
             }),
@@ -150,13 +152,13 @@ impl Shader {
         items: &[T],
         preload: impl Fn(&mut Wave, usize, &T),
     ) -> Result<Vec<Exported>, String> {
-        let mut exported = Vec::with_capacity(items.len());
+        let (mut exported, mut workspace) = (Vec::with_capacity(items.len()), Workspace::default());
         for (items, index) in items.chunks(self.chip.wave_size.into()).zip(0..) {
             let mut wave = Wave::new(&core, index, items.len());
             wave.exported = vec![Exported::default(); items.len()];
             items.iter().enumerate().for_each(|(lane, item)| preload(&mut wave, lane, item));
             core.steps = 0;
-            wave.run(&mut core, &self.program, u64::MAX).map_err(|fault| fault.to_string())?;
+            wave.run(&mut core, &mut workspace, &self.code, u64::MAX).map_err(|fault| fault.to_string())?;
             exported.append(&mut wave.exported);
         }
         Ok(exported)

@@ -6,9 +6,9 @@ use crate::abi::RETURN_BUFFER;
 use crate::abi::shader::{MAX_UNIFORM_BUFFERS, TABLE_RESOURCE, first_resources};
 use crate::isa::r600::*;
 use crate::meaning::{Env, Machine, evaluate};
-use crate::sim::lanes_of;
 use crate::sim::memory::access;
 use crate::sim::races::{Actor, Touch, describe, work_item};
+use crate::sim::rows::lanes_of;
 use crate::sim::{Fault, require};
 use crate::spec::{Form, Generation, MAX_OPERANDS, OpCode, Space, Storage, Trait};
 use crate::tables::{feature, r600};
@@ -39,21 +39,24 @@ impl LaneView<'_, '_> {
         let address = given;
         // A work-item's scratch elements have four dwords, and each holds one dword of its private memory.
         let own_bytes = self.core.resources.scratch_dwords;
-        let scratch = Some(self.lane as u32 * own_bytes + address % own_bytes.max(1)).filter(|_| address < own_bytes);
+        let scratch = (address < own_bytes).then(|| self.lane as u32 * own_bytes + address);
         let place = match space {
-            Space::Private => scratch.and_then(|address| self.wave.scratch.bytes(address, count)),
+            Space::Private => {
+                scratch.and_then(|start| self.wave.scratch.get_mut(start as usize..(start + count) as usize))
+            }
             _ => self.core.memory.shared(space, address, count, value.is_some()),
         };
-        let is_silent = value.zip(place.as_ref()).is_some_and(|(value, place)| value.to_le_bytes().starts_with(place));
+        let is_silent = |place: &&mut [u8]| value.is_some_and(|value| value.to_le_bytes().starts_with(place));
+        let may_race = self.core.conditions.detects_races && !place.as_ref().is_some_and(is_silent);
         let result = access(place, space, address, count, value).map_err(|reason| ("out-of-bounds", reason))?;
-        if self.core.conditions.detects_races && !is_silent {
+        if may_race {
             self.check_race(space, address.into(), count, value.is_some())?;
         }
         for offset in (0..count).step_by(4) {
             let dword = match space {
-                Space::Global => Dword::Global((address + offset) & !3),
+                Space::Global => Dword::Global(address + offset),
                 Space::Private if self.core.chip.generation > Generation::R600 => {
-                    Dword::Scratch(self.wave.index, scratch.unwrap_or(0))
+                    Dword::Scratch { wave: self.wave.index, lane: self.lane, address }
                 }
                 _ => break,
             };
@@ -126,7 +129,8 @@ impl Wave {
         if fetch.op.row().form == Form::Texture {
             return self.sample(core, fetch);
         }
-        for lane in lanes_of(self.active) {
+        let left = if self.whole_fetch(core, fetch).is_some() { 0 } else { self.active };
+        for lane in lanes_of(left) {
             let (source, offset) = (self.row(fetch.source, fetch.source_channel)[lane], u32::from(fetch.offset));
             let value = match (fetch.op, fetch.buffer) {
                 (r600::READ_SCRATCH | r600::READ_SCRATCH_AT, _) => {
@@ -172,7 +176,8 @@ impl Wave {
             channels = row.channels[Generation::EVERGREEN];
             self.deferred = Some(("compare-value-in-w", "Cayman takes the value to compare with in z".to_owned()));
         }
-        for lane in lanes_of(self.active) {
+        let left = if self.whole_write(core, write).is_some() { 0 } else { self.active };
+        for lane in lanes_of(left) {
             let (index, mut operands) = (self.row(write.index, 0)[lane], [0; MAX_OPERANDS]);
             operands[0] = match write.kind {
                 r600::MEM_SCRATCH => {
@@ -181,8 +186,8 @@ impl Wave {
                 _ => require(index < 1 << 30, "out-of-bounds", "the index is past the end of memory")
                     .map(|()| index.into())?,
             };
-            for (operand, letter) in operands[1..].iter_mut().zip(channels.chars()) {
-                *operand = self.row(write.data, "xyzw".find(letter).unwrap_or(0) as u8)[lane].into();
+            for (operand, letter) in operands[1..].iter_mut().zip(channels.bytes()) {
+                *operand = self.row(write.data, if letter == b'w' { 3 } else { letter - b'x' })[lane].into();
             }
             let old = self.perform(core, lane, write.op, &operands, None, write.acknowledged)?;
             if write.kind == r600::MEM_SCRATCH && !row.results.is_empty() {
@@ -204,13 +209,14 @@ impl Wave {
 }
 
 /// An indexed access may reach the elements up to `last`.
-fn scratch_index(index: Option<u32>, base: u32, last: u16) -> Result<u32, Fault> {
+#[inline]
+pub fn scratch_index(index: Option<u32>, base: u32, last: u16) -> Result<u32, Fault> {
     let is_inside = index.is_none_or(|index| index <= last.into());
     require(is_inside, "out-of-bounds", "the index is past the scratch array").map(|()| base + index.unwrap_or(0))
 }
 
 /// A shader has its tables alone, under another number.
-fn as_in_kernel(core: &Core, buffer: u8) -> Option<u8> {
+pub fn as_in_kernel(core: &Core, buffer: u8) -> Option<u8> {
     match (core.resources.linkage, buffer) {
         (None, 1..=3) => Some(buffer),
         (Some(_), TABLE_RESOURCE) if !core.chip.has(feature::GX2) => Some(2),

@@ -1,10 +1,13 @@
 //! The simulator's control flow: waves, their masks of active lanes, and the stack that saves them.
 
+use super::alu::Workspace;
+use super::code::Code;
 use super::exported::Exported;
 use super::in_flight::InFlight;
 use crate::isa::r600::*;
-use crate::sim::memory::{Memory, Objects, filled};
+use crate::sim::memory::{Memory, filled};
 use crate::sim::races::Races;
+use crate::sim::rows::Row;
 use crate::sim::stats::cycles;
 use crate::sim::texture::{Sampler, Texture};
 use crate::sim::{Conditions, Fault, Stats, require};
@@ -25,9 +28,6 @@ const TOLERATED: [&str; 10] = [
     "float-select-of-bits",
     "conversion-without-trunc",
 ];
-
-/// A dword for each lane.
-pub(super) type Row = [u32; 64];
 
 /// What all waves share. `in_flight`, `steps` and local memory are those of the group whose turn it is.
 pub(super) struct Core<'c> {
@@ -78,6 +78,7 @@ impl<'c> Core<'c> {
         Ok(())
     }
 
+    #[inline]
     pub fn judge(&mut self, outcome: Result<(), Fault>, place: impl FnOnce() -> String) -> Result<(), Violation> {
         outcome.or_else(|(rule, reason)| self.report(Violation { rule, reason, number: 0, place: place() }))
     }
@@ -102,14 +103,15 @@ pub(super) struct Wave {
     pub lanes: usize,
     /// Four rows for each register, the clause temporaries first.
     rows: Vec<Row>,
-    pub scratch: Objects,
+    pub scratch: Vec<u8>,
     pub active: u64,
     /// The lanes that exist and have not been killed. A pixel that is killed keeps running for its neighbours.
     pub alive: u64,
     pub predicate: u64,
     /// For each lane of a shader.
     pub exported: Vec<Exported>,
-    pub gradients: [[[f32; 3]; 2]; 64],
+    /// For each lane, from the first texture instruction on.
+    pub gradients: Vec<[[f32; 3]; 2]>,
     pub waits_at_barrier: bool,
     /// A tolerated fault of the instruction at hand.
     pub deferred: Option<Fault>,
@@ -128,12 +130,12 @@ impl Wave {
             slot: index,
             lanes,
             rows: vec![[garbage as u32; 64]; 4 * (4 + core.resources.registers.max(2) as usize)],
-            scratch: Objects::single(filled(core.resources.scratch_dwords * lanes as u32, garbage)),
+            scratch: filled(core.resources.scratch_dwords * lanes as u32, garbage),
             active: alive,
             alive,
             predicate: garbage as u64,
             exported: Vec::new(),
-            gradients: [[[f32::NAN; 3]; 2]; 64],
+            gradients: Vec::new(),
             waits_at_barrier: false,
             deferred: None,
             has_ended: false,
@@ -146,7 +148,7 @@ impl Wave {
     pub fn for_kernel(core: &Core, index: u32, ids: &[[u32; 3]], group: [u32; 3]) -> Wave {
         let mut wave = Wave { ids: (ids.to_vec(), group), ..Wave::new(core, index, ids.len()) };
         for axis in 0..3 {
-            ids.iter().enumerate().for_each(|(lane, id)| wave.row_mut(0, axis)[lane] = id[axis as usize]);
+            wave.row_mut(0, axis).iter_mut().zip(ids).for_each(|(lane, id)| *lane = id[axis as usize]);
             *wave.row_mut(1, axis) = [group[axis as usize]; 64];
         }
         wave
@@ -167,12 +169,12 @@ impl Wave {
     }
 
     /// Runs for one turn, or to a barrier or the end.
-    pub fn run(&mut self, core: &mut Core, program: &Program, turn: u64) -> Result<(), Violation> {
+    pub fn run(&mut self, core: &mut Core, workspace: &mut Workspace, code: &Code, turn: u64) -> Result<(), Violation> {
         for _ in 0..turn {
             if self.waits_at_barrier || self.has_ended {
                 break;
             }
-            let (at, cf) = (self.next, &program.cf[self.next]);
+            let (at, cf) = (self.next, &code.program.cf[self.next]);
             (self.next, self.has_ended, core.steps) = (at + 1, cf.ends_program(), core.steps + 1);
             core.stats.cycles += cycles::CONTROL_FLOW;
             let outcome = match cf {
@@ -184,7 +186,9 @@ impl Wave {
                         let pushed = self.push(core, Entry::Push { saved: self.active }, true);
                         core.judge(pushed, || cf.place(at))?;
                     }
-                    self.alu_clause(core, clause, at)?;
+                    if self.active != 0 {
+                        self.alu_clause(core, workspace, clause, code.clause(at, clause, core.chip), at)?;
+                    }
                     match clause.op {
                         r600::ALU_POP_AFTER => self.pop(1),
                         r600::ALU_POP2_AFTER => self.pop(2),
