@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::fmt::{Error, Write};
 
 /// A meaning of up to this many primitives is always inlined, since a call keeps a loop from being vectorized.
-const SMALL: usize = 64;
+const SMALL: usize = 48;
 
 /// An op's index, with its widths if they are known.
 type Instance = (usize, Option<Widths>);
@@ -30,10 +30,10 @@ pub fn generate(ops: &[Op]) -> Result<String, Error> {
     let mut generator = Generator { ops, code: String::new(), sizes: BTreeMap::new() };
     let (mut by_op, mut by_wave) = (String::new(), String::new());
     for (index, op) in ops.iter().enumerate().filter(|(_, op)| !op.is(Trait::Structural) && !op.is(Trait::Special)) {
-        let instance = (op.canonical.index(), (op.type_variables == 0).then_some([0, 0]));
-        let operands = Vec::from_iter((0..op.operands.len()).map(|at| format!("operands[{at}]")));
-        let [value, defined] = generator.calls(instance, &operands)?;
-        writeln!(by_op, "{index} => ({value}, {defined}),")?;
+        if op.canonical.index() == index {
+            generator.entry(index)?;
+        }
+        writeln!(by_op, "{index} => op_{}(env, widths, operands),", op.canonical.index())?;
         if runs_on_rows(op, ops) {
             generator.lane_function(index)?;
             writeln!(by_wave, "{index} => Some(lanes_{index}),")?;
@@ -57,6 +57,15 @@ fn reaches_effect(op: &Op, ops: &[Op]) -> bool {
 }
 
 impl Generator<'_> {
+    /// Inlined, these would make one function that is slow to compile and to enter.
+    fn entry(&mut self, index: usize) -> Result<(), Error> {
+        let op = &self.ops[index];
+        let operands = Vec::from_iter((0..op.operands.len()).map(|at| format!("operands[{at}]")));
+        let [value, defined] = self.calls((index, (op.type_variables == 0).then_some([0, 0])), &operands)?;
+        let signature = "(env: &mut Env, widths: Widths, operands: &[u128]) -> (u128, bool)";
+        writeln!(self.code, "#[inline(never)] fn op_{index}{signature} {{ ({value}, {defined}) }}")
+    }
+
     /// The op's value as a `u128`, and whether that is specified.
     fn calls(&mut self, instance: Instance, operands: &[String]) -> Result<[String; 2], Error> {
         let defined = match self.ops[instance.0].defined {
@@ -158,17 +167,11 @@ impl Generator<'_> {
         // The simulator takes an op of several slots at its value.
         let defined = if op.form == Form::Slots { "true" } else { &defined };
         let dwords = op.result_width().resolve([0, 0]).div_ceil(32);
-        let writes: String = (0..dwords)
-            .map(|at| {
-                format!("results[{at}][lane] = (if defined {{ value }} else {{ garbage }} >> {}) as u32;", 32 * at)
-            })
-            .collect();
         writeln!(
             self.code,
             "fn lanes_{index}(env: &Env, sources: &Sources, results: &mut [Row], count: usize) {{
-                let (garbage, env, results) = (env.garbage, &mut env.detached(), &mut results[..{dwords}]);
-                let (mut lane, count) = (0, whole_vectors(count));
-                while lane < count {{ let (value, defined) = ({value}, {defined}); {writes} lane += 1; }}
+                let results = results.first_chunk_mut::<{dwords}>().expect(\"each dword has a row\");
+                each_lane(env, sources, results, count, #[inline(always)] |env, sources, lane| ({value}, {defined}))
             }}"
         )
     }

@@ -6,7 +6,7 @@ mod primitive;
 mod range;
 
 pub use known::*;
-pub use lanes::{LaneFunction, Row, Sources, whole_vectors};
+pub use lanes::{LaneFunction, Row, Sources, vectorized};
 pub use primitive::{exact_value, to_f64};
 pub use range::{Bounds, Ranges};
 
@@ -73,6 +73,7 @@ impl Env<'_> {
 
 #[allow(unused_variables, unused_parens, unused_braces, clippy::all, reason = "generated")]
 mod generated {
+    use super::lanes::each_lane;
     use super::*;
     include!(concat!(env!("OUT_DIR"), "/meanings.rs"));
 

@@ -5,7 +5,6 @@
 use super::{Env, Gathered, Perturbation, signed};
 use crate::spec::{OpCode, Rounding, Space, Widths, mask};
 use crate::tables::{amdil, generic};
-use half::f16;
 use rustc_apfloat::{Float, Round, ieee};
 use std::f64::consts::TAU;
 
@@ -66,10 +65,7 @@ primitives! { env, w:
     fmul(a, b) = env.round(env.float(a, w[0]) * env.float(b, w[0]), w[0]);
     fdiv(a, b) = env.round(env.float(a, w[0]) / env.float(b, w[0]), w[0]);
     sqrt(a) = env.round(env.float(a, w[0]).sqrt(), w[0]);
-    fma(a, b, c) = {
-        let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
-        env.round(fused(a, b, c, w[0]), w[0])
-    };
+    fma(a, b, c) = env.round(fused(env.float(a, w[0]), env.float(b, w[0]), env.float(c, w[0]), w[0]), w[0]);
     fma_rounded(a, b, c, rounding) = {
         let (operands, rounding) = ([a, b, c].map(|operand| env.flush(operand, w[0])), Rounding::from_bits(rounding as u32));
         let bits = match w[0] {
@@ -80,22 +76,15 @@ primitives! { env, w:
         canonicalize(env, w, bits)
     };
     trig_preop(a, n) = piece_of_two_over_pi((a >> 52 & 0x7ff) as u32, n as u32 & 31).to_bits().into();
-    fma_scaled(a, b, c, n) = {
-        let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
-        let scaled = |sum: f64| env.round(libm::ldexp(sum, n as i32), w[0]);
-        // Rounding to a denormal may meet a tie that the first rounding made. What that one lost breaks it.
-        let sum = fused(a, b, c, w[0]);
-        let lost = a.mul_add(b, c - sum);
-        let is_tiny = scaled(sum) & infinity(w[0]) == 0 || scaled(sum) & mask(w[0] - 1) == infinity(w[0]) & !(infinity(w[0]) << 1);
-        let half = libm::ldexp(1.0, if w[0] == 32 { -150i32 } else { -1075 }.saturating_sub(n as i32));
-        let is_tie = is_tiny && (sum / half).abs() % 2.0 == 1.0;
-        scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
+    fma_scaled(a, b, c, n) = if n == 0 && w[0] != 16 { fma(env, w, a, b, c) } else { env.fused_and_scaled([a, b, c], n as i32, w[0]) };
+    ldexp(a, n) = match w[0] {
+        64 => env.round(libm::ldexp(env.float(a, 64), (n as i32).clamp(-4096, 4096)), 64),
+        _ => env.round(env.float(a, w[0]) * power_of_two((n as i32).clamp(-512, 512)), w[0]),
     };
-    ldexp(a, n) = env.round(libm::ldexp(env.float(a, w[0]), (n as i32).clamp(-4096, 4096)), w[0]);
-    floor(a) = env.round(floor_of(env.float(a, w[0])), w[0]);
-    ceil(a) = env.round(-floor_of(-env.float(a, w[0])), w[0]);
-    ftrunc(a) = env.round(floor_of(env.float(a, w[0]).abs()).copysign(env.float(a, w[0])), w[0]);
-    rint(a) = env.round(nearest_whole(env.float(a, w[0])), w[0]);
+    floor(a) = env.round(env.float(a, w[0]).floor(), w[0]);
+    ceil(a) = env.round(env.float(a, w[0]).ceil(), w[0]);
+    ftrunc(a) = env.round(env.float(a, w[0]).trunc(), w[0]);
+    rint(a) = env.round(env.float(a, w[0]).round_ties_even(), w[0]);
     foeq(a, b) = (env.float(a, w[0]) == env.float(b, w[0])).into();
     folt(a, b) = (env.float(a, w[0]) < env.float(b, w[0])).into();
     fole(a, b) = (env.float(a, w[0]) <= env.float(b, w[0])).into();
@@ -104,11 +93,8 @@ primitives! { env, w:
     uitofp(a) = env.round(if w[1] == 32 { (a as f32).into() } else { a as f64 }, w[1]);
     fptosi(a) = to_small_integer(env.float(a, w[0])).unwrap_or_else(|large| large as i128) as u128;
     fptoui(a) = to_small_integer(env.float(a, w[0])).map_or_else(|large| large as u128, |small| small.max(0) as u128);
-    fits_signed(a, like) = {
-        let (a, limit) = (env.float(a, w[0]), power_of_two(w[1] - 1));
-        (((a > -limit - 1.0) | (a == -limit)) & (a < limit)).into()
-    };
-    fits_unsigned(a, like) = ((env.float(a, w[0]) > -1.0) & (env.float(a, w[0]) < power_of_two(w[1]))).into();
+    fits_signed(a, like) = (-power_of_two(i32::from(w[1]) - 1)..power_of_two(i32::from(w[1]) - 1)).contains(&env.float(a, w[0]).trunc()).into();
+    fits_unsigned(a, like) = (0.0..power_of_two(w[1].into())).contains(&env.float(a, w[0]).trunc()).into();
 
     exp2(a) = env.within_an_ulp(generic::EXP2, a, w[0]);
     log2(a) = env.within_an_ulp(generic::LOG2, a, w[0]);
@@ -180,42 +166,21 @@ pub fn exact_value(op: OpCode, operands: &[f64]) -> Option<f64> {
 #[inline(always)]
 pub fn to_f64(bits: u128, width: u8) -> f64 {
     match width {
-        16 => f16::from_bits(bits as u16).to_f64(),
+        16 => from_half(bits as u32).into(),
         32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits as u64),
     }
 }
 
-/// Here and in the next three, plain arithmetic stands in for what is a call to a library on x86-64's baseline.
-#[inline(always)]
-fn nearest_whole(value: f64) -> f64 {
-    // From here on an f64 has no fraction.
-    const WHOLE: f64 = (1u64 << 52) as f64;
-    if value.abs() < WHOLE { (value.abs() + WHOLE - WHOLE).copysign(value) } else { value }
-}
-
-#[inline(always)]
-fn floor_of(value: f64) -> f64 {
-    let nearest = nearest_whole(value);
-    nearest - if nearest > value { 1.0 } else { 0.0 }
-}
-
+/// The conversion to 128 bits is a call.
 #[inline(always)]
 fn to_small_integer(value: f64) -> Result<i128, f64> {
     if value.abs() < power_of_two(63) { Ok((value as i64).into()) } else { Err(value) }
 }
 
-/// The product of two f32s is exact. Their sum is rounded to odd, so that rounding it again is like rounding once.
 #[inline(always)]
 fn fused(a: f64, b: f64, c: f64, bits: u8) -> f64 {
-    if bits != 32 {
-        return a.mul_add(b, c);
-    }
-    let (product, sum) = (a * b, a * b + c);
-    let lost = (product - (sum - (sum - product))) + (c - (sum - product));
-    // No product of these underflows, and one that is no number compares as false.
-    let (is_inexact, is_too_far) = (lost.abs() > 0.0, lost * sum < 0.0);
-    (f64::from_bits(sum.to_bits().wrapping_sub(is_too_far.into()) | u64::from(is_inexact)) as f32).into()
+    if bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) }
 }
 
 fn fused_in_direction<F: Float>(operands: [u128; 3], rounding: Rounding) -> u128 {
@@ -239,11 +204,21 @@ fn piece_of_two_over_pi(biased_exponent: u32, piece: u32) -> f64 {
     libm::ldexp(digits as f64, if biased_exponent >= 1968 { 128 } else { 0 } - 53 - first as i32)
 }
 
-/// Rounds to odd, so that rounding once more, to an f16, is the same as rounding once.
-fn to_odd_f32(value: f64) -> f32 {
-    let nearest = value as f32;
-    let towards_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
-    f32::from_bits(towards_zero | u32::from(f64::from(nearest) != value))
+#[inline(always)]
+fn from_half(bits: u32) -> f32 {
+    let (sign, magnitude) = (bits << 16 & 1 << 31, bits & 0x7fff);
+    let bias = if magnitude < 0x7c00 { 127 - 15 } else { 255 - 31 };
+    let denormal = magnitude as i32 as f32 / (1 << 24) as f32;
+    f32::from_bits(sign | if magnitude < 0x400 { denormal.to_bits() } else { (magnitude << 13) + (bias << 23) })
+}
+
+/// A sum whose last digit is that of the f16 does the rounding. Its low bits are then the significand.
+#[inline(always)]
+fn to_half(value: f64) -> u32 {
+    let magnitude = if value.abs() < 65536.0 { value.abs() } else { 65536.0 };
+    let exponent = if magnitude > power_of_two(-14) { magnitude } else { power_of_two(-14) }.to_bits() >> 52;
+    let significand = (magnitude + f64::from_bits((exponent + 42) << 52)).to_bits() as u32;
+    ((value.to_bits() >> 48) as u32 & 0x8000) | (((exponent as u32 - (1023 - 14)) << 10) + significand)
 }
 
 #[inline(always)]
@@ -256,8 +231,8 @@ fn bytes(bits: u8) -> u32 {
 }
 
 #[inline(always)]
-fn power_of_two(exponent: u8) -> f64 {
-    f64::from_bits((1023 + u64::from(exponent)) << 52)
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 #[inline(always)]
@@ -307,9 +282,22 @@ impl Env<'_> {
             // Nothing here looks at the f64, so that the compiler can do the arithmetic before it on f32s.
             32 => self.flush(if (value as f32).is_nan() { 0x7fc0_0000 } else { (value as f32).to_bits() }.into(), 32),
             _ if value.is_nan() => (infinity(width) | infinity(width) >> 1) & mask(width - 1),
-            16 => f16::from_f32(to_odd_f32(value)).to_bits().into(),
+            16 => to_half(value).into(),
             _ => value.to_bits().into(),
         }
+    }
+
+    fn fused_and_scaled(&self, operands: [u128; 3], n: i32, bits: u8) -> u128 {
+        let [a, b, c] = operands.map(|operand| self.float(operand, bits));
+        let scaled = |sum: f64| self.round(libm::ldexp(sum, n), bits);
+        // Rounding to a denormal may meet a tie that the first rounding made. What that one lost breaks it.
+        let sum = fused(a, b, c, bits);
+        let lost = a.mul_add(b, c - sum);
+        let is_tiny = scaled(sum) & infinity(bits) == 0
+            || scaled(sum) & mask(bits - 1) == infinity(bits) & !(infinity(bits) << 1);
+        let half = libm::ldexp(1.0, if bits == 32 { -150i32 } else { -1075 }.saturating_sub(n));
+        let is_tie = is_tiny && (sum / half).abs() % 2.0 == 1.0;
+        scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
     }
 
     /// -1, 0 or 1.

@@ -1,6 +1,18 @@
 //! A table with few of its blocks in use. Neighbouring lanes mostly ask for the same one, which then costs no hashing.
 
 use hashbrown::HashMap;
+use std::ops::Range;
+
+/// Cuts a range of numbers at the multiples of `size`, which is at most 64. Each piece is its multiple's number, and a
+/// bit for each of its members.
+#[inline]
+pub fn pieces(Range { mut start, end }: Range<u64>, size: u64) -> impl Iterator<Item = (u64, u64)> {
+    std::iter::from_fn(move || {
+        let (first, length) = (start, (size - start % size).min(end - start));
+        start += length;
+        (length > 0).then(|| (first / size, u64::MAX >> (64 - length) << (first % size)))
+    })
+}
 
 #[derive(Default)]
 pub struct Sparse<Block> {

@@ -4,6 +4,7 @@
 //! changed nothing, and go lane by lane through the op's meaning, which alone reports faults.
 
 use super::rows::{Row, lanes_of, spell_out};
+use crate::meaning::vectorized;
 
 /// Lanes that are further apart are in no one object.
 const MAX_REACH: u32 = 1 << 30;
@@ -42,7 +43,16 @@ impl Element {
 
 impl Spread {
     /// Of the values in the lanes of a mask. Without high halves they may wrap at 32 bits.
+    #[inline]
     pub fn of(low: &Row, high: Option<&Row>, mask: u64) -> Option<Spread> {
+        vectorized(
+            #[inline(always)]
+            || Spread::measure(low, high, mask),
+        )
+    }
+
+    #[inline(always)]
+    fn measure(low: &Row, high: Option<&Row>, mask: u64) -> Option<Spread> {
         let (first, mut active) = (lanes_of(mask).next()?, [0; 64]);
         spell_out(mask, &mut active);
         let (origin, mut distances) = (low[first], [0; 64]);
@@ -89,6 +99,16 @@ impl Spread {
             (2, &[part]) => self.scatter::<2>(bytes, &[part]),
             (_, &[part]) => self.scatter::<4>(bytes, &[part]),
             _ => self.scatter::<4>(bytes, parts),
+        }
+    }
+
+    /// Visits the distance and the length of what the lanes reach with `count` bytes each: once, if they are in a row.
+    #[inline]
+    pub fn each_run(&self, count: u32, mut visit: impl FnMut(u32, u32)) {
+        let strays = self.distances.iter().zip(0..).fold(0, |bits, (distance, lane)| bits | distance ^ (lane * count));
+        match strays {
+            0 => visit(0, 64 * count),
+            _ => self.each_lane(|_, distance| visit(distance as u32, count)),
         }
     }
 

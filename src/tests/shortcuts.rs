@@ -43,28 +43,29 @@ fn a_lane_function_gives_what_its_op_does_in_each_lane() {
 fn the_primitives_that_avoid_the_library_agree_with_it() {
     let (mut rng, mut env) = (Rng::with_seed(1), Env { flushes: false, ..Env::new(find_chip("gfx900").unwrap()) });
     for round in 0..200_000 {
-        let (bits, to) = ([16, 32, 32, 64][round % 4], rng.choice([1, 8, 32, 53, 54, 64, 128]).unwrap());
-        let mut operands = Vec::new();
-        for _ in 0..3 {
-            // Few digits make ties.
-            let tie = f64::from(rng.i32(-8193..8193)) * 2f64.powi(rng.i32(-40..40) * rng.i32(0..2) - 1);
-            operands.push(if rng.bool() { env.round(tie, bits) } else { interesting(&mut rng, bits, &operands) });
-        }
-        let [a, b, c] = [0, 1, 2].map(|index| env.float(operands[index], bits));
-        let fused = if bits == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) };
-        let half = 2f64.powi(i32::from(to) - 1);
+        let (bits, to) = ([16, 32, 64][round % 3], rng.choice([1, 8, 32, 64, 128]).unwrap());
+        let operands = [interesting(&mut rng, bits, &[]), (rng.i32(..) >> rng.u8(..32)) as u32 as u128];
+        let a = env.float(operands[0], bits);
         for (op, expected) in [
-            (generic::FLOOR, env.round(a.floor(), bits)),
-            (generic::CEIL, env.round(a.ceil(), bits)),
-            (generic::FTRUNC, env.round(a.trunc(), bits)),
-            (generic::RINT, env.round(a.round_ties_even(), bits)),
-            (generic::FMA, env.round(fused, bits)),
+            (generic::LDEXP, env.round(libm::ldexp(a, (operands[1] as i32).clamp(-4096, 4096)), bits)),
             (generic::FPTOSI, a as i128 as u128 & mask(to)),
             (generic::FPTOUI, a as u128 & mask(to)),
-            (generic::FITS_SIGNED, (-half..half).contains(&a.trunc()).into()),
-            (generic::FITS_UNSIGNED, (0.0..2.0 * half).contains(&a.trunc()).into()),
         ] {
             assert_eq!(evaluate(&mut env, op, [bits, to], &operands).0, expected, "{} {operands:x?}", op.row().name);
+        }
+    }
+}
+
+#[test]
+fn each_f16_and_each_tie_between_two_converts_rightly() {
+    let env = Env::new(find_chip("gfx900").unwrap());
+    for bits in 0..=u16::MAX {
+        let (value, expected) = (env.float(bits.into(), 16), half::f16::from_bits(bits).to_f64());
+        assert!(value.to_bits() == expected.to_bits() || value.is_nan() && expected.is_nan(), "{bits:#x}");
+        if value.is_finite() {
+            let tie = value.midpoint(env.float((bits + 1).into(), 16).clamp(-65536.0, 65536.0));
+            let around = [value, f64::from_bits(tie.to_bits() - 1), tie, f64::from_bits(tie.to_bits() + 1)];
+            assert_eq!(around.map(|value| env.round(value, 16) as u16), [bits, bits, bits + bits % 2, bits + 1]);
         }
     }
 }

@@ -27,6 +27,7 @@ fn sign_extended(value: u64, bits: u32) -> u64 {
     u64::from(((value as i32) << (32 - bits) >> (32 - bits)) as u32)
 }
 
+#[inline]
 fn split(lanes: &Lanes, dword: usize) -> Row {
     std::array::from_fn(|lane| (lanes[lane] >> (32 * dword)) as u32)
 }
@@ -126,6 +127,7 @@ impl Wave {
         lanes
     }
 
+    #[inline(never)]
     fn wide_vector_alu(&mut self, env: &mut Env, Decoded { instruction, sources, .. }: &Decoded, result: Operand) {
         for lane in lanes_of(self.exec()) {
             let read = |&source: &Operand| match source.is_vector() {
@@ -167,6 +169,7 @@ impl Wave {
         }
     }
 
+    #[inline(always)]
     pub fn vector_alu(&mut self, core: &mut Core, decoded @ Decoded { instruction, .. }: &Decoded, vector: &Vector) {
         let (Some(result), env) = (decoded.result, &mut self.env(core)) else { return };
         let Some(value) = vector.value else { return self.wide_vector_alu(env, decoded, result) };
@@ -211,13 +214,17 @@ impl Wave {
     #[inline(never)]
     fn write_modified(&mut self, env: &Env, instruction: &Instruction, result: Operand, rows: &[Row; 2], enabled: u64) {
         let (row, kept) = (instruction.row(), u64::MAX >> (64 - 32 * result.dwords));
-        let mut values = std::array::from_fn(|lane| (u64::from(rows[0][lane]) | u64::from(rows[1][lane]) << 32) & kept);
+        let mut values: Lanes =
+            std::array::from_fn(|lane| (u64::from(rows[0][lane]) | u64::from(rows[1][lane]) << 32) & kept);
         if instruction[Clamp] | instruction[Omod] != 0 && row.results[0].class != Class::Integer {
-            let modified = |value: u64| self.modified(env, instruction, value, number_width(&row.results[0]));
-            values = match instruction.is_packed() && !row.is(Trait::Reduces) {
-                true => values.map(|value| modified(value & 0xffff) | modified(value >> 16) << 16),
-                false => values.map(modified),
-            };
+            let modified = |value: u64, bits: u8| self.modified(env, instruction, value, bits);
+            match (number_width(&row.results[0]), instruction.is_packed() && !row.is(Trait::Reduces)) {
+                (32, false) => values.iter_mut().for_each(|value| *value = self.modified(env, instruction, *value, 32)),
+                (bits, false) => values = values.map(|value| modified(value, bits)),
+                (bits, true) => {
+                    values = values.map(|value| modified(value & 0xffff, bits) | modified(value >> 16, bits) << 16)
+                }
+            }
         }
         self.write_some_lanes(result, &self.placed(instruction, result, values), enabled);
     }
@@ -241,6 +248,7 @@ impl Wave {
     }
 
     /// Scaling, which does nothing in IEEE mode or where denormals are kept, and the clamp to [0, 1].
+    #[inline(always)]
     pub fn modified(&self, env: &Env, instruction: &Instruction, mut value: u64, bits: u8) -> u64 {
         if instruction[Omod] != 0 && !self.mode.is_ieee() && bits == 32 && self.mode.flushes() {
             value =

@@ -12,6 +12,7 @@ use crate::tables::{gcn, generic};
 
 impl Wave {
     /// Sums and products can be rounded in any direction. Nothing else that rounds is simulated there.
+    #[inline(never)]
     pub fn in_unusual_mode(
         &mut self,
         core: &mut Core,

@@ -64,7 +64,7 @@ impl Wave {
         let is_plain = core.conditions.takes_shortcuts
             && bytes <= room
             && !core.caches.exist()
-            && !(0..bytes).step_by(4).any(|at| core.written.contains(first.wrapping_add(at)));
+            && !core.written.meets(first, result.dwords);
         match is_plain.then(|| core.global.span(first, bytes as u32, false)).flatten() {
             Some(bytes) => {
                 for (&dword, code) in bytes.as_chunks().0.iter().zip(result.code..) {
@@ -85,7 +85,7 @@ impl Wave {
                 self.set_scalar(Operand::new(result.code + dword, 1), 0);
                 continue;
             }
-            let is_stale = core.written.contains(address);
+            let is_stale = core.written.meets(address, 1);
             core.insist(!is_stale, "stale-scalar-load", "the scalar cache does not see what the kernel has stored")?;
             let value = access(core.global.bytes(address, 4, false), Space::Constant, address, 4, None);
             let value = value.map_err(|reason| ("out-of-bounds", reason))?;

@@ -6,6 +6,7 @@ use super::counters::{Counters, Kind};
 use super::mode::Mode;
 use super::{Core, Fault, SCRATCH_ADDRESS, SCRATCH_OFFSET, not_modelled, require};
 use crate::isa::gcn::*;
+use crate::meaning::vectorized;
 use crate::object::hsa::Setting;
 use crate::sim::memory::filled;
 use crate::sim::races::{Actor, work_item};
@@ -197,6 +198,14 @@ impl Wave {
                 self.state = State::Running;
             }
         }
+        vectorized(
+            #[inline(always)]
+            || self.take_steps(core, code, turn),
+        )
+    }
+
+    #[inline(always)]
+    fn take_steps(&mut self, core: &mut Core, code: &[Decoded], turn: u32) -> Result<(), String> {
         for _ in 0..turn {
             if self.state != State::Running {
                 break;
@@ -269,14 +278,14 @@ impl Wave {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn count(&mut self, core: &mut Core, decoded: &Decoded) {
         self.counters.now += decoded.cycles;
         self.busy[usize::from(decoded.is_valu)] += decoded.cycles;
         core.stats.issued += 1;
         core.stats.fetches += u64::from(decoded.is_fetch);
         if decoded.is_valu {
-            core.stats.lane_ops += if self.exec() == u64::MAX { 64 } else { u64::from(self.exec().count_ones()) };
+            core.stats.lane_ops += u64::from(self.exec().count_ones());
         }
     }
 

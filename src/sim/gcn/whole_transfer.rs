@@ -107,7 +107,7 @@ impl Wave {
         let rows: SmallVec<[_; 4]> = parts_in_rows.map(|(offset, row)| (offset, &self.vgprs[row])).collect();
         spread.store(element, bytes, &rows);
         if space == Space::Global {
-            spread.each_lane(|_, distance| core.written.insert(first + distance as u64, count));
+            spread.each_run(count, |distance, length| core.written.insert(first + u64::from(distance), length));
         }
         Some(space)
     }

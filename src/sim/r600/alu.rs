@@ -52,6 +52,7 @@ impl Core<'_> {
 }
 
 impl Wave {
+    #[inline(always)]
     pub(super) fn alu_clause(
         &mut self,
         core: &mut Core,
@@ -105,6 +106,7 @@ impl Wave {
             .map(|()| register as u8)
     }
 
+    #[inline(always)]
     fn read(
         &self,
         core: &mut Core,
@@ -120,7 +122,7 @@ impl Wave {
                     row[lane] = self.row(Wave::indexed(core, state, source.select, lane)?, source.channel)[lane];
                 }
             }
-            _ if source.is_register() => rows::copy(row, self.row(source.select as u8, source.channel)),
+            _ if source.is_register() => *row = *self.row(source.select as u8, source.channel),
             _ if source.is_kcache() => {
                 let lock = instruction.clause.locks[usize::from(source.select - select::KCACHE) / 32];
                 let address = UNIFORM_BUFFER_BYTES * u32::from(lock.buffer)
@@ -142,8 +144,8 @@ impl Wave {
                 row.fill(4 * u32::from(parameter) + u32::from(source.channel))
             }
             select::LITERAL => row.fill(instruction.group.literals[source.channel as usize]),
-            select::PREVIOUS_VECTOR => rows::copy(row, &state.previous[source.channel as usize]),
-            select::PREVIOUS_SCALAR => rows::copy(row, &state.previous[TRANS]),
+            select::PREVIOUS_VECTOR => *row = state.previous[source.channel as usize],
+            select::PREVIOUS_SCALAR => *row = state.previous[TRANS],
             select::LDS_QUEUE_POP => {
                 *row = state.queue.pop_front().ok_or_else(|| ("lds-queue", "the queue is empty".to_owned()))?
             }
@@ -192,6 +194,7 @@ impl Wave {
         }
     }
 
+    #[inline(never)]
     fn read_all(
         &self,
         core: &mut Core,
@@ -219,7 +222,7 @@ impl Wave {
         }
         for ((&input, &source), row) in step.inputs.iter().zip(&instruction.alu.sources).zip(&mut *spare) {
             match input {
-                Input::Constant(value) => row.fill(value),
+                Input::Constant(value) => *row = [value; 64],
                 Input::Other => self.read(core, state, instruction, source, row)?,
                 _ => {}
             }
@@ -308,7 +311,7 @@ impl Wave {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_register(&mut self, alu: &Alu, mask: u64, values: &Row) {
         // The lanes that the wave does not have may hold anything.
         let absent = u64::MAX.unbounded_shl(self.lanes as u32);

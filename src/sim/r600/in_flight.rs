@@ -1,6 +1,7 @@
 //! A write has not arrived until it is acknowledged and waited for.
 
-use crate::sim::sparse::Sparse;
+use crate::sim::rows::lanes_of;
+use crate::sim::sparse::{Sparse, pieces};
 use crate::sim::{Fault, require};
 use hashbrown::HashMap;
 
@@ -15,17 +16,17 @@ pub enum Dword {
 }
 
 impl Dword {
-    /// Its block, and its place there. Those of neighbouring lanes are mostly neighbours.
+    /// The blocks of so many dwords from this one on, with a bit for each. Neighbouring lanes mostly share one.
     #[inline]
-    fn position(self) -> (u64, usize) {
-        let number = match self {
+    fn blocks(self, count: u32) -> impl Iterator<Item = (u64, u16)> {
+        let first = match self {
             Dword::Global(address) => u64::from(address / 4),
             Dword::Returned(slot) => 1 << 38 | u64::from(slot),
             Dword::Scratch { wave, lane, address } => {
                 (2 + u64::from(wave)) << 38 | u64::from(address) << 6 | lane as u64
             }
         };
-        (number / BLOCK as u64, number as usize % BLOCK)
+        pieces(first..first + u64::from(count), BLOCK as u64).map(|(key, bits)| (key, bits as u16))
     }
 }
 
@@ -69,29 +70,36 @@ impl InFlight {
         });
     }
 
+    /// Of `count` dwords in a row.
     #[inline]
-    pub fn start(&mut self, dword: Dword, wave: u32, is_acknowledged: bool) {
-        let (key, at) = dword.position();
-        let index = self.writes.index(key);
-        let block = &mut self.writes.blocks[index];
-        block.writes[at] = (wave, self.epoch);
-        block.pending |= 1 << at;
-        block.acknowledged = block.acknowledged & !(1 << at) | u16::from(is_acknowledged) << at;
-        if is_acknowledged && !std::mem::replace(&mut block.is_listed, true) {
-            self.listed.push(index);
+    pub fn start(&mut self, first: Dword, count: u32, wave: u32, is_acknowledged: bool) {
+        for (key, bits) in first.blocks(count) {
+            let index = self.writes.index(key);
+            let block = &mut self.writes.blocks[index];
+            match bits {
+                u16::MAX => block.writes = [(wave, self.epoch); _],
+                _ => lanes_of(bits.into()).for_each(|at| block.writes[at] = (wave, self.epoch)),
+            }
+            block.pending |= bits;
+            block.acknowledged = if is_acknowledged { block.acknowledged | bits } else { block.acknowledged & !bits };
+            if is_acknowledged && !std::mem::replace(&mut block.is_listed, true) {
+                self.listed.push(index);
+            }
         }
     }
 
     /// With no barrier since another wave's write, reading it is a race in the program, and no fault of the code.
     #[inline]
-    pub fn is_late(&mut self, dword: Dword, wave: u32) -> bool {
-        let (key, at) = dword.position();
-        let block = self.writes.get(key).filter(|block| block.pending >> at & 1 != 0);
-        block.is_some_and(|block| block.writes[at].0 == wave || block.writes[at].1 < self.epoch)
+    pub fn is_late(&mut self, first: Dword, count: u32, wave: u32) -> bool {
+        let is_late = |(writer, epoch): (u32, u32)| writer == wave || epoch < self.epoch;
+        first.blocks(count).any(|(key, bits)| {
+            let block = self.writes.get(key);
+            block.is_some_and(|block| lanes_of((block.pending & bits).into()).any(|at| is_late(block.writes[at])))
+        })
     }
 
     pub fn check_arrived(&mut self, dword: Dword, wave: u32) -> Result<(), Fault> {
         let reason = "this reads a write that has not been acknowledged and waited for";
-        require(!self.is_late(dword, wave), "missing-wait-ack", reason)
+        require(!self.is_late(dword, 1, wave), "missing-wait-ack", reason)
     }
 }

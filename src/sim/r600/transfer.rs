@@ -61,7 +61,7 @@ impl LaneView<'_, '_> {
                 _ => break,
             };
             if value.is_some() {
-                self.core.in_flight.start(dword, self.wave.index, self.is_acknowledged);
+                self.core.in_flight.start(dword, 1, self.wave.index, self.is_acknowledged);
             } else if self.is_fetch && self.outcome.is_ok() {
                 self.outcome = self.core.in_flight.check_arrived(dword, self.wave.index);
             }
@@ -201,7 +201,7 @@ impl Wave {
                 )?;
                 let slot = operands[channels.len()] as u32;
                 core.in_flight.returned.insert(slot, (old as u32, (self.index, lane)));
-                core.in_flight.start(Dword::Returned(slot), self.index, write.acknowledged);
+                core.in_flight.start(Dword::Returned(slot), 1, self.index, write.acknowledged);
             }
         }
         self.deferred.take().map_or(Ok(()), Err)

@@ -5,6 +5,7 @@ use super::code::Code;
 use super::exported::Exported;
 use super::in_flight::InFlight;
 use crate::isa::r600::*;
+use crate::meaning::vectorized;
 use crate::sim::memory::{Memory, filled};
 use crate::sim::races::Races;
 use crate::sim::rows::Row;
@@ -187,7 +188,11 @@ impl Wave {
                         core.judge(pushed, || cf.place(at))?;
                     }
                     if self.active != 0 {
-                        self.alu_clause(core, workspace, clause, code.clause(at, clause, core.chip), at)?;
+                        let decoded = code.clause(at, clause, core.chip);
+                        vectorized(
+                            #[inline(always)]
+                            || self.alu_clause(core, workspace, clause, decoded, at),
+                        )?;
                     }
                     match clause.op {
                         r600::ALU_POP_AFTER => self.pop(1),

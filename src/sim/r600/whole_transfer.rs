@@ -62,9 +62,8 @@ impl Wave {
         let first = (spread.ends[0] as u32).wrapping_add(fetch.offset.into());
         if space == Space::Global && !core.in_flight.is_unused() {
             let mut is_late = false;
-            spread.each_lane(|_, distance| {
-                let dword = |index: u32| Dword::Global(first.wrapping_add(distance as u32 + 4 * index));
-                is_late |= (0..dwords).any(|index| core.in_flight.is_late(dword(index), self.index));
+            spread.each_run(4 * dwords, |distance, length| {
+                is_late |= core.in_flight.is_late(Dword::Global(first.wrapping_add(distance)), length / 4, self.index);
             });
             (!is_late).then_some(())?;
         }
@@ -87,26 +86,30 @@ impl Wave {
     pub fn whole_write(&mut self, core: &mut Core, write: &Write) -> Option<()> {
         let dwords = match write.op {
             _ if write.kind == r600::MEM_SCRATCH => return self.whole_scratch_write(core, write),
-            r600::STORE_RAW | r600::STORE_DWORD => 1,
+            r600::STORE_RAW | r600::STORE_DWORD | r600::MSKOR => 1,
             r600::STORE_RAW2 | r600::STORE_DWORD2 => 2,
             r600::STORE_RAW4 | r600::STORE_DWORD4 => 4,
             _ => return None,
         };
-        let indices = self.row(write.index, 0);
-        let is_inside = lanes_of(self.active).fold(0, |bits, lane| bits | indices[lane]) < 1 << 30;
-        let spread = Spread::of(&indices.map(|index| index << 2), None, self.active).filter(|_| is_inside)?;
+        let (indices, mut addresses, mut bits) = (self.row(write.index, 0), [0; 64], 0);
+        rows::spell_out(self.active, &mut addresses);
+        for (address, index) in addresses.iter_mut().zip(indices) {
+            (*address, bits) = (index << 2, bits | index & *address);
+        }
+        let spread = Spread::of(&addresses, None, self.active).filter(|_| bits < 1 << 30)?;
         let first = spread.ends[0] as u32;
         let bytes = core.span(Space::Global, first, &spread, 4 * dwords, true)?;
         let parts = [0, 1, 2, 3].map(|channel| (4 * usize::from(channel), self.row(write.data, channel)));
-        spread.store(Element::Dword, bytes, &parts[..dwords as usize]);
-        spread.each_lane(|_, distance| {
-            for index in 0..dwords {
-                core.in_flight.start(
-                    Dword::Global(first + distance as u32 + 4 * index),
-                    self.index,
-                    write.acknowledged,
-                );
-            }
+        if write.op == r600::MSKOR {
+            let ([(_, values), .., (_, masks)], dwords) = (parts, bytes.as_chunks_mut().0);
+            spread.each_lane(|lane, at| {
+                dwords[at / 4] = (u32::from_le_bytes(dwords[at / 4]) & !masks[lane] | values[lane]).to_le_bytes();
+            });
+        } else {
+            spread.store(Element::Dword, bytes, &parts[..dwords as usize]);
+        }
+        spread.each_run(4 * dwords, |distance, length| {
+            core.in_flight.start(Dword::Global(first + distance), length / 4, self.index, write.acknowledged);
         });
         Some(())
     }
@@ -127,7 +130,7 @@ impl Wave {
         let (addresses, mut values) = (self.scratch_addresses(core, indices, fetch.offset, fetch.array_size)?, [0; 64]);
         for lane in lanes_of(self.active) {
             let (wave, address) = (self.index, addresses[lane]);
-            (!core.in_flight.is_late(Dword::Scratch { wave, lane, address }, wave)).then_some(())?;
+            (!core.in_flight.is_late(Dword::Scratch { wave, lane, address }, 1, wave)).then_some(())?;
             let start = lane * core.resources.scratch_dwords as usize + address as usize;
             values[lane] = u32::from_le_bytes(*self.scratch[start..].first_chunk()?);
         }
@@ -145,7 +148,7 @@ impl Wave {
             let (wave, address) = (self.index, addresses[lane]);
             let start = lane * core.resources.scratch_dwords as usize + address as usize;
             self.scratch[start..start + 4].copy_from_slice(&values[lane].to_le_bytes());
-            core.in_flight.start(Dword::Scratch { wave, lane, address }, wave, write.acknowledged);
+            core.in_flight.start(Dword::Scratch { wave, lane, address }, 1, wave, write.acknowledged);
         }
         Some(())
     }
