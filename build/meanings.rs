@@ -48,7 +48,8 @@ pub fn generate(ops: &[Op]) -> Result<String, Error> {
 
 fn runs_on_rows(op: &Op, ops: &[Op]) -> bool {
     let is_narrow = op.operands.iter().all(|port| port.width.resolve([0, 0]) <= 64);
-    matches!(op.form, Form::Alu | Form::Slots | Form::Valu | Form::Packed) && is_narrow && !reaches_effect(op, ops)
+    let is_instruction = matches!(op.form, Form::Alu | Form::Slots | Form::Valu | Form::Packed) && op.rounding == 0;
+    is_instruction && is_narrow && !reaches_effect(op, ops)
 }
 
 fn reaches_effect(op: &Op, ops: &[Op]) -> bool {

@@ -32,7 +32,8 @@ primitives! { env, w:
     eq(a, b) = (a == b).into();
     ult(a, b) = (a < b).into();
     slt(a, b) = (signed(a, w[0]) < signed(b, w[0])).into();
-    select(c, a, b) = if c != 0 { a } else { b };
+    // As a branch it would keep a loop over lanes from being vectorized.
+    select(c, a, b) = std::hint::select_unpredictable(c != 0, a, b);
     shl(a, n) = match w[0] {
         _ if n >= w[0].into() => 0,
         ..=32 => ((a as u32) << n).into(),

@@ -54,6 +54,7 @@ enum Selection {
 }
 
 /// The rows that an instruction works in.
+#[repr(align(64))]
 pub struct Spare {
     pub sources: [Row; MAX_OPERANDS],
     pub values: [Row; 2],

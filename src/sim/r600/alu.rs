@@ -14,6 +14,7 @@ use crate::tables::r600;
 use std::collections::VecDeque;
 
 /// The rows that clauses work in. Nothing in them passes from one clause to the next.
+#[repr(C, align(64))]
 pub struct Workspace {
     /// Those of the even groups and of the odd ones, which are each other's PV.x to PV.w, and PS.
     results: [[Row; 5]; 2],
