@@ -113,8 +113,7 @@ impl Terms<'_> {
             Resolved::Constant(value, _) => Some(format!("{value:#x}u128")),
             Resolved::Apply(op, widths, steps) => {
                 let operands = steps.iter().map(|&step| Some(self.number(step)? + ",")).collect::<Option<String>>()?;
-                let names: String = (0..steps.len()).map(|at| format!("a{at},")).collect();
-                Some(format!("{{ let ({names}) = ({operands}); values::value_{}(env, {widths:?}, {names}) }}", op.0))
+                Some(format!("{{ let a = [{operands}]; evaluate(env, {op:?}, {widths:?}, &a).0 }}"))
             }
         }
     }

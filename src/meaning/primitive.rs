@@ -3,9 +3,8 @@
 //! All are total, and agree with SMT-LIB where an op's `defined` leaves the result open.
 
 use super::{Env, Gathered, Perturbation, signed};
-use crate::spec::{OpCode, Rounding, Space, Widths, mask, sign_bit};
+use crate::spec::{OpCode, Rounding, Space, Widths, mask};
 use crate::tables::{amdil, generic};
-use half::f16;
 use rustc_apfloat::{Float, Round, ieee};
 use std::f64::consts::TAU;
 
@@ -33,14 +32,29 @@ primitives! { env, w:
     eq(a, b) = (a == b).into();
     ult(a, b) = (a < b).into();
     slt(a, b) = (signed(a, w[0]) < signed(b, w[0])).into();
-    select(c, a, b) = if c != 0 { a } else { b };
-    shl(a, n) = if n >= w[0].into() { 0 } else if w[0] <= 64 { ((a as u64) << n).into() } else { a << n };
-    lshr(a, n) = if n >= w[0].into() { 0 } else if w[0] <= 64 { (a as u64 >> n).into() } else { a >> n };
-    ashr(a, n) = (signed(a, w[0]) >> n.min(u128::from(w[0]) - 1)) as u128;
+    // As a branch it would keep a loop over lanes from being vectorized.
+    select(c, a, b) = std::hint::select_unpredictable(c != 0, a, b);
+    shl(a, n) = match w[0] {
+        _ if n >= w[0].into() => 0,
+        ..=32 => ((a as u32) << n).into(),
+        33..=64 => ((a as u64) << n).into(),
+        _ => a << n,
+    };
+    lshr(a, n) = match w[0] {
+        _ if n >= w[0].into() => 0,
+        ..=32 => (a as u32 >> n).into(),
+        33..=64 => (a as u64 >> n).into(),
+        _ => a >> n,
+    };
+    ashr(a, n) = match w[0] {
+        32 => (a as i32 >> (n as u32).min(31)) as u128,
+        64 => (a as i64 >> (n as u64).min(63)) as u128,
+        _ => (signed(a, w[0]) >> n.min(u128::from(w[0]) - 1)) as u128,
+    };
     zext(a) = a;
     sext(a) = signed(a, w[0]) as u128;
     trunc(a) = a;
-    ctlz(a) = (a.leading_zeros() - spare(w[0])).into();
+    ctlz(a) = if w[0] == 32 { (a as u32).leading_zeros() } else { a.leading_zeros() - spare(w[0]) }.into();
     ctpop(a) = a.count_ones().into();
     bswap(a) = a.swap_bytes() >> spare(w[0]);
     bitreverse(a) = a.reverse_bits() >> spare(w[0]);
@@ -52,10 +66,7 @@ primitives! { env, w:
     fmul(a, b) = env.round(env.float(a, w[0]) * env.float(b, w[0]), w[0]);
     fdiv(a, b) = env.round(env.float(a, w[0]) / env.float(b, w[0]), w[0]);
     sqrt(a) = env.round(env.float(a, w[0]).sqrt(), w[0]);
-    fma(a, b, c) = {
-        let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
-        env.round(fused(a, b, c, w[0]), w[0])
-    };
+    fma(a, b, c) = env.round(fused(env.float(a, w[0]), env.float(b, w[0]), env.float(c, w[0]), w[0]), w[0]);
     fma_rounded(a, b, c, rounding) = {
         let (operands, rounding) = ([a, b, c].map(|operand| env.flush(operand, w[0])), Rounding::from_bits(rounding as u32));
         let bits = match w[0] {
@@ -66,18 +77,11 @@ primitives! { env, w:
         canonicalize(env, w, bits)
     };
     trig_preop(a, n) = piece_of_two_over_pi((a >> 52 & 0x7ff) as u32, n as u32 & 31).to_bits().into();
-    fma_scaled(a, b, c, n) = {
-        let [a, b, c] = [a, b, c].map(|operand| env.float(operand, w[0]));
-        let scaled = |sum: f64| env.round(libm::ldexp(sum, n as i32), w[0]);
-        // Rounding to a denormal may meet a tie that the first rounding made. What that one lost breaks it.
-        let sum = fused(a, b, c, w[0]);
-        let lost = a.mul_add(b, c - sum);
-        let is_tiny = scaled(sum) & infinity(w[0]) == 0 || scaled(sum) & mask(w[0] - 1) == infinity(w[0]) & !(infinity(w[0]) << 1);
-        let half = libm::ldexp(1.0, if w[0] == 32 { -150i32 } else { -1075 }.saturating_sub(n as i32));
-        let is_tie = is_tiny && (sum / half).abs() % 2.0 == 1.0;
-        scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
+    fma_scaled(a, b, c, n) = if n == 0 && w[0] != 16 { fma(env, w, a, b, c) } else { env.fused_and_scaled([a, b, c], n as i32, w[0]) };
+    ldexp(a, n) = match w[0] {
+        64 => env.round(libm::ldexp(env.float(a, 64), (n as i32).clamp(-4096, 4096)), 64),
+        _ => env.round(env.float(a, w[0]) * power_of_two((n as i32).clamp(-512, 512)), w[0]),
     };
-    ldexp(a, n) = env.round(libm::ldexp(env.float(a, w[0]), (n as i32).clamp(-4096, 4096)), w[0]);
     floor(a) = env.round(env.float(a, w[0]).floor(), w[0]);
     ceil(a) = env.round(env.float(a, w[0]).ceil(), w[0]);
     ftrunc(a) = env.round(env.float(a, w[0]).trunc(), w[0]);
@@ -88,10 +92,10 @@ primitives! { env, w:
     fconvert(a) = env.round(env.float(a, w[0]), w[1]);
     sitofp(a) = env.round(if w[1] == 32 { (signed(a, w[0]) as f32).into() } else { signed(a, w[0]) as f64 }, w[1]);
     uitofp(a) = env.round(if w[1] == 32 { (a as f32).into() } else { a as f64 }, w[1]);
-    fptosi(a) = env.float(a, w[0]) as i128 as u128;
-    fptoui(a) = env.float(a, w[0]) as u128;
-    fits_signed(a, like) = (-power_of_two(w[1] - 1)..power_of_two(w[1] - 1)).contains(&env.float(a, w[0]).trunc()).into();
-    fits_unsigned(a, like) = (0.0..power_of_two(w[1])).contains(&env.float(a, w[0]).trunc()).into();
+    fptosi(a) = to_small_integer(env.float(a, w[0])).unwrap_or_else(|large| large as i128) as u128;
+    fptoui(a) = to_small_integer(env.float(a, w[0])).map_or_else(|large| large as u128, |small| small.max(0) as u128);
+    fits_signed(a, like) = (-power_of_two(i32::from(w[1]) - 1)..power_of_two(i32::from(w[1]) - 1)).contains(&env.float(a, w[0]).trunc()).into();
+    fits_unsigned(a, like) = (0.0..power_of_two(w[1].into())).contains(&env.float(a, w[0]).trunc()).into();
 
     exp2(a) = env.within_an_ulp(generic::EXP2, a, w[0]);
     log2(a) = env.within_an_ulp(generic::LOG2, a, w[0]);
@@ -137,6 +141,7 @@ primitives! { env, w:
 }
 
 /// The real function that a float op rounds or approximates, to the precision of an f64.
+#[inline(always)]
 pub fn exact_value(op: OpCode, operands: &[f64]) -> Option<f64> {
     let &a = operands.first()?;
     Some(match op {
@@ -162,10 +167,16 @@ pub fn exact_value(op: OpCode, operands: &[f64]) -> Option<f64> {
 #[inline(always)]
 pub fn to_f64(bits: u128, width: u8) -> f64 {
     match width {
-        16 => f16::from_bits(bits as u16).to_f64(),
+        16 => from_half(bits as u32).into(),
         32 => f32::from_bits(bits as u32).into(),
         _ => f64::from_bits(bits as u64),
     }
+}
+
+/// The conversion to 128 bits is a call.
+#[inline(always)]
+fn to_small_integer(value: f64) -> Result<i128, f64> {
+    if value.abs() < power_of_two(63) { Ok((value as i64).into()) } else { Err(value) }
 }
 
 #[inline(always)]
@@ -194,13 +205,24 @@ fn piece_of_two_over_pi(biased_exponent: u32, piece: u32) -> f64 {
     libm::ldexp(digits as f64, if biased_exponent >= 1968 { 128 } else { 0 } - 53 - first as i32)
 }
 
-/// Rounds to odd, so that rounding once more, to an f16, is the same as rounding once.
-fn to_odd_f32(value: f64) -> f32 {
-    let nearest = value as f32;
-    let towards_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
-    f32::from_bits(towards_zero | u32::from(f64::from(nearest) != value))
+#[inline(always)]
+fn from_half(bits: u32) -> f32 {
+    let (sign, magnitude) = (bits << 16 & 1 << 31, bits & 0x7fff);
+    let bias = if magnitude < 0x7c00 { 127 - 15 } else { 255 - 31 };
+    let denormal = magnitude as i32 as f32 / (1 << 24) as f32;
+    f32::from_bits(sign | if magnitude < 0x400 { denormal.to_bits() } else { (magnitude << 13) + (bias << 23) })
 }
 
+/// A sum whose last digit is that of the f16 does the rounding. Its low bits are then the significand.
+#[inline(always)]
+fn to_half(value: f64) -> u32 {
+    let magnitude = if value.abs() < 65536.0 { value.abs() } else { 65536.0 };
+    let exponent = if magnitude > power_of_two(-14) { magnitude } else { power_of_two(-14) }.to_bits() >> 52;
+    let significand = (magnitude + f64::from_bits((exponent + 42) << 52)).to_bits() as u32;
+    ((value.to_bits() >> 48) as u32 & 0x8000) | (((exponent as u32 - (1023 - 14)) << 10) + significand)
+}
+
+#[inline(always)]
 fn spare(bits: u8) -> u32 {
     128 - u32::from(bits)
 }
@@ -209,8 +231,9 @@ fn bytes(bits: u8) -> u32 {
     u32::from(bits).div_ceil(8)
 }
 
-fn power_of_two(exponent: u8) -> f64 {
-    f64::from_bits((1023 + u64::from(exponent)) << 52)
+#[inline(always)]
+fn power_of_two(exponent: i32) -> f64 {
+    f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
 #[inline(always)]
@@ -224,7 +247,9 @@ fn infinity(bits: u8) -> u128 {
 
 #[inline(always)]
 fn high_product(a: u128, b: u128, bits: u8) -> u128 {
-    if bits <= 64 {
+    if bits <= 32 {
+        return ((a as u64 * b as u64) >> bits).into();
+    } else if bits <= 64 {
         return (a * b) >> bits;
     }
     let (low, high) = a.carrying_mul(b, 0);
@@ -239,7 +264,11 @@ impl Env<'_> {
 
     #[inline(always)]
     fn flush(&self, bits: u128, width: u8) -> u128 {
-        if self.flushes && width == 32 && bits & infinity(32) == 0 { bits & sign_bit(32) } else { bits }
+        if width != 32 {
+            return bits;
+        }
+        let (bits, lost) = (bits as u32, u32::from(self.flushes).wrapping_neg() >> 1);
+        (bits & !if bits & infinity(32) as u32 == 0 { lost } else { 0 }).into()
     }
 
     #[inline(always)]
@@ -251,11 +280,25 @@ impl Env<'_> {
     #[inline(always)]
     pub fn round(&self, value: f64, width: u8) -> u128 {
         match width {
+            // Nothing here looks at the f64, so that the compiler can do the arithmetic before it on f32s.
+            32 => self.flush(if (value as f32).is_nan() { 0x7fc0_0000 } else { (value as f32).to_bits() }.into(), 32),
             _ if value.is_nan() => (infinity(width) | infinity(width) >> 1) & mask(width - 1),
-            16 => f16::from_f32(to_odd_f32(value)).to_bits().into(),
-            32 => self.flush((value as f32).to_bits().into(), 32),
+            16 => to_half(value).into(),
             _ => value.to_bits().into(),
         }
+    }
+
+    fn fused_and_scaled(&self, operands: [u128; 3], n: i32, bits: u8) -> u128 {
+        let [a, b, c] = operands.map(|operand| self.float(operand, bits));
+        let scaled = |sum: f64| self.round(libm::ldexp(sum, n), bits);
+        // Rounding to a denormal may meet a tie that the first rounding made. What that one lost breaks it.
+        let sum = fused(a, b, c, bits);
+        let lost = a.mul_add(b, c - sum);
+        let is_tiny = scaled(sum) & infinity(bits) == 0
+            || scaled(sum) & mask(bits - 1) == infinity(bits) & !(infinity(bits) << 1);
+        let half = libm::ldexp(1.0, if bits == 32 { -150i32 } else { -1075 }.saturating_sub(n));
+        let is_tie = is_tiny && (sum / half).abs() % 2.0 == 1.0;
+        scaled(if is_tie && lost != 0.0 { sum + half.copysign(lost) } else { sum })
     }
 
     /// -1, 0 or 1.
@@ -268,8 +311,16 @@ impl Env<'_> {
         }
     }
 
+    #[inline(always)]
     fn within_an_ulp(&mut self, op: OpCode, operand: u128, width: u8) -> u128 {
         let exact = exact_value(op, &[self.float(operand, width)]).unwrap_or(f64::NAN);
+        match self.perturbation {
+            Perturbation::None => self.round(exact, width),
+            _ => self.perturbed(exact, operand, width),
+        }
+    }
+
+    fn perturbed(&self, exact: f64, operand: u128, width: u8) -> u128 {
         let (nearest, direction) = (exact as f32, self.direction(operand));
         let moved = if direction > 0.0 { nearest.next_up() } else { nearest.next_down() };
         // The neighbour is within an ulp unless rounding has already gone that way.
@@ -278,8 +329,9 @@ impl Env<'_> {
     }
 
     /// For the instructions that flush denormals in either mode.
+    #[inline(always)]
     fn flushing(&self) -> Env<'static> {
-        Env { flushes: true, machine: None, ..*self }
+        Env { flushes: true, ..self.detached() }
     }
 
     /// The f64 estimates are good to 2^-23.

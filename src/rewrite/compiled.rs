@@ -6,7 +6,7 @@ use super::classes::{Classes, Summary};
 use super::graph::{Graph, Operand};
 use super::matcher::{Match, Matcher};
 use super::node::Node;
-use crate::meaning::{Domain, Env, Fact, Facts, values};
+use crate::meaning::{Domain, Env, Fact, Facts, evaluate};
 use crate::spec::{Chip, OpCode};
 use egg::Id;
 

@@ -12,6 +12,7 @@ mod memory_model;
 mod mesa;
 mod nets;
 mod reference;
+mod shortcuts;
 mod tables;
 mod text;
 
