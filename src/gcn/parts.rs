@@ -94,9 +94,6 @@ pub(super) fn fold_parts(f: &mut Function, chip: &Chip) {
             }
         }
     }
-    if folds.is_empty() {
-        return;
-    }
     for (id, index, whole, part) in folds {
         let mut operands = f.ops[id].operands.to_vec();
         if other_uses[operands[index]] == 0 {
