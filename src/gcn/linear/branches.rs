@@ -93,6 +93,8 @@ fn shorten(lines: &mut Vec<Line>) {
     let mut kept: Vec<usize> = Vec::with_capacity(lines.len());
     for at in (0..lines.len()).rev() {
         let ahead = || kept.iter().rev().map(|&later| &lines[later]);
+        let is_at_end =
+            || ahead().take(4 * SHORT_RUN).find_map(Line::instruction).is_some_and(|next| next.op == gcn::S_ENDPGM);
         match (lines[at].instruction().map(|own| own.op), lines[at].target()) {
             (Some(op), Some(label)) => {
                 let most = if op == gcn::S_CBRANCH_EXECZ { SHORT_RUN } else { 0 };
@@ -110,12 +112,7 @@ fn shorten(lines: &mut Vec<Line>) {
                     kept.pop();
                 }
             }
-            (Some(op), None) if op.row().form.is_salu() => {
-                if ahead().take(4 * SHORT_RUN).find_map(Line::instruction).is_some_and(|next| next.op == gcn::S_ENDPGM)
-                {
-                    continue;
-                }
-            }
+            (Some(op), None) if op.row().form.is_salu() && is_at_end() => continue,
             _ => {}
         }
         kept.push(at);
