@@ -53,9 +53,9 @@ fn main() {
         (tempfile::NamedTempFile::new().unwrap(), texts[0].lines().find(|line| line.contains("triple")));
     std::fs::write(&empty, format!("{}\ndefine amdgpu_kernel void @k() {{\n  ret void\n}}\n", triple.unwrap()))
         .unwrap();
-    let start_up = median(Vec::from_iter((0..9).filter_map(|_| llc_seconds(empty.path(), chip))));
-    let both =
-        |(path, text): (&PathBuf, &String)| Some((seconds(|| compiles(text))?, llc_seconds(path, chip)? - start_up));
+    // Start-up is measured beside each module, since a machine's speed drifts.
+    let net = |path: &Path| Some(llc_seconds(path, chip)? - llc_seconds(empty.path(), chip)?);
+    let both = |(path, text): (&PathBuf, &String)| Some((seconds(|| compiles(text))?, net(path)?));
     let times = Vec::from_iter(paths.iter().zip(&texts).filter_map(both));
     let ours = median(times.iter().map(|&(ours, _)| ours).collect());
     let speedup = median(times.iter().map(|(ours, theirs)| theirs / ours).collect());
