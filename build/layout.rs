@@ -1,7 +1,7 @@
 //! Puts the functions that a compile runs next to each other in the command.
 //!
 //! The kernel maps a program's code 64 KiB at a time, as it is touched. Scattered over the whole command, those
-//! functions would cost a small compile a fifth of its time. `benches/layout.py` writes their list.
+//! functions cost an empty kernel 90 page faults. `benches/layout.py` prints their list.
 
 use std::path::Path;
 use std::{env, fs, io};
