@@ -34,7 +34,7 @@ const COUNTERS: &str = "dialects/gcn/counters.ron";
 
 fn main() {
     println!("cargo::rerun-if-changed=dialects\ncargo::rerun-if-changed=rewrites\ncargo::rerun-if-changed=passes");
-    if let Err(error) = generate().and_then(|()| link_for_start_up()) {
+    if let Err(error) = generate().and_then(|()| link_for_start_up()).and_then(|()| offer_library_to_wheel()) {
         eprintln!("{error}");
         process::exit(1);
     }
@@ -45,6 +45,18 @@ fn link_for_start_up() -> Result<()> {
         // The tables hold 30,000 pointers. Relocating them at each start would take longer than a small kernel does.
         println!("cargo::rustc-link-arg-bins=-no-pie");
         layout::arrange(Path::new(&env::var("OUT_DIR")?))?;
+    }
+    Ok(())
+}
+
+/// maturin packs the command or the shared library, but not both, and takes further files from `OUT_DIR` alone. So a link
+/// there leads to where cargo is about to put the library.
+fn offer_library_to_wheel() -> Result<()> {
+    #[cfg(unix)]
+    if let link = Path::new(&env::var("OUT_DIR")?).join("libamdopt.so")
+        && !link.is_symlink()
+    {
+        std::os::unix::fs::symlink("../../../deps/libamdopt.so", link)?;
     }
     Ok(())
 }

@@ -36,9 +36,8 @@ impl Origin {
 /// Follows pointers from parameters and variables through `ptradd`, selects and regions.
 pub fn origins(f: &Function, globals: &[Global]) -> Table<Value, Origin> {
     let mut origins = f.values.parallel(Origin::Nothing);
-    // Each value's first edge, to what derives from it; and for each edge, its end and the next. Edge 0 ends a list.
-    let (mut heads, mut edges) = (f.values.parallel(0), vec![(Value::default(), 0)]);
-    let mut derive = |from: Value, to: Value| edges.push((to, std::mem::replace(&mut heads[from], edges.len() as u32)));
+    let (mut heads, mut derived) = (f.values.parallel(Head::default()), Lists::with_capacity(0));
+    let mut derive = |from: Value, to: Value| derived.push(&mut heads[from], to);
     let own = |value: Value| FIRST_OWN + globals.len() as u32 + value.0;
     f.params().iter().for_each(|&param| origins[param] = Origin::Unknown);
     for (&param, attrs) in f.params().iter().zip(&f.param_attrs) {
@@ -63,16 +62,14 @@ pub fn origins(f: &Function, globals: &[Global]) -> Table<Value, Origin> {
         f.ops[edge.op].operands.iter().zip(edge.targets).for_each(|(&from, to)| derive(from, to));
     }
 
-    let mut work = Vec::from_iter(heads.ids().filter(|&from| heads[from] != 0 && origins[from] != Origin::Nothing));
+    let mut work =
+        Vec::from_iter(heads.ids().filter(|&from| !heads[from].is_empty() && origins[from] != Origin::Nothing));
     while let Some(from) = work.pop() {
-        let mut edge = heads[from];
-        while edge != 0 {
-            let (to, next) = edges[edge as usize];
+        for to in derived.iter(heads[from]) {
             let joined = origins[to].join(origins[from]);
             if std::mem::replace(&mut origins[to], joined) != joined {
                 work.push(to);
             }
-            edge = next;
         }
     }
     origins

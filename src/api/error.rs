@@ -11,6 +11,8 @@ use std::fmt;
 pub struct Diagnostic {
     /// What is wrong, in one sentence.
     pub message: String,
+    /// The name of an [`Input::File`](super::Input::File), or that of a source which the input names, such as a header.
+    pub file: Option<String>,
     /// Counted from 1. There is none for a binary, or for the text as a whole.
     pub line: Option<u32>,
     /// Counted from 1, in bytes.
@@ -20,7 +22,8 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub(super) fn new(loc: Loc, message: &str) -> Diagnostic {
         let line = (loc.line > 0).then_some(loc.line);
-        Diagnostic { message: message.to_owned(), line, column: line.map(|_| loc.column.max(1)) }
+        let file = Some(loc.file.path()).filter(|path| !path.is_empty());
+        Diagnostic { message: message.to_owned(), file, line, column: line.map(|_| loc.column.max(1)) }
     }
 }
 

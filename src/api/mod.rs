@@ -1,6 +1,8 @@
 //! The library's interface. `docs/library.md` introduces it.
 
 mod error;
+#[allow(unsafe_code, reason = "the edge that talks to C")]
+mod ffi;
 mod object;
 
 pub use error::{Diagnostic, Error};
@@ -28,6 +30,15 @@ pub enum Input<'a> {
     SpirV(&'a [u8]),
     /// Kernels, as the bitcode of LLVM 14 to 22.
     Bitcode(&'a [u8]),
+    /// Any file that the command takes. Its language follows from its extension, or else from how it starts.
+    ///
+    /// OpenCL C starts clang, GLSL starts glslang, and MLIR's own dialects start its tools.
+    File {
+        /// For messages and line tables. The file need not exist.
+        name: &'a str,
+        /// Its text or its binary.
+        contents: &'a [u8],
+    },
 }
 
 /// How hard to try, as with `-O`.
@@ -75,8 +86,13 @@ impl Compiler {
     /// ```
     pub fn with_rules(self, text: &str) -> Result<Compiler, Error> {
         let add = || self.0.rules.clone().add(TableFile { path: "rules", text: &text_of(text.as_bytes()) });
-        let rules = guarded(add).map_err(|error| Error::of(&error, Error::Rules))?;
-        Ok(Compiler(pipeline::Compiler { rules, ..self.0 }))
+        Ok(Compiler(pipeline::Compiler { rules: guarded(Error::Rules, add)?, ..self.0 }))
+    }
+
+    /// Gives each object DWARF line tables, as `-g` does. A launch that is stopped then names the line.
+    #[must_use]
+    pub fn with_line_tables(self) -> Compiler {
+        Compiler(pipeline::Compiler { has_lines: true, ..self.0 })
     }
 
     /// Puts a shader's uniforms in blocks, as `--uniform-mode=blocks` does, even where they would fit in registers.
@@ -126,7 +142,8 @@ impl Compiler {
 
     fn read<'a>(&self, arena: &'a Bump, input: Input) -> Result<Module<'a>, Failure> {
         let source = input.source()?;
-        let module = import::read(arena, &source, self.0.chip, &FrontEnds::default())?;
+        let front_ends = FrontEnds { follows_debug_lines: self.0.has_lines, ..FrontEnds::default() };
+        let module = import::read(arena, &source, self.0.chip, &front_ends)?;
         if module.exports_anything() {
             Ok(module)
         } else {
@@ -142,12 +159,13 @@ impl Input<'_> {
             Input::Mlir(text) => Source::new("input.mlir", text_of(text.as_bytes())),
             Input::SpirV(bytes) => Source { binary: Some(bytes.to_vec()), ..Source::new("input.spv", "") },
             Input::Bitcode(bytes) => Source::from_bitcode("input.bc", bytes)?,
+            Input::File { name, contents } => Source::from_bytes(name.to_owned(), contents.to_vec())?,
         })
     }
 }
 
 fn in_arena(compile: impl FnOnce(&Bump) -> Result<Object, Failure>) -> Result<Object, Error> {
-    guarded(|| compile(&Bump::new())).map_err(|error| Error::of(&error, Error::Input))
+    guarded(Error::Input, || compile(&Bump::new()))
 }
 
 impl fmt::Debug for Compiler {
@@ -158,6 +176,6 @@ impl fmt::Debug for Compiler {
 }
 
 /// Neither the size of the caller's stack nor a fault of ours may take its process down.
-fn guarded<T>(work: impl FnOnce() -> crate::error::Result<T>) -> crate::error::Result<T> {
-    on_large_stack(|| FileNames::default().enter(|| catch_fault(work)))
+fn guarded<T>(kind: fn(Diagnostic) -> Error, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Error> {
+    on_large_stack(|| FileNames::default().enter(|| catch_fault(work).map_err(|error| Error::of(&error, kind))))
 }

@@ -129,8 +129,7 @@ impl Object {
                 warnings: Vec::new(),
             })
         };
-        guarded(|| load().map_err(|reason: String| crate::error::Error::new(reason)))
-            .map_err(|error| Error::of(&error, Error::Input))
+        guarded(Error::Input, || load().map_err(|reason: String| crate::error::Error::new(reason)))
     }
 
     /// The file of `--filetype=obj`.
@@ -201,8 +200,8 @@ impl Object {
             arguments: arguments.iter().map(Argument::copied).collect(),
             shapes: self.shapes.get(kernel).cloned(),
         };
-        let outcome = guarded(|| Ok(sim::simulate(&self.binary, kernel, &mut launch, Conditions::STRICT)));
-        outcome.map_err(|fault| Error::Fault(fault.message().to_owned()))?.map_err(Error::Launch)?;
+        let simulate = || Ok(sim::simulate(&self.binary, kernel, &mut launch, Conditions::STRICT));
+        guarded(Error::Input, simulate)?.map_err(Error::Launch)?;
         for pair in arguments.iter_mut().zip(&launch.arguments) {
             if let (Argument::Buffer(bytes), sim::Argument::Buffer(written)) = pair {
                 bytes.copy_from_slice(written);

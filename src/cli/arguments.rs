@@ -163,6 +163,9 @@ pub struct ExecOptions {
     /// Give a module that amdopt refuses to the runtime's compiler, with a warning
     #[arg(long)]
     pub fallback: bool,
+    /// Keep the lines of the source that the program builds at run time, so that faults name them
+    #[arg(short = 'g')]
+    pub line_tables: bool,
     /// Save each module's IR and object in this folder
     #[arg(long, value_name = "FOLDER")]
     pub keep: Option<PathBuf>,

@@ -3,7 +3,7 @@
 use super::output;
 use crate::abi::shader::UniformMode;
 use crate::error::{Error, Result};
-use crate::import::{Choices, Clang, FrontEnds, Glslang, Source};
+use crate::import::{Choices, Clang, FrontEnds, Glslang, MlirTools, Source};
 use crate::ir::{CodeObjectVersion, Module};
 use crate::pipeline::{Compiler, MAX_REGISTERS};
 use crate::r600::Driver;
@@ -37,6 +37,9 @@ pub struct CodeOptions {
     /// The optimization level
     #[arg(short = 'O', default_value_t = USUAL_LEVEL, value_parser = clap::value_parser!(u8).range(0..=3))]
     pub level: u8,
+    /// Write DWARF line tables: of the source that the input's debug information names, or else of the input itself
+    #[arg(short = 'g')]
+    pub line_tables: bool,
     /// Run these passes in place of the chip's pipeline: 'a,b{option=1}' or 'builtin.module(a,b)'
     #[arg(long, visible_alias = "pass-pipeline", value_name = "PASSES", group = "passes_to_run")]
     pipeline: Option<String>,
@@ -86,6 +89,12 @@ pub struct CodeOptions {
     /// Where uniforms are, before Evergreen [default: blocks, or in a .gsh file registers if they fit]
     #[arg(long, value_name = "MODE", ignore_case = true, value_parser = ["blocks", "registers"], help_heading = "Shaders")]
     uniform_mode: Option<String>,
+    /// The mlir-opt for a file in MLIR's llvm and rocdl dialects
+    #[arg(long, value_name = "PROGRAM", help_heading = "Upstream MLIR")]
+    mlir_opt: Option<PathBuf>,
+    /// The mlir-translate for the same
+    #[arg(long, value_name = "PROGRAM", help_heading = "Upstream MLIR")]
+    mlir_translate: Option<PathBuf>,
     /// The clang for OpenCL C; -cl-* flags pass through to it
     #[arg(long, value_name = "PROGRAM", help_heading = "OpenCL C")]
     clang: Option<PathBuf>,
@@ -130,6 +139,7 @@ impl CodeOptions {
             depth: self.depth,
             max_registers: self.max_registers,
             by_level: self.level_by_level,
+            has_lines: self.line_tables,
             ..Compiler::default()
         };
         if self.march.zip(self.mtriple).is_some_and(|(march, mtriple)| march != mtriple) {
@@ -207,9 +217,15 @@ impl CodeOptions {
             is_for_vulkan: self.target_env.as_ref().map(|name| name.eq_ignore_ascii_case("vulkan")),
             ..usual
         };
+        let MlirTools { opt, translate } = MlirTools::default();
         FrontEnds {
             clang,
             glslang,
+            mlir: MlirTools {
+                opt: self.mlir_opt.clone().unwrap_or(opt),
+                translate: self.mlir_translate.clone().unwrap_or(translate),
+            },
+            follows_debug_lines: self.line_tables,
             choices: Choices {
                 entries: self.entry.clone(),
                 constants: self.spec_constant.clone(),

@@ -116,7 +116,9 @@ pub fn link() -> Result<ExitCode> {
         format!("-O{}", link.level),
         "--filetype=hsaco".to_owned(),
     ];
+    let lines = crate::import::Source::read(&text)?.has_debug_lines().then(|| "-g".into());
     let files = ["--allow-empty".into(), "-o".into(), link.output, text.into()];
-    let arguments = Arguments::try_parse_from(flags.map(OsString::from).into_iter().chain(link.own_flags).chain(files));
+    let words = flags.map(OsString::from).into_iter().chain(lines).chain(link.own_flags).chain(files);
+    let arguments = Arguments::try_parse_from(words);
     compile::compile(arguments.map_err(|error| Error::new(error.to_string().trim_start_matches("error: ")))?.compile)
 }

@@ -117,6 +117,7 @@ fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
         level: options.level,
         rules: options.rules.iter().map(absolute).collect::<Result<_>>()?,
         verifies: options.verify_each,
+        asks_for_lines: options.line_tables,
         keep: options.keep.as_ref().map(made).transpose()?,
     })
 }
@@ -135,15 +136,33 @@ fn simulated_chip(name: &str) -> Result<&'static Chip, String> {
     open.try_fold(chip, |chip, &setting| chip.with_setting(setting, setting.is_usually_on))
 }
 
+/// Beside the command, in its prefix, or in the Python package that it has come with.
 fn find_library(named: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = named {
+        let missing = || Error::new(format!("{} is missing. `cargo build --release` makes it", path.display()));
+        return Some(path.to_owned()).filter(|path| path.is_file()).ok_or_else(missing);
+    }
     let program = std::env::current_exe().unwrap_or_default();
-    let usual = [program.with_file_name(LIBRARY), program.with_file_name("../lib").join(LIBRARY)];
-    let places = named.map_or(usual.to_vec(), |path| vec![path.to_owned()]);
-    places.iter().find(|place| place.is_file()).cloned().ok_or_else(|| {
-        Error::new(format!(
-            "{} is missing. `cargo build --release` makes target/release/{LIBRARY}, which `cargo install` leaves out: \
-             copy it beside amdopt, or name it with --library",
-            places[0].display()
-        ))
-    })
+    let (own, prefix) = (program.with_file_name(""), program.with_file_name(".."));
+    let pythons = ["lib", "lib64"].into_iter().filter_map(|name| prefix.join(name).read_dir().ok()).flatten().flatten();
+    let packages = pythons.flat_map(|python| ["site-packages", "dist-packages"].map(|name| python.path().join(name)));
+    let packages = packages.chain([prefix.clone()]).map(|folder| folder.join("amdopt"));
+    let mut places = [own.clone(), prefix.join("lib")].into_iter().chain(packages).map(|folder| folder.join(LIBRARY));
+    places.find(|place| place.is_file()).ok_or_else(|| Error::new(how_to_build(&own)))
+}
+
+fn how_to_build(folder: &Path) -> String {
+    let word = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
+    // cargo keeps the source of what it has installed.
+    let manifest = Path::new(env!("CARGO_MANIFEST_DIR")).join("Cargo.toml");
+    let (place, manifest) = match manifest.is_file() {
+        true => ("", format!(" --manifest-path {}", word(&manifest))),
+        false => (", in a copy of amdopt's source", String::new()),
+    };
+    format!(
+        "`exec` needs {LIBRARY}, which `cargo install` leaves out. Name it with --library, or run this{place}:\n  \
+         T=$(mktemp -d) && cargo build --release --locked --lib{manifest} --target-dir \"$T\" \
+         && cp \"$T/release/{LIBRARY}\" {} && rm -r \"$T\"",
+        word(folder)
+    )
 }

@@ -4,7 +4,7 @@ use super::arguments::RunOptions;
 use super::{complain, exit_code, jobs, output, read_object, stats_note};
 use crate::error::{Loc, Result};
 use crate::harness::{Backend, Outcome, TestRunner};
-use crate::import::Source;
+use crate::import::{FrontEnds, Source};
 use crate::meaning::Perturbation;
 use crate::pipeline::{Compiler, catch_fault};
 use crate::sim::{Argument, Conditions, Report};
@@ -13,7 +13,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
-    let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
+    let compiler = Compiler { verifies: true, has_lines: true, ..options.code.compiler()? };
+    let front_ends = FrontEnds { follows_debug_lines: true, ..options.code.front_ends() };
     let pipeline = options.code.pipeline(&compiler)?;
     let backend = match options.object.as_deref().map(read_object).transpose()? {
         Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip().name) => {

@@ -51,6 +51,7 @@ fn respelled(word: &str) -> Option<String> {
     let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
     Some(match flag.strip_prefix("cl-") {
         Some(rest) => format!("--cl={rest}"),
+        _ if flag == "mlir-disable-threading" => "-j1".to_owned(),
         _ if PASSES.iter().any(|pass| pass.name == name) => format!("--pass={name}{{{options}}}"),
         _ => format!("--{flag}"),
     })

@@ -2,10 +2,11 @@
 
 use super::ffi::opencl::{Device, OpenCl, Program, Status};
 use crate::error::{Error, FileNames, Result};
-use crate::import::{self, ENABLE_DOUBLES, FrontEnds, Source, with_doubles_if_needed};
+use crate::import::{self, ENABLE_DOUBLES, Source, with_doubles_if_needed};
+use crate::object::r600::Object;
 use crate::object::r600::clover::Container;
-use crate::pipeline::{Compiler, catch_fault, on_large_stack, warnings};
-use crate::preload::Settings;
+use crate::pipeline::{catch_fault, on_large_stack, warnings};
+use crate::preload::{KnownText, Settings};
 use crate::spec::Chip;
 use crate::tables::find_chip;
 use bumpalo::Bump;
@@ -13,6 +14,8 @@ use std::fmt::Write;
 
 /// LLVM would put them in an address space that the chip does not have.
 const NO_SWITCH_TABLES: &str = "-fno-jump-tables";
+/// Clover hands its options to clang's front end, which spells this flag its own way.
+const CLOVER_LINE_TABLES: &str = "-debug-info-kind=line-tables-only -dwarf-version=4";
 
 /// What stands behind a program that amdopt has been given.
 pub struct Build {
@@ -47,12 +50,10 @@ impl<'r> Request<'r> {
 
     /// Nothing if Clover's own compiler is to take over.
     pub fn build(&self, program: Program, source: &str, options: &str) -> Result<Option<Build>, Status> {
+        let lines = if self.settings.asks_for_lines { CLOVER_LINE_TABLES } else { "" };
         let compile = |adds_doubles: bool| {
-            self.opencl.compile(
-                program,
-                &self.devices,
-                &format!("{options} {NO_SWITCH_TABLES} {}", if adds_doubles { ENABLE_DOUBLES } else { "" }),
-            )
+            let doubles = if adds_doubles { ENABLE_DOUBLES } else { "" };
+            self.opencl.compile(program, &self.devices, &format!("{options} {NO_SWITCH_TABLES} {doubles} {lines}"))
         };
         with_doubles_if_needed(self.chips[0], source, compile)?;
         let library = self.opencl.link_library(&[program], &self.devices)?;
@@ -87,12 +88,18 @@ impl<'r> Request<'r> {
                 .and_then(Container::bitcode)
                 .ok_or_else(|| Error::new("this Clover keeps its bitcode in a way that is not supported"))?;
             source = self.settings.kept_source(Source::from_bitcode("module.bc", bitcode)?.text);
-            let (compiler, arena) = (Compiler { chip: Some(chip), ..self.settings.compiler().clone() }, Bump::new());
-            let mut module = import::read(&arena, &source, compiler.chip, &FrontEnds::default())?;
+            let ((compiler, front_ends), arena) = (self.settings.compiler_for(&source, chip), Bump::new());
+            let mut module = import::read(&arena, &source, compiler.chip, &front_ends)?;
             let (object, binary) =
                 compiler.clover_binary(&mut module, &mut |compiler, module| compiler.compile(module, &mut ()))?;
             warnings(&module, &object).iter().for_each(|warning| _ = writeln!(log, "{warning}"));
             self.settings.keep(&format!("{}.bin", source.path.trim_end_matches(".ll")), &binary);
+            for Object { text, kernels, lines, .. } in
+                Container::read(&binary).iter().flat_map(Container::parts).flatten()
+            {
+                let kernels = kernels.into_iter().map(|kernel| (kernel.name, kernel.code.start)).collect();
+                KnownText { text, kernels, lines }.remember();
+            }
             Ok(binary)
         };
         catch_fault(compile).map_err(|error| self.settings.gives_way(&source, &error, log))

@@ -1,7 +1,8 @@
 //! Evergreen's command processor, as far as Clover uses it. A kernel is launched with nothing but what the packets say.
 
+use crate::object::LineTable;
 use crate::object::r600::kernel_resources;
-use crate::preload::{Simulation, warn};
+use crate::preload::{KnownText, Simulation, warn};
 use crate::sim::{Conditions, Dispatch};
 use crate::spec::Chip;
 use std::collections::HashMap;
@@ -180,6 +181,7 @@ impl<B: Buffers> Submission<'_, B> {
         let registers = [SQ_PGM_START_LS + 4, SQ_PGM_START_LS + 8, SQ_LDS_ALLOC]
             .into_iter()
             .map(|register| Ok((register, get(register)?)));
+        let known = KnownText::latest_first().into_iter().find(|known| code.starts_with(&known.text));
         let dispatch = Dispatch {
             chip: self.chip,
             code: code.get(start.1..).ok_or(DAMAGED)?,
@@ -193,6 +195,7 @@ impl<B: Buffers> Submission<'_, B> {
             arguments: self.read(constants, 256 * get(ALU_CONST_BUFFER_SIZE_LS_0)? as usize)?,
             tables: resource(2).map_or(Ok(Vec::new()), |(first, size)| self.read(first, size))?,
             global: &mut global,
+            lines: (known.as_ref().map_or(LineTable::EMPTY, |known| &known.lines), start.1),
         };
         let Simulation { is_strict, max_steps, seed, detects_races, .. } = *self.simulation;
         let warnings = dispatch.run(Conditions {

@@ -8,7 +8,7 @@ use crate::object::hsa::{CodeObject, Kernel, Relocation, RelocationKind, Target}
 use crate::spec::Chip;
 use crate::tables::gcn;
 
-pub fn encode(module: &Module, chip: &'static Chip) -> Result<CodeObject> {
+pub fn encode(module: &Module, chip: &'static Chip, has_lines: bool) -> Result<CodeObject> {
     let mut object = CodeObject::new(chip, module.version());
     object.printf_formats =
         module.printf_formats.iter().map(|format| String::from_utf8_lossy(format).into_owned()).collect();
@@ -17,6 +17,9 @@ pub fn encode(module: &Module, chip: &'static Chip) -> Result<CodeObject> {
         let (start, program) = (object.align_text(), program_of(f, chip)?);
         add_references(&mut object, module, f, &program)?;
         program.encode(chip, &mut object.text);
+        if has_lines {
+            object.lines.add_kernel(start, f.loc, program.offsets.iter().copied().zip(notes(f).map(|note| note.loc)));
+        }
         let (mut descriptor, counts) = (launch::describe(f, chip), register_counts(&program, chip));
         if !launch::has_room(f, counts[1]) {
             return f.loc.fail(format!("a work-group of this size cannot have {} VGPRs", counts[1]));
@@ -27,6 +30,10 @@ pub fn encode(module: &Module, chip: &'static Chip) -> Result<CodeObject> {
         object.kernels.push(Kernel { code: start..object.text.len(), instructions, descriptor, metadata, linkage });
     }
     Ok(object)
+}
+
+fn notes<'f>(f: &'f Function) -> impl Iterator<Item = &'f Note> {
+    f.lines.iter().filter_map(|line| if let Line::Code(_, note) = line { Some(note) } else { None })
 }
 
 /// With offsets in place of labels.
@@ -64,11 +71,10 @@ fn register_counts(program: &Program, chip: &Chip) -> [u32; 2] {
 
 /// The two additions after `s_getpc_b64` each end in a literal, and add to the address of the first.
 fn add_references(object: &mut CodeObject, module: &Module, f: &Function, program: &Program) -> Result<()> {
-    let notes = f.lines.iter().filter_map(|line| if let Line::Code(_, note) = line { Some(note) } else { None });
     let is_ours = |&(index, note): &(usize, &Note)| {
         program.instructions[index].op == gcn::S_GETPC_B64 && !note.flags.contains(Flags::VERBATIM)
     };
-    for (index, note) in notes.enumerate().filter(is_ours) {
+    for (index, note) in notes(f).enumerate().filter(is_ours) {
         if !program.instructions.get(index + 1..index + 3).is_some_and(|sums| sums.iter().all(Instruction::has_literal))
         {
             return note.loc.fail("two additions of a literal must follow 's_getpc_b64'");

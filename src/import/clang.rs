@@ -21,6 +21,7 @@ const HSA_LIBRARIES: [&str; 2] = ["amdgcn-amd-amdhsa.bc", "amdgcn--amdhsa.bc"];
 const DOUBLE_LIBRARY: &str = "tahiti-amdgcn--.bc";
 /// clang takes TeraScale to have no doubles.
 pub const ENABLE_DOUBLES: &str = "-cl-ext=+cl_khr_fp64";
+pub const LINE_TABLES: &str = "-gline-tables-only";
 
 /// Doubles are on where the source asks for them or needs them. Always having them would turn each `0.5` of a kernel that
 /// has only floats into one.
@@ -144,23 +145,23 @@ impl Clang {
         let folder =
             Path::new(&source.path).parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
         let output = self.run(chip, |command| {
-            command.args(["-O2", "-gline-tables-only", "-fdebug-compilation-dir=.", "-emit-llvm", "-S", "-o", "-"]);
+            command.args(["-O2", LINE_TABLES, "-fdebug-compilation-dir=.", "-emit-llvm", "-S", "-o", "-"]);
             command.args(library).args(&self.options).arg("-I").arg(folder).arg(copy.path())
         })?;
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
-            false => Err(first_error(&String::from_utf8_lossy(&output.stderr), source)),
+            false => Err(first_error("clang", &String::from_utf8_lossy(&output.stderr), source)),
         }
     }
 }
 
-/// clang's first `file:line:column: error: message`, as one of ours.
-fn first_error(messages: &str, source: &Source) -> Error {
+/// A tool's first `file:line:column: error: message`, as one of ours.
+pub(super) fn first_error(tool: &str, messages: &str, source: &Source) -> Error {
     let located = messages.lines().find_map(|line| {
         let (place, message) = line.split_once(": error: ").or_else(|| line.split_once(": fatal error: "))?;
         let mut parts = place.rsplitn(3, ':');
         let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
         Some(Loc { file: FileId::new(parts.next()?), line, column }.error(message))
     });
-    located.unwrap_or_else(|| Loc::of_file(&source.path).error(format!("clang failed: {}", messages.trim())))
+    located.unwrap_or_else(|| Loc::of_file(&source.path).error(format!("{tool} failed: {}", messages.trim())))
 }

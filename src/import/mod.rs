@@ -5,10 +5,12 @@ mod clang;
 mod glsl;
 mod llvm;
 mod spirv;
+mod upstream_mlir;
 
-pub use clang::{Clang, ENABLE_DOUBLES, with_doubles_if_needed};
+pub use clang::{Clang, ENABLE_DOUBLES, LINE_TABLES, with_doubles_if_needed};
 pub use glsl::Glslang;
 pub use spirv::Choices;
+pub use upstream_mlir::MlirTools;
 
 use crate::error::{FileId, Loc, Result};
 use crate::ir::{Module, ShaderStage};
@@ -25,6 +27,8 @@ pub enum Language {
     OpenCl,
     Llvm,
     Mlir,
+    /// In the dialects of MLIR itself, and not in ours.
+    UpstreamMlir,
     /// Without a stage it is a compute shader.
     Glsl(Option<ShaderStage>),
     SpirV,
@@ -35,20 +39,22 @@ pub enum Language {
 pub struct FrontEnds {
     pub clang: Clang,
     pub glslang: Glslang,
+    pub mlir: MlirTools,
     pub choices: Choices,
+    /// Where LLVM IR says what source it comes from, locations are in that and not in the IR's text.
+    pub follows_debug_lines: bool,
 }
 
 impl FrontEnds {
-    /// Takes OpenCL C through clang, and leaves the rest as it is.
+    /// Takes OpenCL C through clang and MLIR's own dialects through its tools, and leaves the rest as it is.
     pub fn prepare<'s>(&self, source: &'s Source, chip: Option<&Chip>) -> Result<Cow<'s, Source>> {
-        match (source.language(), chip) {
-            (Language::OpenCl, Some(chip)) => Ok(Cow::Owned(Source {
-                is_derived: true,
-                ..Source::new(&source.path, self.clang.compile(source, chip)?)
-            })),
-            (Language::OpenCl, None) => Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
-            _ => Ok(Cow::Borrowed(source)),
-        }
+        let text = match (source.language(), chip) {
+            (Language::OpenCl, Some(chip)) => self.clang.compile(source, chip)?,
+            (Language::OpenCl, None) => return Loc::of_file(&source.path).fail("OpenCL C needs a chip: pass --mcpu"),
+            (Language::UpstreamMlir, _) => self.mlir.translate(source, chip)?,
+            _ => return Ok(Cow::Borrowed(source)),
+        };
+        Ok(Cow::Owned(Source { is_derived: true, ..Source::new(&source.path, text) }))
     }
 }
 
@@ -64,6 +70,7 @@ pub struct Source {
 }
 
 const STDIN: &str = "<stdin>";
+const MLIR_STARTS: [&str; 7] = ["module", "generic.", "\"", "#", "llvm.", "gpu.", "func."];
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// The bytes of a file, or of standard input for `-`, and the name to report them under.
@@ -120,6 +127,10 @@ impl Source {
         Source { path: path.into(), text: text.into(), binary: None, is_derived: false }
     }
 
+    pub fn has_debug_lines(&self) -> bool {
+        memchr::memmem::find(self.text.as_bytes(), b"!DILocation(").is_some()
+    }
+
     fn bytes(&self) -> &[u8] {
         self.binary.as_deref().unwrap_or(self.text.as_bytes())
     }
@@ -129,6 +140,7 @@ impl Source {
         let extension = Path::new(&self.path).extension().map(|extension| extension.to_ascii_lowercase());
         let is_code = |line: &&str| !line.is_empty() && !line.starts_with("//");
         let first = || self.text.lines().map(str::trim).find(is_code).unwrap_or("module");
+        let mlir = || if upstream_mlir::is_upstream(&self.text) { Language::UpstreamMlir } else { Language::Mlir };
         match extension.as_ref().and_then(|extension| extension.to_str()) {
             _ if self.is_derived => Language::Llvm,
             _ if self.binary.is_some() => Language::SpirV,
@@ -136,8 +148,8 @@ impl Source {
             _ if let Some(stage) = glsl_stage(Path::new(&self.path)) => Language::Glsl(stage),
             Some("cl" | "program_test" | "inc") => Language::OpenCl,
             Some("ll") => Language::Llvm,
-            Some("mlir") => Language::Mlir,
-            _ if ["module", "generic.", "\"", "#"].iter().any(|start| first().starts_with(start)) => Language::Mlir,
+            Some("mlir") => mlir(),
+            _ if MLIR_STARTS.iter().any(|start| first().starts_with(start)) => mlir(),
             _ => Language::Llvm,
         }
     }
@@ -167,10 +179,11 @@ pub fn read<'a>(arena: &'a Bump, source: &Source, chip: Option<&Chip>, front_end
         Language::Glsl(stage) => read_glsl(arena, source, stage, chip, front_ends),
         Language::Mlir => syntax::parse(arena, &source.text, file),
         Language::Llvm => {
-            let locations = if source.is_derived { llvm::Locations::Debug } else { llvm::Locations::InText };
+            let follows = source.is_derived || front_ends.follows_debug_lines && source.has_debug_lines();
+            let locations = if follows { llvm::Locations::Debug } else { llvm::Locations::InText };
             llvm::read(arena, &source.text, file, chip, locations)
         }
-        Language::OpenCl => read(arena, &*front_ends.prepare(source, chip)?, chip, front_ends),
+        Language::OpenCl | Language::UpstreamMlir => read(arena, &*front_ends.prepare(source, chip)?, chip, front_ends),
     }
 }
 

@@ -69,6 +69,11 @@ impl Function<'_> {
         if let FunctionKind::Shader(stage) = self.kind { Some(stage) } else { None }
     }
 
+    pub fn remove_attr(&mut self, key: Key) {
+        let others = Vec::from_iter(self.attrs.0.iter().copied().filter(|(other, _)| *other != key));
+        self.attrs.0 = self.arena.alloc_slice_copy(&others);
+    }
+
     /// An attribute that has no field only describes the function to a runtime, and stays in `attrs`.
     pub fn set_attr(&mut self, key: Key, value: u32) {
         match key {

@@ -1,14 +1,19 @@
 //! The files that hold machine code.
 
+mod dwarf;
 mod facts;
 pub mod hsa;
+mod lines;
 pub mod r600;
 mod reflect;
 
 pub use facts::Facts;
+pub use lines::{LineTable, SourceLine};
 pub use reflect::reflect;
 
 use crate::spec::Chip;
+
+const PRODUCER: &str = concat!("amdopt ", env!("CARGO_PKG_VERSION"));
 
 /// A compiled module, for either family.
 #[derive(Clone)]
@@ -41,6 +46,13 @@ impl Binary {
         }
     }
 
+    pub fn lines_mut(&mut self) -> &mut LineTable {
+        match self {
+            Binary::TeraScale(object) => &mut object.lines,
+            Binary::Gcn(object) => &mut object.lines,
+        }
+    }
+
     /// For two objects with different kernels of one module.
     pub fn joined(mut self, other: Binary) -> Binary {
         match (&mut self, other) {
@@ -49,6 +61,7 @@ impl Binary {
             }
             (Binary::Gcn(object), Binary::Gcn(other)) => {
                 let start = object.align_text();
+                object.lines.adopt(&other.lines, 0..other.text.len(), start);
                 object.text.extend(other.text);
                 let moved = |reference: hsa::Relocation| hsa::Relocation {
                     offset: start as u64 + reference.offset,

@@ -20,7 +20,7 @@ pub trait Backend {
     /// Checks banks or channels, registers and operands, as far as the function's stage has them.
     fn verify(&self, f: &Function, chip: &Chip) -> Result<()>;
 
-    fn encode(&self, module: &Module, chip: &'static Chip, checks: bool) -> Result<Binary>;
+    fn encode(&self, module: &Module, chip: &'static Chip, checks: bool, has_lines: bool) -> Result<Binary>;
 }
 
 struct TeraScale;
@@ -42,8 +42,8 @@ impl Backend for TeraScale {
         r600::verify(f, chip)
     }
 
-    fn encode(&self, module: &Module, chip: &'static Chip, checks: bool) -> Result<Binary> {
-        r600::emit(module, chip, checks).map(Binary::TeraScale)
+    fn encode(&self, module: &Module, chip: &'static Chip, checks: bool, has_lines: bool) -> Result<Binary> {
+        r600::emit(module, chip, checks, has_lines).map(Binary::TeraScale)
     }
 }
 
@@ -66,8 +66,8 @@ impl Backend for Gcn {
         gcn::verify(f, chip)
     }
 
-    fn encode(&self, module: &Module, chip: &'static Chip, _: bool) -> Result<Binary> {
-        gcn::encode(module, chip).map(Binary::Gcn)
+    fn encode(&self, module: &Module, chip: &'static Chip, _: bool, has_lines: bool) -> Result<Binary> {
+        gcn::encode(module, chip, has_lines).map(Binary::Gcn)
     }
 }
 

@@ -37,6 +37,8 @@ pub struct Compiler {
     pub by_level: bool,
     /// Runs the verifier after each pass, and the back end's checkers.
     pub verifies: bool,
+    /// Gives each object a line table.
+    pub has_lines: bool,
     pub driver: Driver,
 }
 
@@ -56,6 +58,7 @@ impl Default for Compiler {
             max_registers: MAX_REGISTERS,
             by_level: false,
             verifies: false,
+            has_lines: false,
             driver: Driver::default(),
         }
     }

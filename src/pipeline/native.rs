@@ -1,7 +1,7 @@
 //! The passes that are written in Rust, with the stages that each takes and gives.
 
 use super::compiler::Compiler;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::ir::Stage::*;
 use crate::ir::{CodeObjectVersion, Function, Module, Stage};
 use crate::spec::{Chip, Invocation, Pass};
@@ -11,9 +11,8 @@ use std::ops::RangeInclusive;
 /// What a pass knows besides its IR.
 pub struct Context<'c> {
     pub compiler: &'c Compiler,
-    pub chip: Option<&'static Chip>,
-    /// The chip that the module names.
-    pub cpu: Option<&'c str>,
+    /// Or why none is known, which not every pass minds.
+    pub chip: Result<&'static Chip, &'c str>,
     pub version: CodeObjectVersion,
     pub texts: &'c [&'c str],
     /// How many times allocation has failed.
@@ -23,13 +22,12 @@ pub struct Context<'c> {
 }
 
 impl Context<'_> {
-    /// Fails if none is known, which not every pass minds.
     pub fn chip(&self) -> Result<&'static Chip> {
-        self.chip.map_or_else(|| self.compiler.chip_for(&Module { cpu: self.cpu, ..Module::default() }), Ok)
+        self.chip.map_err(Error::new)
     }
 
     fn is_gcn(&self) -> bool {
-        self.chip().is_ok_and(|chip| chip.is_gcn())
+        self.chip.is_ok_and(|chip| chip.is_gcn())
     }
 
     pub fn r600(&self) -> Result<r600::Target<'static>> {
@@ -87,6 +85,10 @@ pub fn find(name: &str) -> Option<Native> {
             Structured,
             Work::Function(|f, c| Ok(transform::optimize(f, c.chip()?, c.option("unroll")))),
         ),
+        "canonicalize" => {
+            (Structured..=Structured, Structured, Work::Function(|f, c| Ok(transform::canonicalize(f, c.chip.ok()))))
+        }
+        "cse" => (Structured..=Scalar, Structured, Work::Function(|f, _| Ok(transform::cse(f)))),
         "if-convert" => (
             Structured..=Structured,
             Structured,
@@ -109,7 +111,7 @@ pub fn find(name: &str) -> Option<Native> {
         "legalize" => (
             Structured..=Structured,
             Scalar,
-            Work::Function(|f, c| transform::legalize(f, c.chip().map_or(0, |chip| chip.features))),
+            Work::Function(|f, c| transform::legalize(f, c.chip.map_or(0, |chip| chip.features))),
         ),
         "dce" => (Structured..=Folded, Structured, Work::Function(|f, _| Ok(transform::dce(f)))),
         "r600-abi" => (

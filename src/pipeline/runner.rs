@@ -35,8 +35,9 @@ impl Compiler {
         if module.has_machine_text {
             module.functions.iter().try_for_each(|f| self.verify_for_chip(f, module))?;
         }
-        let mut runner =
-            Runner { compiler: self, chip: self.chip_for(module).ok(), observer, retry: None, family: None };
+        let chip = self.chip_for(module).map_err(|error| error.message().to_owned());
+        let chip = chip.as_ref().copied().map_err(String::as_str);
+        let mut runner = Runner { compiler: self, chip, observer, retry: None, family: None };
         pipeline.iter().try_for_each(|invocation| runner.invoke(module, invocation))
     }
 
@@ -66,7 +67,7 @@ impl Compiler {
             self.run(finished.insert(module.clone()), &[self.invocation(name)?], &mut ())?;
         }
         let _span = tracing::info_span!("pass", name = "encode").entered();
-        backend.encode(finished.as_ref().unwrap_or(module), chip, self.checks(module))
+        backend.encode(finished.as_ref().unwrap_or(module), chip, self.checks(module), self.has_lines)
     }
 
     pub fn compile<'a>(&self, module: &mut Module<'a>, observer: &mut dyn Observer<'a>) -> Result<Binary> {
@@ -86,7 +87,7 @@ enum Attempt {
 
 struct Runner<'r, 'a> {
     compiler: &'r Compiler,
-    chip: Option<&'static Chip>,
+    chip: Result<&'static Chip, &'r str>,
     observer: &'r mut dyn Observer<'a>,
     /// The family that all machine ops are known to be of. No pass brings in those of a chip that is not the module's.
     family: Option<Dialect>,
@@ -184,9 +185,9 @@ impl<'a> Runner<'_, 'a> {
 
     /// A function that is past a pass's stage is left alone, so that a pipeline can take up what any pass has printed.
     fn transform(&mut self, module: &mut Module<'a>, pass: &Pass, invocation: &Invocation) -> Result<()> {
-        let (compiler, chip, cpu, version) = (self.compiler, self.chip, module.cpu, module.version());
+        let (compiler, chip, version) = (self.compiler, self.chip, module.version());
         let texts = &module.texts.clone();
-        let context = |attempt: u32| Context { compiler, chip, cpu, version, texts, attempt, pass, invocation };
+        let context = |attempt: u32| Context { compiler, chip, version, texts, attempt, pass, invocation };
         let Native { takes, gives, work } = match pass.action {
             Action::Rewrite { keep, .. } if keep.iter().all(|dialect| dialect.is_machine()) => {
                 Native::rewrite(Stage::Selected)
@@ -202,7 +203,7 @@ impl<'a> Runner<'_, 'a> {
             Vec::from_iter((0..module.functions.len()).filter_map(|index| Some((index, self.attempt(index)?))));
         running.iter().try_for_each(|&(index, _)| advance(&mut module.functions[index], *takes.start(), pass))?;
         if let Some(dialect) = family.filter(|_| family != self.family) {
-            if let Some(chip) = context(0).chip().ok().filter(|chip| chip.generation.dialect() != dialect) {
+            if let Some(chip) = chip.ok().filter(|chip| chip.generation.dialect() != dialect) {
                 return Err(Error::new(format!("'{}' is no pass for {}", pass.name, chip.name)));
             }
             module.functions.iter().try_for_each(|f| check_family(f, dialect))?;

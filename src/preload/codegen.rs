@@ -2,9 +2,9 @@
 
 use super::{Settings, stop, warn};
 use crate::error::Error;
-use crate::import::Source;
+use crate::import::{FrontEnds, Source};
 use crate::pipeline::Compiler;
-use crate::spec::TableFile;
+use crate::spec::{Chip, TableFile};
 use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
@@ -21,6 +21,7 @@ impl Settings {
     /// Logs a refusal, and says whether the runtime's compiler is to take over.
     pub fn gives_way(&self, source: &Source, error: &Error, log: &mut String) -> bool {
         let line = source.text.lines().nth((error.loc().line as usize).wrapping_sub(1));
+        let line = line.filter(|_| error.loc().file.path() == source.path);
         let _ = writeln!(log, "{error}\n{}", line.unwrap_or_default());
         match self.falls_back {
             true => {
@@ -42,7 +43,14 @@ impl Settings {
         }
     }
 
-    pub fn compiler(&self) -> &'static Compiler {
+    /// A module that comes with debug information gets a line table.
+    pub fn compiler_for(&self, source: &Source, chip: &'static Chip) -> (Compiler, FrontEnds) {
+        let has_lines = source.has_debug_lines();
+        let compiler = Compiler { chip: Some(chip), has_lines, ..self.compiler().clone() };
+        (compiler, FrontEnds { follows_debug_lines: has_lines, ..FrontEnds::default() })
+    }
+
+    fn compiler(&self) -> &'static Compiler {
         static COMPILER: OnceLock<Compiler> = OnceLock::new();
         COMPILER.get_or_init(|| {
             let plain = Compiler { level: self.level, verifies: self.verifies, ..Compiler::default() };

@@ -3,8 +3,10 @@
 mod codegen;
 #[allow(unsafe_code, reason = "the edge that talks to C")]
 pub mod ffi;
+mod lines;
 mod settings;
 
+pub use lines::KnownText;
 pub use settings::{Mark, Settings, Simulation};
 
 pub fn warn(message: &str) {

@@ -18,6 +18,8 @@ pub struct Settings {
     pub level: u8,
     pub rules: Vec<PathBuf>,
     pub verifies: bool,
+    /// Has the runtime's clang keep the lines of all source that it is given.
+    pub asks_for_lines: bool,
     pub keep: Option<PathBuf>,
 }
 

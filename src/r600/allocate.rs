@@ -15,21 +15,17 @@ struct Unit {
     fixed: Option<u8>,
 }
 
-/// The values of each cell that need its register, as linked lists.
+/// The values of each cell that need its register.
 struct Members {
-    first: Table<Value, Option<Value>>,
-    next: Table<Value, Option<Value>>,
+    heads: Table<Value, Head>,
+    lists: Lists<Value>,
 }
 
 impl Members {
     #[inline]
     fn collect_spans(&self, cell: Value, liveness: &Liveness, spans: &mut Vec<Span>) {
         spans.clear();
-        let mut member = self.first[cell];
-        while let Some(value) = member {
-            liveness.for_each_span(value, |span| spans.push(span));
-            member = self.next[value];
-        }
+        self.lists.iter(self.heads[cell]).for_each(|value| liveness.for_each_span(value, |span| spans.push(span)));
     }
 }
 
@@ -44,14 +40,15 @@ pub fn allocate(f: &mut Function, target: Target) -> Result<()> {
     let mut values = std::mem::take(&mut liveness.values);
     values.retain(|&value| liveness.is_read[value] || !f.defining_op(value).is_some_and(is_optional));
 
-    let mut members = Members { first: f.values.parallel(None), next: f.values.parallel(None) };
+    let mut members = Members { heads: f.values.parallel(Head::default()), lists: Lists::with_capacity(values.len()) };
     let (mut tuples, mut singles, mut unit_of) = (Vec::<Unit>::new(), Vec::new(), hashbrown::HashMap::new());
     for &value in &values {
         let cell = cells.find(value);
-        members.next[value] = members.first[cell].replace(value);
+        let is_first = members.heads[cell].is_empty();
+        members.lists.push(&mut members.heads[cell], value);
         let channel = cells.channel(cell).unwrap_or(0);
         match cells.tuple(cell) {
-            _ if members.next[value].is_some() => {}
+            _ if !is_first => {}
             None => singles.push((cell, channel)),
             Some((index, tuple)) => {
                 let unit = *unit_of.entry(index).or_insert_with(|| {

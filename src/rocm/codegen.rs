@@ -3,10 +3,10 @@
 use super::RUNTIME_KERNELS;
 use super::ffi::comgr::{Action, ActionInfo, Comgr, Data, DataSet, Kind, Status};
 use crate::error::{Error, FileNames, Result};
-use crate::import::{self, FrontEnds, Source, text_of};
+use crate::import::{self, Source, text_of};
 use crate::ir::CodeObjectVersion;
 use crate::object::Binary;
-use crate::pipeline::{Compiler, catch_fault, on_large_stack, warnings};
+use crate::pipeline::{catch_fault, on_large_stack, warnings};
 use crate::preload::Settings;
 use crate::tables::find_chip;
 use bumpalo::Bump;
@@ -24,7 +24,7 @@ pub struct Request<'r> {
 
 impl Request<'_> {
     pub fn serve(&self) -> Result<(), Status> {
-        if self.action == Action::SOURCE_TO_BITCODE {
+        if [Action::SOURCE_TO_BITCODE, Action::SOURCE_TO_LINKED_BITCODE].contains(&self.action) {
             return self.compile_source();
         }
         let makes_code =
@@ -54,7 +54,7 @@ impl Request<'_> {
         let (isa, options) = (self.comgr.isa(self.info)?, self.comgr.options(self.info)?);
         let modules = match self.action {
             Action::SOURCE_TO_RELOCATABLE => {
-                let sources = self.comgr.input_files(self.inputs)?;
+                let (sources, options) = (self.comgr.input_files(self.inputs)?, self.source_options()?);
                 self.comgr.run(Action::SOURCE_TO_LINKED_BITCODE, self.info, &options, &sources, Kind::BITCODE, log)?
             }
             _ => self.comgr.contents(self.inputs, Kind::BITCODE)?,
@@ -108,13 +108,11 @@ impl Request<'_> {
         let version =
             options.iter().rev().find_map(|option| option.strip_prefix("-mcode-object-version=")?.parse().ok());
         let compile = || {
-            let compiler = Compiler {
-                chip: Some(find_chip(isa.split_once("--").map_or(isa, |(_, id)| id)).map_err(Error::new)?),
-                code_object_version: version.map(CodeObjectVersion::new).transpose().map_err(Error::new)?,
-                ..self.settings.compiler().clone()
-            };
+            let chip = find_chip(isa.split_once("--").map_or(isa, |(_, id)| id)).map_err(Error::new)?;
+            let (mut compiler, front_ends) = self.settings.compiler_for(source, chip);
+            compiler.code_object_version = version.map(CodeObjectVersion::new).transpose().map_err(Error::new)?;
             let arena = Bump::with_capacity(source.text.len());
-            let mut module = import::read(&arena, source, compiler.chip, &FrontEnds::default())?;
+            let mut module = import::read(&arena, source, compiler.chip, &front_ends)?;
             let binary: Binary = compiler.compile(&mut module, &mut ())?;
             warnings(&module, &binary).iter().for_each(|warning| _ = writeln!(log, "{warning}"));
             match self.action {

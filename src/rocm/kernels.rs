@@ -4,11 +4,15 @@ use super::RUNTIME_KERNELS;
 use super::address_space::Region;
 use super::device::Device;
 use super::view::View;
+use crate::object::LineTable;
 use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
-use crate::preload::{Simulation, warn};
+use crate::preload::{KnownText, Simulation, warn};
 use crate::sim::{Code, Conditions, GlobalMemory, LoadedKernel, Packet, dispatch};
 use hashbrown::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
+
+/// With the address of the text.
+type Lines = (Arc<KnownText>, u64);
 
 /// An allocation with code in it.
 struct LoadedObject {
@@ -16,7 +20,7 @@ struct LoadedObject {
     /// ROCr's own kernels are in no ELF file.
     contents: Option<LoadedKernels>,
     /// By the address of the descriptor.
-    code: HashMap<u64, Code>,
+    code: HashMap<u64, (Code, Option<Lines>)>,
 }
 
 #[derive(Default)]
@@ -40,17 +44,21 @@ impl Kernels {
         let mut view = View::new(&device.memory, &device.events, is_lenient);
         let descriptor = view.bytes(address, 64, false).and_then(|bytes| bytes.first_chunk().copied());
         let descriptor = Descriptor(descriptor.ok_or_else(missing)?);
+        let entry = address.wrapping_add_signed(descriptor.entry_offset());
+        let find_lines = || metadata.and_then(|metadata| lines_of(&region, &metadata.name, entry));
+        let (code, lines) = code.entry(address).or_insert_with(|| (Code::default(), find_lines()));
         let kernel = LoadedKernel {
             chip: contents.as_ref().map_or(device.chip, |object| object.chip.completed_by(device.chip)),
             descriptor,
-            entry: address.wrapping_add_signed(descriptor.entry_offset()),
+            entry,
             base: region.start,
             metadata,
+            lines: lines.as_ref().map_or((LineTable::EMPTY, 0), |(known, text)| (&known.lines, *text)),
         };
         let Simulation { max_steps, seed, detects_races, .. } = *device.simulation;
         let (seed, detects_races) = if is_users { (seed, detects_races) } else { (0, false) };
         let conditions = Conditions { is_lenient, max_steps, seed, detects_races, ..Conditions::STRICT };
-        let report = dispatch(&kernel, packet, &mut view, code.entry(address).or_default(), conditions);
+        let report = dispatch(&kernel, packet, &mut view, code, conditions);
         let place = |address: u64| device.memory.describe(address);
         let report = report.map_err(|reason| {
             let note = view.refused.filter(|_| reason.contains("[out-of-bounds]")).map(place);
@@ -79,6 +87,13 @@ fn object_in<'o>(objects: &'o mut Vec<LoadedObject>, region: &Arc<Region>) -> &'
         objects.len() - 1
     });
     &mut objects[index]
+}
+
+fn lines_of(region: &Region, kernel: &str, entry: u64) -> Option<Lines> {
+    KnownText::latest_first().into_iter().find_map(|known| {
+        let text = entry.checked_sub(known.kernels.iter().find(|(name, _)| name == kernel)?.1 as u64)?;
+        (*region.memory.bytes(text, known.text.len())? == known.text).then_some((known, text))
+    })
 }
 
 /// A name from C++ is given in both forms.

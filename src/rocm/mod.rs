@@ -12,8 +12,8 @@ mod events;
 mod ffi;
 mod kernels;
 mod queues;
-mod relocated;
 mod shim;
+mod source;
 mod topology;
 mod view;
 

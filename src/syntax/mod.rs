@@ -5,7 +5,7 @@ mod print;
 mod scanner;
 
 pub use parse::parse;
-pub use print::{PrintOptions, Printed, print, print_with_places, symbol};
+pub use print::{PrintOptions, Printed, print, print_with_places, quoted, symbol};
 pub use scanner::Scanner;
 
 /// What a line of a linear function is written as.

@@ -10,7 +10,7 @@ pub fn dce(f: &mut Function) {
     forward_invariants(f, &region_edges, &sources);
     let mut marker = Marker {
         sources: &sources,
-        parents: f.ops.ids().collect(),
+        parents: f.ops.parallel(OpId::default()),
         live_ops: f.ops.parallel(false),
         live_values: f.values.parallel(false),
         work: Vec::with_capacity(f.values.len()),
@@ -34,33 +34,27 @@ pub fn dce(f: &mut Function) {
     f.substitute(&renamed);
 }
 
-/// For each parameter and result of a region, the operands that are handed to it, as a linked list in the order of the text.
+/// For each parameter and result of a region, the operands that are handed to it, in the order of the text.
 struct Sources {
-    heads: Table<Value, u32>,
-    /// An op, the index of its operand, and the next link. Link 0 ends a list.
-    links: Vec<(OpId, u32, u32)>,
+    heads: Table<Value, Head>,
+    /// An op, and the index of its operand.
+    lists: Lists<(OpId, u32)>,
 }
 
 impl Sources {
     fn of(f: &Function, region_edges: &[RegionEdge]) -> Sources {
-        let mut sources = Sources { heads: f.values.parallel(0), links: vec![Default::default()] };
+        let (mut heads, mut lists) = (f.values.parallel(Head::default()), Lists::with_capacity(0));
         for edge in region_edges.iter().rev() {
             for (&target, index) in edge.targets.iter().zip(0..f.ops[edge.op].operands.len() as u32) {
-                let next = std::mem::replace(&mut sources.heads[target], sources.links.len() as u32);
-                sources.links.push((edge.op, index, next));
+                lists.push(&mut heads[target], (edge.op, index));
             }
         }
-        sources
+        Sources { heads, lists }
     }
 
     #[inline]
     fn handed_to(&self, f: &Function, target: Value) -> impl Iterator<Item = Value> {
-        let mut link = self.heads[target];
-        std::iter::from_fn(move || {
-            let (op, index, next) = (link != 0).then(|| self.links[link as usize])?;
-            link = next;
-            Some(f.ops[op].operands[index as usize])
-        })
+        self.lists.iter(self.heads[target]).map(|(op, index)| f.ops[op].operands[index as usize])
     }
 }
 

@@ -30,7 +30,7 @@ pub use inline::inline;
 pub use legalize::legalize;
 pub use locks::release_in_loops;
 pub use merge_accesses::merge_accesses;
-pub use optimize::optimize;
+pub use optimize::{canonicalize, cse, optimize};
 pub use promote::promote_allocas;
 pub use reassociate::reassociate;
 pub use short_division::shorten_divisions;

@@ -2,6 +2,7 @@
 
 mod expectations;
 mod options;
+mod pass_statistics;
 mod stats;
 mod tasks;
 mod timing;
@@ -26,7 +27,8 @@ pub fn compile(options: CompileOptions) -> Result<ExitCode> {
     if options.code.mcpu.as_deref() == Some("help") {
         return output::print(lists::chips());
     }
-    let compiler = Compiler { verifies: options.verify_each, ..options.code.compiler()? };
+    let has_lines = options.code.line_tables || options.report.is_some() && options.filetype != Some(FileType::Clover);
+    let compiler = Compiler { verifies: options.verify_each, has_lines, ..options.code.compiler()? };
     if options.list_passes || options.show_dialects {
         return output::print(if options.list_passes { lists::passes(&compiler.passes) } else { lists::dialects() });
     }
@@ -66,6 +68,9 @@ impl<'j> Job<'j> {
         }
         if let Some(flag) = options.needs_code().filter(|_| self.prints_ir()) {
             return Err(Error::new(format!("{flag} needs finished code: add --filetype")));
+        }
+        if options.code.line_tables && options.filetype == Some(FileType::Gsh) {
+            return Err(Error::new("a .gsh file has no place for the line tables of -g"));
         }
         if options.split_input_file && !matches!(options.filetype, None | Some(FileType::Asm | FileType::Null)) {
             return Err(Error::new("--split-input-file writes text, since objects cannot be joined"));

@@ -70,7 +70,7 @@ pub struct CompileOptions {
     #[command(flatten)]
     pub code: CodeOptions,
 
-    /// Write one page with the source, the IR after each pass, the rules, the bundles and the times
+    /// Write one page with the source, what each pass does, the rules, the assembly, its loops and the times
     #[arg(long, value_name = "FILE.html", help_heading = WATCHING)]
     pub report: Option<PathBuf>,
     /// Print each kernel's registers, size, occupancy and scratch memory, on standard error
@@ -92,6 +92,12 @@ pub struct CompileOptions {
     /// Print the IR after each pass
     #[arg(long, visible_alias = "print-after-all", help_heading = WATCHING)]
     pub mlir_print_ir_after_all: bool,
+    /// Print the IR after a pass only if that has changed it: after any, unless some are named
+    #[arg(long, visible_alias = "print-changed", help_heading = WATCHING)]
+    pub mlir_print_ir_after_change: bool,
+    /// Print how many ops of each name each pass has added and removed, on standard error
+    #[arg(long, help_heading = WATCHING)]
+    pub mlir_pass_statistics: bool,
     /// Print IR in the generic form, which any MLIR tool reads
     #[arg(long, help_heading = WATCHING)]
     pub mlir_print_op_generic: bool,
@@ -126,7 +132,11 @@ const FILES_FOR_ONE_MODULE: [&str; 4] = ["reflect", "dump_egraph", "report", "st
 
 impl CompileOptions {
     pub fn dumps_ir(&self) -> bool {
-        self.mlir_print_ir_before_all || self.mlir_print_ir_after_all || self.dumped_passes().next().is_some()
+        self.mlir_print_ir_before_all || self.dumps_after_all() || self.dumped_passes().next().is_some()
+    }
+
+    pub fn dumps_after_all(&self) -> bool {
+        self.mlir_print_ir_after_all || self.mlir_print_ir_after_change && self.mlir_print_ir_after.is_empty()
     }
 
     pub fn dumped_passes(&self) -> impl Iterator<Item = &String> {

@@ -72,12 +72,16 @@ impl Job<'_> {
             compiler.run(&mut module, &passes, watcher)?;
             return watcher.describe(source, &[module], None).map(|()| None);
         }
-        let object = match is_plain && watcher.is_idle() {
+        let mut object = match is_plain && watcher.is_idle() {
             true => compiler.compile_in_parts(&mut module, || jobs::count(options.code.jobs))?,
             false => self.compile(compiler, &mut module, watcher)?,
         };
         unfed.check(&module)?;
         watcher.describe(source, slice::from_ref(&module), Some(&object))?;
+        // The report has had its use of them.
+        if !options.code.line_tables {
+            *object.lines_mut() = Default::default();
+        }
         let bytes = match options.filetype.unwrap_or(FileType::Asm) {
             FileType::Asm => object.disassemble(options.show_mc_encoding).map(String::into_bytes),
             FileType::Obj => object.to_relocatable(),

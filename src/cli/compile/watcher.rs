@@ -1,6 +1,7 @@
 //! Gathers what the flags ask to see of one module's compilation.
 
 use super::options::{CompileOptions, StatsFormat};
+use super::pass_statistics::PassStatistics;
 use super::{stats, timing};
 use crate::cli::report::Report;
 use crate::cli::{message, output, status_of};
@@ -12,6 +13,7 @@ use crate::pipeline::{Observer, warnings};
 use crate::rewrite::Trace;
 use crate::spec::{Action, Pass};
 use crate::syntax::{PrintOptions, print};
+use hashbrown::HashMap;
 
 /// Text for standard error. In a batch, it waits for that of the files before.
 pub struct Notes(Option<Vec<String>>);
@@ -46,36 +48,31 @@ pub struct Watcher<'o, 'n> {
     trace: Option<Trace>,
     timings: Option<timing::Timings>,
     report: Option<Report>,
+    statistics: Option<PassStatistics>,
+    /// For `--mlir-print-ir-after-change`: the IR at the last start of each pass.
+    texts_before: HashMap<&'static str, String>,
     warnings: Vec<Warning>,
     files: Vec<output::File<'o>>,
 }
 
 impl Observer<'_> for Watcher<'_, '_> {
     fn before_pass(&mut self, pass: &Pass, module: &Module) {
-        let for_all = self.options.mlir_print_ir_before_all && !matches!(pass.action, Action::Retry(_));
-        if for_all || self.options.mlir_print_ir_before.iter().any(|name| name == pass.name) {
-            self.dump("Before", pass, module);
-        }
+        self.statistics.iter_mut().for_each(|statistics| statistics.before_pass(module));
+        self.before(pass, module, self.options.mlir_print_ir_before_all && !matches!(pass.action, Action::Retry(_)));
     }
 
     fn after_pass(&mut self, pass: &Pass, module: &Module) {
-        if self.options.mlir_print_ir_after_all || self.options.mlir_print_ir_after.iter().any(|name| name == pass.name)
-        {
-            self.dump("After", pass, module);
-        }
+        self.after(pass, module, self.options.dumps_after_all());
+        self.statistics.iter_mut().for_each(|statistics| statistics.after_pass(pass.name, module));
         self.report.iter_mut().for_each(|report| report.add_pass(pass.name, module));
     }
 
     fn before_pipeline(&mut self, pipeline: &Pass, module: &Module) {
-        if self.options.mlir_print_ir_before.iter().any(|name| name == pipeline.name) {
-            self.dump("Before", pipeline, module);
-        }
+        self.before(pipeline, module, false);
     }
 
     fn after_pipeline(&mut self, pipeline: &Pass, module: &Module) {
-        if self.options.mlir_print_ir_after.iter().any(|name| name == pipeline.name) {
-            self.dump("After", pipeline, module);
-        }
+        self.after(pipeline, module, false);
     }
 
     fn trace(&mut self) -> Option<&mut Trace> {
@@ -97,6 +94,8 @@ impl<'o, 'n> Watcher<'o, 'n> {
             trace: traces.then(|| Trace::new(options.explain.clone().flatten(), options.dump_egraph.is_some())),
             timings: (options.mlir_timing || reports).then(timing::start),
             report: reports.then(Report::default),
+            statistics: options.mlir_pass_statistics.then(PassStatistics::default),
+            texts_before: HashMap::new(),
             warnings: Vec::new(),
             files: Vec::new(),
         }
@@ -104,11 +103,30 @@ impl<'o, 'n> Watcher<'o, 'n> {
 
     /// Whether nothing watches the passes, and no other file wants the cores.
     pub fn is_idle(&self) -> bool {
-        self.trace.is_none() && self.timings.is_none() && !self.options.dumps_ir() && self.options.inputs.len() == 1
+        let gathers = self.trace.is_some() || self.timings.is_some() || self.statistics.is_some();
+        !gathers && !self.options.dumps_ir() && self.options.inputs.len() == 1
     }
 
-    fn dump(&mut self, when: &str, pass: &Pass, module: &Module) {
-        self.notes.add(format!("// -----// IR Dump {when} {} //----- //\n{}", pass.name, print(module, self.printing)));
+    fn before(&mut self, pass: &Pass, module: &Module, dumps_all: bool) {
+        if self.options.mlir_print_ir_after_change {
+            self.texts_before.insert(pass.name, print(module, self.printing));
+        }
+        if dumps_all || self.options.mlir_print_ir_before.iter().any(|name| name == pass.name) {
+            self.dump("Before", pass, &print(module, self.printing));
+        }
+    }
+
+    fn after(&mut self, pass: &Pass, module: &Module, dumps_all: bool) {
+        if dumps_all || self.options.mlir_print_ir_after.iter().any(|name| name == pass.name) {
+            let text = print(module, self.printing);
+            if self.texts_before.get(pass.name) != Some(&text) {
+                self.dump("After", pass, &text);
+            }
+        }
+    }
+
+    fn dump(&mut self, when: &str, pass: &Pass, text: &str) {
+        self.notes.add(format!("// -----// IR Dump {when} {} //----- //\n{text}", pass.name));
     }
 
     pub fn after_reading(&mut self, module: &Module) {
@@ -125,6 +143,7 @@ impl<'o, 'n> Watcher<'o, 'n> {
             .zip(modules.last())
             .for_each(|(report, module)| report.add_result(module, stats::lines(&facts)));
         let Some(object) = object else { return Ok(()) };
+        self.report.iter_mut().try_for_each(|report| report.add_code(object)).map_err(Error::new)?;
         self.warnings = modules.iter().flat_map(|module| warnings(module, object)).collect();
         if let Some(path) = options.reflect.as_deref() {
             let not_a_shader =
@@ -145,6 +164,7 @@ impl<'o, 'n> Watcher<'o, 'n> {
     pub fn finish(mut self, source: &Source, has_succeeded: bool, files: &mut Vec<output::File<'o>>) -> Vec<Warning> {
         let options = self.options;
         self.timings.iter().filter(|_| options.mlir_timing).for_each(|timings| self.notes.add(timings.table()));
+        self.statistics.iter().for_each(|statistics| self.notes.add(statistics.table()));
         if !has_succeeded {
             return Vec::new();
         }

@@ -1,14 +1,18 @@
-//! `--report`: one page that follows a module from its source to its bundles.
+//! `--report`: one page that follows a module from its source to its assembly.
 //!
 //! The page is fixed text around one JSON value, and its script shows the value's strings as text alone.
 
+mod difference;
+mod loops;
 mod schedule;
 
 use crate::error::Loc;
 use crate::import::Source;
 use crate::ir::{Module, Stage, is_grouping};
+use crate::object::Binary;
 use crate::rewrite::Trace;
 use crate::syntax::{PrintOptions, Printed, print_with_places};
+use difference::Difference;
 use schedule::Schedule;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +24,7 @@ struct Listing {
     text: Option<String>,
     /// The number of each line that starts an op, and where that op comes from.
     origins: Vec<(usize, Loc)>,
+    difference: Option<Difference>,
 }
 
 #[derive(Default)]
@@ -28,6 +33,9 @@ pub struct Report {
     chip: String,
     schedules: Vec<Schedule>,
     summary: Vec<String>,
+    /// Each line, with the place in the source that it comes from.
+    assembly: Vec<(String, Option<String>)>,
+    loops: Vec<loops::Loop>,
 }
 
 impl Report {
@@ -40,14 +48,33 @@ impl Report {
         let (line_of, mut origins) = (line_numbers(&text), Vec::new());
         let functions = module.functions.iter().zip(&starts);
         self.schedules = functions.map(|(f, starts)| Schedule::of(f, &|op| starts[op].map(&line_of))).collect();
-        if self.listings.iter().rev().find_map(|listing| listing.text.as_ref()) == Some(&text) {
-            return self.listings.push(Listing { pass, text: None, origins: Vec::new() });
+        let before = self.listings.iter().rev().find_map(|listing| listing.text.as_ref());
+        if before == Some(&text) {
+            return self.listings.push(Listing { pass, text: None, origins: Vec::new(), difference: None });
         }
+        let difference = before.and_then(|before| Difference::between(before, &text));
         for (f, starts) in module.functions.iter().zip(&starts) {
             let ops = f.all_ops().into_iter().filter(|&op| !is_grouping(f.ops[op].code));
             origins.extend(ops.filter_map(|op| Some((line_of(starts[op]?), f.ops[op].loc))));
         }
-        self.listings.push(Listing { pass, text: Some(text), origins });
+        self.listings.push(Listing { pass, text: Some(text), origins, difference });
+    }
+
+    /// The assembly names each new place in the source in a comment, and indents the instructions that follow.
+    pub fn add_code(&mut self, object: &Binary) -> Result<(), String> {
+        let mut source = None;
+        for line in object.disassemble(false)?.lines() {
+            let is_instruction = line.starts_with([' ', '\t']) && !line.trim_start().starts_with(['.', '-']);
+            match line.strip_prefix("; ").or_else(|| line.strip_prefix("\t.loc ")) {
+                Some(rest) => {
+                    source =
+                        Some(if line.starts_with(';') { rest } else { rest.split_once("; ").unwrap_or_default().1 })
+                }
+                None => self.assembly.push((line.to_owned(), source.filter(|_| is_instruction).map(str::to_owned))),
+            }
+        }
+        self.loops = loops::loops(object)?;
+        Ok(())
     }
 
     pub fn add_result(&mut self, module: &Module, summary: Vec<String>) {
@@ -61,7 +88,7 @@ impl Report {
         let listing = |listing: &Listing| {
             let origins =
                 BTreeMap::from_iter(listing.origins.iter().filter_map(|(line, loc)| Some((line, origin(loc)?))));
-            json!({ "pass": listing.pass, "text": listing.text, "origins": origins })
+            json!({ "pass": listing.pass, "text": listing.text, "origins": origins, "difference": listing.difference })
         };
         let mut fired_at: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
         trace.history.iter().for_each(|(rule, loc)| fired_at.entry(rule).or_default().extend(origin(loc)));
@@ -75,6 +102,8 @@ impl Report {
             "listings": Value::from_iter(self.listings.iter().map(listing)),
             "rules": Value::from_iter(trace.counts.iter().map(rule)),
             "schedules": self.schedules,
+            "assembly": self.assembly,
+            "loops": self.loops,
             "times": Value::from_iter(times.iter().map(time)),
         });
         format!(

@@ -46,7 +46,7 @@ function sourceView() {
   return data.source.split("\n").map(line);
 }
 
-function listingView({ text, origins }) {
+function listingView({ text, origins, difference }) {
   const lines = text.trimEnd().split("\n");
   // Each function numbers its values afresh.
   let scope = new Map();
@@ -55,11 +55,22 @@ function listingView({ text, origins }) {
     for (const name of line.match(/^ *(%[^=]*) =/)?.[1].match(/%\w+/g) ?? []) scope.set(name, origins[index]);
     return scope;
   });
-  return lines.map((line, index) => {
+  const added = new Set(difference?.added);
+  const removed = (index) => (difference?.removed[index] ?? []).map((line) => element("del", { class: "line" }, [line]));
+  const rows = lines.flatMap((line, index) => {
     const part = (word, at) =>
       at % 2 ? choosable(element("span", { class: "value" }, [word]), [scopes[index].get(word)]) : word;
-    return choosable(element("div", { class: "line" }, line.split(/(%\w+)/).map(part)), [origins[index]]);
+    const row = element("div", { class: added.has(index) ? "line added" : "line" }, line.split(/(%\w+)/).map(part));
+    return [...removed(index), choosable(row, [origins[index]])];
   });
+  return [...rows, ...removed(lines.length)];
+}
+
+/** Machine code gives its places as "path:line:column". */
+const originOf = (place) => (place?.startsWith(data.path + ":") ? place.slice(data.path.length + 1) : null);
+
+function assemblyView() {
+  return data.assembly.map(([text, place]) => choosable(element("div", { class: "line" }, [text]), [originOf(place)]));
 }
 
 function table(attributes, headings, rows) {
@@ -74,6 +85,14 @@ function rulesView() {
     choosable(element("tr", {}, [element("td", {}, [name]), figure(matched), figure(extracted)]), origins ?? []);
   const rules = data.rules.toSorted((a, b) => b.extracted - a.extracted);
   return [table({}, ["rule", "matched", "extracted"], rules.map(row))];
+}
+
+function loopsView() {
+  const row = ({ kernel, label, instructions, waits, registers, sources }) => {
+    const names = [kernel, label].map((text) => element("td", {}, [text]));
+    return choosable(element("tr", {}, [...names, ...[instructions, waits, registers].map(figure)]), sources.map(originOf));
+  };
+  return [table({}, ["kernel", "loop", "instructions", "waits", "registers"], data.loops.map(row))];
 }
 
 function timesView() {
@@ -124,7 +143,7 @@ function scheduleView() {
 function addView(name, build, { isOpen = false, isWide = false } = {}) {
   const body = element("div", { class: "body", tabindex: 0 });
   const section = element("section", { "aria-label": name, class: isWide ? "wide" : "" }, [element("h2", {}, [name]), body]);
-  const button = element("button", build ? {} : { disabled: "", title: "This pass changed nothing" }, [name]);
+  const button = element("button", build ? {} : { disabled: "", title: "There is nothing to show, or the pass changed nothing" }, [name]);
   const show = (isShown) => {
     section.hidden = !isShown;
     button.setAttribute("aria-pressed", isShown);
@@ -147,12 +166,17 @@ for (const listing of data.listings) {
   addView(listing.pass, listing.text === null ? null : () => listingView(listing), { isOpen: listing === lastListing });
 }
 addView("schedule", scheduleView, { isOpen: true, isWide: true });
+addView("assembly", data.assembly.length > 0 ? assemblyView : null);
+addView("loops", data.loops.length > 0 ? loopsView : null, { isWide: true });
 addView("rules", rulesView, { isWide: true });
 addView("times", timesView, { isWide: true });
 
 document.getElementById("columns").addEventListener("click", (event) => {
   chosen = new Set(originsOf.get(event.target.closest(".choice")));
   light(event.target.closest("svg") ? null : event.target);
+});
+document.getElementById("differences").addEventListener("change", (event) => {
+  document.body.classList.toggle("differences", event.target.checked);
 });
 document.addEventListener("keydown", (event) => {
   if (event.key !== "Escape") return;

@@ -25,35 +25,25 @@ pub fn defer(listing: &Listing) -> Vec<OpId> {
     order.ops
 }
 
-/// The ops that read each local, as a linked list from the last to the first.
+/// The ops that read each local, from the last to the first.
 struct Users {
-    heads: Vec<u32>,
-    /// An op, and the next link. Link 0 ends a list.
-    links: Vec<(u32, u32)>,
+    heads: Vec<Head>,
+    lists: Lists<u32>,
 }
 
 impl Users {
     fn of(listing: &Listing) -> Users {
-        let mut users =
-            Users { heads: vec![0; listing.locals.len()], links: Vec::with_capacity(2 * listing.ops.len()) };
-        users.links.push((0, 0));
+        let (mut heads, mut lists) =
+            (vec![Head::default(); listing.locals.len()], Lists::with_capacity(2 * listing.ops.len()));
         for index in 0..listing.ops.len() {
-            for &local in listing.operands(index) {
-                let next = std::mem::replace(&mut users.heads[local as usize], users.links.len() as u32);
-                users.links.push((index as u32, next));
-            }
+            listing.operands(index).iter().for_each(|&local| lists.push(&mut heads[local as usize], index as u32));
         }
-        users
+        Users { heads, lists }
     }
 
     #[inline]
     fn for_each(&self, local: u32, mut visit: impl FnMut(usize)) {
-        let mut link = self.heads[local as usize];
-        while link != 0 {
-            let (user, next) = self.links[link as usize];
-            visit(user as usize);
-            link = next;
-        }
+        self.lists.iter(self.heads[local as usize]).for_each(|user| visit(user as usize));
     }
 }
 

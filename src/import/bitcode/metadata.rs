@@ -108,8 +108,9 @@ impl Module<'_> {
                 (7, &[_, line, column, scope, caller, ..]) => {
                     metadata.location(line, column, scope.wrapping_add(1), caller)
                 }
-                (16, &[_, path, ..]) => {
-                    format!("!DIFile(filename: {})", metadata.optional(path).trim_start_matches('!'))
+                (16, &[_, name, folder, ..]) => {
+                    let [name, folder] = [name, folder].map(|id| metadata.optional(id).trim_start_matches('!'));
+                    format!("!DIFile(filename: {name}, directory: {folder})")
                 }
                 (21, &[_, _, _, _, file, line, ..]) | (22, &[_, _, file, line, ..]) => {
                     format!("!DIScope(file: {}, line: {line})", metadata.optional(file))

@@ -130,21 +130,29 @@ impl<'t> Reader<'t, '_> {
 
     fn debug_location(&self) -> Option<Loc> {
         let innermost = self.attachment(self.s.rest_of_code(), "!dbg")?;
-        // What a library or a header has put there belongs to the line that called it.
+        // What a library or a header has put there belongs to the line of the function's own file that called it.
         let callers = std::iter::successors(Some(innermost), |node| self.attachment(node, "inlinedAt:"));
-        let own = callers
-            .take(super::MAX_DEPTH as usize)
-            .filter_map(|node| self.location_of(node))
-            .find(|loc| loc.file == self.file);
-        own.or_else(|| self.location_of(innermost))
+        let calls = Vec::from_iter(callers.take(super::MAX_DEPTH as usize).filter_map(|node| self.location_of(node)));
+        let in_file = |file: FileId| calls.iter().find(|call| call.file == file).copied();
+        in_file(self.file).or_else(|| in_file(calls.last()?.file))
+    }
+
+    /// From a node such as `!DIFile(filename: "a.c", directory: "/b")`.
+    fn path_of(&self, node: &'t str) -> Option<String> {
+        let part = |key: &str| {
+            let bytes = Scanner::new(split_at_key(node, key)?.1, self.file, b';').string().ok()?;
+            Some(String::from_utf8_lossy(&bytes).into_owned())
+        };
+        let folder = part("directory:").filter(|folder| folder != ".").unwrap_or_default();
+        Some(std::path::Path::new(&folder).join(part("filename:")?).display().to_string())
     }
 
     fn location_of(&self, node: &'t str) -> Option<Loc> {
         let number = |key| after(node, key).and_then(|number| number.parse().ok());
         let scope = if node.contains("file:") { node } else { self.attachment(node, "scope:")? };
-        let path = self.attachment(scope, "file:")?.split('"').nth(1)?;
+        let path = self.path_of(self.attachment(scope, "file:")?)?;
         Some(Loc {
-            file: FileId::new(path),
+            file: FileId::new(&path),
             line: number(" line:").or_else(|| number("(line:"))?,
             column: number("column:").unwrap_or(1),
         })

@@ -197,6 +197,18 @@ pub struct AluClause {
     pub groups: Vec<Group>,
 }
 
+impl AluClause {
+    /// Where each of its instructions is.
+    pub fn words(&self) -> impl Iterator<Item = usize> {
+        let mut next = self.address as usize;
+        self.groups.iter().flat_map(move |group| {
+            let start = next;
+            next += group.words();
+            start..start + group.ops.len()
+        })
+    }
+}
+
 /// The fields that only a texture instruction has.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sampling {
@@ -298,6 +310,13 @@ pub struct Flow {
     pub end_of_program: bool,
     pub barrier: bool,
     pub fetches: Vec<Fetch>,
+}
+
+impl Flow {
+    /// Where each of its fetches is.
+    pub fn words(&self) -> impl Iterator<Item = usize> {
+        (0..self.fetches.len()).map(|index| self.address as usize + 2 * index)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,6 +5,7 @@ use super::*;
 use crate::error::{FileId, Loc, Result, Warning};
 use crate::ir::{Binding, Visibility};
 use crate::isa::gcn::{Assembler, Instruction, Statement, check_instruction, integer, is_branch_mnemonic, statements};
+use crate::object::SourceLine;
 use crate::syntax::Scanner;
 use crate::tables::{find_chip, gcn};
 use hashbrown::HashMap;
@@ -14,7 +15,7 @@ const MAX_SECTION_BYTES: u64 = 1 << 32;
 const MAX_STORED_BYTES: u64 = 1 << 28;
 const MAX_ALIGN_LOG2: u64 = 16;
 /// They say nothing that an object of ours holds.
-const IGNORED: [&str; 7] = [".ident", ".file", ".addrsig", ".addrsig_sym", ".set", ".loc", ".local"];
+const IGNORED: [&str; 5] = [".ident", ".addrsig", ".addrsig_sym", ".set", ".local"];
 const IGNORED_SECTIONS: [&str; 2] = [".AMDGPU.", ".note.GNU-stack"];
 
 /// `None` is the text.
@@ -50,6 +51,8 @@ struct Reader {
     fixups: Vec<Fixup>,
     descriptors: Vec<(String, Descriptor, Loc)>,
     metadata: Option<Metadata>,
+    /// The paths of `.file`, by their numbers.
+    files: HashMap<u64, String>,
     warnings: Vec<Warning>,
 }
 
@@ -94,7 +97,7 @@ fn with_addend(text: &str) -> (&str, i64) {
 
 /// The object, and what it has no place for.
 pub fn assemble(text: &str, file: FileId, chip: &'static Chip) -> Result<(CodeObject, Vec<Warning>)> {
-    let (symbols, names, fixups, descriptors, metadata, warnings) = Default::default();
+    let (symbols, names, fixups, descriptors, metadata, files, warnings) = Default::default();
     let (object, assembler) = (CodeObject::new(chip, CodeObjectVersion::default()), Assembler::new(chip));
     let mut reader = Reader {
         object,
@@ -106,6 +109,7 @@ pub fn assemble(text: &str, file: FileId, chip: &'static Chip) -> Result<(CodeOb
         fixups,
         descriptors,
         metadata,
+        files,
         warnings,
     };
     let mut lines = text
@@ -291,10 +295,33 @@ impl Reader {
                 }
             }
             ".amdhsa_code_object_version" => self.object.version = CodeObjectVersion::new(count(rest, 99)? as u32)?,
+            ".file" if !rest.starts_with('"') => self.name_file(rest)?,
+            ".file" => {}
+            ".loc" => self.source_line(rest)?,
             ".chip" => return Err(format!("this is assembly for TeraScale, not for {}", self.object.chip.name)),
             _ if word == ".amdgcn_target" || IGNORED.contains(&word) => {}
             _ => return Err(format!("the directive '{word}' is unknown, or not supported")),
         }
+        Ok(())
+    }
+
+    /// `NUMBER "FOLDER" "NAME"`, where the folder may be left out.
+    fn name_file(&mut self, rest: &str) -> Result<(), String> {
+        let (number, rest) = rest.split_once(char::is_whitespace).ok_or("expected a number and a path")?;
+        let strings = regex_lite::Regex::new(r#""(\\.|[^"\\])*""#).expect("the pattern is right");
+        let path = strings.find_iter(rest).take(2).map(|part| name_of(part.as_str()));
+        let path = path.collect::<Result<std::path::PathBuf, _>>()?;
+        self.files.insert(count(number, u32::MAX.into())?, path.display().to_string());
+        Ok(())
+    }
+
+    /// `FILE LINE COLUMN`. Any words after those are hints for a debugger.
+    fn source_line(&mut self, rest: &str) -> Result<(), String> {
+        let mut words = rest.split_whitespace().map(|word| count(word, u32::MAX.into()));
+        let mut next = || words.next().unwrap_or_else(|| Err("expected a file's number and a line".to_owned()));
+        let (file, line, column) = (next()?, next()? as u32, next().unwrap_or(0) as u32);
+        let path = self.files.get(&file).ok_or_else(|| format!("no '.file' has the number {file}"))?;
+        self.object.lines.push(self.object.text.len(), Some(SourceLine { path, line, column }));
         Ok(())
     }
 

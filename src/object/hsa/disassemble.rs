@@ -4,6 +4,7 @@ use super::*;
 use crate::ir::{Binding, Visibility};
 use crate::isa::encoding_comment;
 use crate::isa::gcn::{Program, print};
+use crate::object::SourceLine;
 use crate::tables::{feature, gcn};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,11 +14,17 @@ use std::fmt::Write;
 fn symbol(name: &str) -> String {
     let is_plain = name.starts_with(|c: char| !c.is_ascii_digit())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.".contains(&byte));
-    if is_plain {
-        name.to_owned()
-    } else {
-        format!("\"{}\"", name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
-    }
+    if is_plain { name.to_owned() } else { quoted(name) }
+}
+
+fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n").replace('\r', "\\r"))
+}
+
+fn print_source_line(lines: &LineTable, source: Option<SourceLine>, out: &mut String) {
+    let Some(source) = source else { return *out += "\t.loc 1 0 0\n" };
+    let file = 1 + lines.files().iter().take_while(|path| *path != source.path).count();
+    let _ = writeln!(out, "\t.loc {file} {} {} ; {source}", source.line, source.column);
 }
 
 fn label(object: &CodeObject, target: Target) -> String {
@@ -41,12 +48,18 @@ pub fn disassemble(object: &CodeObject, shows_encoding: bool) -> Result<String, 
     let (chip, program) = (object.chip, Program::decode(&object.text, object.chip)?);
     let (target, version) = (object.target(), object.version as u32);
     let mut out = format!("\t.amdgcn_target \"{target}\"\n\t.amdhsa_code_object_version {version}\n\t.text\n");
+    object
+        .lines
+        .files()
+        .iter()
+        .zip(1..)
+        .for_each(|(path, number)| _ = writeln!(out, "\t.file {number} {}", quoted(path)));
     if object.sections.iter().flat_map(|section| &section.relocations).any(|to| to.target == Target::Text) {
         let _ = writeln!(out, "{}:", label(object, Target::Text));
     }
     let references = BTreeMap::from_iter(object.references.iter().map(|to| (to.offset as usize + 4, to)));
     let targets = BTreeSet::from_iter((0..program.instructions.len()).filter_map(|index| program.target(index)));
-    let mut is_padding = false;
+    let (mut is_padding, mut source) = (false, None);
     for (index, instruction) in program.instructions.iter().enumerate() {
         let (start, end) = (program.offsets[index], program.offsets[index + 1]);
         for kernel in object.kernels.iter().filter(|kernel| kernel.code.start == start) {
@@ -62,6 +75,9 @@ pub fn disassemble(object: &CodeObject, shows_encoding: bool) -> Result<String, 
         }
         if targets.contains(&index) {
             let _ = writeln!(out, ".L{start:x}:");
+        }
+        if std::mem::replace(&mut source, object.lines.at(start)) != source {
+            print_source_line(&object.lines, source, &mut out);
         }
         let reference = references.get(&end).filter(|_| instruction.has_literal()).map(|to| {
             let half = if to.kind == RelocationKind::RelativeHigh { "hi" } else { "lo" };

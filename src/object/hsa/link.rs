@@ -79,11 +79,13 @@ impl CodeObject {
         sections.extend(writable.iter().map(|&index| (index, self.reserve_section(&mut writer, index))));
         let writable_size = writer.reserved_len() - dynamic;
         let comment = Placed::comment(&mut writer);
-        let symtab = SymbolTable::reserve(&mut writer, all_symbols)?;
 
         // Each segment has pages of its own, and lies in them as it does in the file.
         let after = |end: u64, offset: u64, page: u64| end.next_multiple_of(page) + offset % page;
         (note.address, text.address) = (note.offset, after(read_only_end, text.offset, PAGE));
+        let debug = self.lines.to_dwarf(text.address, self.text.len(), 8);
+        let debug = Vec::from_iter(debug.iter().map(|section| (Placed::debug(&mut writer, section), section.bytes())));
+        let symtab = SymbolTable::reserve(&mut writer, all_symbols)?;
         let page = writable.iter().map(|&index| self.sections[index].align).fold(PAGE, u64::max);
         let (dynamic_address, dynamic_size) =
             (after(text.address + text.size, dynamic, page), 16 * entries.len() as u64);
@@ -160,6 +162,7 @@ impl CodeObject {
         entries.into_iter().try_for_each(|(tag, value)| writer.write_dynamic(tag, value))?;
         behind.iter().for_each(|(index, section)| section.write(&mut writer, &self.section_bytes(*index, None)));
         comment.write(&mut writer, PRODUCER.as_bytes());
+        debug.iter().for_each(|(section, bytes)| section.write(&mut writer, bytes));
         symtab.write(&mut writer, &places);
 
         writer.write_null_section_header();
@@ -176,6 +179,7 @@ impl CodeObject {
         writer.write_dynamic_section_header(dynamic_address);
         behind.iter().for_each(|(_, section)| section.write_header(&mut writer));
         comment.write_header(&mut writer);
+        debug.iter().for_each(|(section, _)| section.write_header(&mut writer));
         symtab.write_headers(&mut writer);
         Ok(bytes)
     }

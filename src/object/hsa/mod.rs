@@ -15,15 +15,15 @@ pub use disassemble::disassemble;
 pub use image::LoadedKernels;
 pub use metadata::*;
 
+use super::{LineTable, PRODUCER};
 use crate::ir::{CodeObjectVersion, Linkage};
 use crate::spec::Chip;
 
 /// Kernels start on multiples of this.
 pub const CODE_ALIGN: usize = 256;
-/// The section `.comment`.
-const PRODUCER: &str = concat!("amdopt ", env!("CARGO_PKG_VERSION"));
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_REL64: u32 = 5;
+const R_AMDGPU_ABS32: u32 = 6;
 const R_AMDGPU_GOTPCREL32_LO: u32 = 8;
 const R_AMDGPU_GOTPCREL32_HI: u32 = 9;
 const R_AMDGPU_REL32_LO: u32 = 10;
@@ -137,6 +137,7 @@ pub struct CodeObject {
     pub variables: Vec<Variable>,
     pub kernels: Vec<Kernel>,
     pub printf_formats: Vec<String>,
+    pub lines: LineTable,
     /// It has been read from a linked file.
     pub is_linked: bool,
 }
@@ -146,7 +147,7 @@ impl CodeObject {
     pub const RODATA: usize = 0;
 
     pub fn new(chip: &'static Chip, version: CodeObjectVersion) -> CodeObject {
-        let (text, references, variables, kernels, printf_formats) = Default::default();
+        let (text, references, variables, kernels, printf_formats, lines) = Default::default();
         CodeObject {
             chip,
             version,
@@ -156,6 +157,7 @@ impl CodeObject {
             variables,
             kernels,
             printf_formats,
+            lines,
             is_linked: false,
         }
     }

@@ -51,6 +51,9 @@ impl CodeObject {
         }
         rodata.bytes.truncate(rodata.size as usize);
         reader.read_relocations()?;
+        let start = file.section_by_name(".text").filter(|_| reader.object.is_linked).map_or(0, |text| text.address());
+        let text = start..start.saturating_add(reader.object.text.len() as u64);
+        reader.object.lines = LineTable::from_dwarf(|name| reader.debug_section(name), text);
         Ok(reader.object)
     }
 }
@@ -99,6 +102,25 @@ impl<'b, 'f> Reader<'b, 'f> {
             if is_first_rodata { sections[CodeObject::RODATA] = own } else { sections.push(own) }
         }
         Ok(())
+    }
+
+    /// With offsets in the text for the addresses that a linker would fill in.
+    fn debug_section(&self, name: &str) -> Option<Vec<u8>> {
+        let section = self.file.section_by_name(name)?;
+        let mut bytes = section.data().ok()?.to_vec();
+        for (offset, relocation) in section.relocations().filter(|_| !self.object.is_linked) {
+            let (RelocationTarget::Symbol(symbol), RelocationFlags::Elf { r_type }) =
+                (relocation.target(), relocation.flags())
+            else {
+                return None;
+            };
+            let symbol = self.file.symbol_by_index(symbol).ok()?;
+            let start = self.place(&symbol).map_or(symbol.address(), |(_, bytes)| bytes.start);
+            let size = if r_type.0 == R_AMDGPU_ABS64 { 8 } else { 4 };
+            let value = start.wrapping_add_signed(relocation.addend()).to_le_bytes();
+            bytes.get_mut(offset as usize..)?.get_mut(..size)?.copy_from_slice(&value[..size]);
+        }
+        Some(bytes)
     }
 
     /// What holds a symbol, and its bytes there.

@@ -2,12 +2,17 @@
 
 use super::*;
 use crate::ir::{Binding, Visibility};
+use crate::object::dwarf::DebugSection;
+use gimli::write::RelocationTarget;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::write::{Result, StringId};
 use object::{Endianness, elf};
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
 const DESCRIPTOR_BYTES: u64 = 64;
+
+/// A relocation as a file has it: its offset, its ELF type, its target and its addend.
+type Entry = (u64, u32, Target, i64);
 
 /// A section with its place in the file, and in memory.
 #[derive(Clone, Copy)]
@@ -49,6 +54,11 @@ impl Placed {
             elf::SHT_PROGBITS,
             elf::SHF_MERGE | elf::SHF_STRINGS,
         )
+    }
+
+    pub fn debug(writer: &mut Writer, section: &DebugSection) -> Placed {
+        let size = section.bytes().len() as u64;
+        Placed::reserve(writer, section.id.name(), size, 1, elf::SHT_PROGBITS, elf::SectionFlags(0))
     }
 
     pub fn write(&self, writer: &mut Writer, contents: &[u8]) {
@@ -254,31 +264,48 @@ impl CodeObject {
         self.write_relocatable().map_err(|error| error.to_string())
     }
 
+    /// For the text, each section and each section of DWARF: the name of its table of relocations, and those.
+    fn relocation_tables(&self, debug: &[DebugSection]) -> Vec<(Target, String, Vec<Entry>)> {
+        let entries = |list: &[Relocation]| {
+            let kinds = [R_AMDGPU_REL32_LO, R_AMDGPU_REL32_HI, R_AMDGPU_ABS64];
+            Vec::from_iter(list.iter().map(|own| (own.offset, kinds[own.kind as usize], own.target, own.addend)))
+        };
+        let mut lists = vec![(".text", entries(&self.references))];
+        lists.extend(self.sections.iter().map(|section| (&*section.name, entries(&section.relocations))));
+        lists[1 + Self::RODATA].1.extend(self.kernels.iter().enumerate().map(|(index, kernel)| {
+            let addend = (kernel.code.start + ENTRY_OFFSET) as i64;
+            (self.descriptor_offset(index) + ENTRY_OFFSET as u64, R_AMDGPU_REL64, Target::Text, addend)
+        }));
+        let of_debug = |own: &gimli::write::Relocation| {
+            let section = debug.iter().position(|section| own.target == RelocationTarget::Section(section.id));
+            let target = section.map_or(Target::Text, |index| Target::Section(self.sections.len() + index));
+            (own.offset as u64, if own.size == 8 { R_AMDGPU_ABS64 } else { R_AMDGPU_ABS32 }, target, own.addend)
+        };
+        lists.extend(debug.iter().map(|own| (own.id.name(), own.relocations.iter().map(of_debug).collect())));
+        let homes = [Target::Text].into_iter().chain((0..).map(Target::Section));
+        homes.zip(lists).map(|(home, (name, list))| (home, format!(".rela{name}"), list)).collect()
+    }
+
     fn write_relocatable(&self) -> Result<Vec<u8>> {
-        let (note_bytes, mut bytes) = (self.note(), Vec::new());
-        let relocated = [(Target::Text, ".text", &self.references)].into_iter();
-        let sections =
-            self.sections.iter().enumerate().map(|(index, own)| (Target::Section(index), &*own.name, &own.relocations));
-        let lists =
-            Vec::from_iter(relocated.chain(sections).map(|(home, name, list)| (home, format!(".rela{name}"), list)));
+        let (note_bytes, debug, mut bytes) = (self.note(), self.lines.to_dwarf(0, self.text.len(), 8), Vec::new());
+        let lists = self.relocation_tables(&debug);
         let of_section = |&(home, ..): &(Target, _, _)| {
             let (linkage, kind) = (Linkage::INTERNAL, elf::STT_SECTION);
             Symbol { name: b"", linkage, kind, home: Some(home), offset: 0, size: 0, stands_for: Some(home) }
         };
         let symbols = lists.iter().map(of_section).chain(self.symbols()).collect();
-        let descriptors_in = |home: Target| if home == Target::Section(Self::RODATA) { &self.kernels[..] } else { &[] };
 
         let mut writer = Writer::new(Endianness::Little, true, &mut bytes);
         writer.reserve_file_header();
         let text = self.reserve_text(&mut writer);
-        let places = Places {
-            text,
-            sections: (0..self.sections.len()).map(|index| self.reserve_section(&mut writer, index)).collect(),
-        };
+        let mut sections =
+            Vec::from_iter((0..self.sections.len()).map(|index| self.reserve_section(&mut writer, index)));
+        sections.extend(debug.iter().map(|section| Placed::debug(&mut writer, section)));
+        let places = Places { text, sections };
         let (note, comment) = (Placed::note(&mut writer, &note_bytes), Placed::comment(&mut writer));
         let mut tables = Vec::new();
-        for ((home, name, list), section) in lists.iter().zip([&text].into_iter().chain(&places.sections)) {
-            let count = list.len() + descriptors_in(*home).len();
+        for ((_, name, list), section) in lists.iter().zip([&text].into_iter().chain(&places.sections)) {
+            let count = list.len();
             if count != 0 {
                 writer.reserve_section_index();
                 tables.push((
@@ -295,28 +322,17 @@ impl CodeObject {
 
         self.write_header(&mut writer, elf::ET_REL)?;
         text.write(&mut writer, &self.text);
-        places
-            .sections
-            .iter()
+        let (own, of_debug) = places.sections.split_at(self.sections.len());
+        own.iter()
             .enumerate()
             .for_each(|(index, section)| section.write(&mut writer, &self.section_bytes(index, None)));
+        of_debug.iter().zip(&debug).for_each(|(placed, section)| placed.write(&mut writer, section.bytes()));
         note.write(&mut writer, &note_bytes);
         comment.write(&mut writer, PRODUCER.as_bytes());
-        for (home, _, list) in &lists {
-            let own = list.iter().map(|&Relocation { offset, kind, target, addend }| {
-                (offset, [R_AMDGPU_REL32_LO, R_AMDGPU_REL32_HI, R_AMDGPU_ABS64][kind as usize], target, addend)
-            });
-            let entries = descriptors_in(*home).iter().enumerate().map(|(index, kernel)| {
-                let addend = (kernel.code.start + ENTRY_OFFSET) as i64;
-                (self.descriptor_offset(index) + ENTRY_OFFSET as u64, R_AMDGPU_REL64, Target::Text, addend)
-            });
-            for (r_offset, kind, target, r_addend) in own.chain(entries) {
-                writer.write_align_relocation();
-                writer.write_relocation(
-                    true,
-                    &Rel { r_offset, r_sym: numbers[&target], r_type: elf::RelocationType(kind), r_addend },
-                );
-            }
+        for &(r_offset, kind, target, r_addend) in lists.iter().flat_map(|(.., list)| list) {
+            let (r_sym, r_type) = (numbers[&target], elf::RelocationType(kind));
+            writer.write_align_relocation();
+            writer.write_relocation(true, &Rel { r_offset, r_sym, r_type, r_addend });
         }
         symtab.write(&mut writer, &places);
         writer.write_null_section_header();

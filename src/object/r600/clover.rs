@@ -161,10 +161,15 @@ impl Container {
         self.sections.iter().find(|section| section.kind == section::LIBRARY).map(|section| &section.data[..])
     }
 
-    pub fn to_object(&self) -> Result<Object, String> {
+    /// The objects that Mesa loads one by one.
+    pub fn parts(&self) -> impl Iterator<Item = Result<Object, String>> {
         let code = self.sections.iter().filter(|section| section.kind == section::EXECUTABLE);
         // An ELF file comes after its length.
-        let mut parts = code.map(|section| Object::read(section.data.get(4..).unwrap_or_default()));
+        code.map(|section| Object::read(section.data.get(4..).unwrap_or_default()))
+    }
+
+    pub fn to_object(&self) -> Result<Object, String> {
+        let mut parts = self.parts();
         let mut object = parts.next().ok_or("this binary of Clover's has no machine code")??;
         for part in parts {
             let part = part?;

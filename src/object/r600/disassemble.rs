@@ -23,10 +23,17 @@ impl Object {
             let (name, code) = (symbol(&kernel.name), &self.text[kernel.code.clone()]);
             let program = Program::decode(code, self.chip).map_err(|reason| format!("{name}: {reason}"))?;
             lines.push(directive(&name, kernel.resources));
-            lines.extend(program.lines(self.chip).into_iter().map(|(text, words)| match shows_encoding {
-                true => format!("{text:<64}{}", encoding_comment(&code[8 * words.start..8 * words.end])),
-                false => text,
-            }));
+            let mut last = None;
+            for (text, words) in program.lines(self.chip) {
+                let source = self.lines.at(kernel.code.start + 8 * words.start);
+                if std::mem::replace(&mut last, source) != source {
+                    lines.extend(source.map(|source| format!("; {source}")));
+                }
+                lines.push(match shows_encoding {
+                    true => format!("{text:<64}{}", encoding_comment(&code[8 * words.start..8 * words.end])),
+                    false => text,
+                });
+            }
         }
         Ok(lines.join("\n") + "\n")
     }

@@ -8,6 +8,7 @@ pub mod gsh;
 mod read;
 mod write;
 
+use super::LineTable;
 use crate::isa::r600::Resources;
 use crate::spec::Chip;
 
@@ -35,6 +36,7 @@ pub struct Object {
     /// Code and constant tables, with any relocations applied for a load at address 0.
     pub text: Vec<u8>,
     pub kernels: Vec<Kernel>,
+    pub lines: LineTable,
     /// It has been read from Clover's container, and so is launched as Clover would.
     pub is_for_clover: bool,
 }
@@ -42,7 +44,7 @@ pub struct Object {
 impl Object {
     /// With no kernel yet.
     pub fn new(chip: &'static Chip, tables: Vec<u8>) -> Object {
-        Object { chip, text: tables, kernels: Vec::new(), is_for_clover: false }
+        Object { chip, text: tables, kernels: Vec::new(), lines: LineTable::default(), is_for_clover: false }
     }
 
     /// What comes before the first kernel.
@@ -52,13 +54,16 @@ impl Object {
 
     /// Takes in a kernel of an object with the same tables.
     pub fn adopt(&mut self, other: &Object, kernel: &Kernel) {
-        self.add(kernel.name.clone(), &other.text[kernel.code.clone()], kernel.resources);
+        let start = self.add(kernel.name.clone(), &other.text[kernel.code.clone()], kernel.resources);
+        self.lines.adopt(&other.lines, kernel.code.clone(), start);
     }
 
-    pub fn add(&mut self, name: String, code: &[u8], resources: Resources) {
+    /// Returns where it starts.
+    pub fn add(&mut self, name: String, code: &[u8], resources: Resources) -> usize {
         let start = self.text.len().next_multiple_of(CODE_ALIGN);
         self.text.resize(start, 0);
         self.text.extend(code);
         self.kernels.push(Kernel { name, code: start..self.text.len(), resources });
+        start
     }
 }

@@ -18,16 +18,19 @@ impl Object {
         let chip = CHIPS.iter().find(is_for).ok_or("this object is for none of the chips that --mcpu=help lists")?;
         let section = |name: &str| file.section_by_name(name).ok_or(format!("this object has no section {name}"));
 
-        let mut text = section(".text")?.data().map_err(malformed)?.to_vec();
-        for (offset, relocation) in section(".text")?.relocations() {
-            let RelocationTarget::Symbol(symbol) = relocation.target() else { continue };
-            let address = file.symbol_by_index(symbol).map_err(malformed)?.address() as u32;
-            let dword = text
-                .get_mut(offset as usize..)
-                .and_then(<[u8]>::first_chunk_mut)
-                .ok_or("a relocation lies outside .text")?;
-            *dword = u32::from_le_bytes(*dword).wrapping_add(address).to_le_bytes();
-        }
+        let relocated = |name: &str| {
+            let mut bytes = section(name)?.data().map_err(malformed)?.to_vec();
+            for (offset, relocation) in section(name)?.relocations() {
+                let RelocationTarget::Symbol(symbol) = relocation.target() else { continue };
+                let address = file.symbol_by_index(symbol).map_err(malformed)?.address() as u32;
+                let dword = bytes.get_mut(offset as usize..).and_then(<[u8]>::first_chunk_mut);
+                let dword = dword.ok_or_else(|| format!("a relocation lies outside {name}"))?;
+                *dword = u32::from_le_bytes(*dword).wrapping_add(address).to_le_bytes();
+            }
+            Ok::<_, String>(bytes)
+        };
+        let text = relocated(".text")?;
+        let lines = LineTable::from_dwarf(|name| relocated(name).ok(), 0..text.len() as u64);
 
         let pairs = section(CONFIG_SECTION)?.data().map_err(malformed)?.as_chunks::<8>().0;
         let pairs = pairs.iter().map(|&pair| u64::from_le_bytes(pair)).map(|pair| (pair as u32, (pair >> 32) as u32));
@@ -45,6 +48,6 @@ impl Object {
             code: symbol.address() as usize..(symbol.address() + symbol.size()) as usize,
             resources,
         });
-        Ok(Object { kernels: kernels.collect(), ..Object::new(chip, text) })
+        Ok(Object { kernels: kernels.collect(), lines, ..Object::new(chip, text) })
     }
 }

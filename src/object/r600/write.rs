@@ -10,21 +10,23 @@ impl Object {
         let needed = Resources::pairs_needed(all.clone(), self.chip);
         let pairs = all.flat_map(|resources| resources.config_with(needed, self.chip));
         let config: Vec<u8> = pairs.flat_map(<[u32; 2]>::from).flat_map(u32::to_le_bytes).collect();
-        let sections = [
-            (".text", &self.text, CODE_ALIGN as u64, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
+        let debug = self.lines.to_dwarf(0, self.text.len(), 4);
+        let mut sections = vec![
+            (".text", &self.text[..], CODE_ALIGN as u64, elf::SHF_ALLOC | elf::SHF_EXECINSTR),
             (CONFIG_SECTION, &config, 4, elf::SectionFlags(0)),
         ];
+        sections.extend(debug.iter().map(|section| (section.id.name(), section.bytes(), 1, elf::SectionFlags(0))));
         let mut bytes = Vec::new();
         let mut writer = Writer::new(Endianness::Little, false, &mut bytes);
 
         writer.reserve_file_header();
-        let reserved = sections.map(|(name, contents, align, _)| {
+        let reserved = Vec::from_iter(sections.iter().map(|&(name, contents, align, _)| {
             (
                 writer.reserve_section_index(),
                 writer.add_section_name(name.as_bytes()),
                 writer.reserve(contents.len() as u64, align),
             )
-        });
+        }));
         let text_index = reserved[0].0;
         let names = self.kernels.iter().map(|kernel| {
             writer.reserve_symbol_index(Some(text_index));
@@ -47,7 +49,7 @@ impl Object {
             e_entry: 0,
             e_flags: elf::FileFlags(self.chip.elf_flags),
         })?;
-        for (_, contents, align, _) in sections {
+        for &(_, contents, align, _) in &sections {
             writer.write_align(align);
             writer.write(contents);
         }

@@ -14,9 +14,9 @@ const FETCH_LATENCY: u32 = 8;
 pub struct Node {
     pub op: OpId,
     pub engine: Engine,
-    pub successors: EdgeList,
+    pub successors: Head,
     /// The successors that may share this node's group: they only overwrite what this one reads.
-    pub sharers: EdgeList,
+    pub sharers: Head,
     pub waiting_for: u32,
     /// The next node comes right after this one. It reads the LDS queue or AR, or is the rest of a sample with gradients.
     pub leads: bool,
@@ -30,33 +30,8 @@ pub struct Node {
     pub due: u32,
 }
 
-/// A linked list of nodes in [`Edges`]: 0 if it is empty, or else one more than the index of its first edge.
-#[derive(Clone, Copy, Default)]
-pub struct EdgeList(u32);
-
-/// Each with its node, and the rest of its list.
-pub struct Edges(Vec<(u32, EdgeList)>);
-
-impl Edges {
-    #[inline]
-    fn push(&mut self, list: &mut EdgeList, node: u32) {
-        self.0.push((node, *list));
-        *list = EdgeList(self.0.len() as u32);
-    }
-
-    /// Takes the first node off a list.
-    #[inline]
-    pub fn next(&self, list: &mut EdgeList) -> Option<u32> {
-        let &(node, rest) = self.0.get((list.0 as usize).wrapping_sub(1))?;
-        *list = rest;
-        Some(node)
-    }
-
-    #[inline]
-    fn nodes(&self, mut list: EdgeList) -> impl Iterator<Item = usize> {
-        std::iter::from_fn(move || self.next(&mut list).map(|node| node as usize))
-    }
-}
+/// The nodes at the ends of each node's edges.
+pub type Edges = Lists<u32>;
 
 /// To a cell, or to memory.
 #[derive(Clone, Default)]
@@ -163,7 +138,7 @@ impl Bundler<'_, '_> {
     pub(super) fn dependences(&mut self, run: &[OpId]) -> (Vec<Node>, Edges) {
         let (f, first) = (&*self.b.f, self.nodes_so_far);
         self.nodes_so_far += run.len() as u32;
-        let (nodes, edges) = (Vec::with_capacity(run.len()), Edges(Vec::with_capacity(2 * run.len())));
+        let (nodes, edges) = (Vec::with_capacity(run.len()), Edges::with_capacity(2 * run.len()));
         let mut dag = Dag { nodes, edges, leaders: 0, histories: Default::default() };
         let mut shared_cells = HashMap::<Value, Accesses>::new();
         for (&id, index) in run.iter().zip(0..) {
@@ -174,8 +149,8 @@ impl Bundler<'_, '_> {
             dag.nodes.push(Node {
                 op: id,
                 engine: engine(op),
-                successors: EdgeList::default(),
-                sharers: EdgeList::default(),
+                successors: Head::default(),
+                sharers: Head::default(),
                 waiting_for: 0,
                 leads,
                 is_final: row.form == Form::Alu && row.has_effect(),
@@ -219,7 +194,11 @@ fn prioritize(f: &Function, nodes: &mut [Node], edges: &Edges) {
         let level = level + u32::from(engine == Engine::Fetch);
         if level > 0 {
             let raise = |successor: usize| nodes[successor].level = nodes[successor].level.max(level);
-            edges.nodes(successors).chain(edges.nodes(sharers)).for_each(raise);
+            edges
+                .iter(successors)
+                .map(|node| node as usize)
+                .chain(edges.iter(sharers).map(|node| node as usize))
+                .for_each(raise);
         }
     }
     for index in (0..nodes.len()).rev() {
@@ -234,8 +213,8 @@ fn prioritize(f: &Function, nodes: &mut [Node], edges: &Edges) {
             height = height.max(successor.height + distance);
             due = due.min(if successor.engine == Engine::Fetch { successor.level } else { successor.due });
         };
-        edges.nodes(node.successors).for_each(|successor| meet(&nodes[successor], latency));
-        edges.nodes(node.sharers).for_each(|successor| meet(&nodes[successor], 0));
+        edges.iter(node.successors).map(|node| node as usize).for_each(|successor| meet(&nodes[successor], latency));
+        edges.iter(node.sharers).map(|node| node as usize).for_each(|successor| meet(&nodes[successor], 0));
         (nodes[index].height, nodes[index].due) = (height, due);
     }
 }

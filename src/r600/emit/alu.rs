@@ -45,15 +45,13 @@ impl Emitter<'_, '_> {
                     Unit::ThreeSlots => 0..alu.channel.max(2) + 1,
                     Unit::FourSlots => 0..4,
                     _ => {
-                        group.ops.push(alu);
+                        self.add(group, alu, op);
                         continue;
                     }
                 };
-                group.ops.extend(copies.map(|channel| Alu {
-                    channel,
-                    writes: alu.writes && channel == alu.channel,
-                    ..alu
-                }));
+                for channel in copies {
+                    self.add(group, Alu { channel, writes: alu.writes && channel == alu.channel, ..alu }, op);
+                }
             }
             if group.literals.len() % 2 == 1 {
                 group.literals.push(0);
@@ -86,7 +84,15 @@ impl Emitter<'_, '_> {
                 };
             }
             self.resources.dx10_clamp |= alu.clamp;
-            group.ops.push(alu);
+            self.add(group, alu, op);
+        }
+    }
+
+    #[inline]
+    fn add(&mut self, group: &mut Group, alu: Alu, op: &Op) {
+        group.ops.push(alu);
+        if let Some(sources) = &mut self.sources {
+            sources.alus.push(op.loc);
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod alu;
 mod predication;
+mod sources;
 mod transfers;
 
 use super::bundle::DWORDS_PER_LOCK;
@@ -15,15 +16,17 @@ use crate::isa::r600::*;
 use crate::object::r600::Object;
 use crate::spec::{Generation, OpCode, Space, Unit};
 use crate::tables::{feature, generic};
+use sources::Sources;
 
 const MAX_POPS: u8 = 7;
 
 /// With `checks`, each program must pass the rules of the hardware.
-pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object> {
+pub fn emit(module: &Module, chip: &'static Chip, checks: bool, has_lines: bool) -> Result<Object> {
     let tables = module.globals.iter().find(|global| global.space == Space::Table);
     let mut object = Object::new(chip, tables.map_or(Vec::new(), |tables| tables.data.clone()));
     for f in &module.functions {
-        let (program, resources) = emit_kernel(f, chip)?;
+        let (program, resources, sources) = emit_kernel(f, chip, has_lines.then(Sources::default))?;
+        let locs = sources.map(|sources| sources.by_offset(&program));
         let code = program.encode(chip);
         if checks {
             let decoded = Program::decode(&code, chip).map_err(|reason| f.loc.error(format!("encoding: {reason}")))?;
@@ -31,12 +34,13 @@ pub fn emit(module: &Module, chip: &'static Chip, checks: bool) -> Result<Object
                 .first()
                 .map_or(Ok(()), |violation| f.loc.fail(format!("bundling: {violation}")))?;
         }
-        object.add(f.name.to_owned(), &code, resources);
+        let start = object.add(f.name.to_owned(), &code, resources);
+        locs.into_iter().for_each(|locs| object.lines.add_kernel(start, f.loc, locs));
     }
     Ok(object)
 }
 
-fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
+fn emit_kernel(f: &Function, chip: &Chip, sources: Option<Sources>) -> Result<(Program, Resources, Option<Sources>)> {
     if f.frame.scratch_dwords > 0 && chip.has(feature::GX2) {
         return f.loc.fail("this needs scratch memory for its arrays or its values, and GX2 sets up none");
     }
@@ -53,11 +57,11 @@ fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
         uniform_registers: f.attrs.has(Key::UniformRegisters),
         ..Resources::default()
     };
-    let mut emitter =
-        Emitter { f, chip, cf: Vec::new(), resources, loops: 0, pushes: 0, jumps: Vec::new(), landings: Vec::new() };
+    let (cf, jumps, landings) = Default::default();
+    let mut emitter = Emitter { f, chip, cf, resources, loops: 0, pushes: 0, jumps, landings, sources };
     emitter.cf.extend(fetches_vertices.then(|| flow(r600::CALL_FS, 0, 0)));
     emitter.block(f.entry(), true);
-    let Emitter { mut cf, resources, .. } = emitter;
+    let Emitter { mut cf, resources, sources, .. } = emitter;
     let mut kinds_done = [false; 4];
     for cf in cf.iter_mut().rev() {
         if let Cf::Export(export) = cf
@@ -77,7 +81,7 @@ fn emit_kernel(f: &Function, chip: &Chip) -> Result<(Program, Resources)> {
     }
     let mut program = Program { cf };
     program.lay_out();
-    Ok((program, resources))
+    Ok((program, resources, sources))
 }
 
 fn flow(op: OpCode, address: usize, pop_count: u8) -> Cf {
@@ -95,6 +99,8 @@ struct Emitter<'e, 'a> {
     jumps: Vec<usize>,
     /// The jumps that land past the last pop, from the innermost.
     landings: Vec<usize>,
+    /// Only for a line table.
+    sources: Option<Sources>,
 }
 
 impl Emitter<'_, '_> {
@@ -127,7 +133,7 @@ impl Emitter<'_, '_> {
                     self.jumps.push(self.cf.len());
                     flow(if op.code == generic::BREAK { r600::LOOP_BREAK } else { r600::LOOP_CONTINUE }, 0, 0)
                 }
-                generic::IF if self.predicate(op).is_some() => continue,
+                generic::IF if self.predicate(op) => continue,
                 generic::IF => self.conditional(op),
                 generic::LOOP => self.repeat(op),
                 _ if engine(op) == Engine::ControlFlow => Cf::Write(self.write(op)),

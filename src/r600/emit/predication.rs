@@ -40,8 +40,15 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Nothing if the `if` needs its jumps.
-    pub(super) fn predicate(&mut self, op: &Op) -> Option<()> {
+    /// False if the `if` needs its jumps.
+    pub(super) fn predicate(&mut self, op: &Op) -> bool {
+        let noted = self.sources.as_ref().map_or(0, |sources| sources.alus.len());
+        let is_done = self.join_arms(op).is_some();
+        self.sources.iter_mut().filter(|_| !is_done).for_each(|sources| sources.alus.truncate(noted));
+        is_done
+    }
+
+    fn join_arms(&mut self, op: &Op) -> Option<()> {
         let f = self.f;
         let arm = |index: usize| f.blocks[op.blocks[index]].ops.iter().map(|&op| &f.ops[op]);
         let is_idle = |op: &Op| op.code == generic::YIELD || op.code.row().form == Form::Source;

@@ -37,11 +37,13 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn export(&mut self, op: &Op) -> Export {
+        self.sources.iter_mut().for_each(|sources| sources.writes.push(op.loc));
         let (kind, base) = (self.f.immediate(op.operands[0]) as u8 % 4, self.f.immediate(op.operands[1]) as u16);
         Export::new(op.code, kind, base, self.swizzle(op))
     }
 
     fn fetch(&mut self, op: &Op) -> Fetch {
+        self.sources.iter_mut().for_each(|sources| sources.fetches.push(op.loc));
         let (f, resources) = (self.f, self.resources);
         let immediate = |index: usize| f.immediate(op.operands[index]);
         let (source, source_channel) = register_address(op).map_or((0, 0), |index| self.place(op.operands[index]));
@@ -78,6 +80,7 @@ impl Emitter<'_, '_> {
     }
 
     pub(super) fn write(&mut self, op: &Op) -> Write {
+        self.sources.iter_mut().for_each(|sources| sources.writes.push(op.loc));
         let is_read = is_read_by_export(op, self.chip);
         let write = Write::new(op.code, is_read || op.flags.contains(Flags::ACK), self.chip, &self.resources);
         let data = if is_read {

@@ -200,7 +200,10 @@ impl Code {
         let absolute = |offset: usize| kernel.base + offset as u64;
         let (program, unknown) =
             Program::reachable((address - kernel.base) as usize, kernel.chip, |at| fetch(memory, absolute(at)))?;
-        self.violations.extend(check(&program, kernel.chip));
+        for mut violation in check(&program, kernel.chip) {
+            violation.place += &kernel.source_note(program.offsets[violation.number]);
+            self.violations.push(violation);
+        }
         let first = self.instructions.len();
         self.instructions.reserve(program.instructions.len());
         self.indices.reserve(program.instructions.len());

@@ -27,6 +27,7 @@ use super::races::Races;
 use super::schedule::run_groups;
 use super::{Conditions, Fault, Report, Stats, require};
 use crate::isa::Violation;
+use crate::object::LineTable;
 use crate::object::hsa::{CODE_ALIGN, Descriptor, KernelMetadata, Setting, extra_sgprs};
 use crate::spec::Chip;
 use crate::tables::feature;
@@ -64,6 +65,16 @@ pub struct LoadedKernel<'k> {
     pub base: u64,
     /// ROCr's own kernels have none.
     pub metadata: Option<&'k KernelMetadata>,
+    /// With the address of the text that they are about.
+    pub lines: (&'k LineTable, u64),
+}
+
+impl LoadedKernel<'_> {
+    /// Names the source of the instruction at this offset from the base, if that is known.
+    fn source_note(&self, offset: usize) -> String {
+        let (lines, text) = self.lines;
+        (self.base + offset as u64).checked_sub(text).map_or(String::new(), |offset| lines.note(offset as usize))
+    }
 }
 
 /// What an AQL dispatch packet says, and where it is.

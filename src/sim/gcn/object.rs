@@ -35,7 +35,14 @@ pub fn simulate(
         kernarg: pointers.kernarg,
     };
     let entry = base + kernel.code.start as u64;
-    let kernel = LoadedKernel { chip: object.chip, descriptor, entry, base, metadata: Some(metadata) };
+    let kernel = LoadedKernel {
+        chip: object.chip,
+        descriptor,
+        entry,
+        base,
+        metadata: Some(metadata),
+        lines: (&object.lines, base),
+    };
     let mut report = dispatch(&kernel, &packet, &mut memory, &mut Code::default(), conditions)?;
     report.warnings.extend(memory.finish(launch, conditions.allows_overrun)?);
     Ok(report)

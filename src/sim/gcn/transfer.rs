@@ -142,7 +142,8 @@ impl LaneView<'_, '_> {
         };
         let bytes = fetch(core.global, core.kernel.base + earlier.site as u64);
         let text = Decoder::new(core.chip).decode(&bytes).map(|instruction| print(&instruction, core.chip, None));
-        let site = format!("{:#x} `{}`", earlier.site, text.unwrap_or_default());
+        let site =
+            format!("{:#x} `{}`{}", earlier.site, text.unwrap_or_default(), core.kernel.source_note(earlier.site));
         Err(("data-race", describe(self.space, address, writes, &earlier, &site)))
     }
 }

@@ -226,6 +226,7 @@ impl Wave {
         let mut violation = decoded.violation(core.chip, rule, reason);
         let id = self.ids.get(core.lane.unwrap_or(self.exec().trailing_zeros() as usize));
         violation.place += &format!(", in {}", work_item(*id.unwrap_or(&self.ids[0]), self.actor.group));
+        violation.place += &core.kernel.source_note(decoded.offset);
         core.report(violation)
     }
 

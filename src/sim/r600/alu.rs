@@ -77,11 +77,12 @@ impl Wave {
         core.steps += issued;
         let lane_ops = rest.len() as u64 * u64::from(self.active.count_ones());
         core.stats += Stats { issued, lane_ops, cycles: issued * cycles::ALU_GROUP, ..Stats::default() };
+        let mut first_word = clause.address as usize;
         for (index, group) in clause.groups.iter().enumerate() {
             let (mut masks, steps) = ([0; 5], rest.split_off(..group.ops.len()).unwrap_or_default());
             for (position, (step, alu)) in steps.iter().zip(&group.ops).enumerate() {
                 let mask = self.active & [u64::MAX, u64::MAX, !self.predicate, self.predicate][alu.predicate as usize];
-                masks[step.slot] = mask;
+                (masks[step.slot], core.word) = (mask, first_word + position);
                 let instruction = Instruction { clause, group, alu, mask };
                 let outcome = self.compute(core, &mut state, sources, instruction, step, results);
                 core.judge(outcome, || clause.place(at, index, position, chip))?;
@@ -89,12 +90,14 @@ impl Wave {
             for (position, (step, alu)) in steps.iter().zip(&group.ops).enumerate() {
                 let (mask, result) = (masks[step.slot], &results[step.slot]);
                 if step.storage != Storage::Register || alu.relative {
+                    core.word = first_word + position;
                     let outcome = self.commit(core, &mut state, alu, mask, result);
                     core.judge(outcome, || clause.place(at, index, position, chip))?;
                 } else if alu.writes {
                     self.write_register(alu, mask, result);
                 }
             }
+            first_word += group.words();
             std::mem::swap(&mut state.previous, &mut results);
         }
         Ok(())

@@ -6,6 +6,7 @@ use super::in_flight::InFlight;
 use super::wave::{Core, Wave};
 use crate::abi::clover;
 use crate::isa::r600::*;
+use crate::object::LineTable;
 use crate::object::r600::Object;
 use crate::sim::launch::points;
 use crate::sim::memory::{Memory, Objects, filled};
@@ -32,7 +33,7 @@ pub fn simulate(object: &Object, kernel: &str, launch: &mut Launch, conditions: 
     let (is_clover, static_local) = (object.is_for_clover, 4 * resources.lds_dwords);
     let mut memory = Memory::for_r600(launch, if is_clover { 0 } else { static_local }, conditions.garbage)?;
     memory.tables = Objects::single(object.text.clone());
-    let mut core = Core::new(chip, resources, conditions, memory);
+    let mut core = Core { lines: (&object.lines, kernel.code.start), ..Core::new(chip, resources, conditions, memory) };
     if is_clover {
         core.memory.local_end += static_local;
         core.memory.add_clover_scratch(resources.scratch_dwords, conditions.garbage)?;
@@ -58,6 +59,8 @@ pub struct Dispatch<'d> {
     pub arguments: Vec<u8>,
     pub tables: Vec<u8>,
     pub global: &'d mut [u8],
+    /// With where the kernel starts in the text that they are about.
+    pub lines: (&'d LineTable, usize),
 }
 
 impl Dispatch<'_> {
@@ -66,7 +69,8 @@ impl Dispatch<'_> {
         let program = Program::decode_first(self.code, self.chip).map_err(|reason| format!("[encoding] {reason}"))?;
         let mut memory = Memory::with_pool(self.global.to_vec(), 4 * self.resources.lds_dwords);
         (memory.arguments, memory.tables) = (Objects::single(self.arguments), Objects::single(self.tables));
-        let mut core = Core { has_return_buffer: false, ..Core::new(self.chip, self.resources, conditions, memory) };
+        let plain = Core::new(self.chip, self.resources, conditions, memory);
+        let mut core = Core { has_return_buffer: false, lines: self.lines, ..plain };
         run(&mut core, program, self.register_limit, self.group_size, self.group_counts)?;
         self.global.copy_from_slice(core.memory.global.bytes(0u32, self.global.len() as u32).unwrap_or_default());
         Ok(core.warnings.values().map(Violation::to_string).collect())

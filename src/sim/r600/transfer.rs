@@ -72,9 +72,11 @@ impl LaneView<'_, '_> {
     fn check_race(&mut self, space: Space, address: u64, count: u32, writes: bool) -> Result<(), Fault> {
         let Some(&local_id) = self.wave.ids.0.get(self.lane) else { return Ok(()) };
         let actor = Actor { group: self.wave.ids.1, index: self.wave.index };
-        let touch = Touch { actor, local_id, writes, synchronizes: self.is_atomic, site: self.wave.next - 1 };
+        let touch =
+            Touch { actor, local_id, writes, synchronizes: self.is_atomic, site: (self.wave.next - 1, self.core.word) };
         self.core.races.touch(space, address, count, touch).map_or(Ok(()), |earlier| {
-            let reason = describe(space, address, writes, &earlier, &format!("CF {}", earlier.site));
+            let site = format!("CF {}{}", earlier.site.0, self.core.source_note(earlier.site.1));
+            let reason = describe(space, address, writes, &earlier, &site);
             Err(("data-race", format!("{reason} by {}", work_item(local_id, actor.group))))
         })
     }

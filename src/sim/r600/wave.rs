@@ -6,6 +6,7 @@ use super::exported::Exported;
 use super::in_flight::InFlight;
 use crate::isa::r600::*;
 use crate::meaning::vectorized;
+use crate::object::LineTable;
 use crate::sim::memory::{Memory, filled};
 use crate::sim::races::Races;
 use crate::sim::rows::Row;
@@ -41,8 +42,12 @@ pub(super) struct Core<'c> {
     /// Those that are bound apart from a texture.
     pub samplers: &'c [Option<Sampler>],
     pub has_return_buffer: bool,
-    /// An access's site is the number of its control-flow instruction.
-    pub races: Races<usize>,
+    /// An access's site is the number of its control-flow instruction, and its word.
+    pub races: Races<(usize, usize)>,
+    /// With where the program starts in the text that they are about.
+    pub lines: (&'c LineTable, usize),
+    /// That of the instruction at hand.
+    pub word: usize,
     pub warnings: BTreeMap<&'static str, Violation>,
     pub steps: u64,
     pub stats: Stats,
@@ -61,6 +66,8 @@ impl<'c> Core<'c> {
             samplers: &[],
             has_return_buffer: true,
             races: Races::new(),
+            lines: (LineTable::EMPTY, 0),
+            word: 0,
             warnings,
             steps: 0,
             stats: Stats::default(),
@@ -81,7 +88,13 @@ impl<'c> Core<'c> {
 
     #[inline]
     pub fn judge(&mut self, outcome: Result<(), Fault>, place: impl FnOnce() -> String) -> Result<(), Violation> {
-        outcome.or_else(|(rule, reason)| self.report(Violation { rule, reason, number: 0, place: place() }))
+        outcome.or_else(|(rule, reason)| {
+            self.report(Violation { rule, reason, number: 0, place: place() + &self.source_note(self.word) })
+        })
+    }
+
+    pub fn source_note(&self, word: usize) -> String {
+        self.lines.0.note(self.lines.1 + 8 * word)
     }
 }
 
@@ -177,6 +190,7 @@ impl Wave {
             }
             let (at, cf) = (self.next, &code.program.cf[self.next]);
             (self.next, self.has_ended, core.steps) = (at + 1, cf.ends_program(), core.steps + 1);
+            core.word = at;
             core.stats.cycles += cycles::CONTROL_FLOW;
             let outcome = match cf {
                 _ if core.steps > core.conditions.max_steps => {
@@ -208,7 +222,8 @@ impl Wave {
                         core.stats +=
                             Stats { fetches: flow.fetches.len() as u64, cycles: cycles::MEMORY, ..Stats::default() };
                     }
-                    for fetch in &flow.fetches {
+                    for (fetch, word) in flow.fetches.iter().zip(flow.words()) {
+                        core.word = word;
                         let fetched = self.fetch(core, fetch);
                         core.judge(fetched, || format!("CF {at} `{}`", fetch.describe()))?;
                     }

@@ -4,22 +4,26 @@
 //! branches that are decided, shares equal ops and loads, and can walk a loop's body once for each round. All else is left to
 //! the rules. Unrolling makes the indices of private arrays constant, so those are promoted, and the walk starts again.
 
+mod cse;
 mod memory;
 mod rounds;
 mod scoped;
 mod unroll;
+
+pub use cse::cse;
 
 use super::dce;
 use super::promote::promote;
 use crate::ir::*;
 use crate::meaning::{Bounds, Domain, Fact, Facts, Ranges};
 use crate::spec::{Chip, OpCode, Trait};
+use crate::tables::CHIPS;
 use crate::tables::generic::*;
+use cse::Shape;
 use hashbrown::HashMap;
 use memory::Memory;
 use scoped::Scoped;
 use smallvec::SmallVec;
-use std::hash::{Hash, Hasher};
 
 const MAX_WALKS: usize = 4;
 /// A function in which more than one op in this many accesses a plain variable has not been optimized.
@@ -32,17 +36,22 @@ pub fn optimize(f: &mut Function, chip: &Chip, most_unrolled: u32) {
     }
     let chip = f.chip_in_mode(chip);
     for _ in 0..MAX_WALKS {
-        *f = copy(f, &chip, most_unrolled as usize);
+        *f = copy(f, &chip, most_unrolled as usize, true);
         if promote(f) == 0 {
             break;
         }
     }
-    let others = Vec::from_iter(f.attrs.0.iter().copied().filter(|(key, _)| *key != Key::Unoptimized));
-    f.attrs = Attrs(f.arena.alloc_slice_copy(&others));
+    f.remove_attr(Key::Unoptimized);
     dce(f);
 }
 
-fn copy<'a>(source: &Function<'a>, chip: &Chip, most_unrolled: usize) -> Function<'a> {
+/// One walk, of any function, that unrolls nothing. Only ops on floats differ between chips, so without one those stay.
+pub fn canonicalize(f: &mut Function, chip: Option<&Chip>) {
+    *f = copy(f, &f.chip_in_mode(chip.unwrap_or(&CHIPS[0])), 0, chip.is_some());
+    dce(f);
+}
+
+fn copy<'a>(source: &Function<'a>, chip: &Chip, most_unrolled: usize, folds_floats: bool) -> Function<'a> {
     let mut f = source.empty_like(source.ops.len());
     let (entry, mut copies) = (f.entry(), source.values.parallel(Value::default()));
     source.params().iter().zip(f.params()).for_each(|(&old, &new)| copies[old] = new);
@@ -53,6 +62,7 @@ fn copy<'a>(source: &Function<'a>, chip: &Chip, most_unrolled: usize) -> Functio
         b: Builder::new(&mut f, entry),
         chip,
         most_unrolled,
+        folds_floats,
         copies,
         constants: source.values.parallel(None),
         bounds,
@@ -77,32 +87,12 @@ struct End {
     values: Values,
 }
 
-/// All that tells a pure op from another.
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Shape {
-    code: OpCode,
-    operands: [Value; 4],
-    ty: Type,
-    /// Its flags, or what else it depends on.
-    detail: u32,
-}
-
-impl Hash for Shape {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let [a, b, c, d] = self.operands.map(|operand| u64::from(operand.0));
-        state.write_u64(a << 32 | b);
-        state.write_u64(
-            (c ^ d << 16 ^ u64::from(self.detail)) << 32 | (self.code.index() as u64) << 8 | u64::from(self.ty.bits),
-        );
-    }
-}
-
 struct Walk<'w, 'a> {
     source: &'w Function<'a>,
     b: Builder<'w, 'a>,
     chip: &'w Chip,
     most_unrolled: usize,
+    folds_floats: bool,
     copies: Table<Value, Value>,
     /// By the source's, the constants that have been copied.
     constants: Table<Value, Option<Value>>,
@@ -248,6 +238,7 @@ impl<'a> Walk<'_, 'a> {
     fn evaluate(&self, op: &Op, operands: &[Bounds]) -> Option<Bounds> {
         let (row, ty, mut ranges) = (op.code.row(), self.source.ty(op.result()), Ranges(Facts(self.chip)));
         let is_constant = |bounds: &Bounds| matches!(bounds.fact, Fact::Constant(_));
+        let has_floats = || ty.is_float || op.operands.iter().any(|&operand| self.source.ty(operand).is_float);
         match (op.code, operands) {
             _ if ty.is_vector() || op.operands.iter().any(|&operand| self.source.ty(operand).is_vector()) => None,
             (LOCAL_ID, [axis]) => {
@@ -263,6 +254,7 @@ impl<'a> Walk<'_, 'a> {
             {
                 None
             }
+            _ if !self.folds_floats && has_floats() => None,
             _ if operands.iter().all(is_constant) => {
                 let mut facts = SmallVec::<[Fact; 4]>::new();
                 operands.iter().for_each(|operand| facts.push(operand.fact));
@@ -271,9 +263,7 @@ impl<'a> Walk<'_, 'a> {
                 };
                 Some(Bounds::exactly(value, ty.bits))
             }
-            _ if ty.is_float || ty.bits > 32 || op.operands.iter().any(|&operand| self.source.ty(operand).is_float) => {
-                None
-            }
+            _ if ty.bits > 32 || has_floats() => None,
             _ if operands.iter().all(|operand| operand.is_nothing()) => None,
             (ADD | SUB | PTRADD | XOR, _) if operands.iter().any(|operand| operand.is_nothing()) => None,
             _ => Some(ranges.apply(op.code, self.source.widths(op), operands)),
@@ -311,15 +301,9 @@ impl<'a> Walk<'_, 'a> {
         if let Some(value) = self.passed_through(op, operands) {
             return value;
         }
-        let (ty, mut padded) = (self.source.ty(op.result()), [Value::default(); 4]);
-        let can_share = operands.len() <= padded.len() && !matches!(op.code, ALLOCA | FREEZE | POISON);
-        padded.iter_mut().zip(operands).for_each(|(place, &operand)| *place = operand);
-        if op.code.row().is(Trait::Commutes) && operands.len() == 2 {
-            padded[..2].sort_unstable();
-        }
-        let shape =
-            Shape { code: op.code, operands: padded, ty, detail: op.attrs.get(Key::Global).unwrap_or(op.flags.bits()) };
-        if let Some(value) = can_share.then(|| self.shared.get(&shape)).flatten() {
+        let ty = self.source.ty(op.result());
+        let shape = Shape::of(op, operands, ty);
+        if let Some(value) = shape.and_then(|shape| self.shared.get(&shape)) {
             return self.settled(value);
         }
         // No op has bounds from operands of which nothing is known.
@@ -341,7 +325,7 @@ impl<'a> Walk<'_, 'a> {
             *self.bounds.entry(value) = bounds.map(Box::new);
         }
         self.memory.derive(value, &self.b.f.ops[id]);
-        if can_share {
+        if let Some(shape) = shape {
             self.shared.insert(shape, value);
         }
         value

@@ -1,23 +1,31 @@
-//! Lets a comgr that is unpacked somewhere, and not installed, find clang's headers.
-//!
-//! Its precompiled OpenCL header names `opencl-c-base.h` by the path where a package would put it, and clang opens
-//! that file for some programs. Then the build runs again, with an overlay that leads to the unpacked copy.
+//! Has comgr compile source: with line tables if those are asked for, and with its headers wherever they are.
 
 use super::codegen::Request;
 use super::ffi::comgr::{Data, Kind, Status};
+use crate::import::LINE_TABLES;
 use serde_json::json;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 impl Request<'_> {
+    pub fn source_options(&self) -> Result<Vec<String>, Status> {
+        let asked = self.settings.asks_for_lines.then(|| LINE_TABLES.to_owned());
+        Ok(asked.into_iter().chain(self.comgr.options(self.info)?).collect())
+    }
+
+    /// A comgr that is unpacked somewhere, and not installed, has a precompiled header that names `opencl-c-base.h` by the
+    /// path where a package would put it. If clang misses that file, the build runs again with an overlay that leads to it.
     pub fn compile_source(&self) -> Result<(), Status> {
-        let outcome = self.pass_on();
+        let outcome = if self.settings.asks_for_lines { self.compile_with(&[]) } else { self.pass_on() };
         let Some((wanted, found)) = outcome.err().and_then(|_| self.moved_header()) else { return outcome };
         let overlay = json!({"version": 0, "use-external-names": false, "roots": [{"type": "file", "name": wanted, "external-contents": found}]});
         let file = tempfile::NamedTempFile::new().and_then(|mut file| write!(file, "{overlay}").map(|()| file));
-        let (file, mut options, mut log) =
-            (file.map_err(|_| Status::ERROR)?, self.comgr.options(self.info)?, String::new());
-        options.extend(["-ivfsoverlay".to_owned(), file.path().display().to_string()]);
+        let file = file.map_err(|_| Status::ERROR)?;
+        self.compile_with(&["-ivfsoverlay".to_owned(), file.path().display().to_string()])
+    }
+
+    fn compile_with(&self, more_options: &[String]) -> Result<(), Status> {
+        let (options, mut log) = ([&self.source_options()?, more_options].concat(), String::new());
         let sources = self.comgr.input_files(self.inputs)?;
         let modules = self.comgr.run(self.action, self.info, &options, &sources, Kind::BITCODE, &mut log);
         self.comgr.remove(self.results, Kind::LOG)?;
