@@ -10,11 +10,12 @@ from typing import Any
 
 import amdopt
 import numpy as np
-from tinygrad import Context, Tensor, nn
+from tinygrad import nn
 from tinygrad.device import Compiled, CompileError, Compiler, Program, TinyELF
-from tinygrad.helpers import Target
+from tinygrad.helpers import PARALLEL, Context, Target
 from tinygrad.renderer.llvmir import AMDLLVMRenderer, LLVMRenderer
 from tinygrad.runtime.ops_python import PythonAllocator
+from tinygrad.tensor import Tensor
 
 CHIP = "gfx906"
 
@@ -58,6 +59,8 @@ class AmdoptDevice(Compiled):
 
 # tinygrad looks for a device's class in a module of its name.
 sys.modules["tinygrad.runtime.ops_amdopt"] = sys.modules[__name__]
+# Its workers would not have this file, and take longer to start than amdopt takes to compile.
+PARALLEL.value = 0
 
 
 def train(device: str, steps: int = 8) -> tuple[list[float], list[np.ndarray]]:
@@ -69,10 +72,10 @@ def train(device: str, steps: int = 8) -> tuple[list[float], list[np.ndarray]]:
     weights = [Tensor(random.normal(0, 0.2, shape).astype(np.float32), device=device).contiguous().realize() for shape in shapes]
     inputs, targets = Tensor(pictures.astype(np.float32), device=device), Tensor(labels, device=device)
     optimizer, losses = nn.optim.Adam(weights, lr=0.02), []
-    with Context(TRAINING=1):
+    with Context(TRAINING=1):  # type: ignore[no-untyped-call]
         for _ in range(steps):
             optimizer.zero_grad()
-            hidden = inputs.conv2d(weights[0]).relu().max_pool2d().flatten(1).dot(weights[1]).tanh()
+            hidden = inputs.conv2d(weights[0]).relu().avg_pool2d().flatten(1).dot(weights[1]).tanh()
             loss = hidden.dot(weights[2]).sparse_categorical_crossentropy(targets).backward()
             loss.realize(*optimizer.schedule_step())
             losses.append(float(loss.item()))

@@ -1,6 +1,7 @@
 """Opens the page of --report in headless Chromium. Run with: AMDOPT=target/debug/amdopt python3 tests/test_report.py"""
 
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -10,6 +11,19 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parent.parent
 SAXPY = ROOT / "testdata" / "examples" / "saxpy.ll"
+LOOP = """define amdgpu_kernel void @sum(ptr addrspace(1) %p) {
+start:
+  br label %loop
+loop:
+  %i = phi i32 [0, %start], [%next, %loop]
+  %place = getelementptr i32, ptr addrspace(1) %p, i32 %i
+  %next = load i32, ptr addrspace(1) %place
+  %is_end = icmp sgt i32 %next, 99
+  br i1 %is_end, label %end, label %loop
+end:
+  store i32 %next, ptr addrspace(1) %p
+  ret void
+}"""
 
 
 class Report(unittest.TestCase):
@@ -54,6 +68,24 @@ class Report(unittest.TestCase):
         expect(self.view(page, "times")).to_contain_text("r600-bundle")
         page = self.open(ROOT / "testdata" / "gcn" / "control.ll", "--mcpu=gfx900")
         expect(self.view(page, "schedule").locator("tr").first).to_have_text("scalarvectormemoryLDSVGPRsSGPRs")
+
+    def test_it_shows_the_assembly_and_its_loops(self):
+        source = self.folder / "loop.ll"
+        source.write_text(LOOP)
+        for chip, load, row in ("gfx900", "_load_dword", r"sum.L\w+ *\d+ *1 *\d+ VGPRs"), ("cypress", "VTX_READ", r"sumCF \d+ *1 *\d+ GPRs"):
+            page = self.open(source, f"--mcpu={chip}")
+            self.view(page, "source").locator(".line", has_text="load").click()
+            expect(self.view(page, "assembly").locator(".lit", has_text=load)).to_have_count(1)
+            expect(self.view(page, "loops").locator("tr.lit")).to_have_text(re.compile(row))
+
+    def test_it_shows_what_a_pass_has_changed(self):
+        page = self.open(SAXPY, "--mcpu=cypress")
+        removed = self.view(page, "legalize").locator("del", has_text="generic.fadd")
+        expect(removed).to_be_hidden()
+        page.get_by_label("Show what each pass changed").check()
+        expect(removed).to_be_visible()
+        expect(self.view(page, "legalize").locator(".added", has_text="generic.fadd")).to_have_count(4)
+        expect(self.view(page, "legalize").locator(".added", has_text="generic.return")).to_have_count(0)
 
     def test_text_from_the_input_stays_text(self):
         markup = "</script><!--<b id=x>{data}&amp;"

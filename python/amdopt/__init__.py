@@ -38,7 +38,8 @@ def compile(
     `level` is that of -O, `line_tables` is -g, and `rules` is the text of a rule file.
     """
     if isinstance(source, os.PathLike):
-        source, name = Path(source).read_bytes(), name or os.fspath(source)
+        name = name or str(Path(source))
+        source = Path(source).read_bytes()
     if loader not in _native.LOADERS:
         raise ValueError(f"the loader is one of {', '.join(_native.LOADERS)}, and not {loader!r}")
     named = source if isinstance(source, Mapping) else {name or "<source>": source}

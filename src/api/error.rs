@@ -11,7 +11,7 @@ use std::fmt;
 pub struct Diagnostic {
     /// What is wrong, in one sentence.
     pub message: String,
-    /// The name of an [`Input::File`](super::Input::File), or that of a source which the input names, such as a header.
+    /// The input's name, as [`Input::File`](super::Input::File) gives it, or that of a header or a source which it names.
     pub file: Option<String>,
     /// Counted from 1. There is none for a binary, or for the text as a whole.
     pub line: Option<u32>,

@@ -36,7 +36,8 @@ pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
 }
 
 pub fn check(options: CheckOptions) -> Result<ExitCode> {
-    let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
+    let (compiler, front_ends) =
+        (Compiler { verifies: true, has_lines: true, ..options.code.compiler()? }, options.code.front_ends());
     let pipeline = options.code.pipeline(&compiler)?;
     let object = options.object.as_deref().map(read_object).transpose()?;
     let checker = Checker {

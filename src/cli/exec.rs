@@ -62,6 +62,10 @@ pub fn exec(options: ExecOptions) -> Result<ExitCode> {
         }
     };
     let advice = match (settings.has(Mark::RuntimeStarted), settings.has(Mark::RuntimeFailed)) {
+        (true, _) if radeon.is_some() && settings.compiles && !settings.has(Mark::LayerStarted) => Some(format!(
+            "the OpenCL loader of {} knows no layers, so Clover's own compiler has made its code. To use the system's loader, set LD_PRELOAD=libOpenCL.so.1",
+            program.display()
+        )),
         (true, _) => None,
         _ if radeon.is_some() => Some(format!(
             "{} has not started Mesa's Clover, so amdopt had no part in it. It needs Clover and {SHIM} (on Debian: apt-get install mesa-opencl-icd mesa-drm-shim)",

@@ -19,6 +19,7 @@ const MAX_ARGUMENTS: usize = 4096;
 /// How many wrong values a failure shows.
 const SHOWN: usize = 4;
 
+#[allow(clippy::large_enum_variant, reason = "a run has one")]
 pub enum Backend {
     Simulator,
     /// Runs the IR as the pipeline leaves it.

@@ -27,30 +27,36 @@ impl Default for MlirTools {
     }
 }
 
-/// The name of each op that starts a line, with its line and column.
-fn ops(text: &str) -> impl Iterator<Item = (&str, u32, u32)> {
-    text.lines().zip(1..).filter_map(|(whole, line)| {
-        let code = whole.trim_start();
-        let op = if code.starts_with('%') { code.split_once('=')?.1.trim_start() } else { code };
-        let name =
-            op.trim_start_matches('"').split(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).next()?;
-        let is_op = name.starts_with(char::is_alphabetic) && name.contains('.');
-        // An attribute on a line of its own looks the same, up to its `=`.
-        let is_attribute = op.split_once(name)?.1.trim_start_matches(['"', ' ']).starts_with(['=', ',', '}']);
-        (is_op && !is_attribute).then_some((name, line, (whole.len() - op.len()) as u32 + 1))
-    })
+/// The name of the op that starts a text, and its offset.
+fn first_op(text: &str) -> Option<(&str, usize)> {
+    let code = text.trim_start();
+    let op = if code.starts_with('%') { code.split_once('=')?.1.trim_start() } else { code };
+    let name = op.trim_start_matches('"').split(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).next()?;
+    let is_op = name.starts_with(char::is_alphabetic) && name.contains('.');
+    // An attribute looks the same, up to what follows it.
+    let is_attribute = op.split_once(name)?.1.trim_start_matches(['"', ' ']).starts_with(['=', ',', '}']);
+    (is_op && !is_attribute).then_some((name, text.len() - op.len()))
 }
 
-/// By the first function, or module of kernels.
+/// Those that start a line, each with its line and column.
+fn ops(text: &str) -> impl Iterator<Item = (&str, u32, u32)> {
+    text.lines()
+        .zip(1..)
+        .filter_map(|(text, line)| first_op(text).map(|(name, offset)| (name, line, offset as u32 + 1)))
+}
+
+/// By the first thing in the module.
 pub fn is_upstream(text: &str) -> bool {
-    let mut names = ops(text).map(|(name, ..)| name).filter(|name| *name != "builtin.module");
-    let is_container = |name: &&str| [".func", ".module", ".global"].iter().any(|end| name.ends_with(end));
-    names.next().filter(is_container).is_some_and(|name| !name.starts_with("generic."))
+    let parts = text.lines().filter(|line| !line.trim_start().starts_with("//")).flat_map(|line| line.split('{'));
+    let first = parts.filter_map(|part| first_op(part)?.0.split_once('.')).find(|&name| name != ("builtin", "module"));
+    first.is_some_and(|(dialect, op)| {
+        dialect == "llvm" || dialect != "generic" && ["func", "module", "global"].contains(&op)
+    })
 }
 
 impl MlirTools {
     pub(super) fn translate(&self, source: &Source, chip: Option<&Chip>) -> Result<String> {
-        let (file, count) = (FileId::new(&source.path), |op| ops(&source.text).filter(|own| own.0 == op).count());
+        let file = FileId::new(&source.path);
         let is_foreign = |(name, ..): &(&str, _, _)| !TRANSLATED.iter().any(|start| name.starts_with(start));
         if let Some((name, line, column)) = ops(&source.text).find(is_foreign) {
             let advice = LOWERING.replace("CHIP", chip.map_or("gfx900", |chip| chip.name));
@@ -62,7 +68,7 @@ impl MlirTools {
             let flags = [format!("--pass-pipeline=builtin.module({passes})"), "--mlir-print-debuginfo".to_owned()];
             run(&self.opt, "--mlir-opt", &flags, &source.text, source)
         };
-        let text = match (count("gpu.module"), chip) {
+        let text = match (ops(&source.text).filter(|op| op.0 == "gpu.module").count(), chip) {
             (0, _) => {
                 run(&self.translate, "--mlir-translate", &["--mlir-to-llvmir".to_owned()], &opt(with_lines)?, source)?
             }

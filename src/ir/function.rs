@@ -213,10 +213,13 @@ impl<'a> Function<'a> {
         }
     }
 
-    /// The same kernel with no code, for a pass that builds it anew.
+    /// The same function with no code, for a pass that builds it anew.
     pub fn empty_like(&self, size: usize) -> Self {
         let (&Function { kind, mode, bounds, frame, attrs, stage, .. }, param_attrs) = (self, self.param_attrs.clone());
-        let blank = Function::new(self.arena, self.name, self.loc, size);
+        let blank = Function {
+            result_types: self.result_types.clone(),
+            ..Function::new(self.arena, self.name, self.loc, size)
+        };
         let mut empty = Function { kind, mode, bounds, frame, attrs, param_attrs, stage, ..blank };
         self.params().iter().for_each(|&param| _ = empty.add_param(empty.entry(), self.ty(param)));
         empty

@@ -39,6 +39,8 @@ pub enum Mark {
     RuntimeStarted,
     /// The runtime has found no GPU.
     RuntimeFailed,
+    /// The OpenCL loader has put us between the program and its drivers.
+    LayerStarted,
     Stopped,
 }
 

@@ -32,6 +32,8 @@ struct Row {
     defined: Option<String>,
     /// In place of `means` and `clamped`: the earlier op that this one does on each half.
     halves: Option<String>,
+    /// The op of `generic` whose 16-bit lanes `legalize` gives to this one, two at a time.
+    packs: Option<String>,
     within: Claim,
     over: Option<String>,
     native: Option<Vec<u8>>,
@@ -110,9 +112,13 @@ fn plain_form(op: &Op, name: &str) -> Op {
     }
 }
 
+fn generic_op(name: &str, ops: &[Op]) -> Result<usize, RowError> {
+    let found = ops.iter().position(|op| op.dialect == Dialect::Generic && op.mnemonic() == name);
+    found.ok_or_else(|| RowError::new(name, unknown("op", name, ops.iter().map(Op::mnemonic))))
+}
+
 fn share(name: &str, dialect: Dialect, ops: &mut Vec<Op>) -> Result<(), RowError> {
-    let original = ops.iter().position(|op| op.dialect == Dialect::Generic && op.mnemonic() == name);
-    let original = original.ok_or_else(|| RowError::new(name, unknown("op", name, ops.iter().map(Op::mnemonic))))?;
+    let original = generic_op(name, ops)?;
     ops.push(Op { name: intern(format!("{}.{name}", dialect.name())), dialect, ..ops[original] });
     ops[original].twin = Some(OpCode(ops.len() as u16 - 1));
     Ok(())
@@ -131,6 +137,10 @@ fn load_row(row: &Row, file: &OpFile, features: &[&str], ops: &mut Vec<Op>) -> R
     (op.swapped, op.instruction) = (earlier(&row.swaps)?, earlier(&row.instruction)?.unwrap_or(op.canonical));
     if row.instruction.is_some() && op.form.is_encoded() {
         op.code = ops[op.instruction.index()].code;
+    }
+    if let Some(name) = &row.packs {
+        let plain = generic_op(name, ops)?;
+        ops[plain].packed = Some(op.canonical);
     }
     if let Some(other) = op.swapped {
         ops[other.index()].swapped = Some(op.canonical);
@@ -213,6 +223,7 @@ fn typed_op(row: &Row, file: &OpFile, features: &[&str], ops: &[Op]) -> Result<(
         instruction: OpCode(ops.len() as u16),
         rounding: row.rounding,
         intrinsic: intern(&row.intrinsic),
+        packed: None,
         spelled: row.spelled.iter().map(|(&since, name)| (since, intern(name))).collect(),
     };
     if let Some(other) = ops.iter().find(|other| same_encoding(other, &op)) {

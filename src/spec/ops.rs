@@ -274,6 +274,8 @@ pub struct Op {
     pub clamped: Option<OpCode>,
     /// The op that gives the same result with the first two operands swapped.
     pub swapped: Option<OpCode>,
+    /// The op that does this one on both halves of a dword.
+    pub packed: Option<OpCode>,
     /// The instruction that computes it: itself, unless it is a flag, logic on masks, rounded or of the form `Slots`.
     pub instruction: OpCode,
     /// The [`Rounding`] that is set around the instruction.

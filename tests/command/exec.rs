@@ -38,6 +38,20 @@ fn what_is_missing_is_named() {
 }
 
 #[test]
+fn an_installed_command_finds_the_library_or_says_how_to_make_it() {
+    let prefix = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let (program, package) =
+        (prefix.path().join("bin/amdopt"), prefix.path().join("lib/python3.12/site-packages/amdopt"));
+    [program.parent().unwrap(), &package].into_iter().for_each(|folder| std::fs::create_dir_all(folder).unwrap());
+    std::fs::hard_link(env!("CARGO_BIN_EXE_amdopt"), &program).unwrap();
+    let exec = || Command::new(&program).args(["exec", "--", "true"]).output().unwrap();
+    let advice = String::from_utf8(exec().stderr).unwrap();
+    assert!(advice.contains("cargo build --release --locked --lib --manifest-path "), "{advice}");
+    std::os::unix::fs::symlink(library(), package.join("libamdopt.so")).unwrap();
+    assert!(exec().status.success());
+}
+
+#[test]
 fn clang_finds_amdopt_as_its_linker() {
     let cache = tempfile::tempdir().unwrap();
     let flags = amdopt(Path::new("."), "clang-flags").env("XDG_CACHE_HOME", cache.path()).output().unwrap().stdout;

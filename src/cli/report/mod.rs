@@ -65,11 +65,8 @@ impl Report {
         let mut source = None;
         for line in object.disassemble(false)?.lines() {
             let is_instruction = line.starts_with([' ', '\t']) && !line.trim_start().starts_with(['.', '-']);
-            match line.strip_prefix("; ").or_else(|| line.strip_prefix("\t.loc ")) {
-                Some(rest) => {
-                    source =
-                        Some(if line.starts_with(';') { rest } else { rest.split_once("; ").unwrap_or_default().1 })
-                }
+            match line.strip_prefix("\t.loc ").or(line.starts_with(';').then_some(line)) {
+                Some(marker) => source = marker.split_once("; ").map(|(_, place)| place),
                 None => self.assembly.push((line.to_owned(), source.filter(|_| is_instruction).map(str::to_owned))),
             }
         }

@@ -53,6 +53,7 @@ unsafe extern "C" fn clInitLayer(
     if (count as usize) < OpenCl::ENTRIES || BELOW.set(unsafe { table.read() }).is_err() {
         return INVALID_VALUE;
     }
+    Settings::current().into_iter().for_each(|settings| settings.leave(Mark::LayerStarted));
     let mut entries = Box::new(*below().0);
     let hooks = [
         (OpenCl::BUILD_PROGRAM, build_program as *const ()),

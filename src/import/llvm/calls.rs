@@ -120,7 +120,11 @@ fn launch_query(name: &str) -> Option<(OpCode, u32)> {
 
 /// `fshl` for `fshl.v4i32`.
 fn without_types(mut name: &str) -> &str {
-    let is_type = |part: &str| matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..] | b"bf16");
+    // LLVM takes a type's own name too, and tinygrad writes that.
+    let is_type = |part: &str| {
+        matches!(part.as_bytes(), [b'i' | b'f' | b'v' | b'p', b'0'..=b'9', ..])
+            || matches!(part, "bf16" | "bfloat" | "half" | "float" | "double")
+    };
     // Some names of instructions end in what looks like a type.
     let is_whole = |name: &str| name.strip_prefix("amdgcn.").is_some_and(|own| ops_of_intrinsic(own).next().is_some());
     while let Some(dot) = name.bytes().rposition(|byte| byte == b'.')

@@ -34,7 +34,10 @@ pub struct FunctionReader<'r, 't, 'a> {
     branches: Vec<(OpId, BlockId)>,
     /// The mode for f32, and that for f16 and f64, at the instruction being read.
     pub rounding: [Rounding; 2],
+    /// For an `alloca` that names no address space, its flat pointer.
     pub flat_variables: HashMap<Value, Value>,
+    /// For such a pointer, and one made from it by `getelementptr`, the same as a private one.
+    pub private_pointers: HashMap<Value, Value>,
     is_refused: bool,
     /// The first string among the arguments of the call at hand.
     pub metadata_argument: Option<&'t str>,
@@ -69,6 +72,7 @@ pub fn read<'a>(r: &mut Reader<'_, 'a>, lines: u32) -> Result<Function<'a>> {
         branches: Vec::new(),
         rounding: Default::default(),
         flat_variables: HashMap::new(),
+        private_pointers: HashMap::new(),
         is_refused: false,
         metadata_argument: None,
     };

@@ -85,6 +85,8 @@ impl<'t> FunctionReader<'_, 't, '_> {
     /// Reads the rest of a load or a store, from its pointer on.
     fn accessed(&mut self, ty: Ty, mut flags: Flags) -> Result<(Region, Flags, AccessNotes<'t>)> {
         let (pointer, space) = self.pointer()?;
+        let (pointer, space) =
+            self.private_pointers.get(&pointer).map_or((pointer, space), |&own| (own, Space::Private));
         flags |= self.ordering()?;
         let region = Region { pointer, space, align: self.alignment(ty)? };
         if flags.contains(Flags::ATOMIC) {
@@ -128,6 +130,7 @@ impl<'t> FunctionReader<'_, 't, '_> {
                 if is_flat {
                     let flat = self.cast_to_flat(variable, Space::Private);
                     self.flat_variables.insert(variable, flat);
+                    self.private_pointers.insert(flat, variable);
                 }
                 Ok(variable)
             }
@@ -153,6 +156,7 @@ impl<'t> FunctionReader<'_, 't, '_> {
         self.r.skip_address_flags();
         let mut ty = self.r.ty()?;
         let (mut pointer, mut constant, mut is_first) = (self.next_operand()?, 0u64, true);
+        let mut private = self.private_pointers.get(&pointer).copied();
         while let mut ahead = self.r.s
             && ahead.eat(b',')
             && ahead.peek() != b'!'
@@ -173,6 +177,11 @@ impl<'t> FunctionReader<'_, 't, '_> {
                 constant = constant.wrapping_add(offset);
                 continue;
             }
+            private = private.filter(|_| !index_ty.is_vector()).map(|base| {
+                let index = self.b.resize(index, 32, SEXT);
+                let scaled = self.b.with_constant(MUL, index, offset.into());
+                self.b.binary(PTRADD, base, scaled)
+            });
             let index = self.b.resize(index, self.b.f.ty(pointer).bits, SEXT);
             let scaled = if offset == 1 { index } else { self.b.with_constant(MUL, index, offset.into()) };
             pointer = match (self.b.f.ty(pointer), self.b.f.ty(scaled)) {
@@ -182,7 +191,11 @@ impl<'t> FunctionReader<'_, 't, '_> {
             let scaled = if index_ty.is_vector() { scaled } else { self.b.splat(self.b.f.ty(pointer), scaled) };
             pointer = self.b.binary(PTRADD, pointer, scaled);
         }
-        Ok(self.displaced(pointer, constant))
+        let pointer = self.displaced(pointer, constant);
+        if let Some(private) = private.map(|base| self.displaced(base, constant)) {
+            self.private_pointers.insert(pointer, private);
+        }
+        Ok(pointer)
     }
 
     pub fn displaced(&mut self, pointer: Value, bytes: u64) -> Value {

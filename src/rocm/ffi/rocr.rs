@@ -55,7 +55,7 @@ extern "C" fn hsa_code_object_reader_create_from_memory(file: *const u8, size: u
         call_hidden!(ROCR, hsa_code_object_reader_create_from_memory(file: *const u8, size: usize, reader: *mut u64));
     if status == Some(SUCCESS) && Device::get().is_some() {
         // SAFETY: ROCr has taken these bytes, which must last as long as its reader. The copy is aligned.
-        remember_lines(&unsafe { std::slice::from_raw_parts(file, size) }.to_owned());
+        remember_lines(&Vec::from(unsafe { std::slice::from_raw_parts(file, size) }));
     }
     status.unwrap_or(ERROR)
 }

@@ -2,32 +2,8 @@
 
 use super::{Lane, Lanes, Legalizer};
 use crate::ir::*;
-use crate::spec::OpCode;
 use crate::tables::generic::*;
 use crate::tables::{amdil, feature};
-
-const PACKED: [(OpCode, OpCode); 20] = [
-    (FADD, amdil::ADD_HALVES),
-    (FSUB, amdil::ADD_HALVES),
-    (FMUL, amdil::MUL_HALVES),
-    (FMA, amdil::FMA_HALVES),
-    (FMIN, amdil::FMIN_HALVES),
-    (FMAX, amdil::FMAX_HALVES),
-    (ADD, amdil::IADD_HALVES),
-    (SUB, amdil::ISUB_HALVES),
-    (MUL, amdil::IMUL_HALVES),
-    (SMIN, amdil::SMIN_HALVES),
-    (SMAX, amdil::SMAX_HALVES),
-    (UMIN, amdil::UMIN_HALVES),
-    (UMAX, amdil::UMAX_HALVES),
-    (UADD_SAT, amdil::UADD_SAT_HALVES),
-    (USUB_SAT, amdil::USUB_SAT_HALVES),
-    (SADD_SAT, amdil::SADD_SAT_HALVES),
-    (SSUB_SAT, amdil::SSUB_SAT_HALVES),
-    (SHL, amdil::SHL_HALVES),
-    (LSHR, amdil::LSHR_HALVES),
-    (ASHR, amdil::ASHR_HALVES),
-];
 
 impl Legalizer<'_, '_> {
     pub(super) fn packs(&self, ty: Type) -> bool {
@@ -48,7 +24,7 @@ impl Legalizer<'_, '_> {
         // These treat all bits alike, so a dword is as good as two lanes.
         let code = match op.code {
             AND | OR | XOR if self.packs(ty) => op.code,
-            _ => PACKED.iter().find(|&&(plain, _)| plain == op.code && self.packs(ty))?.1,
+            code => if code == FSUB { FADD } else { code }.row().packed.filter(|_| self.packs(ty))?,
         };
         let mut operands = Vec::from_iter(op.operands.iter().map(|&operand| self.pack(operand)));
         for dword in operands[1].iter_mut().filter(|_| op.code == FSUB) {

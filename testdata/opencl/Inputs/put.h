@@ -1,0 +1,3 @@
+static void put(global int *place, int value) {
+    *place = value;
+}
