@@ -6,27 +6,27 @@ what the host's C compiler makes of the same text. A refusal is a failure too.
 """
 
 import argparse
-import os
 import random
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from common import (
+    Done,
+    command_line,
+    in_parallel,
+    run,
+)
 from corpus import TARGETS
 from random_opencl import Generator
 
 BATCH = 20
 CLANG_SETTINGS = ["-O0", "-O1", "-O2", "-O2", "-O3", "-Os", "-O0 -g", "-O3 -g", "-O2 -fno-discard-value-names"]
 Tally = Counter[tuple[str, str, bool]]
-
-
-def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, check=False)
 
 
 def settings(rng: random.Random, cpu: str) -> list[str]:
@@ -39,7 +39,7 @@ def settings(rng: random.Random, cpu: str) -> list[str]:
     ]
 
 
-def complain(command: list[str], done: subprocess.CompletedProcess[str]) -> None:
+def complain(command: list[str], done: Done) -> None:
     reasons = [line for line in (done.stdout + done.stderr).splitlines() if not line.startswith("PASS")]
     print(f"FAIL {shlex.join(command)}\n" + "".join(f"  {line[:200]}\n" for line in reasons[:4]), end="", flush=True)
 
@@ -77,23 +77,21 @@ def check_opencl(args: argparse.Namespace, cpu: str, seed: int) -> Tally:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__)
     parser.add_argument("--seed", type=int, default=1, help="of the first program")
     parser.add_argument("--count", type=int, default=100, help="programs for each chip")
     parser.add_argument("--opencl", type=int, help="how many of them are OpenCL C; a tenth by default")
     parser.add_argument("--cpu", action="append", choices=list(TARGETS), help="cypress, cayman, tahiti and gfx900 by default")
     parser.add_argument("--clang", action="append", help="each program gets one of these; clang-22 by default")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--keep", type=Path, default=Path("target/campaign"), help="where failing programs go")
     args = parser.parse_args()
 
     cpus, seeds = args.cpu or ["cypress", "cayman", "tahiti", "gfx900"], range(args.seed, args.seed + args.count)
     opencl = args.count // 10 if args.opencl is None else args.opencl
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        jobs = [pool.submit(check_opencl, args, cpu, seed) for seed in seeds[:opencl] for cpu in cpus]
-        batches = (seeds[first : first + BATCH] for first in range(opencl, args.count, BATCH))
-        jobs += [pool.submit(check_generic, args, cpu, batch) for batch in batches for cpu in cpus]
-        tally: Tally = sum((job.result() for job in jobs), Counter())
+    jobs = [partial(check_opencl, args, cpu, seed) for seed in seeds[:opencl] for cpu in cpus]
+    batches = (seeds[first : first + BATCH] for first in range(opencl, args.count, BATCH))
+    jobs += [partial(check_generic, args, cpu, batch) for batch in batches for cpu in cpus]
+    tally: Tally = sum(in_parallel(lambda job: job(), jobs), Counter())
     for cpu, kind in sorted({key[:2] for key in tally}):
         print(f"{cpu}, {kind}: {tally[cpu, kind, True]} passed, {tally[cpu, kind, False]} failed")
     sys.exit(0 if tally and all(passed for _, _, passed in tally) else 1)

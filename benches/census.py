@@ -10,14 +10,19 @@ import itertools
 import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from common import (
+    command_line,
+    in_parallel,
+    output_of,
+    run,
+)
 
 Record = dict[str, Any]
 
@@ -136,7 +141,7 @@ def intrinsic_cases(records: Record, name: str, intrinsic: Record) -> Iterator[C
 
 def intrinsics() -> Iterator[Case]:
     table = INCLUDE / "llvm/IR/Intrinsics.td"
-    records = json.loads(subprocess.check_output(["llvm-tblgen-22", "--dump-json", "-I", INCLUDE, table]))
+    records = json.loads(output_of("llvm-tblgen-22", "--dump-json", "-I", INCLUDE, table))
     for key in records["!instanceof"]["Intrinsic"]:
         name = records[key]["LLVMName"] or "llvm." + key[4:].replace("_", ".")
         if records[key]["TargetPrefix"] in ("", "amdgcn") and not re.search("|".join([*OUTSIDE.values(), LATER]), name):
@@ -210,11 +215,8 @@ def kernel(case: Case) -> str:
     return "\n".join(['target triple = "amdgcn-amd-amdhsa"', header, *lines, "ret void", "}", '!0 = !{!"exec"}', ""])
 
 
-def run(*command: str | Path) -> tuple[bool, str]:
-    try:
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False, timeout=60)
-    except subprocess.TimeoutExpired:
-        return False, "it does not end"
+def attempt(*command: str | Path) -> tuple[bool, str]:
+    done = run(*command, time_limit=60)
     return done.returncode == 0, done.stdout + done.stderr
 
 
@@ -222,33 +224,31 @@ def try_case(case: Case, path: Path, args: argparse.Namespace) -> str | None:
     """What is wrong, or an empty text. None if llc does not take it."""
     path.write_text(kernel(case))
     theirs, chip = path.with_suffix(".o"), f"-mcpu={args.cpu}"
-    if not run("llc-22", "--disable-symbolication", chip, "-filetype=obj", path, "-o", theirs)[0]:
+    if not attempt("llc-22", "--disable-symbolication", chip, "-filetype=obj", path, "-o", theirs)[0]:
         return None
     # The names of overloaded intrinsics get their types.
-    run("opt-22", "-S", path, "-o", path)
+    attempt("opt-22", "-S", path, "-o", path)
     # A call of a library that the GPU lacks does not count.
-    if run("llvm-nm-22", "--undefined-only", theirs)[1].strip():
+    if attempt("llvm-nm-22", "--undefined-only", theirs)[1].strip():
         return None
-    compiles, message = run(args.amdopt, chip, "--verify-each", "-filetype=obj", path, "-o", os.devnull)
+    compiles, message = attempt(args.amdopt, chip, "--verify-each", "-filetype=obj", path, "-o", os.devnull)
     if not compiles:
         return "refused: " + message.partition("error: ")[2].partition("\n")[0] + f" ({case.result})"
-    agrees, message = run(args.amdopt, "check", chip, "--object", theirs, path) if args.run else (True, "")
+    agrees, message = attempt(args.amdopt, "check", chip, "--object", theirs, path) if args.run else (True, "")
     return "" if agrees else f"differs: {path}: {message.strip().splitlines()[0]}"
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--amdopt", default="target/release/amdopt")
+    parser = command_line(__doc__, only="constructs")
     parser.add_argument("--cpu", default="gfx906")
-    parser.add_argument("--only", default="", help="a regular expression for the constructs to try")
     parser.add_argument("--run", action="store_true", help="also simulate llc's code, and report where it differs")
     parser.add_argument("--keep", type=Path, help="a folder for the kernels")
     args = parser.parse_args()
     cases = [case for case in (*instructions(), *intrinsics()) if re.search(args.only, case.construct)]
-    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with tempfile.TemporaryDirectory() as temporary:
         folder = args.keep or Path(temporary)
         folder.mkdir(exist_ok=True)
-        outcomes = list(pool.map(lambda index: try_case(cases[index], folder / f"{index}.ll", args), range(len(cases))))
+        outcomes = in_parallel(lambda index: try_case(cases[index], folder / f"{index}.ll", args), range(len(cases)))
     taken: dict[str, list[str]] = {}
     for case, outcome in zip(cases, outcomes, strict=True):
         if outcome is not None:

@@ -8,20 +8,21 @@ has all that fit a SIMD share it. The run fails if `amdopt check` does on our co
 
 import argparse
 import math
-import os
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from score import EXACT_FLOAT_OP, GCN, LLC, TERASCALE, Figures, MalformedObject, gcn_figures, terascale_figures
-
-
-def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, capture_output=True, text=True, check=False)
+from common import (
+    GCN,
+    TERASCALE,
+    command_line,
+    in_parallel,
+    modules_of,
+    run,
+)
+from score import EXACT_FLOAT_OP, LLC, Figures, MalformedObject, gcn_figures, terascale_figures
 
 
 def counts(log: str, code: Path, cpu: str) -> Figures | None:
@@ -57,22 +58,19 @@ def compare(args: argparse.Namespace, module: Path) -> tuple[str, Figures | None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="modules")
     parser.add_argument("corpus", type=Path, help="the OUTDIR given to corpus.py")
     parser.add_argument("--cpu", required=True, choices=[*TERASCALE, *GCN[1:]])
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("-O", dest="level", default="2", choices="0123")
-    parser.add_argument("--only", default="", help="regex on module names")
     parser.add_argument("--unoptimized", type=Path, metavar="CORPUS", help="from corpus.py -O0: compare our code for it with ours for the other")
     parser.add_argument("--each", action="store_true", help="a line per module, on standard error")
     parser.add_argument("--at-most", nargs="+", default=[], metavar="FIGURE=RATIO")
     args = parser.parse_args()
-    modules = [module for module in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, module.stem)]
+    modules = modules_of(args)
     if args.unoptimized:
         count, modules = len(modules), [module for module in modules if (args.unoptimized / args.cpu / module.name).exists()]
         print(f"{count - len(modules)} of {count} modules have no form from -O0")
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = list(pool.map(lambda module: compare(args, module), modules))
+    rows = in_parallel(lambda module: compare(args, module), modules)
     failures = [line for line, _, _ in rows if line.startswith("FAIL")]
     pairs = [(ours, theirs) for _, ours, theirs in rows if ours and theirs]
     print(*failures, f"{sum(line.startswith('PASS') for line, _, _ in rows)} of {len(rows)} agree; both run {len(pairs)}", sep="\n")

@@ -8,20 +8,23 @@ or on a litmus test, that pass without it; a panic does not count.
 import argparse
 import re
 import shutil
-import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+import tomllib
+from common import (
+    ROOT,
+    output_of,
+    run,
+)
 
 
 def objection(tree: Path, cpu: str, litmus: str, count: int) -> str | None:
-    subprocess.run(["cargo", "build", "--quiet"], cwd=tree, capture_output=True, check=True)
+    output_of("cargo", "build", "--quiet", "--target-dir=target", cwd=tree)
     commands = [["check", "--quick", "--random=20", f"--seed={seed}"] for seed in range(1, count, 20)]
     for arguments in [["run", "--seeds=1000", f"testdata/litmus/{litmus}.ll"]] if litmus else commands:
-        command = ["target/debug/amdopt", *arguments, f"--mcpu={cpu}"]
-        done = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
+        command = [str(tree.resolve() / "target/debug/amdopt"), *arguments, f"--mcpu={cpu}"]
+        done = run(*command, cwd=tree)
         if "panicked" not in done.stderr and (found := re.search(r"(?m)^FAIL (.*)", done.stdout)):
             return found[1]
     return None

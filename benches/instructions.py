@@ -5,32 +5,25 @@ The count is steady where times are not. `start_up` is that for an empty kernel,
 start-up; both are in millions. The run fails if one is over 3% above its --expect.
 """
 
-import argparse
-import os
-import re
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from score import GCN, TERASCALE, count_instructions, empty_kernel
+from common import GCN, TERASCALE, command_line, in_parallel, modules_of
+from score import count_instructions, empty_kernel
 
 TOLERANCE = 1.03
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="modules")
     parser.add_argument("corpus", type=Path, help="the OUTDIR given to corpus.py")
     parser.add_argument("--cpu", required=True, choices=TERASCALE + GCN)
-    parser.add_argument("--amdopt", default="target/release/amdopt")
-    parser.add_argument("--only", default="", help="regex on module names")
     parser.add_argument("--each", action="store_true", help="a line per module, on standard error")
     parser.add_argument("--expect", nargs="+", default=[], metavar="FIGURE=MILLIONS")
     args = parser.parse_args()
-    modules = [module for module in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, module.stem)]
-    if not modules:
-        sys.exit(f"instructions.py: no modules in {args.corpus / args.cpu}: run corpus.py first")
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+    modules = modules_of(args)
+    with tempfile.TemporaryDirectory() as folder:
 
         def millions(module: Path) -> float:
             log, profile, out = (Path(folder, module.name + suffix) for suffix in (".log", ".cg", ".o"))
@@ -40,7 +33,7 @@ def main() -> None:
                 sys.exit(f"{module.name}: exit {status}: {log.read_text()[:300]}")
             return count / 1e6
 
-        start_up, *counts = pool.map(millions, [empty_kernel(Path(folder), args.cpu), *modules])
+        start_up, *counts = in_parallel(millions, [empty_kernel(Path(folder), args.cpu), *modules])
     for module, count in zip(modules, counts) if args.each else ():
         print(f"{count:8.2f} {module.stem}", file=sys.stderr)
     figures = {"start_up": start_up, "net": sum(counts) - len(counts) * start_up}

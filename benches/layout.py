@@ -4,12 +4,11 @@
 The names are mangled and lack their hashes, so they outlast most changes. One that is out of date only costs a page fault.
 """
 
-import argparse
 import re
-import subprocess
 import tempfile
 from pathlib import Path
 
+from common import command_line, output_of
 from score import count_instructions
 
 SAMPLES, LONGEST = 12, 140
@@ -27,11 +26,10 @@ def pattern_of(name: str) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__)
     parser.add_argument("folders", type=Path, nargs="+", help="of .ll files, each named after its chip")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     args = parser.parse_args()
-    own = set(re.findall(r"(?m)^\w+ [tT] (.*)", subprocess.check_output(["nm", args.amdopt], text=True)))
+    own = set(re.findall(r"(?m)^\w+ [tT] (.*)", output_of("nm", args.amdopt)))
     users: dict[str, set[int]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for index, folder in enumerate(args.folders):

@@ -8,37 +8,24 @@
 - ld.lld links our object, to the same dynamic symbols, descriptors and text as our hsaco has.
 """
 
-import argparse
-import os
 import re
-import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from itertools import zip_longest
 from pathlib import Path
+
+from common import Failure, command_line, in_parallel, modules_of, output_of
 
 LAYOUT_KEYS = r"\.(offset|size|value_kind|address_space|pointee_align|kernarg_segment_size|kernarg_segment_align|symbol):"
 
 
-class Mismatch(Exception):
-    """Two tools disagree, or one of them refuses its input."""
-
-
-def run(*command: str | Path) -> str:
-    done = subprocess.run(command, capture_output=True, encoding="latin-1", check=False)
-    if done.returncode:
-        raise Mismatch(f"{Path(command[0]).name} fails: {done.stderr.strip()[:300]}")
-    return done.stdout
-
-
 def section(path: Path, name: str) -> str:
-    return run("llvm-readelf-22", f"--hex-dump={name}", path).partition("\n0x")[2]
+    return output_of("llvm-readelf-22", f"--hex-dump={name}", path).partition("\n0x")[2]
 
 
 def layout(path: Path, beside: Path | None = None) -> list[str]:
     """llc declares the size of dynamic local memory even where nothing reads it, and we do not (docs/gcn.md)."""
-    note, entry = run("llvm-readelf-22", "--notes", path), "hidden_dynamic_lds_size"
+    note, entry = output_of("llvm-readelf-22", "--notes", path), "hidden_dynamic_lds_size"
     if beside and entry.encode() not in beside.read_bytes():
         note = re.sub(rf".*\.offset:.*\n.*\.size:.*\n.*{entry}\n", "", note)
     lines = note.splitlines()
@@ -46,7 +33,7 @@ def layout(path: Path, beside: Path | None = None) -> list[str]:
 
 
 def dynamic_symbols(path: Path) -> list[list[str]]:
-    rows = [line.split()[1:] for line in run("llvm-readelf-22", "--dyn-syms", "--wide", path).splitlines()[4:]]
+    rows = [line.split()[1:] for line in output_of("llvm-readelf-22", "--dyn-syms", "--wide", path).splitlines()[4:]]
     return sorted(rows)
 
 
@@ -59,13 +46,13 @@ def instructions(listing: str) -> list[str]:
 
 def code(path: Path) -> str:
     """The dwords of all sections of code, without the padding between kernels."""
-    dwords = re.findall(r"// [0-9A-F]{12}: ([0-9A-F ]+)", run("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", path))
+    dwords = re.findall(r"// [0-9A-F]{12}: ([0-9A-F ]+)", output_of("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", path))
     return re.sub(r"(BF810000|BF82....) +(BF800000 )+", r"\1 ", " ".join(dwords) + " ")
 
 
 def same(what: str, ours: object, theirs: object) -> None:
     if ours != theirs or not ours:
-        raise Mismatch(f"{what} differs")
+        raise Failure(f"{what} differs")
 
 
 def compare(amdopt: str, cpu: str, module: Path) -> None:
@@ -73,57 +60,54 @@ def compare(amdopt: str, cpu: str, module: Path) -> None:
         names = ("k.s", "k.o", "k.hsaco", "mc.o", "lld.hsaco", "llc.o", "llc.s", "again.o")
         asm, obj, hsaco, assembled, linked, llc, llc_asm, again = (Path(folder) / name for name in names)
         for filetype, path in (("asm", asm), ("obj", obj), ("hsaco", hsaco)):
-            run(amdopt, f"--mcpu={cpu}", f"--filetype={filetype}", module, "-o", path)
+            output_of(amdopt, f"--mcpu={cpu}", f"--filetype={filetype}", module, "-o", path)
         assemble = ("llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", "-filetype=obj")
-        run(*assemble, asm, "-o", assembled)
+        output_of(*assemble, asm, "-o", assembled)
         for name in (".text", ".rodata", ".note"):
             same(f"llvm-mc's {name}", section(obj, name), section(assembled, name))
-        run(amdopt, "as", asm, "-o", again)
+        output_of(amdopt, "as", asm, "-o", again)
         for name in (".text", ".rodata", ".note"):
             same(f"our assembler's {name}", section(obj, name), section(again, name))
-        run(amdopt, "dis", hsaco)
-        run(amdopt, "dis", obj, "-o", llc_asm)
-        run(*assemble, llc_asm, "-o", again)
+        output_of(amdopt, "dis", hsaco)
+        output_of(amdopt, "dis", obj, "-o", llc_asm)
+        output_of(*assemble, llc_asm, "-o", again)
         same("the text of our object, disassembled", section(obj, ".text"), section(again, ".text"))
-        run("llc-22", "-O2", f"-mcpu={cpu}", "-filetype=obj", module, "-o", llc)
+        output_of("llc-22", "-O2", f"-mcpu={cpu}", "-filetype=obj", module, "-o", llc)
         same("llc's argument layout", layout(obj), layout(llc, beside=obj))
-        run(amdopt, "dis", llc, "-o", llc_asm)
-        run(*assemble, llc_asm, "-o", again)
+        output_of(amdopt, "dis", llc, "-o", llc_asm)
+        output_of(*assemble, llc_asm, "-o", again)
         same("the text of llc's object, disassembled", code(llc), code(again))
-        listing = run("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", llc)
+        listing = output_of("llvm-objdump-22", "--disassemble", "--disassemble-zeroes", llc)
         for ours, theirs in zip_longest(instructions(llc_asm.read_text("latin-1")), instructions(listing)):
             same(f"`{ours}`, which llvm-objdump prints as `{theirs}`,", ours, theirs)
-        run("llc-22", "-O2", f"-mcpu={cpu}", module, "-o", llc_asm)
+        output_of("llc-22", "-O2", f"-mcpu={cpu}", module, "-o", llc_asm)
         if "gotpcrel" not in llc_asm.read_text("latin-1"):
-            run(amdopt, "as", llc_asm, "-o", again)
+            output_of(amdopt, "as", llc_asm, "-o", again)
             same("the text of llc's assembly, assembled", code(llc), code(again))
-        run("ld.lld-22", "-shared", obj, "-o", linked)
+        output_of("ld.lld-22", "-shared", obj, "-o", linked)
         same("lld's table of dynamic symbols", dynamic_symbols(hsaco), dynamic_symbols(linked))
         for name in (".text", ".rodata"):
             same(f"lld's {name}", section(hsaco, name), section(linked, name))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="modules")
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--cpu", required=True)
-    parser.add_argument("--only", default="", help="regex on module names")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     args = parser.parse_args()
-    modules = [path for path in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, path.stem)]
+    modules = modules_of(args)
 
     def agrees(module: Path) -> bool:
         try:
             compare(args.amdopt, args.cpu, module)
-        except Mismatch as mismatch:
+        except Failure as mismatch:
             print(f"{module.stem}: {mismatch}", flush=True)
             return False
         return True
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        count = sum(pool.map(agrees, modules))
+    count = sum(in_parallel(agrees, modules))
     print(f"{count} of {len(modules)} modules agree")
-    sys.exit(0 if modules and count == len(modules) else 1)
+    sys.exit(0 if count == len(modules) else 1)
 
 
 if __name__ == "__main__":

@@ -7,20 +7,22 @@ decode and encode back to the same bytes.
 """
 
 import argparse
-import os
 import re
-import subprocess
 import sys
 import tempfile
-import tomllib
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from corpus import CACHE
+import tomllib
+from common import (
+    CACHE,
+    command_line,
+    in_parallel,
+    run,
+)
 
 
 def succeeds(*command: str | Path) -> bool:
-    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+    return run(*command).returncode == 0
 
 
 def passes(args: argparse.Namespace, module: Path, test: Path) -> bool | None:
@@ -38,12 +40,10 @@ def passes(args: argparse.Namespace, module: Path, test: Path) -> bool | None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="modules")
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--cpu", required=True)
     parser.add_argument("--llc", action="store_true")
-    parser.add_argument("--only", default="", help="regex on module names")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--flag", dest="flags", action="append", default=[], help="for amdopt run, as in --flag=--perturb")
     parser.add_argument("--cache", type=Path, default=CACHE, help="as for corpus.py")
     args = parser.parse_args()
@@ -51,8 +51,7 @@ def main() -> None:
     folder = args.corpus / args.cpu
     rows = [line.split("\t") for line in (folder / "index.tsv").read_text().splitlines()[1:]]
     tests = {name: args.cache / origin for name, status, origin, _ in rows if status == "ok" and re.search(args.only, name)}
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = dict(zip(tests, pool.map(lambda name: passes(args, folder / f"{name}.ll", tests[name]), tests)))
+    results = dict(zip(tests, in_parallel(lambda name: passes(args, folder / f"{name}.ll", tests[name]), tests)))
 
     known = tomllib.loads(Path(__file__).with_name("piglit-known.toml").read_text())
     family = "r600" if args.cpu in ("cypress", "cayman") else "gcn"

@@ -10,10 +10,8 @@ import argparse
 import json
 import random
 import re
-import subprocess
 import sys
 import tempfile
-import tomllib
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +22,13 @@ from pathlib import Path
 from typing import Any
 
 import opengl
-from corpus import CACHE, unpack
+import tomllib
+from common import (
+    CACHE,
+    command_line,
+    run,
+    unpack,
+)
 from PIL import Image
 from shaders import differences, make_texture
 
@@ -140,7 +144,7 @@ def draw_flags(reflection: Variable, folder: Path) -> list[str]:
 def judge(args: argparse.Namespace, shader: Shader) -> tuple[str, str]:
     def amdopt(*words: str | Path) -> str:
         """Its error, if any."""
-        done = subprocess.run([args.amdopt, *words, f"--mcpu={args.cpu}"], capture_output=True, text=True, check=False)
+        done = run(args.amdopt, *words, f"--mcpu={args.cpu}")
         return " ".join(re.findall("error: .*", done.stderr)[:1]) or "failed" if done.returncode else ""
 
     with tempfile.TemporaryDirectory() as temporary:
@@ -175,11 +179,9 @@ def judge(args: argparse.Namespace, shader: Shader) -> tuple[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="shaders")
     parser.add_argument("packages", nargs="*", help="default: all")
     parser.add_argument("--cpu", default="cypress")
-    parser.add_argument("--only", default="", help="regex on the shaders' names")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--keep", type=Path, help="a folder for the shaders and their pictures")
     parser.add_argument("--verbose", action="store_true", help="list the files that are no shaders too")
     args = parser.parse_args()

@@ -5,13 +5,13 @@
 - On TeraScale, `amdopt as` makes our object from our assembly, and `amdopt dis` gives that assembly back.
 """
 
-import argparse
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from common import command_line
+
 MLIR_OPT = ["mlir-opt-22", "--allow-unregistered-dialect"]
 
 
@@ -43,11 +43,9 @@ def differences(amdopt: str, cpu: str, path: Path) -> list[str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="files")
     parser.add_argument("folder", type=Path, help="what corpus.py built, or benches/shaders")
     parser.add_argument("--cpu", default="cypress")
-    parser.add_argument("--only", default="", help="regex on the files' names")
-    parser.add_argument("--amdopt", default=str(ROOT / "target" / "release" / "amdopt"))
     args = parser.parse_args()
 
     files = [*args.folder.glob(f"{args.cpu}/*.ll"), *args.folder.glob("*.vert"), *args.folder.glob("*.frag")]

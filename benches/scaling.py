@@ -5,7 +5,6 @@ The run fails if ten times the input costs more than --most times as much of eit
 counts what the compiler executes, which is the same in every run.
 """
 
-import argparse
 import re
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+from common import TERASCALE, command_line
 from score import compile_once, count_instructions
 
 OPS = ["add", "xor", "mul", "sub"]
@@ -188,7 +188,7 @@ SHAPES: list[Callable[[int], Lines]] = [
 
 
 def module_of(body: Lines, cpu: str) -> Lines:
-    query = "r600.read.tidig.x" if cpu in ("cypress", "cayman") else "amdgcn.workitem.id.x"
+    query = "r600.read.tidig.x" if cpu in TERASCALE else "amdgcn.workitem.id.x"
     for number, line in enumerate(line for part in ([NEXT_KERNEL], body) for line in part):
         if line != NEXT_KERNEL:
             yield line
@@ -211,14 +211,12 @@ def counted(command: list[str], log: Path, profile: Path) -> tuple[int, dict[str
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="shapes")
     parser.add_argument("--cpu", action="append", help="cypress and gfx900 by default")
-    parser.add_argument("--only", default="", help="regex on the shapes' names")
     parser.add_argument("--runs", type=int, default=3, help="the best counts")
     parser.add_argument("--instructions", action="store_true", help="count with callgrind, in place of time and memory")
     parser.add_argument("--most", type=float, help="13 by default, and 11.5 with --instructions")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000], help="each ten times the last")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--keep", type=Path, help="a folder for the kernels, and for their profiles")
     args = parser.parse_args()
     worst = 0.0

@@ -5,15 +5,13 @@ The run fails if the tests that fail are not exactly those that shader-tests-kno
 Skipped tests are counted by what they need.
 """
 
-import argparse
 import re
-import subprocess
 import sys
-import tomllib
 from collections import Counter
 from pathlib import Path
 
-from corpus import CACHE, unpack
+import tomllib
+from common import CACHE, command_line, run, unpack
 
 SUITES = {
     "generated": "usr/lib/*/piglit/generated_tests/spec/glsl-1.[123]0/execution/built-in-functions/[vf]s-*.shader_test",
@@ -23,11 +21,10 @@ SUITES = {
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__)
     parser.add_argument("suite", choices=list(SUITES))
     parser.add_argument("--cpu", required=True)
     parser.add_argument("--every", type=int, default=1, metavar="N", help="run each Nth test")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--cache", type=Path, default=CACHE, help="as for corpus.py")
     args = parser.parse_args()
 
@@ -36,7 +33,7 @@ def main() -> None:
     if args.suite == "compute":
         tests = [test for test in tests if "[compute shader" in (text := test.read_text("latin-1")) and not re.search("(?i)image|sampler", text)]
     tests = tests[:: args.every]
-    done = subprocess.run([args.amdopt, "run", f"--mcpu={args.cpu}", *tests], capture_output=True, text=True, check=False)
+    done = run(args.amdopt, "run", f"--mcpu={args.cpu}", *tests)
     results = re.findall(r"(?m)^(PASS|FAIL|SKIP) .*/spec/(\S+)\.shader_test: \w+:? ?(.*)", done.stdout)
     if not tests or len(results) != len(tests):
         sys.exit(f"{len(results)} results for {len(tests)} tests\n{done.stderr[-2000:]}")

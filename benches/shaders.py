@@ -10,18 +10,21 @@ are listed beside ours. The shim is libradeon_noop_drm_shim.so of Debian's mesa-
 import argparse
 import json
 import math
-import os
 import re
 import struct
-import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 from typing import Any
 
 import gsh
 import opengl
+import tomllib
+from common import (
+    Done,
+    command_line,
+    run,
+)
 from PIL import Image, ImageChops
 
 HERE = Path(__file__).parent
@@ -33,8 +36,8 @@ MESA_CHIPS = {"r600": "RV610", "rv770": "RV770", "cypress": "CYPRESS", "cayman":
 WII_U = {"latte": [], "latte-blocks": ["--uniform-mode=blocks"]}
 
 
-def run(*command: str | Path, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
-    done = subprocess.run(command, capture_output=True, text=True, check=False, env=os.environ | (env or {}))
+def succeed(*command: str | Path, env: dict[str, str] | None = None) -> Done:
+    done = run(*command, env=env)
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))}\n{done.stderr[-2000:]}")
     return done
@@ -87,16 +90,16 @@ def compare_code(args: argparse.Namespace, cpu: str, draw: list[str], folder: Pa
     env |= {"MESA_LOADER_DRIVER_OVERRIDE": "r600", "MESA_SHADER_CACHE_DISABLE": "true"}
     # The shim reports an old kernel, with which Mesa offers only GLSL 1.30.
     env |= {"MESA_GL_VERSION_OVERRIDE": "3.3COMPAT", "MESA_GLSL_VERSION_OVERRIDE": "330"}
-    programs = mesa_programs(run(sys.executable, HERE / "opengl.py", *draw, "-o", folder / "none.png", env=env).stderr)
+    programs = mesa_programs(succeed(sys.executable, HERE / "opengl.py", *draw, "-o", folder / "none.png", env=env).stderr)
     rows = []
     for path in (Path(word) for word in draw if not word.startswith("-")):
         code, registers = programs[path.suffix]
         (folder / "mesa.bin").write_bytes(code)
-        theirs = run(args.amdopt, "dis", "--reencode", f"--raw={MESA_CHIPS[cpu]}", folder / "mesa.bin")
+        theirs = succeed(args.amdopt, "dis", "--reencode", f"--raw={MESA_CHIPS[cpu]}", folder / "mesa.bin")
         for warning in theirs.stderr.splitlines():
             if not MESA_DEVIATION.search(warning):
                 sys.exit(f"{path.name} on {cpu}: {warning}")
-        ours = run(args.amdopt, f"--mcpu={MESA_CHIPS[cpu]}", path).stdout
+        ours = succeed(args.amdopt, f"--mcpu={MESA_CHIPS[cpu]}", path).stdout
         rows.append((ours.count("{"), int(re.findall(r"registers=(\d+)", ours)[0]), theirs.stdout.count("{"), registers))
     return [sum(column) for column in zip(*rows)]
 
@@ -108,17 +111,15 @@ def in_gsh_file(args: argparse.Namespace, cpu: str, draw: list[str], folder: Pat
         sources.append(folder / "plain.vert")
         sources[1].write_text(opengl.vertex_shader_for(sources[0].read_text()))
     file, reflection = folder / "program.gsh", folder / "program.json"
-    run(args.amdopt, "--mcpu=latte", "--filetype=gsh", *WII_U[cpu], *sources, "-o", file, f"--reflect={reflection}")
+    succeed(args.amdopt, "--mcpu=latte", "--filetype=gsh", *WII_U[cpu], *sources, "-o", file, f"--reflect={reflection}")
     gsh.check(file.read_bytes(), json.loads(reflection.read_text()))
     return [str(file), *(word for word in draw if word.startswith("-"))]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="shaders")
     parser.add_argument("--cpu", action="append", choices=[*MESA_CHIPS, *WII_U], help="all by default")
-    parser.add_argument("--only", default="", help="regex on the shaders' names")
     parser.add_argument("--shim", default="")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--keep", type=Path, help="a folder for the pictures")
     args = parser.parse_args()
     cases = {name: case for name, case in tomllib.loads((HERE / "shaders.toml").read_text()).items() if re.search(args.only, name)}
@@ -130,7 +131,7 @@ def main() -> None:
             opengl.draw([*draw, "-o", f"{folder / name}.png"])
             for cpu, total in totals.items():
                 own = in_gsh_file(args, cpu, draw, folder) if cpu in WII_U else [f"--mcpu={cpu}", *draw]
-                run(args.amdopt, "draw", *own, "-o", folder / f"{name}-{cpu}.png")
+                succeed(args.amdopt, "draw", *own, "-o", folder / f"{name}-{cpu}.png")
                 apart = differences(folder / f"{name}.png", folder / f"{name}-{cpu}.png")
                 outliers = sum(difference > settings.get("tolerance", 2) for difference in apart)
                 agrees = outliers <= settings.get("outliers", 0)

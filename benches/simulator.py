@@ -9,15 +9,19 @@ With --beside, a second binary runs the same objects, and must print and write t
 
 import argparse
 import re
-import resource
 import statistics
 import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from executed import run
-from score import GCN, TERASCALE
+from common import (
+    GCN,
+    TERASCALE,
+    command_line,
+    run,
+    timed,
+)
 
 HASH = Path(__file__).with_name("hash.cl")
 TYPES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long", "half": "half", "float": "float", "double": "double"}
@@ -65,12 +69,9 @@ def launch(amdopt: str, code: Path, test: str, flags: list[str]) -> Result:
     path = code.with_name("test.cl")
     path.write_text(test)
     with tempfile.TemporaryDirectory() as folder:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = run(amdopt, "run", "--stats", "--object", code, "--write-buffers", folder, *flags, path)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done, seconds = timed(amdopt, "run", "--stats", "--object", code, "--write-buffers", folder, *flags, path)
         buffers = [file.read_bytes() for file in sorted(Path(folder).iterdir())]
     issued = re.search(r"^PASS .*\bissued=(\d+)", done.stdout, re.MULTILINE)
-    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     return Result(int(issued[1]) if issued else 0, seconds, [done.stdout, done.stderr, *buffers])
 
 
@@ -103,15 +104,13 @@ def show(name: str, figures: list[float]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="modules")
     parser.add_argument("corpus", type=Path, nargs="?", help="the OUTDIR given to corpus.py")
     parser.add_argument("--cpu", required=True, choices=[*TERASCALE, *GCN[1:]])
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     parser.add_argument("--beside", action="append", default=[], metavar="AMDOPT")
     parser.add_argument("--flag", dest="flags", action="append", default=[], help="for `amdopt run`, as in --flag=--seed=1")
     parser.add_argument("--instructions", type=int, default=200_000, help="about how many a large launch runs")
     parser.add_argument("--repeats", type=int, default=3, help="the fastest run counts")
-    parser.add_argument("--only", default="", help="regex on module names")
     parser.add_argument("--each", action="store_true", help="a line per module")
     args = parser.parse_args()
     modules = sorted((args.corpus / args.cpu).glob("*.ll")) if args.corpus else []

@@ -5,23 +5,22 @@ Both compile the module without its `contract` flags, so that neither may choose
 how to launch some kernels. For the others, inputs are guessed until llc's code runs on them and changes a buffer.
 """
 
-import argparse
 import itertools
 import json
-import os
 import random
 import re
 import struct
 import sys
 import tempfile
-import tomllib
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from math import isnan
 from pathlib import Path
 from typing import Any
 
-from rocm import CLIENTS, HERE, Failure, Machine, output_of
+import tomllib
+from common import Failure, command_line, in_parallel, modules_of, output_of
+
+from rocm import CLIENTS, HERE, Machine
 
 Launch = dict[str, Any]
 
@@ -114,16 +113,14 @@ def compare(machine: Machine, launcher: Path, module: Path, given: Launch | None
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="modules")
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--cpu", default="gfx906")
     parser.add_argument("--rocm", type=Path, required=True, help="what unpack-rocm.sh has made")
-    parser.add_argument("--only", default="", help="regex on module names")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     args = parser.parse_args()
-    machine = Machine(str(Path(args.amdopt).resolve()), args.cpu, False, args.rocm.resolve(), False)
+    machine = Machine(args.amdopt, args.cpu, False, args.rocm.resolve(), False)
     launches = tomllib.loads((HERE / "launches.toml").read_text())
-    modules = [path for path in sorted((args.corpus / args.cpu).glob("*.ll")) if re.search(args.only, path.stem)]
+    modules = modules_of(args)
 
     def judge(module: Path) -> str:
         given = next((launch for pattern, launch in launches.items() if re.search(pattern, module.stem)), None)
@@ -136,9 +133,9 @@ def main() -> None:
             print(f"{verdict} {module.stem}{detail}", flush=True)
         return verdict
 
-    with tempfile.TemporaryDirectory() as home, ThreadPoolExecutor(os.cpu_count()) as pool:
+    with tempfile.TemporaryDirectory() as home:
         launcher = machine.build_hip(CLIENTS / "launch.cpp", home, "-std=c++17", is_control=True)
-        verdicts = list(pool.map(judge, modules))
+        verdicts = in_parallel(judge, modules)
     print(", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in ("same", "close", "no inputs", "FAIL")))
     sys.exit(1 if "FAIL" in verdicts or "same" not in verdicts else 0)
 

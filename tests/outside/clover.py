@@ -2,6 +2,7 @@
 """Hold amdopt against Mesa's Clover. The real driver makes the command streams, and the simulator runs them.
 
   dispatch  Clover loads the binary of each module of --corpus, takes its arguments, and launches it with its largest group
+  faults    a kernel that the simulator stops has its line named
   piglit    cl-program-tester on its program tests, which amdopt compiles under `amdopt exec`
   api       piglit's cl-api programs
 
@@ -9,33 +10,40 @@ A program of the last two must pass if it does with Clover's own compiler, unles
 """
 
 import argparse
-import os
 import re
 import sys
 import tempfile
-import tomllib
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from rocm import CLIENTS, HERE, PIGLIT, Checks, NoControl, expect, installed, judge, run
+import tomllib
+from common import (
+    absolute,
+    command_line,
+    expect,
+    in_parallel,
+    installed,
+)
+
+from rocm import CLIENTS, HERE, PIGLIT, Checks, NoControl, judge, run_apart
 
 # What Clover's state rules out: docs/clover.md.
 REFUSED = re.compile(r"error: .*Clover.*")
 
 
-def simulated(args: argparse.Namespace, *command: str | Path, flags: tuple[str, ...]) -> str:
+def simulated(args: argparse.Namespace, *command: str | Path, flags: tuple[str, ...], preloaded: str = "") -> str:
     # On the shim Clover gives the device no version, and piglit would skip every test.
     versions = dict.fromkeys(["CLOVER_DEVICE_VERSION_OVERRIDE", "CLOVER_DEVICE_CLC_VERSION_OVERRIDE", "CLOVER_PLATFORM_VERSION_OVERRIDE"], "1.2")
-    return run(args.clover / "run", args.amdopt, "exec", f"--simulate={args.cpu}", *flags, "--", *command, environment=os.environ | versions)[1]
+    env = versions | ({"LD_PRELOAD": preloaded} if preloaded else {})
+    return run_apart(args.clover / "run", args.amdopt, "exec", f"--simulate={args.cpu}", *flags, "--", *command, env=env)[1]
 
 
 def dispatch(args: argparse.Namespace) -> Checks:
     def check(module: Path) -> None:
         with tempfile.TemporaryDirectory() as folder:
             binary = Path(folder) / "program.bin"
-            status, output = run(args.amdopt, f"--mcpu={args.cpu}", "--filetype=clover", module, "-o", binary)
+            status, output = run_apart(args.amdopt, f"--mcpu={args.cpu}", "--filetype=clover", module, "-o", binary)
             if refusal := REFUSED.search(output):
                 raise NoControl(refusal[0])
             expect(status == 0, output)
@@ -76,26 +84,35 @@ def api(args: argparse.Namespace) -> Checks:
         yield program.name, partial(against_control, args, program)
 
 
-SUITES = {suite.__name__: suite for suite in (dispatch, piglit, api)}
+def faults(args: argparse.Namespace) -> Checks:
+    def names_line() -> None:
+        output = simulated(args, sys.executable, CLIENTS / "overrun.py", flags=("-g",), preloaded="libOpenCL.so.1")
+        expect(re.search(r"out-of-bounds.*, from \S+:3:", output), output)
+
+    def names_old_loader() -> None:
+        output = simulated(args, sys.executable, CLIENTS / "overrun.py", flags=())
+        expect("knows no layers" in output, output)
+
+    yield "lines", names_line
+    yield "the loader in pyopencl's wheel", names_old_loader
+
+
+SUITES = {suite.__name__: suite for suite in (dispatch, faults, piglit, api)}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="checks")
     parser.add_argument("suites", nargs="+", choices=SUITES)
-    parser.add_argument("--clover", type=lambda path: Path(path).resolve(), required=True, help="what unpack-clover.sh has made")
+    parser.add_argument("--clover", type=absolute, required=True, help="what unpack-clover.sh has made")
     parser.add_argument("--corpus", type=Path, help="a folder of modules for the chip, as benches/corpus.py makes them")
     parser.add_argument("--cpu", default="cypress")
-    parser.add_argument("--only", default="", help="regex on the names of checks")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth check")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     args = parser.parse_args()
-    args.amdopt = Path(installed(args.amdopt, "it with `cargo build --release`")).resolve()
     causes = {entry["programs"]: entry["cause"] for entry in tomllib.loads((HERE / "clover-known.toml").read_text()).get("known", [])}
     has_failed = False
     for suite in args.suites:
         checks = [check for check in SUITES[suite](args) if re.search(args.only, check[0])][:: args.every]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            verdicts = Counter(pool.map(lambda check: judge(check[0], check[1], causes), checks))
+        verdicts = Counter(in_parallel(lambda check: judge(check[0], check[1], causes), checks))
         left_out = verdicts.pop("no control", 0)
         print(f"{suite} on {args.cpu}: {verdicts['pass']} of {verdicts.total()} pass; {left_out} more are refused, or fail in the control", flush=True)
         has_failed |= verdicts["FAIL"] > 0 or not verdicts["pass"]

@@ -8,23 +8,28 @@ must be equal. Floats may differ by a share of their buffer's typical size, sinc
 
 import argparse
 import json
-import os
 import random
 import re
 import struct
-import subprocess
 import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from common import (
+    absolute,
+    command_line,
+    in_parallel,
+    matching,
+    run,
+    spirv_instructions,
+)
 
-from rocm import run
+from rocm import run_apart
 
 BUFFER_BYTES = 1 << 20
 # For results of each width. A shader that computes in halves has that tolerance for all: Vulkan lets a sum of 256 be off by 12%.
@@ -38,11 +43,10 @@ EXTENTS = [32, 4, 2, 1]
 
 def element_types(module: bytes) -> tuple[dict[int, str], bool]:
     """By binding, numpy's name for what its array holds, or "" for structures. And whether halves are computed with."""
-    words, at = memoryview(module).cast("I"), 5
+    words = memoryview(module).cast("I")
     types, bindings, found, has_halves = dict[int, str](), dict[int, int](), dict[int, str](), False
-    while at < len(words):
-        op, operands = words[at] & 0xFFFF, words[at + 1 : at + (words[at] >> 16)]
-        at += words[at] >> 16
+    for op, at, end in spirv_instructions(words):
+        operands = words[at + 1 : end]
         has_halves |= op == 17 and operands[0] == 9
         if op == 71 and operands[1] == 33:
             bindings[operands[0]] = operands[2]
@@ -57,13 +61,12 @@ def element_types(module: bytes) -> tuple[dict[int, str], bool]:
 
 def specialized(module: Path) -> bytes:
     values = next((values for names, values in SPECIALIZED.items() if re.search(names, module.stem)), {})
-    words, at, wanted = memoryview(bytearray(module.read_bytes())).cast("I"), 5, dict[int, int]()
-    while at < len(words):
+    words, wanted = memoryview(bytearray(module.read_bytes())).cast("I"), dict[int, int]()
+    for _, at, _ in spirv_instructions(words):
         if words[at] == 4 << 16 | 71 and words[at + 2] == 1 and words[at + 3] in values:
             wanted[words[at + 1]] = values[words[at + 3]]
         elif words[at] == 4 << 16 | 50:
             words[at + 3] = wanted.get(words[at + 2], words[at + 3])
-        at += words[at] >> 16
     return words.tobytes()
 
 
@@ -112,7 +115,7 @@ def difference(before: bytes, ours: bytes, theirs: bytes, kind: str, has_halves:
 
 def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
     def reflect(path: Path) -> Any:
-        status, text = run(args.amdopt, f"--mcpu={args.cpu}", "--filetype=null", "--reflect=-", path)
+        status, text = run_apart(args.amdopt, f"--mcpu={args.cpu}", "--filetype=null", "--reflect=-", path)
         return None if status else json.loads(text)
 
     reflection, (kinds, has_halves) = reflect(module), element_types(module.read_bytes())
@@ -139,7 +142,7 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
         simulate = [args.amdopt, "run", f"--mcpu={args.cpu}", *args.flags, "--strict", folder / "t.program_test"]
         for constants in guesses(pushed["members"], pushed["size"]):
             (folder / "push").write_bytes(constants)
-            status, reason = run(*simulate, "--max-steps=400000", f"--write-buffers={folder}")
+            status, reason = run_apart(*simulate, "--max-steps=400000", f"--write-buffers={folder}")
             if status and not re.search("out-of-bounds|out of bounds|endless-loop|buffer-slack", reason):
                 return "DIFFERS", reason.strip()[-300:]
             if status:
@@ -147,7 +150,7 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
             ours = {binding: next(folder.glob(f"t*.{argument}.bin")).read_bytes() for binding, argument in bindings.items()}
             buffers = [word for file in files for word in ("--buffer", str(file))]
             command = [args.root / "vkpeer", "--run", "1,1,1", *(["--push", f"{folder}/push"] if constants else []), *buffers, module]
-            if (peer := subprocess.run(command, env=os.environ | mesa, check=False, capture_output=True, text=True)).returncode:
+            if (peer := run(*command, env=mesa)).returncode:
                 return "fails on lavapipe", f"status {peer.returncode} {peer.stderr.strip()[-200:]}"
             theirs = {binding: Path(f"{files[binding]}.out").read_bytes() for binding in bindings}
             faults = [difference(inputs[binding], ours[binding], theirs[binding], kinds[binding], has_halves) for binding in bindings]
@@ -158,28 +161,25 @@ def judge(args: argparse.Namespace, module: Path) -> tuple[str, str]:
                 return "is identical" if ours == theirs else "is close", ""
             if SUBGROUPS in module.read_bytes():
                 return "needs a subgroup of 64, where lavapipe's has 8", "; ".join(filter(None, faults))
-            if "[data-race]" not in run(*simulate, "--races")[1]:
+            if "[data-race]" not in run_apart(*simulate, "--races")[1]:
                 return "DIFFERS", "; ".join(filter(None, faults))
             reason = "it races"
         return "has no inputs", reason.strip().split("\n")[0][-100:]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("root", type=lambda path: Path(path).resolve())
+    parser = command_line(__doc__, only="modules")
+    parser.add_argument("root", type=absolute)
     parser.add_argument("--form", choices=["open", "plain"], default="open", help="with spirv-opt, or without")
     parser.add_argument("--cpu", default="gfx900")
-    parser.add_argument("--only", default="", help="regex on the modules' names")
     parser.add_argument("--flag", dest="flags", action="append", default=[], help="for amdopt run, as in --flag=--bounds-checks")
-    parser.add_argument("--amdopt", type=lambda path: Path(path).resolve(), default="target/release/amdopt")
     args = parser.parse_args()
-    modules = [module for module in sorted((args.root / args.form).glob("*.spv")) if re.search(args.only, module.stem)]
+    modules = matching((args.root / args.form).glob("*.spv"), args.only)
     tally: Counter[str] = Counter()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        for module, (verdict, detail) in zip(modules, pool.map(partial(judge, args), modules)):
-            tally[verdict] += 1
-            if detail:
-                print(f"{module.stem} {verdict}: {detail}", flush=True)
+    for module, (verdict, detail) in zip(modules, in_parallel(partial(judge, args), modules)):
+        tally[verdict] += 1
+        if detail:
+            print(f"{module.stem} {verdict}: {detail}")
     print(f"of {len(modules)} on {args.cpu}:", ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common()))
     sys.exit(1 if tally["DIFFERS"] or not tally["is identical"] + tally["is close"] else 0)
 

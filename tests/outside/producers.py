@@ -5,12 +5,12 @@ Needs mlir-opt-22; clang, opt and llvm-link of LLVM 14 and 19; and the Python pa
 The old libclc and OpenMP's device library are unpacked from Debian's packages, which cannot be installed side by side.
 """
 
-import argparse
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from common import Failure, command_line, output_of, unpack
 
 IN, OUT = "buffer float[4] 1 2 3 4", "buffer float[4] 3 6 9 12"
 PLAIN = f"arg_out: 0 {OUT}\narg_in: 1 {IN}"
@@ -66,15 +66,14 @@ class Workshop:
         self.amdopt, self.folder = amdopt, folder
 
     def run(self, *command: str | Path) -> str:
-        return subprocess.check_output(command, cwd=self.folder, stderr=subprocess.STDOUT, encoding="utf-8")
+        return output_of(*command, cwd=self.folder)
 
     def write(self, name: str, text: str) -> str:
         (self.folder / name).write_text(text)
         return name
 
     def unpack(self, package: str) -> Path:
-        self.run("apt-get", "download", package)
-        self.run("dpkg-deb", "-x", next(self.folder.glob(f"{package}_*.deb")), package)
+        unpack(package, self.folder / package)
         return self.folder / package / "usr/lib"
 
     def passes(self, module: str, arguments: str = PLAIN, flags: tuple[str, ...] = (), items: int = 4) -> None:
@@ -92,11 +91,8 @@ def zig(shop: Workshop) -> None:
 
 def mlir(shop: Workshop) -> None:
     lowering = "gpu.module(convert-gpu-to-rocdl{chipset=gfx906 use-bare-ptr-memref-call-conv},reconcile-unrealized-casts)"
-    pipeline = f"builtin.module({lowering},rocdl-attach-target{{chip=gfx906}},gpu-module-to-binary{{format=llvm}})"
-    (escaped,) = re.findall(r'offload = "(.*)"', shop.run("mlir-opt-22", f"--pass-pipeline={pipeline}", shop.write("k.mlir", MLIR)))
-    text = re.sub(r"\\(\\|..)", lambda code: code[1] if code[1] == "\\" else chr(int(code[1], 16)), escaped)
-    (shop.folder / "k.bc").write_bytes(text.encode("latin-1"))
-    shop.passes("k.bc")
+    shop.run("mlir-opt-22", f"--pass-pipeline=builtin.module({lowering})", shop.write("k.mlir", MLIR), "-o", "lowered.mlir")
+    shop.passes("lowered.mlir")
 
 
 def tinygrad(shop: Workshop) -> None:
@@ -124,16 +120,14 @@ def older_clangs(shop: Workshop) -> None:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--amdopt", type=Path, default=Path("target/release/amdopt"))
-    amdopt, failures = str(parser.parse_args().amdopt.resolve()), 0
+    amdopt, failures = command_line(__doc__).parse_args().amdopt, 0
     for producer in (zig, mlir, tinygrad, openmp, older_clangs):
         with tempfile.TemporaryDirectory() as folder:
             try:
                 producer(Workshop(amdopt, Path(folder)))
                 print(f"pass {producer.__name__}")
-            except subprocess.CalledProcessError as failure:
-                print(f"FAIL {producer.__name__}: {failure.output.strip()[-1000:]}")
+            except Failure as failure:
+                print(f"FAIL {producer.__name__}: {failure}")
                 failures += 1
     return int(failures > 0)
 

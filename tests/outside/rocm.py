@@ -16,60 +16,35 @@ Every module that a program builds must be compiled by amdopt. The suites are:
 A program of the last four must pass if it does with the runtime's own compiler, unless rocm-known.toml gives the cause.
 """
 
-import argparse
 import hashlib
-import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import tomllib
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+
+import tomllib
+from common import ROOT, Failure, command_line, expect, in_parallel, installed, output_of, run
 
 HERE = Path(__file__).resolve().parent
 CLIENTS = HERE / "clients"
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 # The clients that load a code object, and what it is made of.
 MODULES: dict[str, list[str | Path]] = {"module": ["-cl-std=CL2.0", CLIENTS / "module.cl"], "shader": [CLIENTS / "shader.comp"]}
-TIME_LIMIT_S = 1800
-
-
-class Failure(Exception):
-    """A check has not held."""
 
 
 class NoControl(Exception):
     """A program does not pass with the runtime's compiler either."""
 
 
-def expect(holds: object, output: str) -> None:
-    if not holds:
-        raise Failure(output.strip()[-1500:])
-
-
-def installed(program: str | Path, package: str) -> str:
-    return shutil.which(program) or sys.exit(f"rocm.py: {program} is missing: install {package}")
-
-
-def run(*command: str | Path, environment: dict[str, str] | None = None) -> tuple[int, str]:
-    try:
-        with tempfile.TemporaryDirectory() as folder:  # some programs leave files where they run
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                                  encoding="latin-1", env=environment, timeout=TIME_LIMIT_S, check=False, cwd=folder)
-    except subprocess.TimeoutExpired:
-        raise Failure(f"no result after {TIME_LIMIT_S} s") from None
-    return done.returncode, done.stdout
-
-
-def output_of(*command: str | Path) -> str:
-    status, output = run(*command)
-    expect(status == 0, output)
-    return output
+def run_apart(*command: str | Path, env: dict[str, str] | None = None) -> tuple[int, str]:
+    """In a folder of its own, since some programs leave files. Gives the status and both streams."""
+    with tempfile.TemporaryDirectory() as folder:
+        done = run(*command, cwd=folder, env=env)
+    return done.returncode, done.stdout + done.stderr
 
 
 def is_ours(file: Path) -> bool:
@@ -93,8 +68,8 @@ class Machine:
             gpu = [flag for flag in flags if flag != "--strict"] if self.is_card else [f"--simulate={self.cpu}", *flags]
             launcher = [self.rocm / "run"] if self.rocm else []
             keep = [f"--keep={kept}"] if builds else []
-            status, output = run(self.amdopt, "exec", *gpu, *keep, "--", *launcher, *command,
-                                 environment=os.environ | homes | {"DEV": "CL", "PYOPENCL_CTX": "AMD"})
+            status, output = run_apart(self.amdopt, "exec", *gpu, *keep, "--", *launcher, *command,
+                                       env=homes | {"DEV": "CL", "PYOPENCL_CTX": "AMD"})
             if builds and status == 0:
                 objects = list(kept.glob("*.o"))
                 expect(objects and all(is_ours(path) for path in objects), "amdopt has not made the code")
@@ -128,7 +103,7 @@ def hip(machine: Machine) -> Checks:
                 output_of(machine.amdopt, f"--mcpu={machine.cpu}", "--filetype=hsaco", *MODULES[source.stem], "-o", hsaco)
             machine.passes(machine.build_hip(source, folder), *arguments, builds=source.stem == "rtc")
 
-    for source in [HERE.parent.parent / "examples" / "saxpy.hip", *sorted(CLIENTS.glob("*.hip"))]:
+    for source in [ROOT / "examples" / "saxpy.hip", *sorted(CLIENTS.glob("*.hip"))]:
         if source.stem != "faults":
             yield source.name, partial(check, source)
 
@@ -149,6 +124,18 @@ def faults(machine: Machine) -> Checks:
                 status, output = machine.exec(program, fault)
                 expect(status != 0 and re.search(f"before the launch\n.*{message}", output), output)
 
+    def names_lines(is_control: bool) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            program = machine.build_hip(CLIENTS / "faults.hip", folder, "-g", is_control=is_control)
+            _, output = machine.exec(program, "overrun", flags=())
+            expect(re.search(r"out-of-bounds.*, from \S*faults\.hip:5:", output), output)
+            _, output = machine.exec(program, "race", flags=("--races",))
+            expect(re.search(r"data-race.*, from \S*faults\.hip:9:.*, from \S*faults\.hip:9:", output), output)
+
+    def names_lines_of_opencl(*flags: str) -> None:
+        _, output = machine.exec(sys.executable, CLIENTS / "overrun.py", flags=("-g", *flags))
+        expect(re.search(r"out-of-bounds.*, from \S+:3:", output), output)
+
     def refuses() -> None:
         with tempfile.TemporaryDirectory() as folder:
             program = machine.build_hip(CLIENTS / "rtc.hip", folder)
@@ -161,6 +148,10 @@ def faults(machine: Machine) -> Checks:
     if not machine.is_card:
         yield "stopped", stops
         yield "refused", refuses
+        yield "lines", partial(names_lines, False)
+        yield "lines of LLVM's code", partial(names_lines, True)
+        yield "lines of OpenCL", names_lines_of_opencl
+        yield "lines of the runtime's code", partial(names_lines_of_opencl, "--compiler=runtime")
 
 
 def python(machine: Machine) -> Checks:
@@ -288,27 +279,23 @@ def judge(name: str, check: Callable[[], None], causes: dict[str, str]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = command_line(__doc__, only="checks")
     parser.add_argument("suites", nargs="*", metavar="SUITE", help="default: all")
     parser.add_argument("--cpu", default="gfx900", help="the chip to simulate, or that of the card")
     parser.add_argument("--card", action="store_true", help="use the real GPU")
     parser.add_argument("--rocm", type=Path, help="what unpack-rocm.sh has made; default: the installed runtimes")
-    parser.add_argument("--only", default="", help="regex on the names of checks")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth program of the last four suites")
     parser.add_argument("--control", action="store_true", help="run the control for the programs that pass too")
-    parser.add_argument("--amdopt", default="target/release/amdopt")
     args = parser.parse_args()
     if unknown := set(args.suites) - set(SUITES):
         parser.error(f"there is no suite {min(unknown)}")
-    amdopt = str(Path(installed(args.amdopt, "it with `cargo build --release`")).resolve())
-    machine = Machine(amdopt, args.cpu, args.card, args.rocm and args.rocm.resolve(), args.control)
+    machine = Machine(args.amdopt, args.cpu, args.card, args.rocm and args.rocm.resolve(), args.control)
     known = tomllib.loads((HERE / "rocm-known.toml").read_text()).get("known", [])
     causes = {entry["programs"]: entry["cause"] for entry in known}
     everything = []
     for suite in args.suites or SUITES:
         checks = [check for check in SUITES[suite](machine) if re.search(args.only, check[0])]
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            verdicts = list(pool.map(lambda check: judge(check[0], check[1], causes), checks[::args.every if suite in ("piglit", "api", "hiptests", "hipcub") else 1]))
+        verdicts = in_parallel(lambda check: judge(check[0], check[1], causes), checks[::args.every if suite in ("piglit", "api", "hiptests", "hipcub") else 1])
         left_out = verdicts.count("no control")
         note = f"; {left_out} more do not pass in the control" if left_out else ""
         print(f"{suite} on {args.cpu}: {verdicts.count('pass')} of {len(verdicts) - left_out} pass{note}", flush=True)
