@@ -125,7 +125,8 @@ impl Resources {
                 lds_dwords: get(SQ_LDS_ALLOC) & 0x3fff,
                 scratch_dwords: get(stage_registers(linkage.map(|linkage| linkage.stage), chip).1) & 0x7fff,
                 uniform_registers: get(SQ_CONFIG) & 1 != 0,
-                double_denormals: chip.has(feature::FP64) && get(own[0].0 + 4) & DOUBLE_DENORMALS == DOUBLE_DENORMALS,
+                double_denormals: chip.has(feature::FP64)
+                    && get(own[0].0.wrapping_add(4)) & DOUBLE_DENORMALS == DOUBLE_DENORMALS,
                 linkage,
             }
         };
@@ -203,4 +204,10 @@ fn pixel_linkage(find: Find) -> Linkage {
     linkage.builtins.set(Builtins::FRONT_FACING, get(SPI_PS_IN_CONTROL_1) & ENABLE != 0);
     linkage.builtins.set(Builtins::DEPTH, get(DB_SHADER_CONTROL) & 1 != 0);
     linkage
+}
+
+#[test]
+fn a_damaged_record_may_start_with_any_register() {
+    let chip = crate::tables::find_chip("cypress").unwrap();
+    assert_eq!(Resources::from_config(&[(u32::MAX, 3)], chip)[0].registers, 3);
 }
