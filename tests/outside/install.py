@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Install amdopt in each way into an empty folder, and run a kernel, and a HIP program under `exec --simulate`.
 
-Each way builds the commit at HEAD. Cargo's own variables, such as CARGO_TARGET_DIR, pass through.
+Each way builds the commit at HEAD, from nothing. CARGO_PROFILE_RELEASE_OPT_LEVEL=0 and CARGO_PROFILE_RELEASE_LTO=off make that quicker.
 """
 
 import argparse
@@ -75,6 +75,8 @@ def main() -> None:
     args, has_failed = parser.parse_args(), False
     for name in args.way or WAYS:
         with tempfile.TemporaryDirectory() as prefix:
+            # In a shared one, cargo would take one way's build for the next.
+            os.environ["CARGO_TARGET_DIR"] = f"{prefix}/target"
             try:
                 WAYS[name](Path(prefix))
                 use(Path(prefix), args.rocm)
