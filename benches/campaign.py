@@ -15,12 +15,7 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from common import (
-    Done,
-    command_line,
-    in_parallel,
-    run,
-)
+from common import Done, command_line, in_parallel, run
 from corpus import TARGETS
 from random_opencl import Generator
 

@@ -17,12 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from common import (
-    command_line,
-    in_parallel,
-    output_of,
-    run,
-)
+from common import command_line, in_parallel, output_of, run
 
 Record = dict[str, Any]
 

@@ -14,14 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import (
-    GCN,
-    TERASCALE,
-    command_line,
-    in_parallel,
-    modules_of,
-    run,
-)
+from common import GCN, TERASCALE, command_line, in_parallel, modules_of, run
 from score import EXACT_FLOAT_OP, LLC, Figures, MalformedObject, gcn_figures, terascale_figures
 
 

@@ -23,17 +23,12 @@ import shlex
 import shutil
 import sys
 import tempfile
+import tomllib
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import tomllib
-from common import (
-    CACHE,
-    Failure,
-    in_parallel,
-    output_of,
-)
+from common import CACHE, Failure, in_parallel, output_of
 
 Source = dict[str, Any]
 

@@ -9,14 +9,10 @@ import argparse
 import re
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 
-import tomllib
-from common import (
-    ROOT,
-    output_of,
-    run,
-)
+from common import ROOT, output_of, run
 
 
 def objection(tree: Path, cpu: str, litmus: str, count: int) -> str | None:

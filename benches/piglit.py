@@ -10,15 +10,10 @@ import argparse
 import re
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
-import tomllib
-from common import (
-    CACHE,
-    command_line,
-    in_parallel,
-    run,
-)
+from common import CACHE, command_line, in_parallel, run
 
 
 def succeeds(*command: str | Path) -> bool:

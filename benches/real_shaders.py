@@ -12,6 +12,7 @@ import random
 import re
 import sys
 import tempfile
+import tomllib
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
@@ -22,13 +23,7 @@ from pathlib import Path
 from typing import Any
 
 import opengl
-import tomllib
-from common import (
-    CACHE,
-    command_line,
-    run,
-    unpack,
-)
+from common import CACHE, command_line, run, unpack
 from PIL import Image
 from shaders import differences, make_texture
 

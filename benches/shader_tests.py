@@ -7,10 +7,10 @@ Skipped tests are counted by what they need.
 
 import re
 import sys
+import tomllib
 from collections import Counter
 from pathlib import Path
 
-import tomllib
 from common import CACHE, command_line, run, unpack
 
 SUITES = {

@@ -14,17 +14,13 @@ import re
 import struct
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 from typing import Any
 
 import gsh
 import opengl
-import tomllib
-from common import (
-    Done,
-    command_line,
-    run,
-)
+from common import Done, command_line, run
 from PIL import Image, ImageChops
 
 HERE = Path(__file__).parent

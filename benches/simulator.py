@@ -15,13 +15,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from common import (
-    GCN,
-    TERASCALE,
-    command_line,
-    run,
-    timed,
-)
+from common import GCN, TERASCALE, command_line, run, timed
 
 HASH = Path(__file__).with_name("hash.cl")
 TYPES = {"i8": "char", "i16": "short", "i32": "int", "i64": "long", "half": "half", "float": "float", "double": "double"}

@@ -12,12 +12,12 @@ import re
 import struct
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from math import isnan
 from pathlib import Path
 from typing import Any
 
-import tomllib
 from common import Failure, command_line, in_parallel, modules_of, output_of
 
 from rocm import CLIENTS, HERE, Machine

@@ -13,18 +13,12 @@ import argparse
 import re
 import sys
 import tempfile
+import tomllib
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
-import tomllib
-from common import (
-    absolute,
-    command_line,
-    expect,
-    in_parallel,
-    installed,
-)
+from common import absolute, command_line, expect, in_parallel, installed
 
 from rocm import CLIENTS, HERE, PIGLIT, Checks, NoControl, judge, run_apart
 

@@ -20,14 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import (
-    absolute,
-    command_line,
-    in_parallel,
-    matching,
-    run,
-    spirv_instructions,
-)
+from common import absolute, command_line, in_parallel, matching, run, spirv_instructions
 
 from rocm import run_apart
 

@@ -21,12 +21,12 @@ import re
 import shutil
 import sys
 import tempfile
+import tomllib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import tomllib
 from common import ROOT, Failure, command_line, expect, in_parallel, installed, output_of, run
 
 HERE = Path(__file__).resolve().parent
