@@ -2,13 +2,15 @@
 
 use super::ffi::HostMemory;
 use crate::preload::lock;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 /// After each allocation, so that an access well past one does not land in the next. It takes addresses alone.
 const GAP: u64 = 16 << 20;
 const ALIGN: u64 = 2 << 20;
+/// How many freed allocations keep their addresses, so that a stale pointer does not land in a new one.
+const QUARANTINED: usize = 256;
 
 /// An allocation, or memory of the program that it has registered.
 pub struct Region {
@@ -41,6 +43,7 @@ struct Regions {
     allocated: BTreeMap<u64, Arc<Region>>,
     /// These may overlap. Each has the number of its registrations.
     registered: BTreeMap<u64, (Arc<Region>, u32)>,
+    freed: VecDeque<HostMemory>,
 }
 
 #[derive(Default)]
@@ -59,7 +62,14 @@ impl AddressSpace {
     }
 
     pub fn free(&self, start: u64) -> bool {
-        lock(&self.0).allocated.remove(&start).is_some()
+        let mut regions = lock(&self.0);
+        let Some(region) = regions.allocated.remove(&start) else { return false };
+        if let Some(Region { mut memory, .. }) = Arc::into_inner(region) {
+            memory.discard();
+            regions.freed.truncate(QUARANTINED - 1);
+            regions.freed.push_front(memory);
+        }
+        true
     }
 
     /// Registrations with one start are undone in any order, so the largest lasts as long as any.
@@ -113,4 +123,13 @@ impl AddressSpace {
         };
         format!("that is {place} the allocation of {} bytes at {:#x}", end(region) - region.start, region.start)
     }
+}
+
+#[test]
+fn a_freed_address_is_not_soon_given_out_again() {
+    let space = AddressSpace::default();
+    let allocate = || space.allocate(4096, 0, 0).unwrap().start;
+    let stale = allocate();
+    assert!(space.free(stale) && !space.free(stale));
+    assert!((0..8).all(|_| allocate() != stale) && space.find(stale, 4).is_none());
 }

@@ -1,27 +1,33 @@
 //! Memory that the program and the simulated GPU share.
 
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{MmapOptions, MmapRaw, UncheckedAdvice};
 use std::ptr::with_exposed_provenance_mut;
 use std::sync::atomic::AtomicU64;
 
 pub struct HostMemory {
     start: u64,
     size: u64,
-    _mapping: Option<MmapRaw>,
+    mapping: Option<MmapRaw>,
 }
 
 impl HostMemory {
     /// Zeros, which take room only once they are written.
     pub fn new(size: u64) -> Option<HostMemory> {
         let mapping = MmapRaw::from(MmapOptions::new().len(size as usize).no_reserve_swap().map_anon().ok()?);
-        Some(HostMemory { start: mapping.as_mut_ptr().expose_provenance() as u64, size, _mapping: Some(mapping) })
+        Some(HostMemory { start: mapping.as_mut_ptr().expose_provenance() as u64, size, mapping: Some(mapping) })
     }
 
     /// # Safety
     ///
     /// The program must keep these bytes mapped for as long as a kernel may use them, as a real driver asks too.
     pub(super) unsafe fn of_program(start: u64, size: u64) -> HostMemory {
-        HostMemory { start, size, _mapping: None }
+        HostMemory { start, size, mapping: None }
+    }
+
+    /// Gives its pages back, and keeps its addresses.
+    pub fn discard(&mut self) {
+        // SAFETY: nothing borrows the contents, which become zeros.
+        self.mapping.iter().for_each(|mapping| _ = unsafe { mapping.unchecked_advise(UncheckedAdvice::DontNeed) });
     }
 
     pub fn start(&self) -> u64 {
