@@ -8,6 +8,8 @@
 ; RUN: amdopt -g --mcpu=gfx900 %s | amdopt as -o %t.o
 ; RUN: not amdopt run --object %t.o %s | FileCheck %s
 ; RUN: amdopt -g --mcpu=gfx900 --filetype=obj %s | cmp - %t.o
+; RUN: amdopt -g --mcpu=gfx900 %s | sed '/[.]file /d' | amdopt as -o %t.o 2>&1 | FileCheck %s --check-prefix=UNNAMED
+; UNNAMED: warning: no '.file' has the number 1
 ; RUN: amdopt -g --mcpu=cypress --filetype=obj %s -o %t.o
 ; RUN: not amdopt run --object %t.o %s | FileCheck %s
 ; RUN: amdopt -g --mcpu=cypress --filetype=clover %s -o %t.bin

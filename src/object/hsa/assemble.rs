@@ -297,7 +297,7 @@ impl Reader {
             ".amdhsa_code_object_version" => self.object.version = CodeObjectVersion::new(count(rest, 99)? as u32)?,
             ".file" if !rest.starts_with('"') => self.name_file(rest)?,
             ".file" => {}
-            ".loc" => self.source_line(rest)?,
+            ".loc" => self.source_line(rest, loc)?,
             ".chip" => return Err(format!("this is assembly for TeraScale, not for {}", self.object.chip.name)),
             _ if word == ".amdgcn_target" || IGNORED.contains(&word) => {}
             _ => return Err(format!("the directive '{word}' is unknown, or not supported")),
@@ -316,12 +316,16 @@ impl Reader {
     }
 
     /// `FILE LINE COLUMN`. Any words after those are hints for a debugger.
-    fn source_line(&mut self, rest: &str) -> Result<(), String> {
+    fn source_line(&mut self, rest: &str, loc: Loc) -> Result<(), String> {
         let mut words = rest.split_whitespace().map(|word| count(word, u32::MAX.into()));
         let mut next = || words.next().unwrap_or_else(|| Err("expected a file's number and a line".to_owned()));
         let (file, line, column) = (next()?, next()? as u32, next().unwrap_or(0) as u32);
-        let path = self.files.get(&file).ok_or_else(|| format!("no '.file' has the number {file}"))?;
-        self.object.lines.push(self.object.text.len(), Some(SourceLine { path, line, column }));
+        let source = self.files.get(&file).map(|path| SourceLine { path, line, column });
+        if source.is_none() {
+            self.warnings
+                .push(Warning { loc, message: format!("no '.file' has the number {file}, so this is left out") });
+        }
+        self.object.lines.push(self.object.text.len(), source);
         Ok(())
     }
 
