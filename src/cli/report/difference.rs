@@ -18,10 +18,10 @@ pub struct Difference {
 impl Difference {
     /// Values and blocks are numbered afresh in each text, so their numbers do not count. Nothing if the texts are too long.
     pub fn between(old: &str, new: &str) -> Option<Difference> {
+        (old.lines().count() + new.lines().count() <= MAX_LINES).then_some(())?;
         let numbers = Regex::new(r"(%|\^bb)\d+").expect("the pattern is right");
         let [before, after] =
             [old, new].map(|text| Vec::from_iter(text.lines().map(|line| numbers.replace_all(line.trim(), "$1"))));
-        (before.len() + after.len() <= MAX_LINES).then_some(())?;
         let (old, mut difference) = (Vec::from_iter(old.lines()), Difference::default());
         for change in capture_diff_slices(Algorithm::Myers, &before, &after) {
             let (tag, removed, added) = change.as_tag_tuple();
