@@ -47,7 +47,7 @@ pub fn generate(ops: &[Op]) -> Result<String, Error> {
 }
 
 fn runs_on_rows(op: &Op, ops: &[Op]) -> bool {
-    let is_narrow = op.operands.iter().all(|port| port.width.resolve([0, 0]) <= 64);
+    let is_narrow = op.operands.iter().all(|port| port.width.fixed() <= 64);
     let is_instruction = matches!(op.form, Form::Alu | Form::Slots | Form::Valu | Form::Packed) && op.rounding == 0;
     is_instruction && is_narrow && !reaches_effect(op, ops)
 }
@@ -155,7 +155,7 @@ impl Generator<'_> {
     fn lane_function(&mut self, index: usize) -> Result<(), Error> {
         let (op, mut row) = (&self.ops[index], 0);
         let operand = |port: &Port| {
-            let (first, bits) = (row, port.width.resolve([0, 0]));
+            let (first, bits) = (row, port.width.fixed());
             row += bits.div_ceil(32);
             match bits {
                 1 => format!("(sources[{first}][lane] & 1)"),
@@ -167,7 +167,7 @@ impl Generator<'_> {
         let [value, defined] = self.calls((op.canonical.index(), Some([0, 0])), &operands)?;
         // The simulator takes an op of several slots at its value.
         let defined = if op.form == Form::Slots { "true" } else { &defined };
-        let dwords = op.result_width().resolve([0, 0]).div_ceil(32);
+        let dwords = op.result_width().fixed().div_ceil(32);
         writeln!(
             self.code,
             "fn lanes_{index}(env: &Env, sources: &Sources, results: &mut [Row], count: usize) {{

@@ -82,15 +82,13 @@ enum Resolved {
 impl Terms<'_> {
     fn step(&self, step: StepId) -> Resolved {
         let Step { term, width } = self.rule.steps[usize::from(step)];
-        let bits = width.resolve([0, 0]);
+        let bits = width.fixed();
         match term {
             Term::Input(index) => Resolved::Variable(index),
             Term::Literal(value) => Resolved::Constant(value & mask(bits), bits),
             Term::BitCount => Resolved::Constant(bits.into(), bits),
             Term::SignBit => Resolved::Constant(sign_bit(bits), bits),
-            Term::Apply(op, widths, steps) => {
-                Resolved::Apply(op, widths.map(|width| width.resolve([0, 0])), steps.to_vec())
-            }
+            Term::Apply(op, widths, steps) => Resolved::Apply(op, widths.map(|width| width.fixed()), steps.to_vec()),
         }
     }
 

@@ -63,6 +63,10 @@ impl Loc {
         Loc { file: FileId::new(path), line: 0, column: 0 }
     }
 
+    pub fn of_path(path: &std::path::Path) -> Self {
+        Loc::of_file(&path.display().to_string())
+    }
+
     pub fn error(self, message: impl Into<String>) -> Error {
         Error(Box::new(Details { loc: self, message: message.into(), cause: Cause::Input, others: Vec::new() }))
     }

@@ -6,7 +6,7 @@ use crate::error::{Error, Result};
 use crate::harness::{Checker, Conclusion, Finding, from_rule, generate, reduce};
 use crate::import::{self, Source};
 use crate::ir::Module;
-use crate::pipeline::{Compiler, catch_fault};
+use crate::pipeline::catch_fault;
 use crate::spec::Rule;
 use crate::syntax::{PrintOptions, print};
 use crate::tables::find_chip;
@@ -36,8 +36,7 @@ pub fn print_random(chip: &str, seed: u64) -> Result<ExitCode> {
 }
 
 pub fn check(options: CheckOptions) -> Result<ExitCode> {
-    let (compiler, front_ends) =
-        (Compiler { verifies: true, has_lines: true, ..options.code.compiler()? }, options.code.front_ends());
+    let (compiler, front_ends) = options.code.for_simulator()?;
     let pipeline = options.code.pipeline(&compiler)?;
     let object = options.object.as_deref().map(read_object).transpose()?;
     let checker = Checker {

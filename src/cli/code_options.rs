@@ -5,7 +5,7 @@ use crate::abi::shader::UniformMode;
 use crate::error::{Error, Result};
 use crate::import::{Choices, Clang, FrontEnds, Glslang, MlirTools, Source};
 use crate::ir::{CodeObjectVersion, Module};
-use crate::pipeline::{Compiler, MAX_REGISTERS};
+use crate::pipeline::{Compiler, MAX_REGISTERS, add_rule_files};
 use crate::r600::Driver;
 use crate::spec::{Dialect, Invocation, List, TableFile, TargetSetting, unknown};
 use crate::tables::{find_chip, find_setting};
@@ -146,10 +146,7 @@ impl CodeOptions {
             return Err(Error::new("--march and --mtriple name different families"));
         }
         chip.map(|_| compiler.chip_for(&Module::default())).transpose()?;
-        for path in &self.rules {
-            let Source { path, text, .. } = Source::read(path)?;
-            compiler.rules = compiler.rules.add(TableFile { path: &path, text: &text })?;
-        }
+        compiler.rules = add_rule_files(compiler.rules, &self.rules)?;
         for name in &self.disable_rule {
             compiler.rules = compiler.rules.without(name)?;
         }
@@ -161,6 +158,12 @@ impl CodeOptions {
             compiler.add_passes(TableFile { path: &path, text: &text })?;
         }
         Ok(compiler)
+    }
+
+    /// For a command that runs the code: every checker is on, and a fault names its source line.
+    pub fn for_simulator(&self) -> Result<(Compiler, FrontEnds)> {
+        let compiler = Compiler { verifies: true, has_lines: true, ..self.compiler()? };
+        Ok((compiler, FrontEnds { follows_debug_lines: true, ..self.front_ends() }))
     }
 
     /// As with llc, the last word on a feature stands.

@@ -107,7 +107,7 @@ impl Link {
 
 pub fn link() -> Result<ExitCode> {
     let link = Link::parse(std::env::args_os().skip(1))?;
-    let folder = tempfile::tempdir().map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
+    let folder = output::temporary_folder()?;
     let text = folder.path().join(link.inputs[0].file_name().unwrap_or_default()).with_extension("ll");
     link.optimize(&text)?;
     let flags = [

@@ -57,7 +57,7 @@ pub fn draw(options: DrawOptions) -> Result<ExitCode> {
 }
 
 fn build<'a>(arena: &'a Bump, options: &DrawOptions) -> Result<Program<'a>> {
-    let (compiler, front_ends) = (Compiler { verifies: true, ..options.code.compiler()? }, options.code.front_ends());
+    let (compiler, front_ends) = options.code.for_simulator()?;
     let pipeline = options.code.pipeline(&compiler)?;
     let mut stages = Vec::new();
     for path in &options.shaders {

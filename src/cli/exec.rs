@@ -3,10 +3,10 @@
 use super::arguments::{CodeGenerator, ExecOptions};
 use super::output;
 use crate::error::{Error, Loc, Result};
-use crate::import::Source;
+use crate::pipeline::add_rule_files;
 use crate::preload::{Mark, Settings, Simulation};
 use crate::rewrite::RuleBook;
-use crate::spec::{Chip, TableFile};
+use crate::spec::Chip;
 use crate::tables::{TARGET_SETTINGS, feature, find_chip};
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
@@ -27,8 +27,7 @@ const SIMULATED_ENVIRONMENT: [(&str, &str); 4] = [
 ];
 
 pub fn exec(options: ExecOptions) -> Result<ExitCode> {
-    let folder = tempfile::Builder::new().prefix("amdopt-exec-").tempdir();
-    let folder = folder.map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))?;
+    let folder = output::temporary_folder()?;
     let settings = settings(&options, folder.path())?;
     let simulated = settings.simulation.as_ref().and_then(|simulation| find_chip(&simulation.chip).ok());
     let radeon = simulated.filter(|chip| !chip.is_gcn());
@@ -85,7 +84,7 @@ pub fn exec(options: ExecOptions) -> Result<ExitCode> {
 }
 
 fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
-    let blame = |path: &Path, error: std::io::Error| Loc::of_file(&path.display().to_string()).error(error.to_string());
+    let blame = |path: &Path, error: std::io::Error| Loc::of_path(path).error(error.to_string());
     let absolute = |path: &PathBuf| path.canonicalize().map_err(|error| blame(path, error));
     let simulation = |name: &String| {
         let ExecOptions { strict: is_strict, max_steps, seed, races: detects_races, .. } = *options;
@@ -99,11 +98,7 @@ fn settings(options: &ExecOptions, folder: &Path) -> Result<Settings> {
     };
     let simulation = options.simulate.as_ref().map(simulation).transpose().map_err(Error::new)?;
     // A wrong rule is found now, and not in the middle of the program.
-    let rules = options.rules.iter().try_fold(RuleBook::default(), |rules, path| {
-        let Source { path, text, .. } = Source::read(path)?;
-        rules.add(TableFile { path: &path, text: &text })
-    })?;
-    super::prove::warn_of_false_rules(&rules);
+    super::prove::warn_of_false_rules(&add_rule_files(RuleBook::default(), &options.rules)?);
     let mut library = absolute(&find_library(options.library.as_deref())?)?;
     // LD_PRELOAD has no way to quote these.
     if library.to_string_lossy().contains([' ', ':']) {

@@ -1,6 +1,6 @@
 //! Writes results. A file appears whole or not at all, and a closed pipe is no error.
 
-use crate::error::{Loc, Result};
+use crate::error::{Error, Loc, Result};
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -29,15 +29,20 @@ pub fn check_distinct(
     for output in existing.iter().map(AsRef::as_ref) {
         let mut alike = inputs_by_size.get(&by_size(output)).into_iter().flatten();
         if alike.any(|input| same_file::is_same_file(input, output).unwrap_or(false)) {
-            return Loc::of_file(&output.display().to_string()).fail("it is an input, and would be overwritten");
+            return Loc::of_path(output).fail("it is an input, and would be overwritten");
         }
     }
     Ok(())
 }
 
 pub fn make_folder(folder: &Path) -> Result<()> {
-    let blame = |error| Loc::of_file(&folder.display().to_string()).error(format!("cannot make it: {error}"));
+    let blame = |error| Loc::of_path(folder).error(format!("cannot make it: {error}"));
     std::fs::create_dir_all(folder).map_err(blame)
+}
+
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    tempfile::TempDir::with_prefix("amdopt-")
+        .map_err(|error| Error::new(format!("cannot make a temporary folder: {error}")))
 }
 
 /// For a command that only prints.

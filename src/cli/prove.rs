@@ -3,10 +3,10 @@
 use super::arguments::ProveOptions;
 use super::{message, output};
 use crate::error::{Result, Warning};
-use crate::import::Source;
+use crate::pipeline::add_rule_files;
 use crate::prove::{Cache, Prover, Solver, Verdict, mutants};
 use crate::rewrite::RuleBook;
-use crate::spec::{Rule, TableFile};
+use crate::spec::Rule;
 use rayon::prelude::*;
 use std::process::ExitCode;
 
@@ -44,8 +44,7 @@ pub fn warn_of_false_rules(book: &RuleBook) {
 pub fn prove(options: ProveOptions) -> Result<ExitCode> {
     let mut books = Vec::from_iter(options.files.is_empty().then(RuleBook::default));
     for path in &options.files {
-        let Source { path, text, .. } = Source::read(path)?;
-        books.push(RuleBook::empty().add(TableFile { path: &path, text: &text })?);
+        books.push(add_rule_files(RuleBook::empty(), std::slice::from_ref(path))?);
     }
     for name in options.only.iter().filter(|name| books.iter().all(|book| book.check_name(name).is_err())) {
         books[0].check_name(name)?;

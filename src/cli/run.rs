@@ -4,17 +4,16 @@ use super::arguments::RunOptions;
 use super::{complain, exit_code, jobs, output, read_object, stats_note};
 use crate::error::{Loc, Result};
 use crate::harness::{Backend, Outcome, TestRunner};
-use crate::import::{FrontEnds, Source};
+use crate::import::Source;
 use crate::meaning::Perturbation;
-use crate::pipeline::{Compiler, catch_fault};
+use crate::pipeline::catch_fault;
 use crate::sim::{Argument, Conditions, Report};
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::ExitCode;
 
 pub fn run(options: RunOptions) -> Result<ExitCode> {
-    let compiler = Compiler { verifies: true, has_lines: true, ..options.code.compiler()? };
-    let front_ends = FrontEnds { follows_debug_lines: true, ..options.code.front_ends() };
+    let (compiler, front_ends) = options.code.for_simulator()?;
     let pipeline = options.code.pipeline(&compiler)?;
     let backend = match options.object.as_deref().map(read_object).transpose()? {
         Some((loc, object)) if compiler.chip.is_some_and(|chip| chip.name != object.chip().name) => {
@@ -48,8 +47,7 @@ pub fn run(options: RunOptions) -> Result<ExitCode> {
     if let Some(folder) = &options.write_buffers {
         let mut stems = BTreeSet::new();
         if let Some(test) = options.tests.iter().find(|test| !stems.insert(test.file_stem())) {
-            return Loc::of_file(&test.display().to_string())
-                .fail("its buffers would replace those of another test of this name");
+            return Loc::of_path(test).fail("its buffers would replace those of another test of this name");
         }
         output::make_folder(folder)?;
     }

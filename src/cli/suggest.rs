@@ -37,8 +37,7 @@ pub fn suggest(options: SuggestOptions) -> Result<ExitCode> {
         catch_fault(|| {
             let (arena, mut harvest) = (Bump::new(), Harvest { trees, cost: 0 });
             let mut module = import::read(&arena, &sources[file], compiler.chip, &front_ends)?;
-            let own = compiler.default_pipeline(&module)?;
-            compiler.run(&mut module, pipeline.as_deref().unwrap_or(&own), &mut harvest)?;
+            compiler.lower(&mut module, pipeline.as_deref(), &mut harvest)?;
             Ok((compiler.chip_for(&module)?, harvest))
         })
     };

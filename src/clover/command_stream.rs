@@ -3,7 +3,7 @@
 use crate::object::LineTable;
 use crate::object::r600::kernel_resources;
 use crate::preload::{KnownText, Simulation, warn};
-use crate::sim::{Conditions, Dispatch};
+use crate::sim::Dispatch;
 use crate::spec::Chip;
 use std::collections::HashMap;
 use std::ops::{DerefMut, Range};
@@ -197,15 +197,7 @@ impl<B: Buffers> Submission<'_, B> {
             global: &mut global,
             lines: (known.as_ref().map_or(LineTable::EMPTY, |known| &known.lines), start.1),
         };
-        let Simulation { is_strict, max_steps, seed, detects_races, .. } = *self.simulation;
-        let warnings = dispatch.run(Conditions {
-            is_lenient: !is_strict,
-            max_steps,
-            seed,
-            detects_races,
-            ..Conditions::STRICT
-        })?;
-        warnings.iter().for_each(|warning| warn(warning));
+        dispatch.run(self.simulation.conditions())?.iter().for_each(|warning| warn(warning));
         Ok(pool.map_or(Ok(()), |(first, _)| self.write(first, &global))?)
     }
 }

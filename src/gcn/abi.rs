@@ -185,9 +185,7 @@ impl Lowering<'_, '_> {
 
     fn argument(&mut self, offset: u32, ty: Type) -> Value {
         let address = self.b.f.int32(offset);
-        let op = self.b.op(generic::LOAD, &[address], &[ty]);
-        self.b.attach(op, &[(Key::Space, Space::Arguments as u32), (Key::Align, align_at(4, offset))]);
-        self.b.f.ops[op].result()
+        self.b.load(address, Space::Arguments, align_at(4, offset), ty)
     }
 
     fn hidden(&mut self, offset: u32, ty: Type) -> Value {
@@ -199,9 +197,8 @@ impl Lowering<'_, '_> {
     fn load_through(&mut self, pointer: OpCode, operands: &[Value], offset: u32, ty: Type) -> Value {
         let start = self.b.value(pointer, operands, Type::I64);
         let address = self.b.offset(start, offset);
-        let op = self.b.op(generic::LOAD, &[address], &[ty]);
-        self.b.attach(op, &[(Key::Space, Space::Constant as u32), (Key::Align, align_at(4, offset))]);
-        self.b.resize(self.b.f.ops[op].result(), ty.bits.max(32), generic::ZEXT)
+        let value = self.b.load(address, Space::Constant, align_at(4, offset), ty);
+        self.b.resize(value, ty.bits.max(32), generic::ZEXT)
     }
 
     /// The local size is that of a whole group, and the number of groups includes a partial one.

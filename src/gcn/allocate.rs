@@ -2,8 +2,9 @@
 //! the text. A lane mask takes VCC if it can, which the short encodings need.
 
 use super::coalesce::{Web, Webs, copies};
+use super::divergence::divergent_regions;
 use super::launch::{describe, input_register, is_input};
-use super::liveness::{Liveness, divergent_regions};
+use super::liveness::Liveness;
 use super::{Target, accumulating_form, bank};
 use crate::error::{Cause, Result};
 use crate::ir::*;

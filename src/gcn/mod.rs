@@ -8,6 +8,7 @@ mod coalesce;
 mod conditions;
 mod copies;
 mod data;
+mod divergence;
 mod dots;
 mod dpp;
 mod encode;

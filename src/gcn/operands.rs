@@ -221,7 +221,7 @@ impl<'a> Folder<'_, 'a> {
             }
             form if form.is_valu() => {
                 self.vector_sources(&mut op, &mut operands);
-                Some(if row.results[0].scalar || is_condition(&row.results[0]) { Bank::Scalar } else { Bank::Vector })
+                Some(if row.results[0].scalar || row.results[0].is_condition() { Bank::Scalar } else { Bank::Vector })
             }
             Form::Smem | Form::Ds | Form::Vmem => {
                 self.access(&op, &mut operands)?;
@@ -229,8 +229,8 @@ impl<'a> Folder<'_, 'a> {
             }
             form => {
                 self.scalar_sources(&op, &mut operands);
-                let is_scc =
-                    form != Form::Mask && row.results.first().is_some_and(is_condition) || op.code == gcn::SCC_OF_MASK;
+                let is_scc = form != Form::Mask && row.results.first().is_some_and(Port::is_condition)
+                    || op.code == gcn::SCC_OF_MASK;
                 Some(if is_scc { Bank::Scc } else { Bank::Scalar })
             }
         };
@@ -240,7 +240,7 @@ impl<'a> Folder<'_, 'a> {
             self.c.b.f.set_operands(id, &operands);
         }
         if gives_flag {
-            let results = self.c.b.f.renew_results(id, &[Type::int(row.results[0].width.resolve([0, 0])), Type::I1]);
+            let results = self.c.b.f.renew_results(id, &[Type::int(row.results[0].width.fixed()), Type::I1]);
             self.c.define(results.at(0), home);
             self.c.define(results.at(1), Some(if row.form == Form::Valu { Bank::Scalar } else { Bank::Scc }));
             self.renamed.insert(op.result(), results.at(wanted));
@@ -289,7 +289,7 @@ impl<'a> Folder<'_, 'a> {
         let bits = number_width(port);
         match self.f().as_constant(value) {
             Some(constant)
-                if is_condition(port) || inline_code((constant & mask(bits)) as u64, bits, self.chip).is_some() =>
+                if port.is_condition() || inline_code((constant & mask(bits)) as u64, bits, self.chip).is_some() =>
             {
                 Source::Inline
             }
@@ -303,7 +303,7 @@ impl<'a> Folder<'_, 'a> {
     fn scalar_sources(&mut self, op: &Op, operands: &mut Values) {
         let (row, mut literal) = (op.code.row(), None);
         for (port, operand) in row.operands.iter().zip(operands).filter(|(port, _)| !port.immediate) {
-            let reads_scc = is_condition(port) && (row.form != Form::Mask || op.code == gcn::MASK_OF_SCC);
+            let reads_scc = port.is_condition() && (row.form != Form::Mask || op.code == gcn::MASK_OF_SCC);
             match self.source(*operand, port) {
                 _ if reads_scc => *operand = self.c.demand(*operand, Bank::Scc),
                 Source::Inline if !row.is(Trait::Tied) => {}
@@ -317,7 +317,7 @@ impl<'a> Folder<'_, 'a> {
     /// as its first source.
     fn vector_sources(&mut self, op: &mut Op, operands: &mut Values) {
         let row = op.code.row();
-        let count = row.operands.iter().take_while(|port| !is_condition(port)).count();
+        let count = row.operands.iter().take_while(|port| !port.is_condition()).count();
         let is_ready =
             |(port, &operand): (&Port, &Value)| !port.immediate && bank(self.f(), operand) == Some(Bank::Vector);
         if count == operands.len() && row.operands.iter().zip(operands.iter()).all(is_ready) {
@@ -433,8 +433,4 @@ impl<'a> Folder<'_, 'a> {
             _ => 1020,
         }
     }
-}
-
-fn is_condition(port: &Port) -> bool {
-    port.width.resolve([0, 0]) == 1
 }

@@ -43,7 +43,7 @@ pub(super) fn can_be_sdwa(op: &Op, chip: &Chip) -> bool {
     let ports = || row.operands.iter().chain(row.results.iter());
     chip.has(feature::SDWA)
         && matches!(short_encoding(row, chip), Some(Encoding::Vop1 | Encoding::Vop2))
-        && ports().all(|port| port.width.resolve([0, 0]) == 32 && !port.scalar && !port.immediate)
+        && ports().all(|port| port.width.fixed() == 32 && !port.scalar && !port.immediate)
         && !(row.is(Trait::Tied)
             || row.is(Trait::Special)
             || row.is(Trait::Divergent)

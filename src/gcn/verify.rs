@@ -1,8 +1,9 @@
 //! What each of GCN's stages demands, beyond what all IR must hold.
 
 use super::check_allocation::check_allocation;
+use super::divergence::divergent_regions;
 use super::encode::program_of;
-use super::liveness::divergent_regions;
+
 use super::{address_mode, bank, is_part, is_tuple, launch};
 use crate::error::Result;
 use crate::ir::*;
@@ -26,10 +27,6 @@ pub fn verify(f: &Function, chip: &Chip) -> Result<()> {
     if f.stage >= Stage::Linear { verify_lines(f, chip) } else { Ok(()) }
 }
 
-fn is_condition(port: &Port) -> bool {
-    port.width.resolve([0, 0]) == 1
-}
-
 /// The banks that a result can be in. `None` is for one that is in no register.
 fn result_banks(f: &Function, op: &Op, index: usize) -> &'static [Option<Bank>] {
     let (row, is_flag) = (op.code.row(), index == op.code.row().results.len());
@@ -44,10 +41,10 @@ fn result_banks(f: &Function, op: &Op, index: usize) -> &'static [Option<Bank>] 
         _ if op.code == gcn::LOCAL_ID => &[Some(Bank::Vector)],
         Form::Pseudo | Form::Smem => &[Some(Bank::Scalar)],
         Form::Mask if op.code != gcn::SCC_OF_MASK => &[Some(Bank::Scalar)],
-        form if form.is_vector() && !(is_flag || row.results[index].scalar || is_condition(&row.results[index])) => {
+        form if form.is_vector() && !(is_flag || row.results[index].scalar || row.results[index].is_condition()) => {
             &[Some(Bank::Vector)]
         }
-        form if !form.is_vector() && (is_flag || is_condition(&row.results[index])) => &[Some(Bank::Scc)],
+        form if !form.is_vector() && (is_flag || row.results[index].is_condition()) => &[Some(Bank::Scc)],
         _ => &[Some(Bank::Scalar)],
     }
 }
@@ -63,9 +60,9 @@ fn operand_banks(f: &Function, op: &Op, port: &Port) -> (&'static [Bank], bool) 
         Form::Valu if !port.scalar && (op.code.row().is_wave_op() || op.attrs.has(Key::Dpp)) => {
             (&[Bank::Vector], false)
         }
-        form if form.is_valu() && (port.scalar || is_condition(port)) => (&[Bank::Scalar], true),
+        form if form.is_valu() && (port.scalar || port.is_condition()) => (&[Bank::Scalar], true),
         form if form.is_valu() => (&[Bank::Scalar, Bank::Vector], true),
-        form if is_condition(port) && (form != Form::Mask || op.code == gcn::MASK_OF_SCC) => {
+        form if port.is_condition() && (form != Form::Mask || op.code == gcn::MASK_OF_SCC) => {
             (&[Bank::Scc], op.code == gcn::MASK_OF_SCC)
         }
         _ => (&[Bank::Scalar], op.code != gcn::SPILL_SGPR),

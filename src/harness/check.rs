@@ -1,7 +1,7 @@
 //! Runs a kernel after every pass and at the end, and names the first pass, and rule, that changes what it computes.
 
 use super::execute::execute;
-use super::inputs::{Trial, find_launches, first_difference};
+use super::inputs::{Trial, find_launches, find_race_by_turns, first_difference};
 use crate::error::Result;
 use crate::ir::Module;
 use crate::object::Binary;
@@ -60,8 +60,8 @@ impl Observer<'_> for Trace {
 impl Checker<'_> {
     /// How often each rule fires, and how often its result stays.
     pub fn firings(&self, source: &Module) -> Result<BTreeMap<String, (u32, u32)>> {
-        let (own, mut trace) = (self.compiler.default_pipeline(source)?, Trace::default());
-        self.compiler.run(&mut source.clone(), self.pipeline.unwrap_or(&own), &mut trace)?;
+        let mut trace = Trace::default();
+        self.compiler.lower(&mut source.clone(), self.pipeline, &mut trace)?;
         Ok(trace.counts)
     }
 
@@ -70,8 +70,7 @@ impl Checker<'_> {
             (self.compiler.chip_for(source)?, source.clone(), Snapshots(Vec::new()));
         let mut own_object = None;
         if self.object.is_none() {
-            let own = self.compiler.default_pipeline(source)?;
-            self.compiler.run(&mut module, self.pipeline.unwrap_or(&own), &mut snapshots)?;
+            self.compiler.lower(&mut module, self.pipeline, &mut snapshots)?;
             own_object = self.pipeline.is_none().then(|| self.compiler.emit(&module)).transpose()?;
         }
         let object = self.object.or(own_object.as_ref());
@@ -94,11 +93,19 @@ impl Checker<'_> {
                 return (Conclusion::Agrees, stats);
             }
             let (conclusion, (difference, stats)) = (subject.follow(source, &snapshots.0), on_simulator(&subject));
-            match (conclusion, difference) {
-                (conclusion @ Conclusion::Differs(_), _) | (conclusion, None) => (conclusion, stats),
+            let conclusion = match (conclusion, difference) {
+                (conclusion @ Conclusion::Differs(_), _) | (conclusion, None) => conclusion,
                 (_, Some(difference)) => {
-                    (Conclusion::Differs(format!("the machine code differs from the IR: {difference}")), stats)
+                    Conclusion::Differs(format!("the machine code differs from the IR: {difference}"))
                 }
+            };
+            match conclusion {
+                Conclusion::Differs(_)
+                    if let Some(race) = find_race_by_turns(source, kernel.name, chip, &subject.trials) =>
+                {
+                    (Conclusion::NotExercised(race), stats)
+                }
+                conclusion => (conclusion, stats),
             }
         };
         let finding = |f: &crate::ir::Function| {

@@ -88,9 +88,8 @@ fn kernel(f: &mut Function, rule: &Rule, chip: &Chip, index: usize, seed: &[u128
     f.param_attrs.push(Attrs(f.arena.alloc_slice_copy(&[(Key::Space, Space::Global as u32)])));
     let output = f.add_param(entry, pointer);
     let mut b = Builder::new(f, entry);
-    let table = b.op(ADDRESS_OF, &[], &[pointer]);
-    b.attach(table, &[(Key::Global, index as u32)]);
-    let (table, axis) = (b.f.ops[table].result(), b.f.int32(0));
+    let table = b.address_of(index as u32, pointer);
+    let axis = b.f.int32(0);
     let [local_id, group] = [LOCAL_ID, GROUP_ID].map(|query| b.value(query, &[axis], Type::I32));
     let element = |b: &mut Builder, base: Value, index: Value, bytes: u32| {
         let offset = b.with_constant(MUL, index, bytes.into());
@@ -103,11 +102,10 @@ fn kernel(f: &mut Function, rule: &Rule, chip: &Chip, index: usize, seed: &[u128
     let row = element(&mut b, table, row, seed.len() as u32 * ROW_BYTES);
     let mut values = vec![None; rule.steps.len()];
     for (value, step) in values.iter_mut().zip(rule.steps.iter()) {
-        let (Term::Input(variable), bits) = (step.term, step.width.resolve([0, 0])) else { continue };
+        let (Term::Input(variable), bits) = (step.term, step.width.fixed()) else { continue };
         let (at, address) = (usize::from(variable), b.offset(row, u32::from(variable) * ROW_BYTES));
-        let load = b.op(LOAD, &[address], &[Type::int(bits.next_power_of_two().max(32))]);
-        b.attach(load, &[(Key::Space, Space::Constant as u32), (Key::Align, ROW_BYTES)]);
-        let loaded = b.resize(b.f.ops[load].result(), bits, ZEXT);
+        let wide = b.load(address, Space::Constant, ROW_BYTES, Type::int(bits.next_power_of_two().max(32)));
+        let loaded = b.resize(wide, bits, ZEXT);
         *value = Some(match free[at] {
             0 => b.f.constant(Type::int(bits), seed[at]),
             all if all == mask(bits) => loaded,
@@ -127,7 +125,6 @@ fn kernel(f: &mut Function, rule: &Rule, chip: &Chip, index: usize, seed: &[u128
     let (result, first) = (b.resize(result, 64, ZEXT), b.with_constant(SHL, group, 7));
     let id = b.binary(ADD, first, local_id);
     let address = element(&mut b, output, id, 8);
-    let store = b.op(STORE, &[address, result], &[]);
-    b.attach(store, &[(Key::Space, Space::Global as u32), (Key::Align, 8)]);
+    b.store(address, Space::Global, 8, result);
     b.op(RETURN, &[], &[]);
 }

@@ -12,6 +12,8 @@ const WANTED: usize = 2;
 const BUFFER_DWORDS: usize = 1 << 15;
 const LOCAL_BYTES: u32 = 4096;
 const SEARCH: Conditions = Conditions { max_steps: 4_000_000, ..Conditions::STRICT };
+const RACE: &str = "a data race: the order of work-items matters";
+const INTERLEAVINGS: u64 = 8;
 
 /// Fails with the reason why there are none.
 pub fn find_launches(
@@ -41,7 +43,7 @@ pub fn find_launches(
                     varies(&expected, Conditions { is_reversed, detects_races: true, ..SEARCH })
                 }) =>
             {
-                (3, format!("a data race: the order of work-items matters: {sign}"))
+                (3, format!("{RACE}: {sign}"))
             }
             Ok(expected) if varies(&expected, Conditions { garbage: !SEARCH.garbage, ..SEARCH }).is_some() => {
                 (2, "it stores unspecified values".to_owned())
@@ -57,6 +59,21 @@ pub fn find_launches(
         reason = reason.max(Some(obstacle));
     }
     if trials.is_empty() { Err(reason.unwrap_or_default().1) } else { Ok(trials) }
+}
+
+/// A plain access that races with atomics shows only when work-items take short turns, which is too slow for each search.
+pub fn find_race_by_turns(module: &Module, kernel: &str, chip: &Chip, trials: &[Trial]) -> Option<String> {
+    let module = &super::execute::with_regions(module);
+    trials.iter().find_map(|trial| {
+        let run = |seed: u64| {
+            let mut launch = trial.launch.clone();
+            interpret(module, kernel, chip, &mut launch, Conditions { seed, ..SEARCH }).ok().map(|_| launch.arguments)
+        };
+        let in_turn = run(0)?;
+        (1..=INTERLEAVINGS)
+            .find_map(|seed| first_difference(&in_turn, &run(seed)?))
+            .map(|sign| format!("{RACE}: {sign}"))
+    })
 }
 
 /// The first attempts have two waves, the second partly filled. Later ones are smaller, and have tamer values.

@@ -195,9 +195,7 @@ impl TestRunner<'_> {
         let simulates = matches!(self.backend, Backend::Simulator);
         match self.pipeline {
             Some(pipeline) => self.compiler.run(&mut module, pipeline, &mut ())?,
-            None if simulates => {
-                self.compiler.default_pipeline(&module).and_then(|own| self.compiler.run(&mut module, &own, &mut ()))?
-            }
+            None if simulates => self.compiler.lower(&mut module, None, &mut ())?,
             None => {}
         }
         let object = simulates.then(|| self.compiler.emit(&module)).transpose()?;

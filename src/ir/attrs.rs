@@ -55,6 +55,17 @@ impl Flags {
     /// All that describe an access.
     pub const ACCESS: Flags = Flags::from_bits_truncate(0xf << 12 | 0x3f << 24).union(Flags::OVERWRITABLE);
 
+    /// With those that they imply: `afn` allows all that `inexact` does.
+    #[inline]
+    pub fn closure(self) -> Flags {
+        if self.contains(Flags::AFN) { self | Flags::INEXACT } else { self }
+    }
+
+    /// As the IR spells them.
+    pub fn names(self) -> Vec<String> {
+        self.iter_names().map(|(name, _)| name.to_lowercase()).collect()
+    }
+
     pub fn freedoms(self) -> u8 {
         self.bits() as u8
     }
@@ -115,7 +126,7 @@ pub enum Key {
     Builtins,
     /// The shader wants rows counted from the top.
     OriginUpperLeft,
-    /// The rest describe a [`super::Variable`]. Offsets and strides count bytes.
+    /// Up to `RowMajor`, these describe a [`super::Variable`]. Offsets and strides count bytes.
     Location,
     Count,
     Buffer,
@@ -379,6 +390,3 @@ impl<'a> Attrs<'a> {
         Attrs(bumpalo::collections::Vec::from_iter_in(others.chain([(key, value)]), arena).into_bump_slice())
     }
 }
-
-/// The attributes of an access to a variable of one dword.
-pub const PRIVATE_DWORD: [(Key, u32); 2] = [(Key::Space, Space::Private as u32), (Key::Align, 4)];

@@ -1,7 +1,7 @@
 //! Appends ops to a block.
 
 use super::*;
-use crate::spec::OpCode;
+use crate::spec::{OpCode, Space};
 use crate::tables::generic;
 
 pub struct Builder<'f, 'a> {
@@ -104,6 +104,29 @@ impl<'f, 'a> Builder<'f, 'a> {
 
     pub fn attach(&mut self, op: OpId, attrs: &[(Key, u32)]) {
         self.f.ops[op].attrs = Attrs(self.f.arena.alloc_slice_copy(attrs));
+    }
+
+    pub fn alloca(&mut self, size: u32, align: u32) -> Value {
+        let op = self.op(generic::ALLOCA, &[], &[Type::I32]);
+        self.attach(op, &[(Key::Size, size), (Key::Align, align)]);
+        self.f.ops[op].result()
+    }
+
+    pub fn address_of(&mut self, global: u32, pointer: Type) -> Value {
+        let op = self.op(generic::ADDRESS_OF, &[], &[pointer]);
+        self.attach(op, &[(Key::Global, global)]);
+        self.f.ops[op].result()
+    }
+
+    pub fn load(&mut self, pointer: Value, space: Space, align: u32, ty: Type) -> Value {
+        let op = self.op(generic::LOAD, &[pointer], &[ty]);
+        self.attach(op, &[(Key::Space, space as u32), (Key::Align, align)]);
+        self.f.ops[op].result()
+    }
+
+    pub fn store(&mut self, pointer: Value, space: Space, align: u32, value: Value) {
+        let op = self.op(generic::STORE, &[pointer, value], &[]);
+        self.attach(op, &[(Key::Space, space as u32), (Key::Align, align)]);
     }
 
     /// An `if` with two empty arms, which are returned with it.

@@ -414,6 +414,13 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// An op, then all that are in its regions.
+    pub fn with_inner(&self, op: OpId) -> Vec<OpId> {
+        let mut ops = vec![op];
+        self.ops[op].regions().iter().for_each(|&region| self.collect_ops(region, &mut ops));
+        ops
+    }
+
     /// Visits the ops of [`Self::all_ops`], with no list of them.
     #[inline]
     pub fn for_each_op(&self, mut visit: impl FnMut(OpId, &Op<'a>)) {

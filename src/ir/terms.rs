@@ -51,11 +51,11 @@ impl TermBuilder<'_, '_, '_> {
         let Step { term, width } = rule.steps[step as usize];
         let value = match (values[step as usize], term) {
             (Some(value), _) => value,
-            (_, Term::Literal(value)) => self.constant(value, width.resolve([0, 0])),
+            (_, Term::Literal(value)) => self.constant(value, width.fixed()),
             (_, Term::Apply(op, widths, operands)) => {
                 let operands =
                     Vec::from_iter(operands.iter().map(|&operand| self.step(rule, operand, values, flags_at)));
-                self.op(op, widths.map(|width| width.resolve([0, 0])), &operands, flags_at(step))
+                self.op(op, widths.map(|width| width.fixed()), &operands, flags_at(step))
             }
             _ => unreachable!("a rule has no type variables, and its own are given"),
         };

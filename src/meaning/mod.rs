@@ -62,13 +62,12 @@ pub struct Env<'m> {
 impl Env<'_> {
     #[inline]
     pub fn new(chip: &Chip) -> Self {
-        Env {
-            flushes: !chip.has(feature::DENORMALS),
-            perturbation: Perturbation::None,
-            garbage: GARBAGE,
-            machine: None,
-            is_opaque: false,
-        }
+        Env::with_mode(!chip.has(feature::DENORMALS), Perturbation::None)
+    }
+
+    #[inline]
+    pub fn with_mode(flushes: bool, perturbation: Perturbation) -> Self {
+        Env { flushes, perturbation, garbage: GARBAGE, machine: None, is_opaque: false }
     }
 }
 

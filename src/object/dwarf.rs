@@ -82,8 +82,8 @@ impl LineTable {
     /// `section` gives a section's relocated bytes. Code runs without its lines, so those that cannot be read are left out.
     pub fn from_dwarf(section: impl Fn(&str) -> Option<Vec<u8>>, text: std::ops::Range<u64>) -> LineTable {
         let read = || {
-            section(SectionId::DebugLine.name())?;
-            let sections = gimli::DwarfSections::load(|id| Ok::<_, ()>(section(id.name()).unwrap_or_default())).ok()?;
+            let load = |id: SectionId| section(id.name()).or((id != SectionId::DebugLine).then(Vec::new)).ok_or(());
+            let sections = gimli::DwarfSections::load(load).ok()?;
             let context =
                 addr2line::Context::from_dwarf(sections.borrow(|bytes| EndianSlice::new(bytes, LittleEndian)));
             let (context, mut table) = (context.ok()?, LineTable::default());

@@ -8,6 +8,7 @@ mod native;
 mod observer;
 mod parts;
 mod reproducer;
+mod rule_files;
 mod runner;
 mod slice;
 mod threads;
@@ -17,6 +18,7 @@ pub use compiler::{Compiler, MAX_REGISTERS};
 pub use link::{Unfed, link};
 pub use observer::Observer;
 pub use reproducer::{Reproducer, catch_fault};
+pub use rule_files::add_rule_files;
 #[cfg(feature = "cli")]
 pub use runner::cost;
 pub use threads::{STACK_BYTES, on_large_stack, spawn_worker};

@@ -70,8 +70,19 @@ impl Compiler {
         backend.encode(finished.as_ref().unwrap_or(module), chip, self.checks(module), self.has_lines)
     }
 
+    /// Runs these passes, or else the chip's own.
+    pub fn lower<'a>(
+        &self,
+        module: &mut Module<'a>,
+        pipeline: Option<&[Invocation]>,
+        observer: &mut dyn Observer<'a>,
+    ) -> Result<()> {
+        let own = self.default_pipeline(module)?;
+        self.run(module, pipeline.unwrap_or(&own), observer)
+    }
+
     pub fn compile<'a>(&self, module: &mut Module<'a>, observer: &mut dyn Observer<'a>) -> Result<Binary> {
-        self.run(module, &self.default_pipeline(module)?, observer)?;
+        self.lower(module, None, observer)?;
         self.emit(module)
     }
 }

@@ -3,8 +3,8 @@
 use super::{Settings, stop, warn};
 use crate::error::Error;
 use crate::import::{FrontEnds, Source};
-use crate::pipeline::Compiler;
-use crate::spec::{Chip, TableFile};
+use crate::pipeline::{Compiler, add_rule_files};
+use crate::spec::Chip;
 use std::fmt::Write;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
@@ -54,10 +54,7 @@ impl Settings {
         static COMPILER: OnceLock<Compiler> = OnceLock::new();
         COMPILER.get_or_init(|| {
             let plain = Compiler { level: self.level, verifies: self.verifies, ..Compiler::default() };
-            let rules = self.rules.iter().try_fold(plain.rules.clone(), |rules, path| {
-                let Source { path, text, .. } = Source::read(path)?;
-                rules.add(TableFile { path: &path, text: &text })
-            });
+            let rules = add_rule_files(plain.rules.clone(), &self.rules);
             Compiler {
                 rules: rules.unwrap_or_else(|error| stop(&format!("{}: {}", error.loc(), error.message()))),
                 ..plain

@@ -1,5 +1,6 @@
 //! What `amdopt exec` tells the library inside the program, and what it hears back.
 
+use crate::sim::Conditions;
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -31,6 +32,13 @@ pub struct Simulation {
     pub max_steps: u64,
     pub seed: u64,
     pub detects_races: bool,
+}
+
+impl Simulation {
+    pub fn conditions(&self) -> Conditions {
+        let Simulation { is_strict, max_steps, seed, detects_races, .. } = *self;
+        Conditions { is_lenient: !is_strict, max_steps, seed, detects_races, ..Conditions::STRICT }
+    }
 }
 
 /// Something that has happened in any of the run's processes. Wrapper scripts may lose a status, but not a file.

@@ -41,7 +41,7 @@ pub fn measure(case: Case, is_exhaustive: bool) -> Finding {
         }
         _ => false,
     };
-    if !is_allowed || root.width.resolve([0, 0]) != 32 {
+    if !is_allowed || root.width.fixed() != 32 {
         let own = promised.map_or(String::new(), |most| format!(", or stays within the {most:?} of its op"));
         return (
             Verdict::False,

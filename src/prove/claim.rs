@@ -117,7 +117,7 @@ pub fn obligation<L: Logic>(
     logic.take_effects();
     let (mut left, operands) = side(logic, rule, inputs, rule.from);
     if let (Term::Apply(op, widths, _), None) = (rule.steps[rule.from as usize].term, &rule.on_source) {
-        let widths = widths.map(|width| width.resolve([0, 0]));
+        let widths = widths.map(|width| width.fixed());
         let is_kept = float_promises(logic, rule.needs.into(), op, widths, &operands, left.value);
         left.is_specified = all(logic, [left.is_specified, is_kept]);
     }
@@ -132,7 +132,7 @@ pub fn obligation<L: Logic>(
             [rule.from, rule.to].map(|root| Spreading::new(rule, inputs, poisoned).outcome(logic, root));
         // Only a freeze turns poison into a value, and no guard says anything of that value.
         let freezes = rule.steps.iter().any(|step| matches!(step.term, Term::Apply(FREEZE, ..)));
-        let bits = rule.steps[rule.from as usize].width.resolve([0, 0]);
+        let bits = rule.steps[rule.from as usize].width.fixed();
         let is_equal = freezes.then(|| logic.apply(EQ, [bits, 0], &[left.0, right.0]));
         let is_kept = all(logic, is_equal.into_iter().chain([right.1]));
         implies(logic, left.1, is_kept)
@@ -183,7 +183,7 @@ fn claim<L: Logic>(
     [left, right]: [Side<L::Value>; 2],
     same_effects: L::Value,
 ) -> L::Value {
-    let bits = rule.steps[rule.from as usize].width.resolve([0, 0]);
+    let bits = rule.steps[rule.from as usize].width.fixed();
     let mut matches = logic.constant((bits == 0).into(), 1);
     for allowed in allowed_values(logic, rule, inputs, left.value).into_iter().filter(|_| bits > 0) {
         let mut is_equal = logic.apply(EQ, [bits, 0], &[allowed, right.value]);
@@ -210,7 +210,7 @@ fn gives_float(rule: &Rule) -> bool {
 /// The left side's value and, for a refinement, some others that it allows. Leaving one out can only reject a rule.
 fn allowed_values<L: Logic>(logic: &mut L, rule: &Rule, inputs: &[L::Value], value: L::Value) -> Vec<L::Value> {
     let (mut values, step) = (vec![value], |step: StepId| rule.steps[step as usize]);
-    let bits = step(rule.from).width.resolve([0, 0]);
+    let bits = step(rule.from).width.fixed();
     let Term::Apply(op, _, operands) = step(rule.from).term else { return values };
     if rule.claim != Claim::Exact
         && rule.on_source.is_none()

@@ -3,7 +3,7 @@
 use super::Case;
 use super::claim::{Effects, Goal, Logic, is_closed, obligation, value_of};
 use super::inputs::widths;
-use crate::meaning::{Domain, Env, GARBAGE, Perturbation, evaluate, unfold};
+use crate::meaning::{Domain, Env, Perturbation, evaluate, unfold};
 use crate::spec::{OpCode, StepId, Trait, Widths, mask};
 use crate::tables::amdil::{RCP, ROOT, RSQ};
 use crate::tables::generic::*;
@@ -77,7 +77,7 @@ impl Domain for Tape {
         match (op, &constants[..]) {
             (SELECT, [Some(holds), ..]) => operands[if *holds != 0 { 1 } else { 2 }],
             (AND | OR | XOR | ADD | SUB | SHL | EQ | ULT, &[Some(a), Some(b)]) => {
-                self.constant(evaluate(&mut env(false, Perturbation::None), op, widths, &[a, b]).0, bits)
+                self.constant(evaluate(&mut Env::with_mode(false, Perturbation::None), op, widths, &[a, b]).0, bits)
             }
             _ => unfold(self, op, widths, operands)
                 .unwrap_or_else(|| self.push(Node::Apply(op, widths, operands.into()), bits)),
@@ -97,10 +97,6 @@ impl Logic for Tape {
         let no = self.constant(0, 1);
         Effects { state: self.constant(0, 64), is_read: no, is_written: no }
     }
-}
-
-fn env(flushes: bool, perturbation: Perturbation) -> Env<'static> {
-    Env { flushes, perturbation, garbage: GARBAGE, machine: None, is_opaque: false }
 }
 
 pub enum Outcome {
@@ -153,7 +149,7 @@ pub fn exhaust(case: Case, goal: Goal, forgets: &[StepId], most_bits: u32) -> Op
         // In the order of a Gray code, so that one bit changes at a time.
         for next in 1..=1u32 << inner.len() {
             for &perturbation in perturbations {
-                let env = &mut env(case.flushes, perturbation);
+                let env = &mut Env::with_mode(case.flushes, perturbation);
                 for &(index, op, widths, operands) in &program {
                     values[index] = run(env, op, widths, operands, &values);
                 }

@@ -5,7 +5,7 @@ use super::integers::Integer;
 use super::name::Name;
 use super::rounding::Float;
 use super::script::Script;
-use crate::meaning::{Domain, Env, GARBAGE, Perturbation, evaluate, unfold};
+use crate::meaning::{Domain, Env, Perturbation, evaluate, unfold};
 use crate::spec::{Class, Method, OpCode, Port, Rounding, Trait, Widths};
 use crate::tables::amdil::{BOTH, HI, LO, PAIR};
 use crate::tables::generic::*;
@@ -182,13 +182,7 @@ impl Formula {
     fn fold(&mut self, op: OpCode, widths: Widths, operands: &[Name]) -> Option<Name> {
         let constants: Option<Vec<u128>> = operands.iter().map(|operand| operand.constant).collect();
         if let Some(constants) = constants.filter(|_| !op.row().is(Trait::Approximate)) {
-            let mut env = Env {
-                flushes: self.flushes,
-                perturbation: Perturbation::None,
-                garbage: GARBAGE,
-                machine: None,
-                is_opaque: false,
-            };
+            let mut env = Env::with_mode(self.flushes, Perturbation::None);
             let (value, _) = evaluate(&mut env, op, widths, &constants);
             return (!env.is_opaque).then(|| self.constant(value, op.row().result_width().resolve(widths)));
         }

@@ -9,11 +9,7 @@ use smallvec::SmallVec;
 pub type Inputs = SmallVec<[u128; 4]>;
 
 pub fn widths(rule: &Rule) -> Vec<u8> {
-    rule.steps
-        .iter()
-        .filter(|step| matches!(step.term, Term::Input(_)))
-        .map(|step| step.width.resolve([0, 0]))
-        .collect()
+    rule.steps.iter().filter(|step| matches!(step.term, Term::Input(_))).map(|step| step.width.fixed()).collect()
 }
 
 const FLOAT_EDGES: [f32; 12] = [

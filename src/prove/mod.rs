@@ -201,9 +201,9 @@ impl Prover {
         if Query::new(case, goal, None, Method::BitVectors).is_trivial {
             return Ok((if is_rename(case.rule) { Verdict::Rename } else { Verdict::Proved }, String::new()));
         }
-        let branches = directions.cases.map_or(vec![None], |step| {
-            (0..=case.rule.steps[step as usize].width.resolve([0, 0]) + 1).map(Some).collect()
-        });
+        let branches = directions
+            .cases
+            .map_or(vec![None], |step| (0..=case.rule.steps[step as usize].width.fixed() + 1).map(Some).collect());
         let (mut methods, most_bits) = match directions.by {
             None => (vec![Method::Opaque, Method::BitVectors, Method::Integers, Method::Significands], SMALL_INPUTS),
             Some(Method::Exhaustion) => (Vec::new(), SIGNIFICAND_INPUTS),

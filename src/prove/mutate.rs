@@ -39,7 +39,7 @@ fn mutate(rule: &Rule, rng: &mut Rng) -> Option<Rule> {
     let Step { term, width } = &mut steps[at];
     let change = match (kind, term) {
         (1, Term::Literal(value)) => {
-            *value = value.wrapping_add(if rng.bool() { 1 } else { u128::MAX }) & mask(width.resolve([0, 0]));
+            *value = value.wrapping_add(if rng.bool() { 1 } else { u128::MAX }) & mask(width.fixed());
             format!("with {value:#x}")
         }
         (2, Term::Apply(op, _, operands)) if !op.row().is(Trait::Commutes) && operands.len() > 1 => {

@@ -25,7 +25,7 @@ impl<'r, V: Copy> Spreading<'r, V> {
         }
         let outcome = match self.rule.steps[step as usize].term {
             Term::Apply(op, widths, operands) => {
-                self.apply(logic, step, op, widths.map(|width| width.resolve([0, 0])), &operands)
+                self.apply(logic, step, op, widths.map(|width| width.fixed()), &operands)
             }
             term => {
                 let is_poison = matches!(term, Term::Input(index) if self.poisoned == Some(index));

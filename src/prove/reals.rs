@@ -41,9 +41,9 @@ impl Writer<'_> {
         if std::mem::replace(&mut self.is_written[step as usize], true) {
             return Some(());
         }
-        let (term, bits) = (self.rule.steps[step as usize].term, self.rule.steps[step as usize].width.resolve([0, 0]));
+        let (term, bits) = (self.rule.steps[step as usize].term, self.rule.steps[step as usize].width.fixed());
         let text = match (self.constant(step), term) {
-            _ if bits != self.rule.steps[self.rule.from as usize].width.resolve([0, 0]) => return None,
+            _ if bits != self.rule.steps[self.rule.from as usize].width.fixed() => return None,
             (Some(constant), _) => {
                 // No float has more decimal places.
                 let value = Some(to_f64(constant, bits)).filter(|value| value.is_finite())?;
@@ -89,7 +89,7 @@ impl Writer<'_> {
 /// Nothing if the rule is not of this kind.
 pub fn judge(case: Case, solver: &Solver) -> Option<Result<Finding>> {
     let rule = case.rule;
-    let bits = rule.steps[rule.from as usize].width.resolve([0, 0]);
+    let bits = rule.steps[rule.from as usize].width.fixed();
     if !rule.needs(Freedom::Reassoc) || rule.on_source.is_none() || ![16, 32, 64].contains(&bits) {
         return None;
     }

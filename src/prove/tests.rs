@@ -3,7 +3,7 @@
 use super::formula::Formula;
 use super::interesting;
 use super::solver::{Answer, Solver};
-use crate::meaning::{Domain, Env, GARBAGE, Perturbation, evaluate};
+use crate::meaning::{Domain, Env, Perturbation, evaluate};
 use crate::spec::{Class, Method, OpCode, Widths, mask};
 use crate::tables::amdil::{RCP, ROOT};
 use crate::tables::generic::*;
@@ -25,7 +25,7 @@ fn operands(rng: &mut Rng, op: OpCode, widths: Widths) -> Vec<(u128, u8)> {
 }
 
 fn expected(op: OpCode, widths: Widths, operands: &[(u128, u8)], flushes: bool, perturbation: Perturbation) -> u128 {
-    let env = &mut Env { flushes, perturbation, garbage: GARBAGE, machine: None, is_opaque: false };
+    let env = &mut Env::with_mode(flushes, perturbation);
     evaluate(env, op, widths, &Vec::from_iter(operands.iter().map(|&(value, _)| value))).0
 }
 

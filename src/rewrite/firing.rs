@@ -55,7 +55,7 @@ fn attempt(
     let Term::Apply(op, widths, operands) = rule.steps[rule.from as usize].term else { return (false, Vec::new()) };
     let mut unfolding = Unfolding::new(&rule.steps, [0, 0], &variables);
     let operands = Vec::from_iter(operands.iter().map(|&operand| unfolding.value(&mut graph, operand)));
-    graph.add(op, widths.map(|width| width.resolve([0, 0])), &operands, rule.needs);
+    graph.add(op, widths.map(|width| width.fixed()), &operands, rule.needs);
     let class = |id: Id| (graph.classes.find(id), graph.classes.info(id).known, graph.classes.nodes(id).to_vec());
     let classes = Vec::from_iter((0..graph.classes.ids()).map(Id::from).map(class));
     (trace.has_fired(index), classes)

@@ -371,7 +371,7 @@ impl<'g> Graph<'g> {
                 if rule.claim == Claim::Exact && self.settings.book.trie.ends_at(op, op.row()) =>
             {
                 let operands: SmallVec<[Operand; 6]> = steps.iter().map(|&step| unfolding.value(self, step)).collect();
-                self.finish(class, op, widths.map(|width| width.resolve([0, 0])), &operands)
+                self.finish(class, op, widths.map(|width| width.fixed()), &operands)
             }
             _ => unfolding.value(self, rule.to),
         }

@@ -175,7 +175,7 @@ impl Walker<'_, '_, '_> {
 
     fn computation(&mut self, id: OpId, scope: usize, operands: &[Operand]) -> Result<()> {
         let (op, time) = (&self.f.ops[id], self.tick(id, scope));
-        let flags = if op.flags.contains(Flags::AFN) { op.flags | Flags::INEXACT } else { op.flags };
+        let flags = op.flags.closure();
         let result = self.graph.add(op.code.row().canonical, self.f.widths(op), operands, flags.freedoms());
         if !self.graph.runaway.is_empty() {
             return op.loc.fail(format!(

@@ -124,7 +124,7 @@ impl Trace {
             .filter(|(_, rule)| Some(&*rule.name) == self.watched.as_deref() && rule.on_source.is_none());
         for (index, rule) in rules {
             if !matches!(rule.steps[rule.from as usize].term, Term::Apply(op, widths, _)
-                if op == node.op && widths.map(|width| width.resolve([0, 0])) == node.widths)
+                if op == node.op && widths.map(|width| width.fixed()) == node.widths)
             {
                 continue;
             }
@@ -141,10 +141,7 @@ impl Trace {
                 (None, _) => mismatch(graph, rule, rule.from, node),
                 _ if rule.needs & !node.freedoms != 0 => {
                     let missing = Flags::from_bits_truncate((rule.needs & !node.freedoms).into());
-                    format!(
-                        "the op lacks the flags {}",
-                        Vec::from_iter(missing.iter_names().map(|(name, _)| name.to_lowercase())).join(", ")
-                    )
+                    format!("the op lacks the flags {}", missing.names().join(", "))
                 }
                 (Some(&found), _) if own.iter().all(|&found| graph.failing_guard(found).is_some()) => {
                     format!("the guard {} is not known to hold", graph.failing_guard(found).unwrap_or_default())

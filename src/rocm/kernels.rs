@@ -6,7 +6,7 @@ use super::device::Device;
 use super::view::View;
 use crate::object::LineTable;
 use crate::object::hsa::{Descriptor, KernelMetadata, LoadedKernels};
-use crate::preload::{KnownText, Simulation, warn};
+use crate::preload::{KnownText, warn};
 use crate::sim::{Code, Conditions, GlobalMemory, LoadedKernel, Packet, dispatch};
 use hashbrown::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
@@ -40,8 +40,10 @@ impl Kernels {
         let metadata = own.map(|(_, metadata)| metadata);
         // A user can do nothing about the runtime's own kernels.
         let is_users = metadata.is_some_and(|metadata| !metadata.name.starts_with(RUNTIME_KERNELS));
-        let is_lenient = !(is_users && device.simulation.is_strict);
-        let mut view = View::new(&device.memory, &device.events, is_lenient);
+        let asked = device.simulation.conditions();
+        let conditions =
+            if is_users { asked } else { Conditions { is_lenient: true, seed: 0, detects_races: false, ..asked } };
+        let mut view = View::new(&device.memory, &device.events, conditions.is_lenient);
         let descriptor = view.bytes(address, 64, false).and_then(|bytes| bytes.first_chunk().copied());
         let descriptor = Descriptor(descriptor.ok_or_else(missing)?);
         let entry = address.wrapping_add_signed(descriptor.entry_offset());
@@ -55,9 +57,7 @@ impl Kernels {
             metadata,
             lines: lines.as_ref().map_or((LineTable::EMPTY, 0), |(known, text)| (&known.lines, *text)),
         };
-        let Simulation { max_steps, seed, detects_races, .. } = *device.simulation;
-        let (seed, detects_races) = if is_users { (seed, detects_races) } else { (0, false) };
-        let conditions = Conditions { is_lenient, max_steps, seed, detects_races, ..Conditions::STRICT };
+
         let report = dispatch(&kernel, packet, &mut view, code, conditions);
         let place = |address: u64| device.memory.describe(address);
         let report = report.map_err(|reason| {

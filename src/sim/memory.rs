@@ -1,15 +1,13 @@
 //! The memory of a launch. Every access must lie within one object.
 
 use super::{Argument, Launch};
-use crate::abi::{self, ARGUMENT_TAG, Shape, clover};
+use crate::abi::{self, ARGUMENT_TAG};
 use crate::spec::Space;
 
 /// The distance between objects, so that an access past one does not land in the next.
 const GAP: u64 = 1 << 16;
 /// A buffer's allocation ends on a multiple of this. Several of piglit's own tests run into that slack.
 pub const GRANULE: u32 = 64;
-/// The constant cache reads whole lines of this many bytes.
-const LINE: usize = 256;
 
 /// What a GPU's global and constant accesses, and its instruction fetches, can reach.
 pub trait GlobalMemory {
@@ -196,64 +194,10 @@ impl Memory {
         start
     }
 
-    /// Sets up what a TeraScale driver would.
-    pub fn for_r600(launch: &Launch, static_local: u32, garbage: u128) -> Result<Memory, String> {
-        launch.validate()?;
-        if launch.global_size.iter().zip(launch.local_size).any(|(global, local)| !global.is_multiple_of(local)) {
-            return Err("the local size must divide the global size".to_owned());
-        }
-        if let Some(shapes) = launch.shapes.as_ref().filter(|shapes| shapes.len() != launch.arguments.len()) {
-            return Err(format!(
-                "the kernel takes {} arguments, but {} are given",
-                shapes.len(),
-                launch.arguments.len()
-            ));
-        }
-        let mut memory = Memory::empty(static_local);
-        let passed = launch.arguments.iter().map(|argument| match argument {
-            Argument::Value(bytes) => bytes.clone(),
-            Argument::Null => vec![0; 4],
-            Argument::Buffer(bytes) => (memory.add_buffer(bytes, false, garbage) as u32).to_le_bytes().to_vec(),
-            Argument::Local(bytes) => memory.add_local(*bytes).to_le_bytes().to_vec(),
-        });
-        let passed: Vec<Vec<u8>> = passed.collect();
-        let natural = |bytes: &Vec<u8>| -> Shape { (bytes.len() as u32, (bytes.len() as u32).next_power_of_two()) };
-        let shapes = launch.shapes.clone().unwrap_or_else(|| passed.iter().map(natural).collect());
-        if let Some(index) = shapes.iter().zip(&passed).position(|((size, _), bytes)| *size as usize != bytes.len()) {
-            return Err(format!(
-                "argument {index} takes {} bytes, but {} are given",
-                shapes[index].0,
-                passed[index].len()
-            ));
-        }
-        let (argument_offsets, implicit_offset) = abi::argument_offsets(shapes);
-        let mut arguments = filled((implicit_offset as usize + 20).next_multiple_of(LINE) as u32, garbage);
-        let dwords = |values: &[u32]| -> Vec<u8> { values.iter().flat_map(|value| value.to_le_bytes()).collect() };
-        let sizes = dwords([launch.group_counts(), launch.global_size, launch.local_size].as_flattened());
-        let implicit = dwords(&[&[launch.dimensions][..], &launch.global_offset].concat());
-        for (&offset, bytes) in
-            argument_offsets.iter().zip(&passed).chain([(&0, &sizes), (&implicit_offset, &implicit)])
-        {
-            arguments[offset as usize..][..bytes.len()].copy_from_slice(bytes);
-        }
-        let (arguments, local) = (Objects::single(arguments), Objects::single(filled(memory.local_end, garbage)));
-        Ok(Memory { arguments, local, argument_offsets, implicit_offset, ..memory })
-    }
-
     /// A driver keeps all buffers in one pool, within which no access is out of bounds.
     pub fn with_pool(pool: Vec<u8>, local_bytes: u32) -> Memory {
         let buffers = Vec::from_iter(std::iter::once(0..pool.len() as u64));
         Memory { global: Objects::single(pool), buffers, ..Memory::empty(local_bytes) }
-    }
-
-    /// Clover passes the buffer for this many dwords of each work-item after the implicit arguments.
-    pub fn add_clover_scratch(&mut self, dwords: u32, garbage: u128) -> Result<(), String> {
-        if dwords > clover::MAX_SCRATCH_DWORDS {
-            return Err("the kernel needs more scratch memory than one buffer holds".to_owned());
-        }
-        let address = self.add_buffer(&filled(4 * dwords * clover::SCRATCH_LANES, garbage), false, garbage);
-        let pointer = self.implicit_offset + clover::SCRATCH_POINTER;
-        access(self.arguments.bytes(pointer, 4), Space::Arguments, pointer, 4, Some(address.into())).map(drop)
     }
 
     /// The bytes of an access to a space that work-items share. Only buffers, variables and local memory can be written.

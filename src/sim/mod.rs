@@ -1,5 +1,6 @@
 //! Runs kernels without a GPU: IR on the reference interpreter, and machine code on a strict simulator.
 
+mod driver;
 mod gcn;
 mod interpret;
 mod launch;

@@ -16,6 +16,7 @@ mod sexp;
 mod term;
 mod timing;
 mod trie;
+mod typer;
 
 pub use chips::*;
 pub use file::*;

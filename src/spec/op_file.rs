@@ -1,6 +1,6 @@
 //! Loads the op tables in `dialects/`.
 
-use super::term::{Typer, parse_type};
+use super::typer::{Typer, parse_type};
 use super::*;
 use serde::Deserialize;
 use std::borrow::Cow;

@@ -227,6 +227,11 @@ pub struct Port {
 }
 
 impl Port {
+    #[inline]
+    pub fn is_condition(&self) -> bool {
+        self.width.fixed() == 1
+    }
+
     /// The width of the float that modifiers take it for.
     pub fn float_width(&self, widths: Widths) -> u8 {
         if self.class == Class::Half { 16 } else { self.width.resolve(widths) }
@@ -322,7 +327,7 @@ impl Op {
     pub fn result_width(&self) -> Width {
         match *self.results {
             [single] => single.width,
-            _ => Width::Bits(self.results.iter().map(|port| port.width.resolve([0, 0])).sum()),
+            _ => Width::Bits(self.results.iter().map(|port| port.width.fixed()).sum()),
         }
     }
 

@@ -1,6 +1,6 @@
 //! The steps of a rule's proof. They only guide the prover, which trusts none of them.
 
-use super::term::Typer;
+use super::typer::Typer;
 use super::*;
 use serde::Deserialize;
 

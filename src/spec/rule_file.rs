@@ -1,7 +1,7 @@
 //! Loads the rule files in `rewrites/`.
 
 use super::sexp::{self, Sexp};
-use super::term::{Typer, parse_type};
+use super::typer::{Typer, parse_type};
 use super::*;
 use serde::Deserialize;
 
@@ -192,7 +192,7 @@ impl Loader<'_> {
         let takes_float = |op: &Op| op.operands.iter().any(|port| port.class == Class::Float);
         let is_freeze =
             |step: &Step| matches!(step.term, Term::Apply(op, ..) if self.ops[op.index()].name == "generic.freeze");
-        let is_narrow = |step: &Step| ![1, 32, 64].contains(&step.width.resolve([0, 0]));
+        let is_narrow = |step: &Step| ![1, 32, 64].contains(&step.width.fixed());
         let joins_floats =
             (rule.needs(Freedom::Reassoc) || rule.needs(Freedom::Contract)) && inner.iter().any(|op| gives_float(op));
         let spreads =
@@ -247,7 +247,7 @@ impl Loader<'_> {
     fn check(&self, rule: &Rule) -> Result<(), (&'static str, &'static str)> {
         let pattern = Vec::from_iter(rule.ops_of(rule.from).into_iter().map(|(_, code)| &self.ops[code.index()]));
         let Some((root, inner)) = pattern.split_first() else { return Err(("from", "'from' must apply an op")) };
-        let is_wide = rule.steps[..=rule.from as usize].iter().any(|step| step.width.resolve([0, 0]) > 64);
+        let is_wide = rule.steps[..=rule.from as usize].iter().any(|step| step.width.fixed() > 64);
         let is_load =
             |op: &Op| op.dialect == Dialect::Amdil && op.mnemonic().starts_with("load") && op.results.len() == 1;
         let effects = Vec::from_iter(rule.steps[rule.from as usize + 1..].iter().filter_map(|step| match step.term {
@@ -294,9 +294,7 @@ impl Loader<'_> {
                 "only one of amdil's loads can take the place of a load",
             ),
             (
-                rule.proof()
-                    .filter_map(|goal| goal.cases)
-                    .any(|step| rule.steps[step as usize].width.resolve([0, 0]) < 8),
+                rule.proof().filter_map(|goal| goal.cases).any(|step| rule.steps[step as usize].width.fixed() < 8),
                 "cases",
                 "'cases' takes a number of at least 8 bits",
             ),

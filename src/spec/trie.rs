@@ -78,7 +78,7 @@ pub fn build_trie(rules: &[Rule], ops: &[Op]) -> Trie {
     for (index, rule) in rules.iter().enumerate().filter(|(_, rule)| rule.on_source.is_none()) {
         let Term::Apply(root, widths, _) = rule.steps[rule.from as usize].term else { continue };
         let walker = Walker { rule, ops, index: index as u16 };
-        let start = Test::Root(widths.map(|width| width.resolve([0, 0])));
+        let start = Test::Root(widths.map(|width| width.fixed()));
         for operands in walker.operand_orders(rule.from) {
             walker.walk(operands, 0, vec![start.clone()], &mut paths[root.index()]);
         }
@@ -169,7 +169,7 @@ impl Walker<'_> {
             (_, Some(other)) => path.push(Test::Same { register, other: other as u8 }),
             (Term::Literal(value), _) => path.push(Test::Equals { register, value: value as u64 }),
             (Term::Apply(op, widths, _), _) => {
-                let widths = widths.map(|width| width.resolve([0, 0]));
+                let widths = widths.map(|width| width.fixed());
                 path.push(Test::Node { register, op, widths, into: registers.len() as u8 });
                 for operands in self.operand_orders(step) {
                     self.walk([registers.clone(), operands].concat(), at + 1, path.clone(), paths);

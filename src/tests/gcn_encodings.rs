@@ -11,7 +11,7 @@ const CHIPS: [&str; 5] = ["tahiti", "hawaii", "gfx803", "gfx900", "gfx906"];
 /// An instruction with other registers in each field, so that two fields cannot be confused.
 fn sample(mut instruction: Instruction) -> Instruction {
     let (row, encoding) = (instruction.row(), instruction.encoding);
-    let is_mask = |port: &crate::spec::Port| port.width.resolve([0, 0]) == 1;
+    let is_mask = |port: &crate::spec::Port| port.width.fixed() == 1;
     let bank = |is_scalar: bool| if is_scalar || !row.form.is_vector() { 0 } else { u32::from(FIRST_VGPR) };
     if let Some(port) = row.results.first().filter(|port| !is_mask(port) || encoding == Encoding::Vop3) {
         instruction[if encoding == Encoding::Mubuf { Data0 } else { Dst }] = 16 + bank(port.scalar || is_mask(port));

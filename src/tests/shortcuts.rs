@@ -21,7 +21,7 @@ fn a_lane_function_gives_what_its_op_does_in_each_lane() {
             let (mut sources, mut expected) = ([[0; 64]; MAX_OPERANDS], Vec::new());
             for lane in 0..rng.usize(1..=64) {
                 let (mut operands, mut rows) = (Vec::new(), sources.iter_mut());
-                for bits in op.row().operands.iter().map(|port| port.width.resolve([0, 0])) {
+                for bits in op.row().operands.iter().map(|port| port.width.fixed()) {
                     let value = interesting(&mut rng, bits, &operands);
                     (0..bits).step_by(32).zip(&mut rows).for_each(|(shift, row)| row[lane] = (value >> shift) as u32);
                     operands.push(value);
@@ -29,7 +29,7 @@ fn a_lane_function_gives_what_its_op_does_in_each_lane() {
                 let (value, is_specified) = evaluate(&mut env, op, [0, 0], &operands);
                 expected.push(if is_specified || op.row().form == Form::Slots { value } else { env.garbage });
             }
-            let (mut results, bits): ([Row; 4], _) = ([[0; 64]; 4], op.row().result_width().resolve([0, 0]));
+            let (mut results, bits): ([Row; 4], _) = ([[0; 64]; 4], op.row().result_width().fixed());
             function(&env, &sources.each_ref(), &mut results, expected.len());
             for (lane, expected) in expected.into_iter().enumerate() {
                 let actual = results.iter().rfold(0, |all, row| all << 32 | u128::from(row[lane]));

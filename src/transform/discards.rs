@@ -2,6 +2,7 @@
 //! values that the source never lets get there, and has to be made to leave.
 
 use crate::ir::*;
+use crate::spec::Space;
 use crate::spec::Trait;
 use crate::tables::generic;
 
@@ -30,9 +31,7 @@ pub fn bound_discards(f: &mut Function, iterations: u32) {
     let entry = f.entry();
     let mut b = Builder::new(f, entry);
     let body = b.refill(entry);
-    let variable = b.op(generic::ALLOCA, &[], &[Type::I32]);
-    b.attach(variable, &[(Key::Size, 4), (Key::Align, 4)]);
-    let (overstay, zero) = (b.f.ops[variable].result(), b.f.int32(0));
+    let (overstay, zero) = (b.alloca(4, 4), b.f.int32(0));
     let mut bounder = Bounder { b, overstay, limit, has_discarded: false };
     bounder.store(zero);
     bounder.ops(body);
@@ -48,14 +47,11 @@ struct Bounder<'b, 'a> {
 
 impl Bounder<'_, '_> {
     fn load(&mut self) -> Value {
-        let op = self.b.op(generic::LOAD, &[self.overstay], &[Type::I32]);
-        self.b.attach(op, &PRIVATE_DWORD);
-        self.b.f.ops[op].result()
+        self.b.load(self.overstay, Space::Private, 4, Type::I32)
     }
 
     fn store(&mut self, value: Value) {
-        let op = self.b.op(generic::STORE, &[self.overstay, value], &[]);
-        self.b.attach(op, &PRIVATE_DWORD);
+        self.b.store(self.overstay, Space::Private, 4, value);
     }
 
     fn ops(&mut self, ops: Vec<OpId>) {

@@ -28,13 +28,6 @@ pub fn release_in_loops(f: &mut Function) {
     }
 }
 
-/// An op, and all those in its regions.
-fn with_inner(f: &Function, op: OpId) -> Vec<OpId> {
-    let mut ops = vec![op];
-    f.ops[op].regions().iter().for_each(|&region| f.collect_ops(region, &mut ops));
-    ops
-}
-
 /// The blocks that end in this terminator, and are in no inner loop.
 fn ending_in(f: &Function, block: BlockId, code: crate::spec::OpCode, found: &mut Vec<BlockId>) {
     for op in f.blocks[block].ops.iter().map(|&op| &f.ops[op]) {
@@ -80,7 +73,7 @@ fn are_same(f: &Function, a: Value, b: Value, depth: u32) -> bool {
 fn publisher(f: &Function, ops: &[OpId], polled: Value) -> Option<usize> {
     let (mut other, mut has_waited) = (None, false);
     for (index, &id) in ops.iter().enumerate() {
-        let (op, inner, mut escapes) = (&f.ops[id], with_inner(f, id), Vec::new());
+        let (op, inner, mut escapes) = (&f.ops[id], f.with_inner(id), Vec::new());
         for &arm in op.regions().iter().filter(|_| op.code == generic::IF) {
             [generic::BREAK, generic::CONTINUE].into_iter().for_each(|code| ending_in(f, arm, code, &mut escapes));
         }
@@ -114,7 +107,7 @@ fn move_before_exit(f: &mut Function, block: BlockId, at: usize, count: usize, e
     f.add_operands(leave, &defined);
     defined.into_iter().zip(results).for_each(|(value, result)| after.insert(value, result));
     for (ops, renamed) in [(moved.clone(), inside), (f.blocks[block].ops[at + 1..].to_vec(), after)] {
-        for op in Vec::from_iter(ops.into_iter().flat_map(|op| with_inner(f, op))) {
+        for op in Vec::from_iter(ops.into_iter().flat_map(|op| f.with_inner(op))) {
             f.map_operands(op, |value| renamed.resolve(value));
         }
     }

@@ -2,6 +2,7 @@
 //! selects take less time than one access to scratch memory.
 
 use crate::ir::*;
+use crate::spec::Space;
 use crate::tables::generic::*;
 use hashbrown::HashMap;
 
@@ -98,10 +99,8 @@ fn access(b: &mut Builder, id: OpId, whole: Value, ty: Type, offset: Option<u32>
             b.with_constant(ADD, first, step.into())
         }
     }));
-    let (load, parts) =
-        (b.op(LOAD, &[whole], &[ty]), if indices.len() == 1 { lane } else { lane.vector(indices.len()) });
-    b.attach(load, &PRIVATE_DWORD);
-    let mut vector = b.f.ops[load].result();
+    let parts = if indices.len() == 1 { lane } else { lane.vector(indices.len()) };
+    let mut vector = b.load(whole, Space::Private, 4, ty);
     if op.code == LOAD {
         let lanes = Vec::from_iter(indices.iter().map(|&index| b.value(EXTRACT, &[vector, index], lane)));
         let value = if parts.is_vector() { b.value(BUILD, &lanes, parts) } else { lanes[0] };
@@ -112,6 +111,5 @@ fn access(b: &mut Builder, id: OpId, whole: Value, ty: Type, offset: Option<u32>
         let part = if parts.is_vector() { b.extract(stored, at) } else { stored };
         vector = b.value(INSERT, &[vector, part, index], ty);
     }
-    let store = b.op(STORE, &[whole, vector], &[]);
-    b.attach(store, &PRIVATE_DWORD);
+    b.store(whole, Space::Private, 4, vector);
 }

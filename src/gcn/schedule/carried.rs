@@ -18,11 +18,7 @@ pub fn copy_overtaken(f: &mut Function) {
 fn copy_in(f: &mut Function, body: BlockId) {
     let pairs = f.ops[f.terminator(body)].operands.iter().copied().zip(f.blocks[body].params.iter().copied());
     let replaced = HashMap::<Value, Value>::from_iter(pairs.filter(|&(next, param)| bank(f, next) == bank(f, param)));
-    let tree = |f: &Function, id: OpId| {
-        let mut tree = vec![id];
-        f.ops[id].blocks.iter().for_each(|&region| f.collect_ops(region, &mut tree));
-        tree
-    };
+
     // For each parameter, the last op of the body that reads it, or has a region that does.
     let mut last_reads = HashMap::<Value, usize>::from_iter(replaced.values().map(|&param| (param, 0)));
     for (index, &id) in f.blocks[body].ops.iter().enumerate() {
@@ -31,12 +27,12 @@ fn copy_in(f: &mut Function, body: BlockId) {
                 last_reads.get_mut(operand).into_iter().for_each(|last| *last = index);
             }
         };
-        if f.ops[id].blocks.is_empty() { read(id) } else { tree(f, id).into_iter().for_each(read) }
+        if f.ops[id].blocks.is_empty() { read(id) } else { f.with_inner(id).into_iter().for_each(read) }
     }
     let (mut b, mut renamed) = (Builder::new(f, body), HashMap::new());
     for (index, id) in b.refill(body).into_iter().enumerate() {
         let op = b.f.ops[id];
-        for inner in if renamed.is_empty() { Vec::new() } else { tree(b.f, id) } {
+        for inner in if renamed.is_empty() { Vec::new() } else { b.f.with_inner(id) } {
             b.f.map_operands(inner, |value| renamed.get(&value).copied().unwrap_or(value));
         }
         let params =

@@ -3,7 +3,8 @@
 use super::webs::Webs;
 use super::{FINE_ATTEMPTS, is_carried, is_constant};
 use crate::gcn::allocate::masks_in_sgprs;
-use crate::gcn::liveness::{Liveness, divergent_regions};
+use crate::gcn::divergence::divergent_regions;
+use crate::gcn::liveness::Liveness;
 use crate::gcn::{Target, bank, dwords, register_operands};
 use crate::ir::*;
 use crate::regalloc::Point;

@@ -34,21 +34,6 @@ impl Generator<'_, '_> {
         self.b.binary(PTRADD, base, offset)
     }
 
-    pub(super) fn transfer(
-        &mut self,
-        pointer: Value,
-        space: Space,
-        align: u32,
-        stored: Result<Value, Type>,
-    ) -> Option<Value> {
-        let op = match stored {
-            Ok(value) => self.b.op(STORE, &[pointer, value], &[]),
-            Err(ty) => self.b.op(LOAD, &[pointer], &[ty]),
-        };
-        self.b.attach(op, &[(Key::Space, space as u32), (Key::Align, align)]);
-        self.b.f.ops[op].results.iter().next()
-    }
-
     /// Returns the start of local memory.
     pub(super) fn set_up_memory(&mut self, [output, input]: [Value; 2], [id, local_id]: [Value; 2]) -> Value {
         let [table, shared] = [(0, Space::Constant), (1, Space::Local)]
@@ -75,14 +60,14 @@ impl Generator<'_, '_> {
         for area in self.areas.clone().into_iter().filter(|area| matches!(area.space, Space::Local | Space::Private)) {
             for offset in (0..area.bytes).step_by(QUAD as usize) {
                 let [from, to] = [source, area.pointer].map(|pointer| self.b.offset(pointer, offset));
-                let quad = self.transfer(from, Space::Constant, QUAD, Err(Type::I32.vector(4)));
-                self.transfer(to, area.space, QUAD, quad.ok_or(Type::I32));
+                let quad = self.b.load(from, Space::Constant, QUAD, Type::I32.vector(4));
+                self.b.store(to, area.space, QUAD, quad);
             }
         }
         for offset in [0, 4, 8, 12] {
             let (pointer, ty) = (self.b.offset(source, offset), self.pick(&[Type::I32, Type::F32]));
-            let value = self.transfer(pointer, Space::Constant, 4, Err(ty));
-            self.pool.extend(value);
+            let value = self.b.load(pointer, Space::Constant, 4, ty);
+            self.pool.push(value);
         }
         shared
     }
@@ -138,9 +123,12 @@ impl Generator<'_, '_> {
                 self.values(&[ty; 2][..op.row().operands.len() - 2]),
             ];
             Some(self.b.value(op, &operands.concat(), ty)).filter(|_| self.rng.bool())
+        } else if area.space != Space::Constant && self.rng.bool() {
+            let value = self.value(ty);
+            self.b.store(pointer, area.space, align, value);
+            None
         } else {
-            let stored = if area.space != Space::Constant && self.rng.bool() { Ok(self.value(ty)) } else { Err(ty) };
-            self.transfer(pointer, area.space, align, stored)
+            Some(self.b.load(pointer, area.space, align, ty))
         };
         self.pool.extend(result);
     }
@@ -154,12 +142,12 @@ impl Generator<'_, '_> {
 
     /// Reads the cell, runs `between`, and writes back something that depends on what it read.
     pub(super) fn update(&mut self, cell: Area, between: impl FnOnce(&mut Self)) {
-        let old = self.transfer(cell.pointer, cell.space, 4, Err(Type::I32));
-        self.pool.extend(old);
+        let old = self.b.load(cell.pointer, cell.space, 4, Type::I32);
+        self.pool.push(old);
         between(self);
         let addend = self.value(Type::I32);
-        let new = old.map(|old| self.b.binary(ADD, old, addend));
-        self.transfer(cell.pointer, cell.space, 4, new.ok_or(Type::I32));
+        let new = self.b.binary(ADD, old, addend);
+        self.b.store(cell.pointer, cell.space, 4, new);
     }
 
     /// Between two barriers, each work-item reads its neighbour's local memory.
@@ -169,8 +157,8 @@ impl Generator<'_, '_> {
         let ahead = self.b.with_constant(ADD, local_id, distance);
         let neighbour = self.b.binary(UREM, ahead, size);
         let pointer = self.element_of(shared, neighbour, LOCAL_SLICE_BYTES);
-        let value = self.transfer(pointer, Space::Local, 8, Err(Type::I64));
-        self.pool.extend(value);
+        let value = self.b.load(pointer, Space::Local, 8, Type::I64);
+        self.pool.push(value);
         self.b.op(BARRIER, &[], &[]);
     }
 
@@ -178,18 +166,20 @@ impl Generator<'_, '_> {
     pub(super) fn publish(&mut self, output: Value, [group, local_id]: [Value; 2]) {
         let start = self.b.offset(output, WORK_ITEMS * SLICE_BYTES + QUAD);
         let (pointer, value) = (self.element_of(start, group, 4), self.value(Type::I32));
-        let old = self.transfer(pointer, Space::Global, 4, Err(Type::I32));
+        let old = self.b.load(pointer, Space::Global, 4, Type::I32);
         self.b.op(BARRIER, &[], &[]);
         let is_first = self.b.compare_constant(EQ, local_id, 0);
         for (arm, stores) in self.b.empty_if(is_first, &[]).1.into_iter().zip([true, false]) {
             self.region(arm, |this| {
-                _ = stores.then(|| this.transfer(pointer, Space::Global, 4, Ok(value)));
+                if stores {
+                    this.b.store(pointer, Space::Global, 4, value);
+                }
                 this.b.op(YIELD, &[], &[]);
             });
         }
         self.b.op(BARRIER, &[], &[]);
-        let new = self.transfer(pointer, Space::Global, 4, Err(Type::I32));
-        self.pool.extend(old.into_iter().chain(new));
+        let new = self.b.load(pointer, Space::Global, 4, Type::I32);
+        self.pool.extend([old, new]);
     }
 
     /// All work-items update one dword, past their slices.
@@ -213,7 +203,7 @@ impl Generator<'_, '_> {
             let (pointer, bytes) = (self.b.offset(self.areas[0].pointer, offset), self.b.f.ty(whole).bytes());
             offset += bytes;
             if offset <= SLICE_BYTES * 3 / 4 {
-                self.transfer(pointer, Space::Global, 4, Ok(whole));
+                self.b.store(pointer, Space::Global, 4, whole);
             }
         }
     }

@@ -34,12 +34,12 @@ impl Generator<'_, '_> {
             let product = this.promising(MUL, counter, stride, flags);
             let index = this.promising(ADD, product, shift, flags);
             let pointer = this.element_of(area.pointer, index, 4);
-            let loaded = this.transfer(pointer, area.space, 4, Err(Type::I32)).unwrap_or(index);
+            let loaded = this.b.load(pointer, area.space, 4, Type::I32);
             let sum = this.b.binary(ADD, sum, loaded);
             this.pool.extend([index, sum]);
             this.statements(2);
             if area.space != Space::Constant && this.rng.bool() {
-                this.transfer(pointer, area.space, 4, Ok(sum));
+                this.b.store(pointer, area.space, 4, sum);
             }
             let is_done = this.b.compare(EQ, counter, last);
             this.b.break_if(is_done, &[index, sum]);

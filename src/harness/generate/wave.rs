@@ -96,7 +96,7 @@ impl Generator<'_, '_> {
     fn intrinsic(&mut self) -> Value {
         let suits = |code: &OpCode| {
             let row = code.row();
-            let is_dword = |port: &crate::spec::Port| port.class == Class::Integer && port.width.resolve([0, 0]) == 32;
+            let is_dword = |port: &crate::spec::Port| port.class == Class::Integer && port.width.fixed() == 32;
             !row.instruction.row().intrinsic.is_empty()
                 && row.form.is_valu()
                 && row.exists_on(self.chip)

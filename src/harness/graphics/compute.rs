@@ -64,8 +64,7 @@ impl<'a> Context<'a> {
             arguments: Vec::new(),
             shapes,
         };
-        let own = compiler.default_pipeline(&module)?;
-        compiler.run(&mut module, pipeline.unwrap_or(&own), &mut ())?;
+        compiler.lower(&mut module, pipeline, &mut ())?;
         let (object, mut push_constants) = (compiler.emit(&module)?, Vec::new());
         for uniform in &module.interface {
             for (offset, dword) in uniform.scalar_offsets().zip(uniform.initial.chunks(4)) {

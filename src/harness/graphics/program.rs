@@ -32,8 +32,7 @@ impl<'a> Stage<'a> {
             .find(|f| f.is_entry_point())
             .ok_or_else(|| Error::new("there is no shader to compile"))?;
         let (loc, counts_rows_down) = (shader.loc, shader.attrs.get(Key::OriginUpperLeft).is_some());
-        let own = compiler.default_pipeline(&module)?;
-        compiler.run(&mut module, pipeline.unwrap_or(&own), &mut ())?;
+        compiler.lower(&mut module, pipeline, &mut ())?;
         let stage = compiler.emit(&module)?.to_relocatable().and_then(|bytes| match Binary::read(&bytes)? {
             Binary::TeraScale(object) => Stage::load(&object, &object.kernels[0], module.interface),
             Binary::Gcn(_) => Err("this is no shader".to_owned()),

@@ -139,7 +139,7 @@ impl Search<'_> {
             let choice = &choice[..ports.len()];
             if needed.is_none_or(|needed| choice.contains(&needed))
                 && choice.iter().any(|&index| !matches!(terms[index].tree, Tree::Constant(_)))
-                && ports.iter().zip(choice).all(|(port, &index)| port.width.resolve([0, 0]) == terms[index].tree.bits())
+                && ports.iter().zip(choice).all(|(port, &index)| port.width.fixed() == terms[index].tree.bits())
             {
                 visit(choice);
             }
@@ -149,9 +149,11 @@ impl Search<'_> {
     /// The different values that one instruction of two operands makes of the leaves.
     fn steps(&mut self, leaves: &[Term]) -> Vec<Term> {
         let (mut trees, terms) = (Vec::new(), Vec::from_iter(leaves));
-        for &op in self.ops.iter().filter(|op| {
-            op.row().operands.len() == 2 && op.row().cost <= 4 && op.row().result_width().resolve([0, 0]) == 32
-        }) {
+        for &op in self
+            .ops
+            .iter()
+            .filter(|op| op.row().operands.len() == 2 && op.row().cost <= 4 && op.row().result_width().fixed() == 32)
+        {
             Search::each_choice(op, &terms, None, |choice| {
                 trees.push(Tree::Op(op, choice.iter().map(|&index| terms[index].tree.clone()).collect()))
             });
@@ -168,7 +170,7 @@ impl Search<'_> {
     fn finish(&mut self, terms: &[&Term], needed: Option<usize>, bits: u8) {
         let spent = needed.map_or(0, |index| terms[index].tree.cost(self.chip));
         for &op in &self.ops {
-            if op.row().result_width().resolve([0, 0]) != bits || spent + u32::from(op.row().cost) >= self.budget {
+            if op.row().result_width().fixed() != bits || spent + u32::from(op.row().cost) >= self.budget {
                 continue;
             }
             Search::each_choice(op, terms, needed, |choice| {

@@ -29,7 +29,7 @@ pub fn is_plain(op: OpCode) -> bool {
         && !is_odd.into_iter().any(|one| row.is(one))
         && (row.results.len(), row.storage, row.rounding) == (1, Storage::Register, 0)
         && (1..=3).contains(&row.operands.len())
-        && ports.all(|port| !port.immediate && !port.scalar && [1, 32].contains(&port.width.resolve([0, 0])))
+        && ports.all(|port| !port.immediate && !port.scalar && [1, 32].contains(&port.width.fixed()))
 }
 
 impl Tree {
@@ -37,7 +37,7 @@ impl Tree {
         match self {
             Tree::Variable(_, bits) => *bits,
             Tree::Constant(_) => 32,
-            Tree::Op(op, _) => op.row().result_width().resolve([0, 0]),
+            Tree::Op(op, _) => op.row().result_width().fixed(),
         }
     }
 

@@ -1,5 +1,6 @@
 //! Values, and the text of those that are constants.
 
+use super::codes::constants::*;
 use super::instructions::{CASTS, INTEGER_OPS};
 use super::stream::Block;
 use super::types::Shape;
@@ -59,7 +60,7 @@ impl<'b> Module<'b> {
         let mut ty = None;
         for (code, fields) in block.each() {
             match (code, fields) {
-                (1, &[id]) => ty = Some(id as u32),
+                (SET_TYPE, &[id]) => ty = Some(id as u32),
                 _ => self.values.push((ty.ok_or_else(|| malformed("a constant"))?, Definition::Constant(code, fields))),
             }
         }
@@ -110,43 +111,45 @@ impl<'b> Module<'b> {
             _ => ["[", "]"],
         };
         let text = match (code, fields) {
-            (2, _) if matches!(shape, Shape::Integer(_) | Shape::Float(_)) => number(0, shape),
-            (2, _) => "zeroinitializer".to_owned(),
-            (3, _) => "undef".to_owned(),
-            (26, _) => "poison".to_owned(),
-            (4, &[value]) => signed(value).to_string(),
-            (5, _) if fields.len() <= 64 => decimal(fields),
-            (6, &[bits, ..]) => number(bits, shape),
-            (7, _) => {
+            (NULL, _) if matches!(shape, Shape::Integer(_) | Shape::Float(_)) => number(0, shape),
+            (NULL, _) => "zeroinitializer".to_owned(),
+            (UNDEF, _) => "undef".to_owned(),
+            (POISON, _) => "poison".to_owned(),
+            (INTEGER, &[value]) => signed(value).to_string(),
+            (WIDE_INTEGER, _) if fields.len() <= 64 => decimal(fields),
+            (FLOAT, &[bits, ..]) => number(bits, shape),
+            (AGGREGATE, _) => {
                 *out += open;
                 self.write_list(fields.iter().copied(), out, depth)?;
                 close.to_owned()
             }
-            (8 | 9, _) => format!("c{}", quoted(fields.iter().map(|&byte| byte as u8).chain((code == 9).then_some(0)))),
-            (22, _) => {
+            (STRING | C_STRING, _) => {
+                format!("c{}", quoted(fields.iter().map(|&byte| byte as u8).chain((code == C_STRING).then_some(0))))
+            }
+            (DATA, _) => {
                 let element = self.types.member(ty, 0)?;
                 let (name, shape) = (self.types.name(element)?, self.types.shape(element)?);
                 let members = Vec::from_iter(fields.iter().map(|&bits| format!("{name} {}", number(bits, shape))));
                 format!("{open}{}{close}", members.join(", "))
             }
-            (10, &[op, a, b, ..]) if let Some(op) = INTEGER_OPS.get(op as usize) => {
+            (BINARY, &[op, a, b, ..]) if let Some(op) = INTEGER_OPS.get(op as usize) => {
                 let _ = write!(out, "{op} (");
                 self.write_list([a, b].into_iter(), out, depth)?;
                 ")".to_owned()
             }
-            (11, &[op, _, operand]) if let Some(op) = CASTS.get(op as usize) => {
+            (CAST, &[op, _, operand]) if let Some(op) = CASTS.get(op as usize) => {
                 let _ = write!(out, "{op} (");
                 self.write_typed(operand, out, depth + 1)?;
                 format!(" to {})", self.types.name(ty)?)
             }
             // Newer records have flags before the pairs of a type and a value, and one has a range too.
-            (12 | 20 | 24 | 31 | 32, &[pointee, ref rest @ ..]) => {
-                let pairs = rest.get(if code == 31 { 4 } else { rest.len() % 2 }..).unwrap_or_default();
+            (OLD_GEP | INBOUNDS_GEP | INRANGE_INDEX_GEP | INRANGE_GEP | GEP, &[pointee, ref rest @ ..]) => {
+                let pairs = rest.get(if code == INRANGE_GEP { 4 } else { rest.len() % 2 }..).unwrap_or_default();
                 let _ = write!(out, "getelementptr ({}, ", self.types.name(pointee)?);
                 self.write_list(pairs.iter().copied().skip(1).step_by(2), out, depth)?;
                 ")".to_owned()
             }
-            (28, [_, texts @ ..]) | (30, [_, _, texts @ ..]) => {
+            (OLD_INLINE_ASM, [_, texts @ ..]) | (INLINE_ASM, [_, _, texts @ ..]) => {
                 let parts = texts.split_first().and_then(|(&length, rest)| rest.split_at_checked(length as usize));
                 let Some((template, [_, constraints @ ..])) = parts else { return Err(malformed("inline assembly")) };
                 format!("asm {}, {}", quoted_fields(template), quoted_fields(constraints))

@@ -1,11 +1,12 @@
 //! A function's header, and its instructions in their blocks, with their locations and metadata.
 
 use super::attributes::OF_FUNCTION;
+use super::codes::instructions::*;
 use super::constants::Definition;
 use super::instructions::{Operands, TERMINATORS, label};
 use super::stream::Block;
 use super::types::Shape;
-use super::{CONSTANTS, METADATA, Module, Result, linkage, malformed, name, visibility};
+use super::{CONSTANTS, METADATA, Module, Result, linkage, malformed, name_in_fields, visibility};
 use hashbrown::HashMap;
 use std::fmt::Write;
 
@@ -25,7 +26,7 @@ impl<'b> Module<'b> {
         let mut parameters = Vec::new();
         for (&ty, place) in signature[1..].iter().zip(1..) {
             let id = self.values.len() as u64;
-            let own = names.get(&id).map(|own| name(&Vec::from_iter(own.iter().map(|&byte| byte as u8))));
+            let own = names.get(&id).map(|own| name_in_fields(own));
             self.values.push((ty, own.map_or(Definition::Numbered, |own| Definition::Named(format!("%{own}")))));
             parameters.push(format!(
                 "{} {}{}",
@@ -68,14 +69,13 @@ impl<'b> Module<'b> {
         let (mut instructions, mut blocks, mut starts_block) = (0.., 0.., true);
         for (code, fields) in body.each() {
             match code {
-                33 | 35 => {
+                SAME_LOCATION | LOCATION => {
                     if let Some(place) = fields.first_chunk() {
                         location = self.metadata.locate(place, &mut locations);
                     }
                     let _ = write!(self.text, ", !dbg {location}");
                 }
-                // The number of blocks, operand bundles, the users of addresses of blocks, and debug records.
-                1 | 55 | 60..=65 => {}
+                DECLARE_BLOCKS | OPERAND_BUNDLE | BLOCK_ADDRESS_USERS | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD => {}
                 _ => {
                     if std::mem::replace(&mut starts_block, TERMINATORS.contains(&code)) {
                         let _ = write!(self.text, "\n{}:", label(blocks.next().unwrap_or_default()));

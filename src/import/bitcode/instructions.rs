@@ -1,11 +1,12 @@
 //! The text of each instruction, and the type of its result.
 
 use super::attributes::OF_FUNCTION;
+use super::codes::instructions::*;
 use super::constants::{Definition, signed};
 use super::types::Shape;
 use super::{Module, Result, alignment, damaged, malformed};
 
-pub const TERMINATORS: [u32; 8] = [10, 11, 12, 13, 15, 31, 39, 57];
+pub const TERMINATORS: [u32; 8] = [RET, BR, SWITCH, INVOKE, UNREACHABLE, INDIRECT_BR, RESUME, CALL_BR];
 pub const INTEGER_OPS: [&str; 13] =
     ["add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor"];
 const FLOAT_OPS: [&str; 7] = ["fadd", "fsub", "fmul", "", "fdiv", "", "frem"];
@@ -109,11 +110,11 @@ impl Operands<'_, '_> {
 
     pub fn instruction(&mut self, code: u32) -> Result<(String, Option<u32>)> {
         let text = match code {
-            10 if self.fields.is_empty() => "ret void".to_owned(),
-            10 => format!("ret {}", self.typed()?.0),
-            11 if self.fields.len() == 1 => format!("br {}", self.target()?),
-            11 => format!("br i1 {2}, {0}, {1}", self.target()?, self.target()?, self.bare()?),
-            12 => {
+            RET if self.fields.is_empty() => "ret void".to_owned(),
+            RET => format!("ret {}", self.typed()?.0),
+            BR if self.fields.len() == 1 => format!("br {}", self.target()?),
+            BR => format!("br i1 {2}, {0}, {1}", self.target()?, self.target()?, self.bare()?),
+            SWITCH => {
                 let ((_, ty), mut cases) = (self.ty()?, String::new());
                 let (value, default) = (self.of_type(ty)?, self.target()?);
                 while let Some(&case) = self.fields.split_off_first() {
@@ -121,15 +122,18 @@ impl Operands<'_, '_> {
                 }
                 format!("switch {value}, {default} [{cases} ]")
             }
-            15 => "unreachable".to_owned(),
-            36 => format!("fence{}", self.ordering()?),
-            44 | 45 => {
+            UNREACHABLE => "unreachable".to_owned(),
+            FENCE => format!("fence{}", self.ordering()?),
+            STORE | ATOMIC_STORE => {
                 let (pointer, value, align, volatile) =
                     (self.typed()?.0, self.typed()?.0, self.alignment(), self.flags(&["volatile"]));
-                let (atomic, ordering) = if code == 45 { ("atomic ", self.ordering()?) } else { Default::default() };
+                let (atomic, ordering) =
+                    if code == ATOMIC_STORE { ("atomic ", self.ordering()?) } else { Default::default() };
                 format!("store {atomic}{volatile}{value}, {pointer}{ordering}{align}")
             }
-            13 | 31 | 39 | 40 | 57 => return Err("exceptions and indirect branches are not supported".to_owned()),
+            INVOKE | INDIRECT_BR | RESUME | LANDING_PAD | CALL_BR => {
+                return Err("exceptions and indirect branches are not supported".to_owned());
+            }
             _ => return self.computation(code).map(|(text, ty)| (text, Some(ty))),
         };
         Ok((text, None))
@@ -137,7 +141,7 @@ impl Operands<'_, '_> {
 
     fn computation(&mut self, code: u32) -> Result<(String, u32)> {
         Ok(match code {
-            2 => {
+            BINARY => {
                 let ((a, ty), b) = (self.typed()?, self.bare()?);
                 let op = self.word(if self.module.types.is_float(ty) { &FLOAT_OPS } else { &INTEGER_OPS })?;
                 let flags = self.flags(match op {
@@ -148,7 +152,7 @@ impl Operands<'_, '_> {
                 });
                 (format!("{op} {flags}{a}, {b}"), ty)
             }
-            3 => {
+            CAST => {
                 let (value, (to, ty), op) = (self.typed()?.0, self.ty()?, self.word(&CASTS)?);
                 let flags = self.flags(match op {
                     "zext" | "uitofp" => &["nneg"],
@@ -157,22 +161,22 @@ impl Operands<'_, '_> {
                 });
                 (format!("{op} {flags}{value} to {to}"), ty)
             }
-            6 => {
+            EXTRACT_ELEMENT => {
                 let ((vector, ty), index) = (self.typed()?, self.typed()?.0);
                 (format!("extractelement {vector}, {index}"), self.module.types.scalar(ty))
             }
-            7 => {
+            INSERT_ELEMENT => {
                 let (vector, ty) = self.typed()?;
                 let lane = self.of_type(self.module.types.scalar(ty))?;
                 (format!("insertelement {vector}, {lane}, {}", self.typed()?.0), ty)
             }
-            8 => {
+            SHUFFLE => {
                 let (first, ty) = self.typed()?;
                 let (second, (mask, shape)) = (self.of_type(ty)?, self.typed()?);
                 let types = &mut self.module.types;
                 (format!("shufflevector {first}, {second}, {mask}"), types.with_lanes(ty, types.lanes(shape))?)
             }
-            16 => {
+            PHI => {
                 let ((name, ty), next) = (self.ty()?, self.module.values.len() as u64);
                 let (pairs, rest) = self.fields.as_chunks();
                 let incoming = |&[value, block]: &[u64; 2]| {
@@ -185,10 +189,10 @@ impl Operands<'_, '_> {
                 let pairs: Vec<String> = pairs.iter().map(incoming).collect::<Result<_>>()?;
                 (format!("phi {}{name} {}", flags(rest.first().copied().unwrap_or(0), &FREEDOMS), pairs.join(", ")), ty)
             }
-            19 => {
+            ALLOCA => {
                 let (name, _, count, packed) = (self.ty()?.0, self.next()?, self.next()?, self.next()?);
                 let count = match self.module.values.get(count as usize) {
-                    Some((_, Definition::Constant(4, [2]))) => String::new(),
+                    Some((_, Definition::Constant(super::codes::constants::INTEGER, [2]))) => String::new(),
                     _ => format!(", {}", self.module.typed(count).unwrap_or(format!("i32 %{count}"))),
                 };
                 let align =
@@ -196,27 +200,28 @@ impl Operands<'_, '_> {
                 let space = self.fields.first().copied().unwrap_or(PRIVATE_SPACE);
                 (format!("alloca {name}{count}{align}, addrspace({space})"), self.module.types.pointer(space))
             }
-            20 | 41 => {
+            LOAD | ATOMIC_LOAD => {
                 let (pointer, (name, ty), align, volatile) =
                     (self.typed()?.0, self.ty()?, self.alignment(), self.flags(&["volatile"]));
-                let (atomic, ordering) = if code == 41 { ("atomic ", self.ordering()?) } else { Default::default() };
+                let (atomic, ordering) =
+                    if code == ATOMIC_LOAD { ("atomic ", self.ordering()?) } else { Default::default() };
                 (format!("load {atomic}{volatile}{name}, {pointer}{ordering}{align}"), ty)
             }
-            23 => {
+            VA_ARG => {
                 let (_, list) = self.ty()?;
                 let (list, (name, ty)) = (self.of_type(list)?, self.ty()?);
                 (format!("va_arg {list}, {name}"), ty)
             }
-            26 => {
+            EXTRACT_VALUE => {
                 let (whole, ty) = self.typed()?;
                 let member = self.fields.iter().try_fold(ty, |ty, &index| self.module.types.member(ty, index))?;
                 (format!("extractvalue {whole}{}", self.indices()), member)
             }
-            27 => {
+            INSERT_VALUE => {
                 let ((whole, ty), member) = (self.typed()?, self.typed()?.0);
                 (format!("insertvalue {whole}, {member}{}", self.indices()), ty)
             }
-            28 => {
+            COMPARE => {
                 let ((a, ty), b) = (self.typed()?, self.bare()?);
                 let (op, condition, flags) = match self.next()? as usize {
                     own @ ..32 => ("fcmp", FLOAT_CONDITIONS.get(own), self.flags(&FREEDOMS)),
@@ -226,13 +231,13 @@ impl Operands<'_, '_> {
                 let bit = types.condition();
                 (format!("{op} {flags}{condition} {a}, {b}"), types.with_lanes(bit, types.lanes(ty))?)
             }
-            29 => {
+            SELECT => {
                 let (chosen, ty) = self.typed()?;
                 let (other, condition) = (self.of_type(ty)?, self.typed()?.0);
                 (format!("select {}{condition}, {chosen}, {other}", self.flags(&FREEDOMS)), ty)
             }
-            34 => self.call()?,
-            43 => {
+            CALL => self.call()?,
+            GEP => {
                 let (flags, pointee) = (self.flags(&["inbounds", "nusw", "nuw"]), self.ty()?.0);
                 let (mut operands, mut ty) = self.typed()?;
                 while !self.fields.is_empty() {
@@ -243,19 +248,19 @@ impl Operands<'_, '_> {
                 }
                 (format!("getelementptr {flags}{pointee}, {operands}"), ty)
             }
-            46 => {
+            CMPXCHG => {
                 let (pointer, (expected, ty)) = (self.typed()?.0, self.typed()?);
                 let (new, volatile, success) = (self.of_type(ty)?, self.flags(&["volatile"]), self.ordering()?);
                 let (failure, weak, align) = (self.word(&ORDERINGS)?, self.flags(&["weak"]), self.alignment());
                 let text = format!("cmpxchg {weak}{volatile}{pointer}, {expected}, {new}{success} {failure}{align}");
                 (text, self.module.types.with_success(ty)?)
             }
-            56 => {
+            UNARY => {
                 let ((value, ty), _) = (self.typed()?, self.next()?);
                 (format!("fneg {}{value}", self.flags(&FREEDOMS)), ty)
             }
-            58 => self.typed().map(|(value, ty)| (format!("freeze {value}"), ty))?,
-            59 => {
+            FREEZE => self.typed().map(|(value, ty)| (format!("freeze {value}"), ty))?,
+            ATOMIC_RMW => {
                 let (pointer, (value, ty), op, volatile) =
                     (self.typed()?.0, self.typed()?, self.word(&UPDATES)?, self.flags(&["volatile"]));
                 (format!("atomicrmw {volatile}{op} {pointer}, {value}{}{}", self.ordering()?, self.alignment()), ty)

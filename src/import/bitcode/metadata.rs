@@ -1,7 +1,8 @@
 //! Metadata: tuples of strings and numbers, and as much of the debug information as says where a line came from.
 
+use super::codes::metadata::*;
 use super::stream::{Bits, Block};
-use super::{Module, Result, malformed, name, quoted};
+use super::{Module, Result, malformed, name_in_fields, quoted};
 use hashbrown::HashMap;
 use std::fmt::Write;
 
@@ -21,7 +22,7 @@ impl Metadata {
     pub fn new(module: &Block) -> Metadata {
         let kind = |(_, fields): (u32, &[u64])| {
             let (&id, text) = fields.split_first()?;
-            Some((id, name(&Vec::from_iter(text.iter().map(|&byte| byte as u8)))))
+            Some((id, name_in_fields(text)))
         };
         Metadata { kinds: module.inner(KINDS).flat_map(Block::each).filter_map(kind).collect(), ..Metadata::default() }
     }
@@ -69,7 +70,7 @@ impl Module<'_> {
         let mut nodes = Vec::new();
         for record in &block.records {
             match (record.code, block.fields_of(record)) {
-                (35, &[count, start]) => {
+                (STRINGS, &[count, start]) => {
                     let (lengths, mut rest) =
                         record.blob.split_at_checked(start as usize).ok_or_else(|| malformed("metadata"))?;
                     let mut lengths = Bits::new(lengths);
@@ -80,8 +81,12 @@ impl Module<'_> {
                     }
                 }
                 // One that a function defines is only for a debugger.
-                (2, &[_, value]) => self.metadata.items.push(self.typed(value).unwrap_or_else(|_| "null".to_owned())),
-                (4 | 6 | 10 | 36 | 38 | 39, fields) => nodes.push((record.code, fields, String::new())),
+                (VALUE, &[_, value]) => {
+                    self.metadata.items.push(self.typed(value).unwrap_or_else(|_| "null".to_owned()))
+                }
+                (NAME | KIND | NAMED_NODE | GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX, fields) => {
+                    nodes.push((record.code, fields, String::new()))
+                }
                 (code, fields) => {
                     let number = self.metadata.number();
                     self.metadata.items.push(number.clone());
@@ -96,27 +101,27 @@ impl Module<'_> {
                 format!("!{{{}}}", Vec::from_iter(fields.iter().map(|&id| item(id))).join(", "))
             };
             let node = match (code, fields) {
-                (3 | 5, _) => tuple(&|id| metadata.optional(id).to_owned()),
-                (4, _) => {
-                    list = format!("!{}", name(&Vec::from_iter(fields.iter().map(|&byte| byte as u8))));
+                (TUPLE | DISTINCT_TUPLE, _) => tuple(&|id| metadata.optional(id).to_owned()),
+                (NAME, _) => {
+                    list = format!("!{}", name_in_fields(fields));
                     continue;
                 }
-                (10, _) => {
+                (NAMED_NODE, _) => {
                     number = std::mem::take(&mut list);
                     tuple(&|id| metadata.item(id).to_owned())
                 }
-                (7, &[_, line, column, scope, caller, ..]) => {
+                (LOCATION, &[_, line, column, scope, caller, ..]) => {
                     metadata.location(line, column, scope.wrapping_add(1), caller)
                 }
-                (16, &[_, name, folder, ..]) => {
+                (FILE, &[_, name, folder, ..]) => {
                     let [name, folder] = [name, folder].map(|id| metadata.optional(id).trim_start_matches('!'));
                     format!("!DIFile(filename: {name}, directory: {folder})")
                 }
-                (21, &[_, _, _, _, file, line, ..]) | (22, &[_, _, file, line, ..]) => {
+                (SUBPROGRAM, &[_, _, _, _, file, line, ..]) | (LEXICAL_BLOCK, &[_, _, file, line, ..]) => {
                     format!("!DIScope(file: {}, line: {line})", metadata.optional(file))
                 }
-                (23, &[_, _, file, ..]) => format!("!DIScope(file: {})", metadata.optional(file)),
-                (36, &[global, ref pairs @ ..]) => {
+                (LEXICAL_BLOCK_FILE, &[_, _, file, ..]) => format!("!DIScope(file: {})", metadata.optional(file)),
+                (GLOBAL_ATTACHMENT, &[global, ref pairs @ ..]) => {
                     let attachments = metadata.attachments(pairs);
                     self.metadata.of_globals.insert(global as usize, attachments);
                     continue;

@@ -4,6 +4,7 @@
 //! by that of its type. The numbers of records and blocks are those of LLVM's "Bitcode File Format".
 
 mod attributes;
+mod codes;
 mod constants;
 mod function;
 mod instructions;
@@ -12,6 +13,7 @@ mod stream;
 mod types;
 
 use attributes::Attributes;
+use codes::module::*;
 use constants::Definition;
 use metadata::Metadata;
 use std::fmt::Write;
@@ -63,6 +65,10 @@ fn name(bytes: &[u8]) -> String {
     } else {
         quoted(bytes.iter().copied())
     }
+}
+
+fn name_in_fields(fields: &[u64]) -> String {
+    name(&Vec::from_iter(fields.iter().map(|&field| field as u8)))
 }
 
 fn alignment(exponent: u64) -> Option<u64> {
@@ -140,11 +146,6 @@ pub fn to_text(bytes: &[u8]) -> Result<String> {
     Ok(module.text)
 }
 
-const VARIABLE: u32 = 7;
-const PROCEDURE: u32 = 8;
-const ALIAS: u32 = 14;
-const INDIRECT_FUNCTION: u32 = 15;
-
 impl<'b> Module<'b> {
     fn check_size(&self) -> Result<()> {
         match self.text.len() > MAX_TEXT_BYTES {
@@ -158,12 +159,12 @@ impl<'b> Module<'b> {
         let mut symbols = Vec::new();
         for (code, fields) in block.each() {
             match (code, fields) {
-                (1, [2]) => {}
-                (1, _) => return Err(damaged("its version is not 2")),
-                (2, _) => _ = writeln!(self.text, "target triple = {}", quoted_fields(fields)),
-                (3, _) => _ = writeln!(self.text, "target datalayout = {}", quoted_fields(fields)),
-                (4, [_, ..]) => return Err("assembly at the top level of a module is not supported".to_owned()),
-                (5, _) => self.sections.push(quoted_fields(fields)),
+                (VERSION, [2]) => {}
+                (VERSION, _) => return Err(damaged("its version is not 2")),
+                (TRIPLE, _) => _ = writeln!(self.text, "target triple = {}", quoted_fields(fields)),
+                (DATA_LAYOUT, _) => _ = writeln!(self.text, "target datalayout = {}", quoted_fields(fields)),
+                (ASSEMBLY, [_, ..]) => return Err("assembly at the top level of a module is not supported".to_owned()),
+                (SECTION_NAME, _) => self.sections.push(quoted_fields(fields)),
                 (VARIABLE | PROCEDURE | ALIAS | INDIRECT_FUNCTION, &[start, length, ref rest @ ..]) => {
                     let own = names.get(start as usize..).and_then(|own| own.get(..length as usize));
                     let own = match own.ok_or_else(|| malformed("a name"))? {

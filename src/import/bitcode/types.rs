@@ -1,5 +1,6 @@
 //! The table of types. A pointer forgets what it points to, as it does from LLVM 15 on.
 
+use super::codes::types::*;
 use super::stream::Block;
 use super::{Result, malformed};
 use hashbrown::HashMap;
@@ -44,34 +45,40 @@ impl Types {
             let (plain, own) = (|name: &str, shape: Shape| (name.to_owned(), shape), format!("%t{}", types.all.len()));
             let ids = |fields: &[u64]| Vec::from_iter(fields.iter().map(|&id| id as u32));
             let entry = match (code, fields) {
-                (1 | 19, _) => continue,
-                (2, _) => plain("void", Shape::Void),
-                (3, _) => plain("float", Shape::Float(32)),
-                (4, _) => plain("double", Shape::Float(64)),
-                (5, _) => plain("label", Shape::Other),
-                (6, _) => plain("opaque", Shape::Other),
-                (7, &[bits]) => (format!("i{bits}"), Shape::Integer(bits)),
-                (8, &[_, space] | &[space @ 0]) | (25, &[space]) => (pointer_name(space), Shape::Other),
-                (10, _) => plain("half", Shape::Float(16)),
-                (11, &[length, element]) => {
+                (COUNT | STRUCT_NAME, _) => continue,
+                (VOID, _) => plain("void", Shape::Void),
+                (FLOAT, _) => plain("float", Shape::Float(32)),
+                (DOUBLE, _) => plain("double", Shape::Float(64)),
+                (LABEL, _) => plain("label", Shape::Other),
+                (OPAQUE, _) => plain("opaque", Shape::Other),
+                (INTEGER, &[bits]) => (format!("i{bits}"), Shape::Integer(bits)),
+                (TYPED_POINTER, &[_, space] | &[space @ 0]) | (POINTER, &[space]) => {
+                    (pointer_name(space), Shape::Other)
+                }
+                (HALF, _) => plain("half", Shape::Float(16)),
+                (ARRAY, &[length, element]) => {
                     let _ = writeln!(text, "{own} = type [{length} x {}]", types.name(element)?);
                     (own, Shape::Array(element as u32))
                 }
-                (12, &[length, element, ..]) if !matches!(types.shape(element)?, Shape::Vector(..)) => {
+                (VECTOR, &[length, element, ..]) if !matches!(types.shape(element)?, Shape::Vector(..)) => {
                     (format!("<{length} x {}>", types.name(element)?), Shape::Vector(length, element as u32))
                 }
-                (13..=15, _) => plain(["x86_fp80", "fp128", "ppc_fp128"][code as usize - 13], Shape::Other),
-                (16, _) => plain("metadata", Shape::Metadata),
-                (18 | 20, &[packs, ref members @ ..]) => {
+                (X86_FP80, _) => plain("x86_fp80", Shape::Other),
+                (FP128, _) => plain("fp128", Shape::Other),
+                (PPC_FP128, _) => plain("ppc_fp128", Shape::Other),
+                (METADATA, _) => plain("metadata", Shape::Metadata),
+                (STRUCT | NAMED_STRUCT, &[packs, ref members @ ..]) => {
                     let names: Vec<&str> = members.iter().map(|&member| types.name(member)).collect::<Result<_>>()?;
                     let [open, close] = if packs == 0 { ["{", "}"] } else { ["<{", "}>"] };
                     let _ = writeln!(text, "{own} = type {open} {} {close}", names.join(", "));
                     (own, Shape::Struct { members: ids(members), is_packed: packs != 0 })
                 }
-                (21, [_, signature @ ..]) if !signature.is_empty() => plain("opaque", Shape::Function(ids(signature))),
-                (22, _) => plain("token", Shape::Other),
-                (23, _) => plain("bfloat", Shape::Float(0)),
-                (26, _) => plain("target", Shape::Other),
+                (FUNCTION, [_, signature @ ..]) if !signature.is_empty() => {
+                    plain("opaque", Shape::Function(ids(signature)))
+                }
+                (TOKEN, _) => plain("token", Shape::Other),
+                (BFLOAT, _) => plain("bfloat", Shape::Float(0)),
+                (TARGET, _) => plain("target", Shape::Other),
                 _ => return Err(malformed("a type")),
             };
             types.all.push(entry);

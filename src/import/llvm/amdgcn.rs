@@ -59,8 +59,8 @@ const UNTIL_HEARD: [&str; 2] = [
 fn fits(port: &Port, ty: Type) -> bool {
     match port.class {
         Class::Half => ty.scalar() == Type::float(16) && ty.lanes() <= 2,
-        Class::Float => ty == Type::float(port.width.resolve([0, 0])),
-        _ => ty.total_bits() == u32::from(port.width.resolve([0, 0])),
+        Class::Float => ty == Type::float(port.width.fixed()),
+        _ => ty.total_bits() == u32::from(port.width.fixed()),
     }
 }
 
@@ -93,7 +93,7 @@ impl FunctionReader<'_, '_, '_> {
                 chip.name
             ));
         }
-        let operand = |(port, &value): (&Port, &Value)| match (port.width.resolve([0, 0]), row.form.is_scalar()) {
+        let operand = |(port, &value): (&Port, &Value)| match (port.width.fixed(), row.form.is_scalar()) {
             (_, true) => self.first_lane(value),
             (32, _) if port.class != Class::Float => self.dwords(value)[0],
             _ => value,
@@ -101,7 +101,7 @@ impl FunctionReader<'_, '_, '_> {
         let operands = Vec::from_iter(row.operands.iter().zip(values).map(operand));
         let clamps = values.get(operands.len()).map(|&clamp| self.constant_of(clamp)).transpose()? == Some(1);
         code = row.clamped.filter(|_| clamps).unwrap_or(code);
-        let (port, bits) = (row.results[0], row.result_width().resolve([0, 0]));
+        let (port, bits) = (row.results[0], row.result_width().fixed());
         let value =
             self.b.value(code, &operands, if port.class == Class::Float { Type::float(bits) } else { Type::int(bits) });
         Ok(Some(match port.class {

@@ -3,7 +3,7 @@
 //! A numbered register that the text names is one more result, which nothing reads. So it can be any free register, and
 //! keeps nothing from one statement to the next, which LLVM does not promise either.
 
-use super::calls::Argument;
+use super::calls::{Argument, values_of};
 use super::function::{FunctionReader, Parts};
 use super::types::Ty;
 use crate::error::Result;
@@ -192,7 +192,7 @@ impl FunctionReader<'_, '_, '_> {
             all.iter().filter(|own| !own.starts_with(['=', '~'])).map(|own| own.trim_start_matches('%')),
         );
         let types = Vec::from_iter(self.r.leaves(result)?.into_iter().map(|(ty, _)| ty));
-        let values = Vec::from_iter(arguments.iter().flat_map(|argument| argument.parts.clone()));
+        let values = values_of(arguments);
         if (outputs.len(), inputs.len()) != (types.len(), values.len()) {
             return loc
                 .fail("inline assembly needs a constraint for each number, pointer or vector, and takes no memory");

@@ -1,5 +1,6 @@
 //! The instructions, apart from calls and those on memory.
 
+use super::casts::CASTS;
 use super::constants::Constant;
 use super::function::{FunctionReader, Parts};
 use super::names::Name;
@@ -43,7 +44,6 @@ pub fn generic_op(prefix: &str, name: &str, among: &[OpCode]) -> Option<OpCode> 
 const INTEGER_CONDITIONS: [OpCode; 10] = [EQ, NE, ULT, SLT, SGT, UGT, ULE, UGE, SLE, SGE];
 const FLOAT_CONDITIONS: [OpCode; 14] =
     [FOEQ, FOLT, FOLE, FOGT, FOGE, FONE, FORD, FUNE, FUEQ, FULT, FULE, FUGT, FUGE, FUNO];
-pub const CASTS: [OpCode; 7] = [ZEXT, SEXT, TRUNC, SITOFP, UITOFP, FPTOSI, FPTOUI];
 
 pub fn condition_op(is_float: bool, name: &str) -> Option<OpCode> {
     if is_float { generic_op("f", name, &FLOAT_CONDITIONS) } else { generic_op("", name, &INTEGER_CONDITIONS) }
@@ -227,7 +227,7 @@ impl<'a> FunctionReader<'_, '_, 'a> {
 
     /// A type that is one value in the IR, or an integer of any width.
     #[inline]
-    fn number_type(&mut self) -> Result<Ty<'a>> {
+    pub fn number_type(&mut self) -> Result<Ty<'a>> {
         match (self.r.s.loc(), self.r.ty()?) {
             (_, ty) if ty.as_type().is_some() || matches!(ty, Ty::Wide(_)) => Ok(ty),
             (loc, _) => loc.fail("expected a number, a pointer or a vector"),
@@ -258,50 +258,6 @@ impl<'a> FunctionReader<'_, '_, 'a> {
             }
             _ => Err(before.expected("a condition")),
         }
-    }
-
-    fn cast(&mut self, opcode: &str) -> Result<Parts> {
-        let from = self.number_type()?;
-        let parts = self.parts(from)?;
-        self.r.s.expect_word("to")?;
-        let to = self.number_type()?;
-        match from.as_type().and(to.as_type()) {
-            Some(ty) => Ok(smallvec![self.converted_by(opcode, parts[0], from, to, ty)?]),
-            None => self.limb_cast(opcode, &parts, from, to),
-        }
-    }
-
-    pub fn converted_by(&mut self, opcode: &str, value: Value, from: Ty, to: Ty, ty: Type) -> Result<Value> {
-        Ok(match (opcode, from, to) {
-            ("bitcast", ..) => self.b.bitcast(value, ty),
-            ("sitofp" | "uitofp", _, Ty::Bfloat(_)) => self.bfloat_of_integer(value, opcode == "sitofp", to),
-            (_, _, Ty::Bfloat(_)) => self.rounded(value, to),
-            (_, Ty::Bfloat(_), _) => match (self.widened(value, from), generic_op("", opcode, &CASTS)) {
-                (float, Some(code)) => self.b.value(code, &[float], ty),
-                (float, None) => self.converted(float, ty.bits),
-            },
-            ("addrspacecast", Ty::Pointer(own, first), Ty::Pointer(_, second)) if own.is_vector() => {
-                let [from, to] = [(own, first), (ty, second)].map(|(ty, space)| Ty::Pointer(ty.scalar(), space));
-                let lanes =
-                    self.lanes(value).into_iter().map(|lane| self.converted_by(opcode, lane, from, to, ty.scalar()));
-                let lanes: Vec<Value> = lanes.collect::<Result<_>>()?;
-                self.with_lanes(&lanes, ty)
-            }
-            ("ptrtoint" | "inttoptr", ..) => self.b.resize(value, ty.bits, ZEXT),
-            ("addrspacecast", ..) if from == to => value,
-            ("addrspacecast", Ty::Pointer(_, 1), Ty::Pointer(_, 4))
-            | ("addrspacecast", Ty::Pointer(_, 4), Ty::Pointer(_, 1)) => value,
-            ("addrspacecast", ..) if !self.r.is_gcn => {
-                return self.b.loc.fail("r600 has no generic address space to cast to or from");
-            }
-            ("addrspacecast", Ty::Pointer(_, 0 | 1 | 4), Ty::Pointer(_, 0 | 1 | 4)) => value,
-            ("addrspacecast", Ty::Pointer(Type::I32, number @ (3 | 5)), Ty::Pointer(_, 0)) => {
-                self.cast_to_flat(value, self.r.space(number, self.b.loc)?)
-            }
-            ("addrspacecast", Ty::Pointer(Type::I64, 0), Ty::Pointer(_, 3 | 5)) => self.out_of_flat(value),
-            ("addrspacecast", ..) => return self.b.loc.fail("this cast between address spaces is not supported"),
-            _ => self.b.value(generic_op("", opcode, &CASTS).unwrap_or(FCONVERT), &[value], ty),
-        })
     }
 
     fn shuffle(&mut self) -> Result<Value> {

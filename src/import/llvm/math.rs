@@ -2,11 +2,17 @@
 
 use super::constants::number;
 use super::function::{FunctionReader, Parts};
+use super::types::Ty;
+use crate::error::Result;
 use crate::ir::*;
 use crate::spec::{OpCode, mask, sign_bit};
 use crate::tables::amdil;
+use crate::tables::feature;
 use crate::tables::generic::*;
 use smallvec::smallvec;
+
+/// The classes of NaNs and infinities, as `llvm.is.fpclass` numbers them.
+const NOT_FINITE: u128 = 0x207;
 
 impl FunctionReader<'_, '_, '_> {
     fn float(&mut self, text: &str, ty: Type) -> Value {
@@ -183,5 +189,63 @@ impl FunctionReader<'_, '_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// `llvm.frexp`. Every f16 is a normal f32, with the same mantissa and exponent.
+    pub fn split_float(&mut self, value: Value, result: Ty) -> Result<Parts> {
+        let ty = self.b.f.ty(value);
+        if ty.is_vector() {
+            let lanes: Vec<Parts> =
+                self.lanes(value).into_iter().map(|lane| self.split_float(lane, result)).collect::<Result<_>>()?;
+            let whole = |part: usize| {
+                let own = Vec::from_iter(lanes.iter().map(|lane| lane[part]));
+                self.with_lanes(&own, ty.with_element(self.b.f.ty(own[0])))
+            };
+            return Ok((0..2).map(whole).collect());
+        }
+        let wide = self.converted(value, ty.bits.max(32));
+        let mut mantissa = self.b.value(amdil::MANTISSA, &[wide], self.b.f.ty(wide));
+        let mut exponent = self.b.value(amdil::EXPONENT, &[wide], ty.with_element(Type::I32));
+        if self.r.has(feature::FREXP_BUG) {
+            let (is_special, zero) =
+                (self.float_class(wide, NOT_FINITE), self.b.splat_constant(self.b.f.ty(exponent), 0));
+            (mantissa, exponent) =
+                (self.b.select(is_special, wide, mantissa), self.b.select(is_special, zero, exponent));
+        }
+        let bits = self.r.leaves(result)?.last().map_or(32, |(ty, _)| ty.bits);
+        Ok(smallvec![self.converted(mantissa, ty.bits), self.b.resize(exponent, bits, SEXT)])
+    }
+
+    pub fn with_overflow(&mut self, operation: &str, a: Value, b: Value) -> Option<Parts> {
+        let (code, overflows) = match operation {
+            "uadd" => (ADD, UADD_OVERFLOWS),
+            "sadd" => (ADD, SADD_OVERFLOWS),
+            "usub" => (SUB, ULT),
+            "ssub" => (SUB, SSUB_OVERFLOWS),
+            "umul" => (MUL, UMUL_OVERFLOWS),
+            "smul" => (MUL, SMUL_OVERFLOWS),
+            _ => return None,
+        };
+        Some(smallvec![self.b.binary(code, a, b), self.b.compare(overflows, a, b)])
+    }
+
+    /// Each class is a range of bit patterns.
+    pub fn float_class(&mut self, value: Value, classes: u128) -> Value {
+        let ty = self.b.f.ty(value);
+        let bits = self.b.bitcast(value, ty.with_element(Type::int(ty.bits)));
+        let normal = 1 << [10, 23, 52][ty.bits.ilog2() as usize - 4];
+        let (sign, infinity) = (sign_bit(ty.bits), sign_bit(ty.bits) - normal);
+        let magnitude = self.b.with_constant(AND, bits, mask(ty.bits - 1));
+        let nans = [(magnitude, infinity + 1..infinity + normal / 2), (magnitude, infinity + normal / 2..sign)];
+        let sizes = [0..1, 1..normal, normal..infinity, infinity..infinity + 1];
+        let negative = sizes.iter().rev().map(|range| (bits, sign + range.start..sign + range.end));
+        let ranges = nans.into_iter().chain(negative).chain(sizes.iter().map(|range| (bits, range.clone())));
+        let mut result = self.b.splat_constant(ty.with_element(Type::I1), 0);
+        for (_, (tested, range)) in ranges.enumerate().filter(|(class, _)| classes >> class & 1 != 0) {
+            let distance = self.b.with_constant(SUB, tested, range.start);
+            let inside = self.b.compare_constant(ULT, distance, range.end - range.start);
+            result = self.b.binary(OR, result, inside);
+        }
+        result
     }
 }

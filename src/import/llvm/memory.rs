@@ -1,4 +1,4 @@
-//! Allocas, addresses, loads, stores, and copies of memory.
+//! Allocas, addresses, loads and stores.
 
 use super::MAX_VARIABLE;
 use super::function::{FunctionReader, Parts};
@@ -9,7 +9,6 @@ use crate::ir::*;
 use crate::meaning::signed;
 use crate::spec::{OpCode, Space};
 use crate::syntax::Scanner;
-use crate::tables::amdil;
 use crate::tables::generic::*;
 use smallvec::smallvec;
 
@@ -20,17 +19,6 @@ pub struct Region {
     pub space: Space,
     pub align: u32,
 }
-
-/// What `memcpy`, `memmove` or `memset` writes.
-#[derive(Clone, Copy)]
-pub enum Filling {
-    Copy(Region),
-    Move(Region),
-    Byte(Value),
-}
-
-/// A longer copy of a fixed length becomes a loop.
-const MAX_UNROLLED_BYTES: u128 = 256;
 
 impl<'t> FunctionReader<'_, 't, '_> {
     /// `start` is at the opcode, which has been read.
@@ -126,7 +114,7 @@ impl<'t> FunctionReader<'_, 't, '_> {
         let is_flat = (!self.next_is("addrspace") || self.r.address_space()? == 0) && self.r.is_gcn;
         match count.map(|count| count * u128::from(ty.size())) {
             Some(size) if size <= MAX_VARIABLE.into() => {
-                let variable = self.allocate(size as u32, align);
+                let variable = self.b.alloca(size as u32, align);
                 if is_flat {
                     let flat = self.cast_to_flat(variable, Space::Private);
                     self.flat_variables.insert(variable, flat);
@@ -136,20 +124,6 @@ impl<'t> FunctionReader<'_, 't, '_> {
             }
             _ => self.b.loc.fail(format!("a private variable needs a constant size of at most {MAX_VARIABLE} bytes")),
         }
-    }
-
-    fn allocate(&mut self, size: u32, align: u32) -> Value {
-        let op = self.b.op(ALLOCA, &[], &[Type::I32]);
-        self.b.attach(op, &[(Key::Size, size), (Key::Align, align)]);
-        self.b.f.ops[op].result()
-    }
-
-    /// A private variable that starts as a copy of the `ty` at a pointer.
-    pub fn private_copy(&mut self, pointer: Value, space: Space, ty: Ty, align: u32) -> Value {
-        let size = ty.size().min(MAX_VARIABLE) as u32;
-        let copy = Region { pointer: self.allocate(size, align.max(4)), space: Space::Private, align: align.max(4) };
-        self.fill_unrolled(copy, Filling::Copy(Region { pointer, space, align }), size, Flags::empty());
-        copy.pointer
     }
 
     fn address(&mut self) -> Result<Value> {
@@ -202,32 +176,7 @@ impl<'t> FunctionReader<'_, 't, '_> {
         if bytes == 0 { pointer } else { self.b.with_constant(PTRADD, pointer, bytes.into()) }
     }
 
-    /// A flat pointer has its aperture above a local or private one. Null is 0 there, and all ones here.
-    pub fn cast_to_flat(&mut self, pointer: Value, space: Space) -> Value {
-        let (space, null) = (self.b.f.int32(space as u32), self.b.f.constant(Type::I64, 0));
-        let aperture = self.b.value(amdil::APERTURE, &[space], Type::I32);
-        let (flat, is_null) = (
-            self.b.value(amdil::PAIR, &[pointer, aperture], Type::I64),
-            self.b.compare_constant(EQ, pointer, u128::MAX),
-        );
-        self.b.select(is_null, null, flat)
-    }
-
-    /// Whether a flat pointer leads to local, or to private memory.
-    pub fn is_in_aperture(&mut self, pointer: Value, space: Space) -> Value {
-        let space = self.b.f.int32(space as u32);
-        let high = self.b.value(amdil::HI, &[pointer], Type::I32);
-        let aperture = self.b.value(amdil::APERTURE, &[space], Type::I32);
-        self.b.compare(EQ, high, aperture)
-    }
-
-    pub fn out_of_flat(&mut self, pointer: Value) -> Value {
-        let (narrow, is_null, null) =
-            (self.b.resize(pointer, 32, ZEXT), self.b.compare_constant(EQ, pointer, 0), self.b.f.int32(u32::MAX));
-        self.b.select(is_null, null, narrow)
-    }
-
-    fn advance(&mut self, region: Region, offset: u32) -> Region {
+    pub fn advance(&mut self, region: Region, offset: u32) -> Region {
         Region { pointer: self.b.offset(region.pointer, offset), align: align_at(region.align, offset), ..region }
     }
 
@@ -249,108 +198,5 @@ impl<'t> FunctionReader<'_, 't, '_> {
             self.access(LOAD, place, &[], &[ty], flags).at(0)
         };
         Ok(leaves.into_iter().map(load).collect())
-    }
-
-    pub fn fill(&mut self, target: Region, filling: Filling, length: Value, flags: Flags) {
-        let known = self.b.f.as_constant(length);
-        if let Some(length) = known.filter(|&length| length <= MAX_UNROLLED_BYTES) {
-            return self.fill_unrolled(target, filling, length as u32, flags);
-        }
-        if let Some(length) =
-            known.and_then(|length| u32::try_from(length).ok()).filter(|_| !matches!(filling, Filling::Move(_)))
-        {
-            return self.fill_in_chunks(target, filling, length, flags);
-        }
-        let (source_align, is_backwards) = match filling {
-            Filling::Move(source) if source.space == target.space => {
-                (source.align, Some(self.b.compare(ULT, source.pointer, target.pointer)))
-            }
-            Filling::Move(source) if source.space == Space::Flat || target.space == Space::Flat => {
-                let [from, to] = [source, target].map(|region| match region.space {
-                    Space::Local | Space::Private => self.cast_to_flat(region.pointer, region.space),
-                    _ => region.pointer,
-                });
-                (source.align, Some(self.b.compare(ULT, from, to)))
-            }
-            Filling::Copy(source) | Filling::Move(source) => (source.align, None),
-            Filling::Byte(_) => (16, None),
-        };
-        let step = align_at(target.align.min(source_align), known.map_or(1, |length| length as u32 | 16));
-        let (length, zero) = (self.b.resize(length, 32, ZEXT), self.b.f.int32(0));
-        let [test, body, done] = [(); 3].map(|()| self.b.f.new_block());
-        let copied = self.b.f.add_param(test, Type::I32);
-        self.b.branch(test, &[zero]);
-        self.start_block(test);
-        let goes_on = self.b.compare(ULT, copied, length);
-        self.b.branch_if(goes_on, (body, &[]), (done, &[]));
-
-        self.start_block(body);
-        let next = self.b.with_constant(ADD, copied, step.into());
-        let offset = is_backwards.map_or(copied, |is_backwards| {
-            let from_end = self.b.binary(SUB, length, next);
-            self.b.select(is_backwards, from_end, copied)
-        });
-        self.fill_at(offset, target, filling, step, flags);
-        self.b.branch(test, &[next]);
-        self.start_block(done);
-    }
-
-    /// Each round has enough loads to share their wait.
-    fn fill_in_chunks(&mut self, target: Region, filling: Filling, length: u32, flags: Flags) {
-        let align = if let Filling::Copy(source) = filling { source.align.min(target.align) } else { target.align };
-        let chunk = align.min(4) * if self.r.is_gcn { 16 } else { 4 };
-        let ([body, done], zero, whole) =
-            ([(); 2].map(|()| self.b.f.new_block()), self.b.f.int32(0), length - length % chunk);
-        let offset = self.b.f.add_param(body, Type::I32);
-        self.b.branch(body, &[zero]);
-        self.start_block(body);
-        self.fill_at(offset, target, filling, chunk, flags);
-        let next = self.b.with_constant(ADD, offset, chunk.into());
-        let is_done = self.b.compare_constant(EQ, next, whole.into());
-        self.b.branch_if(is_done, (done, &[]), (body, &[next]));
-        self.start_block(done);
-        let rest =
-            if let Filling::Copy(source) = filling { Filling::Copy(self.advance(source, whole)) } else { filling };
-        let target = self.advance(target, whole);
-        self.fill_unrolled(target, rest, length - whole, flags);
-    }
-
-    /// `offset` is a multiple of `length`, which is a power of two.
-    fn fill_at(&mut self, offset: Value, target: Region, filling: Filling, length: u32, flags: Flags) {
-        let mut at_offset = |region: Region| {
-            let offset = self.b.resize(offset, self.b.f.ty(region.pointer).bits, ZEXT);
-            Region { pointer: self.b.binary(PTRADD, region.pointer, offset), align: region.align.min(length), ..region }
-        };
-        let (target, filling) = match filling {
-            Filling::Copy(source) | Filling::Move(source) => (at_offset(target), Filling::Copy(at_offset(source))),
-            byte => (at_offset(target), byte),
-        };
-        self.fill_unrolled(target, filling, length, flags);
-    }
-
-    /// Loads everything before it stores anything, so the regions may overlap.
-    fn fill_unrolled(&mut self, target: Region, filling: Filling, length: u32, flags: Flags) {
-        let (mut pieces, mut offset) = (Vec::new(), 0);
-        while offset < length {
-            let bytes = 1 << (length - offset).min(16).ilog2();
-            let ty = if bytes > 4 { Type::I32.vector(bytes as usize / 4) } else { Type::int(8 * bytes as u8) };
-            let value = match filling {
-                Filling::Copy(source) | Filling::Move(source) => {
-                    let place = self.advance(source, offset);
-                    self.access(LOAD, place, &[], &[ty], flags).at(0)
-                }
-                Filling::Byte(byte) => {
-                    let lane = self.b.resize(byte, ty.bits, ZEXT);
-                    let lane = self.b.with_constant(MUL, lane, 0x0101_0101);
-                    self.b.splat(ty, lane)
-                }
-            };
-            pieces.push((offset, value));
-            offset += bytes;
-        }
-        for (offset, value) in pieces {
-            let place = self.advance(target, offset);
-            self.access(STORE, place, &[value], &[], flags);
-        }
     }
 }

@@ -4,6 +4,7 @@ use super::{Locations, Reader};
 use crate::error::{FileId, Loc, Result};
 use crate::ir::CodeObjectVersion;
 use crate::syntax::Scanner;
+use smallvec::SmallVec;
 use std::borrow::Cow;
 
 /// As `split_once`, whose preparation costs more than the search in a text as short as these are.
@@ -121,18 +122,19 @@ impl<'t> Reader<'t, '_> {
 
     /// The location for what is defined on the current line.
     #[inline]
-    pub fn locate_line(&self) -> Loc {
+    pub fn locate_line(&mut self) -> Loc {
         match self.locations {
             Locations::InText => self.s.loc(),
             Locations::Debug => self.debug_location().unwrap_or(Loc { file: self.file, line: 0, column: 0 }),
         }
     }
 
-    fn debug_location(&self) -> Option<Loc> {
+    fn debug_location(&mut self) -> Option<Loc> {
         let innermost = self.attachment(self.s.rest_of_code(), "!dbg")?;
         // What a library or a header has put there belongs to the line of the function's own file that called it.
         let callers = std::iter::successors(Some(innermost), |node| self.attachment(node, "inlinedAt:"));
-        let calls = Vec::from_iter(callers.take(super::MAX_DEPTH as usize).filter_map(|node| self.location_of(node)));
+        let callers = SmallVec::<[_; 8]>::from_iter(callers.take(super::MAX_DEPTH as usize));
+        let calls = SmallVec::<[_; 8]>::from_iter(callers.into_iter().filter_map(|node| self.location_of(node)));
         let in_file = |file: FileId| calls.iter().find(|call| call.file == file).copied();
         in_file(self.file).or_else(|| in_file(calls.last()?.file))
     }
@@ -147,12 +149,18 @@ impl<'t> Reader<'t, '_> {
         Some(std::path::Path::new(&folder).join(part("filename:")?).display().to_string())
     }
 
-    fn location_of(&self, node: &'t str) -> Option<Loc> {
+    fn file_named(&mut self, name: &'t str) -> Option<FileId> {
+        if !self.debug_files.contains_key(name) {
+            self.debug_files.insert(name, FileId::new(&self.path_of(self.metadata.get(name)?)?));
+        }
+        Some(self.debug_files[name])
+    }
+
+    fn location_of(&mut self, node: &'t str) -> Option<Loc> {
         let number = |key| after(node, key).and_then(|number| number.parse().ok());
         let scope = if node.contains("file:") { node } else { self.attachment(node, "scope:")? };
-        let path = self.path_of(self.attachment(scope, "file:")?)?;
         Some(Loc {
-            file: FileId::new(&path),
+            file: self.file_named(after(scope, "file:")?)?,
             line: number(" line:").or_else(|| number("(line:"))?,
             column: number("column:").unwrap_or(1),
         })

@@ -10,17 +10,21 @@ mod attributes;
 mod bfloat;
 mod buffers;
 mod calls;
+mod casts;
 mod constants;
 mod control;
+mod copies;
 mod function;
 mod inline_asm;
 mod instructions;
+mod intrinsics;
 mod limbs;
 mod math;
 mod memory;
 mod metadata;
 mod names;
 mod operands;
+mod pieces;
 mod ranges;
 mod rounding;
 mod switch;
@@ -66,6 +70,7 @@ pub fn read<'a>(
         symbols: HashMap::new(),
         attribute_groups: HashMap::new(),
         metadata: HashMap::with_capacity(48),
+        debug_files: HashMap::new(),
         functions: Vec::new(),
         depth: 0,
         is_gcn: false,
@@ -143,6 +148,8 @@ struct Reader<'t, 'a> {
     symbols: HashMap<Cow<'t, str>, Symbol<'t>>,
     attribute_groups: HashMap<&'t str, &'t str>,
     metadata: HashMap<&'t str, &'t str>,
+    /// By the name of their `!DIFile` node.
+    debug_files: HashMap<&'t str, FileId>,
     /// Where the functions start that have been given an index, and how many lines they have.
     functions: Vec<(Scanner<'t>, u32)>,
     depth: u32,

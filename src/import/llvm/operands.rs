@@ -272,4 +272,9 @@ impl<'t> FunctionReader<'_, 't, '_> {
             (loc, _) => loc.fail("expected a pointer"),
         }
     }
+
+    pub fn constant_of(&self, value: Value) -> Result<u32> {
+        let constant = self.b.f.as_constant(value).map(|bits| bits as u32);
+        constant.ok_or_else(|| self.b.loc.error("an argument of this intrinsic must be a constant"))
+    }
 }

@@ -1,6 +1,6 @@
 //! The intrinsics that move lanes of vectors, and those that leave out the lanes of a mask.
 
-use super::calls::Argument;
+use super::calls::{Argument, values_of};
 use super::function::{FunctionReader, Parts};
 use super::instructions::generic_op;
 use super::memory::Region;
@@ -98,7 +98,7 @@ impl FunctionReader<'_, '_, '_> {
     /// Updates what each pointer of a vector points to, one after the other.
     pub fn histogram(&mut self, operation: &str, arguments: &[Argument]) -> Result<Option<Parts>> {
         let code = generic_op("", &operation.replace('.', "_"), &[ADD, UADD_SAT, UMIN, UMAX]);
-        let values = Vec::from_iter(arguments.iter().flat_map(|own| own.parts.clone()));
+        let values = values_of(arguments);
         let (Some(code), Some(Ty::Pointer(_, number)), &[pointers, amount, mask]) =
             (code, arguments.first().map(|own| own.ty), &values[..])
         else {
@@ -125,8 +125,7 @@ impl FunctionReader<'_, '_, '_> {
     /// What follows `llvm.masked.`. Before LLVM 22 the alignment is an argument, after the pointer.
     pub fn masked(&mut self, name: &str, arguments: &[Argument]) -> Result<Option<Parts>> {
         let is_store = matches!(name, "store" | "scatter" | "compressstore");
-        let (mut values, at) =
-            (Vec::from_iter(arguments.iter().flat_map(|own| own.parts.clone())), usize::from(is_store));
+        let (mut values, at) = (values_of(arguments), usize::from(is_store));
         let align = (values.len() == 4).then(|| self.constant_of(values.remove(at + 1))).transpose()?;
         let (data, mask) = match values[..] {
             [data, _, mask] if is_store => (data, mask),
@@ -194,7 +193,7 @@ impl FunctionReader<'_, '_, '_> {
         result: Ty,
         flags: Flags,
     ) -> Result<Option<Parts>> {
-        let values = Vec::from_iter(arguments.iter().flat_map(|own| own.parts.clone()));
+        let values = values_of(arguments);
         let (&[ref operands @ .., mask, length], true) = (&values[..], values.len() == arguments.len()) else {
             return Ok(None);
         };
@@ -219,7 +218,7 @@ impl FunctionReader<'_, '_, '_> {
                 return self.lane_by_lane(pointer, Some(align), spacing, data, mask, ty.is_none());
             }
             (_, &[start, vector], Some(ty))
-                if let Some(code) = name.strip_prefix("reduce.").and_then(super::calls::reducing_op) =>
+                if let Some(code) = name.strip_prefix("reduce.").and_then(super::intrinsics::reducing_op) =>
             {
                 self.lanes(vector).into_iter().zip(self.lanes(mask)).fold(start, |sum, (lane, counts)| {
                     let with_lane = self.flagged(code, &[sum, lane], ty, flags);

@@ -71,9 +71,7 @@ impl Body<'_, '_> {
 
     pub fn address_of(&mut self, global: u32, space: Space) -> Value {
         let ty = self.pointer_type(space);
-        let op = self.b().op(ADDRESS_OF, &[], &[ty]);
-        self.b().attach(op, &[(Key::Global, global)]);
-        self.f.ops[op].result()
+        self.b().address_of(global, ty)
     }
 
     /// `offset` is an i32 that stays within the object. The passes can then reach its neighbours from it.

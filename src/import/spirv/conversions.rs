@@ -105,7 +105,7 @@ impl Body<'_, '_> {
     pub fn adapted(&mut self, code: OpCode, operands: &[Value], ty: Type) -> Option<Value> {
         let (row, first) = (code.row(), self.f.ty(*operands.first()?));
         let is_for_dwords =
-            row.type_variables == 0 && row.operands.first().is_some_and(|port| port.width.resolve([0, 0]) == 32);
+            row.type_variables == 0 && row.operands.first().is_some_and(|port| port.width.fixed() == 32);
         let is_truncated = ty.is_float && self.declarations.truncated_widths.contains(&ty.bits);
         Some(match (code, operands) {
             (FADD | FSUB | FMUL | FMULADD | FMA, &[a, b, ref addend @ ..]) if is_truncated => {

@@ -289,10 +289,9 @@ impl<'s, 'a> Body<'s, 'a> {
                 let offset = this.b().with_constant(MUL, state[0], unit.into());
                 let is_done = this.b().compare_constant(UGE, offset, global.ty.packed_size.into());
                 this.b().break_if(is_done, state);
-                let operands =
-                    [this.b().binary(PTRADD, pointer.base, offset), this.f.constant(Type::int(8 * unit as u8), 0)];
-                let store = this.b().op(STORE, &operands, &[]);
-                this.b().attach(store, &[(Key::Space, Space::Local as u32), (Key::Align, unit)]);
+                let address = this.b().binary(PTRADD, pointer.base, offset);
+                let zero = this.f.constant(Type::int(8 * unit as u8), 0);
+                this.b().store(address, Space::Local, unit, zero);
                 vec![this.b().with_constant(ADD, state[0], size.iter().product::<u32>().into())]
             });
         }

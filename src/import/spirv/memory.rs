@@ -7,7 +7,7 @@ use super::tables::TablePlace;
 use super::types::{DataType, Layout, MAX_SCALARS, Shape};
 use super::{buffers, malformed};
 use crate::error::Result;
-use crate::ir::{Flags, Key, Type, Value};
+use crate::ir::{Flags, Type, Value};
 use crate::spec::Space;
 use crate::tables::generic;
 use rspirv::dr::Instruction;
@@ -86,9 +86,7 @@ impl Body<'_, '_> {
         if ty.samplers > 0 {
             return self.loc.fail("a sampler can only be a uniform or a parameter");
         }
-        let op = self.b().op(generic::ALLOCA, &[], &[Type::I32]);
-        self.b().attach(op, &[(Key::Size, ty.packed_size), (Key::Align, ty.packed_align.max(4))]);
-        let address = self.f.ops[op].result();
+        let address = self.b().alloca(ty.packed_size, ty.packed_align.max(4));
         self.items.insert(id, Item::Place(ty, Place::Private(address)));
         if let Some(values) = initializer.map(|value| self.data(value)).transpose()? {
             self.store(id, &values)?;
@@ -201,18 +199,13 @@ impl Body<'_, '_> {
         b.compare_constant(generic::NE, bits, 0)
     }
 
-    fn private_attrs(&self, ty: Type) -> [(Key, u32); 2] {
-        [(Key::Space, Space::Private as u32), (Key::Align, ty.bytes())]
-    }
-
     pub fn load_private(&mut self, address: Value, whole: &DataType) -> Vec<Value> {
         let mut offsets = Vec::new();
         whole.packed_offsets(0, &mut offsets);
         let load = |(ty, offset): (Type, u32)| {
             let (address, stored) = (self.b().offset(address, offset), self.stored_type(ty));
-            let (op, attrs) = (self.b().op(generic::LOAD, &[address], &[stored]), self.private_attrs(stored));
-            self.b().attach(op, &attrs);
-            self.of_stored(self.f.ops[op].result(), ty)
+            let value = self.b().load(address, Space::Private, stored.bytes(), stored);
+            self.of_stored(value, ty)
         };
         whole.scalar_types().into_iter().zip(offsets).map(load).collect()
     }
@@ -238,9 +231,9 @@ impl Body<'_, '_> {
         let mut offsets = Vec::new();
         whole.packed_offsets(0, &mut offsets);
         for (&value, offset) in values.iter().zip(offsets) {
-            let operands = [self.b().offset(address, offset), self.as_stored(value)];
-            let (op, attrs) = (self.b().op(generic::STORE, &operands, &[]), self.private_attrs(self.f.ty(operands[1])));
-            self.b().attach(op, &attrs);
+            let (address, stored) = (self.b().offset(address, offset), self.as_stored(value));
+            let align = self.f.ty(stored).bytes();
+            self.b().store(address, Space::Private, align, stored);
         }
     }
 

@@ -6,7 +6,7 @@ use super::declarations::Declarations;
 use super::function::Body;
 use super::types::{DataType, ListKind, MAX_SCALARS, Shape};
 use crate::error::Result;
-use crate::ir::{Global, Key, Type, Value};
+use crate::ir::{Global, Type, Value};
 use crate::spec::Space;
 use crate::tables::{feature, generic};
 use bumpalo::Bump;
@@ -154,9 +154,8 @@ impl Body<'_, '_> {
         let entry = self.advanced(start, distance);
         let load = |(ty, at): (Type, u32)| {
             let (address, stored) = (self.b().offset(entry, slot * at), self.stored_type(ty));
-            let op = self.b().op(generic::LOAD, &[address], &[stored]);
-            self.b().attach(op, &[(Key::Space, Space::Constant as u32), (Key::Align, slot)]);
-            self.of_stored(self.f.ops[op].result(), ty)
+            let value = self.b().load(address, Space::Constant, slot, stored);
+            self.of_stored(value, ty)
         };
         Ok(scalars.map(load).collect())
     }

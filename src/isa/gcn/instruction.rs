@@ -183,7 +183,7 @@ impl Instruction {
         let (is_scalar, last) = (!row.form.is_valu(), row.operands.len().wrapping_sub(1));
         let mut sources = Operands::new();
         for (index, port) in row.operands.iter().enumerate() {
-            let bits = port.width.resolve([0, 0]);
+            let bits = port.width.fixed();
             sources.push(match bits {
                 _ if port.immediate => {
                     Operand::new(if is_scalar && port.name != "literal" { IMMEDIATE } else { LITERAL }, 1)
@@ -203,10 +203,10 @@ impl Instruction {
     #[inline]
     pub fn result(&self) -> Option<Operand> {
         let row = self.row();
-        let dwords = row.results.iter().map(|port| dwords_of(port.width.resolve([0, 0]))).sum();
+        let dwords = row.results.iter().map(|port| dwords_of(port.width.fixed())).sum();
         Some(match self.encoding {
             _ if dwords == 0 => return None,
-            Encoding::Sopc | Encoding::Sopk if row.results[0].width.resolve([0, 0]) == 1 => Operand::new(SCC, 1),
+            Encoding::Sopc | Encoding::Sopk if row.results[0].width.fixed() == 1 => Operand::new(SCC, 1),
             Encoding::Mubuf if self[Field::Lds] != 0 => return None,
             Encoding::Vopc if self[Field::FlagDst] >= 128 => Operand::new(self[Field::FlagDst] as u16 - 128, 2),
             Encoding::Vopc => Operand::new(VCC, 2),
@@ -258,7 +258,7 @@ impl Instruction {
             true => self.result().into_iter().collect(),
             false => {
                 let fields = ports.zip([if row.form == Form::Smem { Field::Dst } else { Field::Data0 }, Field::Data1]);
-                fields.map(|(port, field)| self.operand(field, dwords_of(port.width.resolve([0, 0])))).collect()
+                fields.map(|(port, field)| self.operand(field, dwords_of(port.width.fixed()))).collect()
             }
         }
     }

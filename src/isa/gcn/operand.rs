@@ -91,7 +91,7 @@ pub fn dwords_of(bits: u8) -> u16 {
 
 /// The width at which an operand reads constants and modifiers.
 pub fn number_width(port: &Port) -> u8 {
-    if port.class == Class::Half { 16 } else { 32 * dwords_of(port.width.resolve([0, 0])).min(2) as u8 }
+    if port.class == Class::Half { 16 } else { 32 * dwords_of(port.width.fixed()).min(2) as u8 }
 }
 
 #[inline]

@@ -137,7 +137,7 @@ impl Printer<'_> {
             _ => {}
         }
         sources.retain(|source| {
-            source.code != SCC || source.dwords == 1 && row.operands.iter().all(|port| port.width.resolve([0, 0]) != 1)
+            source.code != SCC || source.dwords == 1 && row.operands.iter().all(|port| port.width.fixed() != 1)
         });
         let results =
             [instruction.result(), instruction.flag()].into_iter().flatten().filter(|result| result.code != SCC);

@@ -24,7 +24,7 @@ impl Object {
         let chip = match chip.or(named) {
             Some(chip) if !chip.is_gcn() => chip,
             None if s.peek_word() != ".amdgcn_target" => return loc.fail("start with '.chip NAME', or pass --mcpu"),
-            _ => return loc.fail("this assembler is for TeraScale; llvm-mc reads our assembly for GCN"),
+            _ => return loc.fail("assembly for GCN names its chip with '.amdgcn_target'"),
         };
         let mut object = Object::new(chip, Vec::new());
         while !s.at_end() {

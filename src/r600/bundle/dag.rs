@@ -189,16 +189,13 @@ impl Bundler<'_, '_> {
 }
 
 fn prioritize(f: &Function, nodes: &mut [Node], edges: &Edges) {
+    let ends = |list: Head| edges.iter(list).map(|node| node as usize);
     for index in 0..nodes.len() {
         let Node { successors, sharers, level, engine, .. } = nodes[index];
         let level = level + u32::from(engine == Engine::Fetch);
         if level > 0 {
             let raise = |successor: usize| nodes[successor].level = nodes[successor].level.max(level);
-            edges
-                .iter(successors)
-                .map(|node| node as usize)
-                .chain(edges.iter(sharers).map(|node| node as usize))
-                .for_each(raise);
+            ends(successors).chain(ends(sharers)).for_each(raise);
         }
     }
     for index in (0..nodes.len()).rev() {
@@ -213,8 +210,8 @@ fn prioritize(f: &Function, nodes: &mut [Node], edges: &Edges) {
             height = height.max(successor.height + distance);
             due = due.min(if successor.engine == Engine::Fetch { successor.level } else { successor.due });
         };
-        edges.iter(node.successors).map(|node| node as usize).for_each(|successor| meet(&nodes[successor], latency));
-        edges.iter(node.sharers).map(|node| node as usize).for_each(|successor| meet(&nodes[successor], 0));
+        ends(node.successors).for_each(|successor| meet(&nodes[successor], latency));
+        ends(node.sharers).for_each(|successor| meet(&nodes[successor], 0));
         (nodes[index].height, nodes[index].due) = (height, due);
     }
 }

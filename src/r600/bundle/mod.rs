@@ -4,8 +4,10 @@
 //! Registers come later: two cells count as two registers, which can only overstate the ports that a bundle needs.
 
 mod dag;
+mod demand;
 mod group;
 mod ports;
+mod run;
 mod schedule;
 
 pub use group::{DWORDS_PER_LOCK, Few};

@@ -4,19 +4,17 @@
 //! wait for a clause to end anyway. Once many values are live, only ops that add none may jump the source's order.
 
 use super::Bundler;
-use super::dag::{Edges, Node};
-use super::group::{Demand, Few, Group};
-use super::ports::{Read, Reserved};
+use super::group::{Few, Group};
+use super::run::{Clause, Run};
 use crate::error::Result;
 use crate::ir::*;
-use crate::isa::r600::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS, fixed_swizzle};
+use crate::isa::r600::{MAX_ALU_CLAUSE, MAX_FETCH_CLAUSE, TRANS};
 use crate::r600::*;
 use crate::spec::Unit;
 use crate::tables::feature;
 use smallvec::SmallVec;
 
-/// How far past the first unscheduled op the scheduler looks, and how many ops it tries for one group.
-const WINDOW: usize = 400;
+/// For one group.
 const MAX_TRIES: usize = 16;
 /// Five slots and two pairs of literals.
 const MAX_GROUP_WORDS: usize = 7;
@@ -25,12 +23,6 @@ const SLACK: i32 = 24;
 const FREE_VALUES: i32 = 64;
 /// If allocation has failed this often, one channel is the bottleneck, and ops keep the source's order.
 const ATTEMPTS_OUT_OF_ORDER: u32 = 8;
-
-const USES_LDS: u8 = 1;
-const USES_ADDRESS_REGISTER: u8 = 2;
-const USES_PREDICATE: u8 = 4;
-/// Two followers might not fit in one group.
-const LEADS: u8 = 8;
 
 /// By slot and swizzle, for all ops to share.
 static SLOT_ATTRS: [[[(Key, u32); 2]; 6]; 5] = {
@@ -44,87 +36,6 @@ static SLOT_ATTRS: [[[(Key, u32); 2]; 6]; 5] = {
     }
     [of(0), of(1), of(2), of(3), of(4)]
 };
-
-struct Clause {
-    block: BlockId,
-    words: usize,
-    locks: Few<2>,
-}
-
-struct Run {
-    nodes: Vec<Node>,
-    edges: Edges,
-    is_done: Vec<bool>,
-    first_left: usize,
-    left: usize,
-    /// The nodes before this one are in the window.
-    admitted: usize,
-    /// By falling height.
-    ready_alu: Vec<u32>,
-    /// In the source's order.
-    ready_fetches: Vec<u32>,
-    ready_writes: Vec<u32>,
-    /// The nodes that must be in the next group.
-    followers: SmallVec<[u32; 2]>,
-    /// The PRED_SET of the `if` after the run. It goes in the last group.
-    predicate: Option<u32>,
-    limit: i32,
-    /// How far past the first unscheduled op one may be, and ignore the limit.
-    leeway: usize,
-    clause: Option<Clause>,
-}
-
-impl Run {
-    fn make_ready(&mut self, index: u32) {
-        let node = &self.nodes[index as usize];
-        let insert_in_order = |list: &mut Vec<u32>| list.insert(list.partition_point(|&other| other < index), index);
-        match node.engine {
-            _ if index > 0 && self.nodes[index as usize - 1].leads => self.followers.push(index),
-            _ if self.predicate == Some(index) || index as usize >= self.admitted => {}
-            Engine::Fetch => insert_in_order(&mut self.ready_fetches),
-            Engine::ControlFlow => insert_in_order(&mut self.ready_writes),
-            _ => {
-                let rank = |index: u32| u64::from(!self.nodes[index as usize].height) << 32 | u64::from(index);
-                let own = rank(index);
-                self.ready_alu.insert(self.ready_alu.partition_point(|&other| rank(other) < own), index);
-            }
-        }
-    }
-
-    fn slide_window(&mut self) {
-        while self.is_done.get(self.first_left) == Some(&true) {
-            self.first_left += 1;
-        }
-        while self.admitted < self.nodes.len().min(self.first_left + WINDOW) {
-            self.admitted += 1;
-            let index = self.admitted - 1;
-            if self.nodes[index].waiting_for == 0 && !(index > 0 && self.nodes[index - 1].leads) {
-                self.make_ready(index as u32);
-            }
-        }
-    }
-
-    /// Lets go of the successors that may share the node's group, or of the others.
-    #[inline]
-    fn release(&mut self, index: u32, sharing: bool) {
-        let node = &self.nodes[index as usize];
-        let mut list = if sharing { node.sharers } else { node.successors };
-        while let Some(successor) = self.edges.next(&mut list) {
-            let waiting_for = &mut self.nodes[successor as usize].waiting_for;
-            *waiting_for -= 1;
-            if *waiting_for == 0 {
-                self.make_ready(successor);
-            }
-        }
-    }
-
-    #[inline]
-    fn mark_done(&mut self, index: u32) {
-        self.is_done[index as usize] = true;
-        self.left -= 1;
-        self.release(index, true);
-    }
-}
 
 impl Bundler<'_, '_> {
     pub(super) fn schedule(&mut self, ops: &[OpId]) -> Result<()> {
@@ -254,110 +165,12 @@ impl Bundler<'_, '_> {
         region
     }
 
-    #[inline(always)]
-    fn read(&self, source: Value, demand: &mut Demand) -> Read {
-        let f = &*self.b.f;
-        match location(f, source) {
-            Location::Register
-                if self.forwarded_in[source] == self.groups && is_forwarded(f, source, &f.ops[demand.op]) =>
-            {
-                Read::Forwarded
-            }
-            Location::Register => {
-                Read::Register(self.cells.find(source).0 + 1, f.values[source].place.channel.unwrap_or(0))
-            }
-            Location::Special(_) => Read::Queue,
-            Location::Literal(bits) => demand.literals.insert(bits).map_or(Read::Nothing, |()| Read::Constant),
-            Location::Kcache(dword) => demand.kcache_dwords.insert(dword).map_or(Read::Nothing, |()| Read::Constant),
-            Location::Selector(_) | Location::Undefined => Read::Constant,
-        }
-    }
-
-    /// The errata of the first chips: a relative write, and the MOVA before a relative read, need an empty group.
-    #[inline]
-    fn needs_pause_after(&self, op: &Op) -> bool {
-        let is_relative_write = op.code == r600::INDEXED_WRITE && self.b.f.as_constant(op.operands[0]).is_none();
-        op.code == r600::MOVA_GPR_INT || is_relative_write && self.target.chip.has(feature::RELATIVE_WRITE_BUG)
-    }
-
     fn pause(&mut self, clause: &mut Clause, after: OpId) {
         let nop = self.b.f.new_op(r600::NOP, &[], &[Type::I32], self.b.f.ops[after].loc);
         self.b.attach(nop, &[(Key::Slot, 0)]);
         let bundle = self.open(r600::BUNDLE, clause.block, after);
         self.b.f.blocks[bundle].ops.push(nop);
         (clause.words, self.groups) = (clause.words + 1, self.groups + 1);
-    }
-
-    fn demand(&self, id: OpId) -> Demand {
-        let (f, op) = (&*self.b.f, &self.b.f.ops[id]);
-        let (row, (reads, literals, kcache_dwords)) = (op.code.row(), Default::default());
-        let channel = op.results.iter().next().and_then(|result| self.cells.channel(result));
-        let mut demand = Demand {
-            op: id,
-            unit: row.unit[self.target.chip.generation],
-            channel,
-            reads,
-            together: 0,
-            reads_row: false,
-            reserved: None,
-            literals,
-            kcache_dwords,
-            exclusive: 0,
-        };
-        if row.form == Form::Slots {
-            self.demand_slots(op, &mut demand);
-            return demand;
-        }
-        for (index, &source) in alu_sources(op).iter().enumerate() {
-            demand.reads[index] = self.read(source, &mut demand);
-        }
-        if demand.reads[0] == Read::Queue || row.form == Form::Lds {
-            demand.exclusive = USES_LDS;
-        } else if row.storage == Storage::Predicate || row.form == Form::Alu && row.has_effect() {
-            demand.exclusive = USES_PREDICATE;
-        }
-        match op.code {
-            r600::MOVA_INT | r600::MOVA_GPR_INT => demand.exclusive = USES_ADDRESS_REGISTER,
-            r600::INDEXED_READ => demand.reads[0] = Read::Register(u32::MAX - id.0, INDEXED_CHANNEL),
-            r600::INDEXED_WRITE => demand.channel = Some(INDEXED_CHANNEL),
-            _ => {}
-        }
-        if row.form == Form::Abstract && f.as_constant(op.operands[0]).is_none() {
-            demand.exclusive = USES_ADDRESS_REGISTER;
-        }
-        // The NOP after it could not follow the clause's last group.
-        if self.needs_pause_after(op) {
-            demand.exclusive |= USES_PREDICATE;
-        }
-        if matches!(row.storage, Storage::LdsQueue | Storage::AddressRegister) {
-            demand.exclusive |= LEADS;
-        }
-        if row.form == Form::Abstract || demand.reads[0] == Read::Queue {
-            demand.unit = Unit::Vector;
-        }
-        demand
-    }
-
-    /// For an op that fills several.
-    fn demand_slots(&self, op: &Op, demand: &mut Demand) {
-        let (row, generation) = (op.code.row(), self.target.chip.generation);
-        demand.unit = Unit::Together;
-        demand.channel = demand.channel.filter(|_| op.results.len() == 1);
-        demand.together = (1 << row.slot_operands(generation).count()) - 1;
-        if op.code == r600::CONSTANT_ROW {
-            demand.exclusive = USES_ADDRESS_REGISTER;
-            demand.reads_row = true;
-            return;
-        }
-        let mut reserved = Box::<Reserved>::default();
-        for operands in row.slot_operands(generation) {
-            let mut reads = [Read::Nothing; 3];
-            for (read, at) in reads.iter_mut().zip(operands).filter(|(_, at)| !row.operands[*at].immediate) {
-                *read = self.read(op.operands[at], demand);
-            }
-            reserved.add(&reads, fixed_swizzle(row.instruction));
-        }
-        demand.reserved = Some(reserved);
     }
 
     /// Returns whether some op could be scheduled.

@@ -38,11 +38,11 @@ impl Search<'_, '_, '_> {
     fn literal(&self, step: StepId) -> Option<Subject> {
         let own = self.rule.steps[step as usize];
         match own.term {
-            Term::Literal(value) => Some(Subject::Constant(value, own.width.resolve([0, 0]))),
+            Term::Literal(value) => Some(Subject::Constant(value, own.width.fixed())),
             Term::Apply(op, widths, operands) => {
                 let operands: Vec<Subject> =
                     operands.iter().map(|&operand| self.literal(operand)).collect::<Option<_>>()?;
-                fold(self.view.chip, op, widths.map(|width| width.resolve([0, 0])), &operands)
+                fold(self.view.chip, op, widths.map(|width| width.fixed()), &operands)
             }
             _ => None,
         }
@@ -68,7 +68,7 @@ impl Search<'_, '_, '_> {
                 }
                 (_, None, Term::Apply(op, widths, steps)) => {
                     let (widths, opened) =
-                        (widths.map(|width| width.resolve([0, 0])), self.view.open(subject, op.row().has_effect()));
+                        (widths.map(|width| width.fixed()), self.view.open(subject, op.row().has_effect()));
                     let Some(mut node) = opened.clone().filter(|node| node.op == op && node.widths == widths) else {
                         let found = match opened {
                             _ if op.row().has_effect() => "no plain load with one use and no write since",
@@ -82,7 +82,7 @@ impl Search<'_, '_, '_> {
                     let wanted = self.rule.on_source.as_ref().map_or(0, |source| source.flags_at(step));
                     let missing = Flags::from_bits_truncate(wanted.into()) - node.flags;
                     if !missing.is_empty() {
-                        let names = Vec::from_iter(missing.iter_names().map(|(name, _)| name.to_lowercase()));
+                        let names = missing.names();
                         return self.fail(&bound, || format!("{} lacks the flags {}", op.row().name, names.join(", ")));
                     }
                     let pairs = |operands: &[Subject]| {

@@ -82,7 +82,7 @@ impl<'v, 'a> View<'v, 'a> {
 
     fn expand(&mut self, value: Value, wants_load: bool) -> Option<usize> {
         let op = self.f.defining_op(value)?;
-        self.flags = if op.flags.contains(Flags::AFN) { op.flags | Flags::INEXACT } else { op.flags };
+        self.flags = op.flags.closure();
         let expanded = match self.as_load(op).filter(|_| wants_load) {
             Some((code, load)) => {
                 let (space, pointer) = (Subject::Constant(load.attrs.space()? as u128, 32), load.operands[0]);

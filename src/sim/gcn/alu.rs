@@ -93,7 +93,7 @@ impl Wave {
             (instruction.row().form, instruction.row().form == Form::Packed && port.class == Class::Float);
         let bits = if is_mixed && has(OpSelHi) { 16 } else { number_width(port) };
         let mut lanes = self.lanes(instruction, source, bits);
-        if port.width.resolve([0, 0]) == 1 {
+        if port.is_condition() {
             return std::array::from_fn(|lane| lanes[0] >> lane & 1);
         }
         if source.code == LITERAL && bits == 64 && port.class == Class::Float {
@@ -164,7 +164,7 @@ impl Wave {
             }
         }
         for (port, lanes) in row.operands.iter().zip(&operands) {
-            let dwords = port.width.resolve([0, 0]).div_ceil(32).into();
+            let dwords = port.width.fixed().div_ceil(32).into();
             (0..dwords).zip(&mut rows).for_each(|(dword, row)| *row = split(lanes, dword));
         }
     }

@@ -266,7 +266,7 @@ impl Wave {
             let vector = access.registers[0].map_or(0, |vector| self.wide(vector, lane) as u64);
             let Located { space, address, room } = self.locate(core, instruction, access, lane, vector)?;
             require(
-                !is_atomic || space != Space::Private || row.results[0].width.resolve([0, 0]) == 32,
+                !is_atomic || space != Space::Private || row.results[0].width.fixed() == 32,
                 "flat-atomic",
                 "an atomic of 64 bits does not work on scratch memory",
             )?;

@@ -91,7 +91,7 @@ fn inputs(instruction: &Instruction, sources: &[Operand]) -> Option<SmallVec<[In
     }
     for (index, (port, &source)) in row.operands.iter().zip(sources).enumerate() {
         let (has, bits) = (|field: Field| instruction[field] >> index & 1 != 0, number_width(port));
-        if port.width.resolve([0, 0]) == 1 {
+        if port.is_condition() {
             let origin = source.is_scalar().then_some(Origin::Condition(source.code))?;
             inputs.push(Input { origin, change: None });
             continue;

@@ -7,6 +7,7 @@ use super::wave::{Core, Wave};
 use crate::abi::shader::*;
 use crate::isa::r600::Resources;
 use crate::isa::r600::{Program, check, shared_registers};
+use crate::object::LineTable;
 use crate::object::r600::{Kernel, Object};
 use crate::sim::Conditions;
 use crate::sim::memory::{Memory, Objects};
@@ -40,6 +41,8 @@ pub struct Shader {
     code: Code,
     resources: Resources,
     tables: Vec<u8>,
+    /// With where the shader starts in the text that they are about.
+    lines: (LineTable, usize),
 }
 
 impl Shader {
@@ -55,6 +58,7 @@ impl Shader {
                 code: Code::new(program),
                 resources: kernel.resources,
                 tables: object.tables().to_vec(),
+                lines: (object.lines.clone(), kernel.code.start),
             }),
         }
     }
@@ -143,6 +147,7 @@ impl Shader {
         memory.tables = Objects::single(self.tables.clone());
         let mut core = Core::new(self.chip, self.resources, conditions, memory);
         (core.textures, core.samplers) = (&bindings.textures, &bindings.samplers);
+        core.lines = (&self.lines.0, self.lines.1);
         core
     }
 

@@ -226,7 +226,7 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn entries(&self, flags: Flags, attrs: Attrs) -> Vec<String> {
         let attributes = attrs.0.iter().map(|&attribute| entry(self.module, attribute, self.options));
-        attributes.chain(flags.iter_names().map(|(name, _)| name.to_lowercase())).collect()
+        attributes.chain(flags.names()).collect()
     }
 
     fn dictionary(&self, flags: Flags, attrs: Attrs) -> String {
