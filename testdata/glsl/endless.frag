@@ -4,7 +4,7 @@
 uniform float step;
 void main() {
     float sum = 0.0;
-    // CHECK: endless.frag:[[@LINE+1]]:
+    // CHECK: endless.frag:[[@LINE+1]]
     while (sum < 1.0) sum += step;
     gl_FragColor = vec4(sum);
 }
