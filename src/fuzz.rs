@@ -3,7 +3,7 @@
 use crate::error::{Cause, FileId, Result};
 use crate::harness::piglit::TestFile;
 use crate::import::{self, FrontEnds, Language, Source, text_of};
-use crate::object::{Binary, r600};
+use crate::object::{Binary, hsa, r600};
 use crate::pipeline::Compiler;
 use crate::spec::TableFile;
 use crate::syntax::{PrintOptions, print};
@@ -77,6 +77,11 @@ pub fn object(bytes: &[u8]) {
 }
 
 pub fn assembly(bytes: &[u8]) {
+    let gcn = find_chip(GCN[bytes.len() % GCN.len()]).expect("the table has these chips");
+    if let Ok((object, _)) = hsa::assemble(&text_of(bytes), FileId::new("fuzz.s"), gcn) {
+        let object = Binary::Gcn(object);
+        _ = (object.to_relocatable(), object.disassemble(true));
+    }
     if let Ok(object) = r600::Object::assemble(&text_of(bytes), FileId::new("fuzz.s"), None) {
         let text = object.disassemble(false).unwrap();
         let again = r600::Object::assemble(&text, FileId::new("again.s"), None).unwrap();
