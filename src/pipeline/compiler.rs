@@ -80,14 +80,18 @@ impl Compiler {
     }
 
     pub fn chip_for(&self, module: &Module) -> Result<&'static Chip> {
-        let named = module.cpu.map(find_chip);
-        let chip = match (self.chip, named.clone()) {
+        let chip = match (self.chip, module.cpu) {
             (Some(chip), _) => chip,
-            (_, Some(named)) => find_chip(named.map_err(Error::new)?.name).map_err(Error::new)?,
+            (_, Some(name)) => find_chip(name).and_then(|named| find_chip(named.name)).map_err(Error::new)?,
             _ => return Err(Error::new("the input names no chip: pass --mcpu (--mcpu=help lists the chips)")),
         };
         let set = self.settings.iter().try_fold(chip, |chip, &(setting, is_on)| chip.with_setting(setting, is_on));
-        let chip = named.into_iter().flatten().fold(set.map_err(Error::new)?, Chip::completed_by);
+        let mut chip = set.map_err(Error::new)?;
+        if let Some(name) = module.cpu
+            && let Ok(named) = find_chip(name)
+        {
+            chip = chip.completed_by(named);
+        }
         match self.family {
             Some(family) if family != chip.generation.dialect() => {
                 Err(Error::new(format!("{} is not of the family that --march or --mtriple names", chip.name)))

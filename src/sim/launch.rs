@@ -64,7 +64,9 @@ const MAX_WORK_ITEMS: u128 = 1 << 28;
 
 /// Every point of a box, with x changing fastest.
 pub(super) fn points([x, y, z]: [u32; 3]) -> impl DoubleEndedIterator<Item = [u32; 3]> {
-    (0..z).flat_map(move |k| (0..y).flat_map(move |j| (0..x).map(move |i| [i, j, k])))
+    // Once optimized, nested `flat_map`s branch on an absent value, which valgrind reports in a host's program.
+    let [x, y, z] = [x, y, z].map(u64::from);
+    (0..(x * y).saturating_mul(z)).map(move |at| [at % x, at / x % y, at / x / y].map(|part| part as u32))
 }
 
 impl Launch {
